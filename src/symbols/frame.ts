@@ -1,0 +1,21 @@
+/** One frame of a stack, as users and the JSON outputs see it. */
+export interface Frame {
+  /** Demangled. */
+  readonly function: string | null;
+  readonly file: string | null;
+  readonly line: number | null;
+  /** The binary's path; null for Python. */
+  readonly module: string | null;
+  /** The return address within the module, in hex; null for Python. */
+  readonly offset: string | null;
+}
+
+/** The stacks of one process, resolved on demand and cached by site. */
+export interface Stacks {
+  /** Innermost first: the native frames, with Python's in place of the interpreter's. */
+  stack(site: number): readonly Frame[];
+  /** The innermost frame of the user's own code. */
+  location(site: number): Frame | null;
+  /** The runtime function that the program called, where a static runtime's symbols tell it. */
+  via(site: number): string | undefined;
+}

@@ -1,0 +1,124 @@
+import type { Entry, FunctionInfo, ThreadInfo } from './call.js';
+
+export interface ProcessInfo {
+  /** Unique across hosts and exec. */
+  readonly id: string;
+  readonly pid: number;
+  readonly parentPid: number;
+  readonly host: string;
+  readonly bootId: string;
+  readonly rank: number | undefined;
+  readonly command: readonly string[];
+  readonly executable: string;
+  readonly directory: string;
+  /** The process of which this is a fork, and when the fork was, in this process's time (so 0 or less). */
+  readonly forkedFrom: { readonly id: string; readonly time: number } | undefined;
+  /** Time 0 of this process on its host's monotonic clock, in nanoseconds. Comparable where `bootId` is the same. */
+  readonly origin: bigint;
+  /** The same instant in milliseconds since 1970. */
+  readonly originEpochMs: number;
+}
+
+/** How a process's recording ends. `time` is the last instant at which it is known to have been alive. */
+export type Ending = { readonly time: number } & (
+  | { readonly kind: 'exit' | 'exec' }
+  /** The trace is still being written; `time` is when it was opened. */
+  | { readonly kind: 'running' }
+  /** `record --hang-timeout` ended it. */
+  | { readonly kind: 'timeout' }
+  /** No normal exit: a signal, which is named where `record` saw it, or `_exit`. */
+  | { readonly kind: 'abrupt'; readonly signal: string | undefined }
+);
+
+export interface DeviceInfo {
+  readonly ordinal: number;
+  readonly name: string;
+  readonly memory: number;
+  readonly attributes: ReadonlyMap<string, number>;
+}
+
+export interface ModuleInfo {
+  readonly id: number;
+  readonly path: string;
+  /** In hex; empty if the binary has none. */
+  readonly buildId: string;
+}
+
+/** One function at an address. An inlined call gives an address several, innermost first. */
+export interface SourceFrame {
+  /** Mangled. */
+  readonly function: string | undefined;
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+}
+
+export interface NativeFrame {
+  readonly module: ModuleInfo | undefined;
+  /** The return address, less the module's load bias. */
+  readonly offset: number;
+  /** Undefined until symbolised, as in a raw file; empty where that found nothing. */
+  readonly source: readonly SourceFrame[] | undefined;
+}
+
+export interface PythonFrame {
+  readonly function: string;
+  readonly file: string;
+  readonly line: number;
+}
+
+/** Where a call came from; innermost frames first. Equal frames are the same object. */
+export interface SiteInfo {
+  readonly native: readonly NativeFrame[];
+  readonly python: readonly PythonFrame[];
+}
+
+/** Calls that were counted rather than logged. */
+export interface Count {
+  readonly fn: FunctionInfo;
+  readonly byProgram: number;
+  readonly byRecorder: number;
+}
+
+export interface Loss {
+  /** A phrase that can follow "incomplete: ". */
+  readonly reason: string;
+  /** Calls may be missing from this time on; 0 if they may be missing anywhere. */
+  readonly from: number;
+}
+
+/** Yields a process's calls and marks in order of their start. */
+export interface Cursor {
+  next(): Entry | undefined;
+  /** From 0 to 1. */
+  readonly progress: number;
+}
+
+/** One process of a trace. Its definitions are in memory; its calls are streamed. */
+export interface ProcessTrace {
+  /** The file that holds it. Opening that file again, on any thread, gives a process with the same `info.id`. */
+  readonly path: string;
+  /** The bytes that its calls take in that file. */
+  readonly size: number;
+  readonly info: ProcessInfo;
+  readonly ending: Ending;
+  /** Empty if no call was lost. Damage found while reading is added, so look after the cursor has ended. */
+  readonly losses: readonly Loss[];
+  /** The keys are listed at `Property` in trace.proto. */
+  readonly properties: ReadonlyMap<string, string>;
+  readonly devices: readonly DeviceInfo[];
+  readonly modules: readonly ModuleInfo[];
+  readonly functions: readonly FunctionInfo[];
+  readonly threads: readonly ThreadInfo[];
+  readonly counts: readonly Count[];
+  /** Site ids run from 1 to this. */
+  readonly siteCount: number;
+  /** Empty for an id that is not defined. */
+  site(id: number): SiteInfo;
+  text(id: number): string | undefined;
+  cursor(): Cursor;
+}
+
+export interface Trace {
+  /** By rank, then by host and start. */
+  readonly processes: readonly ProcessTrace[];
+}
