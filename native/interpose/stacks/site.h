@@ -1,0 +1,8 @@
+// Where a call came from: its native and Python stacks, as one integer.
+#pragma once
+
+#include <stdint.h>
+
+// The Site id of the calling thread's stacks, less the recorder's own frames, or 0 if there is none. Its definitions
+// are committed on return. Call it with no recorder lock held. It preserves errno.
+uint32_t site_current(void);
