@@ -1,0 +1,90 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { CutraceError } from '../api/errors.js';
+import { buildFolder, PACKAGE_BUILD, PACKAGE_ROOT } from './folders.js';
+import { withLock } from './lock.js';
+import { findProgram } from './programs.js';
+
+export interface NativePart {
+  readonly title: string;
+  /** Its name in CMake. */
+  readonly target: string;
+  readonly file: string;
+}
+
+export interface BuildOptions {
+  /** Build even if that failed before with the same tools. */
+  readonly retry?: boolean;
+  /** Called before a build, which can take a while. */
+  readonly onBuild?: () => void;
+}
+
+export interface Tool {
+  readonly title: string;
+  readonly path: string | undefined;
+}
+
+export function toolchain(): Tool[] {
+  const compiler = (variable: string, ...names: string[]) => {
+    const chosen = process.env[variable]?.split(' ')[0];
+    return chosen ? findProgram(chosen) : findProgram(...names);
+  };
+  return [
+    { title: 'CMake', path: findProgram('cmake') },
+    { title: 'make', path: findProgram('ninja', 'make') },
+    { title: 'a C compiler', path: compiler('CC', 'cc', 'gcc', 'clang') },
+    { title: 'a C++ compiler', path: compiler('CXX', 'c++', 'g++', 'clang++') },
+  ];
+}
+
+/** The path of a native part, which is built if it is missing. Any number of processes may ask at once. */
+export function ensureBuilt(part: NativePart, options: BuildOptions = {}): string {
+  const packaged = join(PACKAGE_BUILD, part.file);
+  if (existsSync(packaged)) return packaged;
+  const folder = buildFolder();
+  const path = join(folder, part.file);
+  if (existsSync(path)) return path;
+
+  const tools = toolchain();
+  const missing = tools.filter((tool) => !tool.path).map((tool) => tool.title);
+  if (missing.length > 0) throw new CutraceError(`cannot build ${part.title} without ${missing.join(', ')}`);
+
+  // A failure's log begins with the tools that were used, so that other tools get another try.
+  const log = `${path}.log`;
+  const heading = `Built with ${tools.map((tool) => tool.path).join(', ')}\n`;
+  withLock(`${path}.lock`, () => {
+    const failedBefore = existsSync(log) && readFileSync(log, 'utf8').startsWith(heading);
+    if (existsSync(path) || (failedBefore && !options.retry)) return;
+    options.onBuild?.();
+    const failure = compile(part, folder);
+    if (failure === undefined) rmSync(log, { force: true });
+    else writeFileSync(log, heading + failure);
+  });
+  if (existsSync(path)) return path;
+  throw new CutraceError(`${part.title} failed to build: see ${log}; \`cutrace doctor\` tries again`);
+}
+
+/** Builds aside and renames, so that nobody loads half a file. Returns the build's output if it failed. */
+function compile(part: NativePart, folder: string): string | undefined {
+  const scratch = mkdtempSync(join(folder, 'building-'));
+  try {
+    const cmakeJs = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
+    const jobs = String(availableParallelism());
+    const args = [cmakeJs, 'build', '--out', scratch, '--target', part.target, '--parallel', jobs];
+    const run = spawnSync(process.execPath, args, {
+      cwd: PACKAGE_ROOT,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      encoding: 'utf8',
+      maxBuffer: 64 << 20,
+    });
+    if (run.signal) throw new CutraceError(`the build of ${part.title} was ended by ${run.signal}`);
+    if (run.status !== 0) return run.error?.message ?? run.stdout + run.stderr;
+    renameSync(join(scratch, 'Release', part.file), join(folder, part.file));
+    return undefined;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { CutraceError } from '../api/errors.js';
+import { canAccess } from './programs.js';
+
+export const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const PACKAGE_BUILD = join(PACKAGE_ROOT, 'build', 'Release');
+
+/** What the native parts are built from. */
+const SOURCES = ['native', 'dist/api', 'dist/codegen'];
+
+/** Where to build: in the package if it can be written, else in a cache of the user's own. Makes the folder. */
+export function buildFolder(): string {
+  if (makeWritable(PACKAGE_BUILD)) return PACKAGE_BUILD;
+  const name = `${process.platform}-${process.arch}-${sourceDigest()}`;
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cutrace', name);
+  if (makeWritable(cache)) return cache;
+
+  // Containers often run as a user without a home. What is loaded from here must not be another user's.
+  const spare = join(tmpdir(), `cutrace-${process.getuid?.()}-${name}`);
+  if (makeWritable(spare) && statSync(spare).uid === process.getuid?.()) return spare;
+  throw new CutraceError(`cannot write to ${cache}; set XDG_CACHE_HOME to a folder that you can write`);
+}
+
+function makeWritable(folder: string): boolean {
+  try {
+    mkdirSync(folder, { recursive: true, mode: folder === PACKAGE_BUILD ? 0o777 : 0o700 });
+  } catch {
+    return false;
+  }
+  return canAccess(folder, constants.W_OK);
+}
+
+/** Keeps the builds of different installs apart in one cache. */
+function sourceDigest(): string {
+  const hash = createHash('sha256');
+  for (const folder of SOURCES.map((source) => join(PACKAGE_ROOT, source)).filter(existsSync)) {
+    for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {
+      const path = join(folder, name);
+      if (statSync(path).isFile()) hash.update(name).update(readFileSync(path));
+    }
+  }
+  return hash.digest('hex').slice(0, 16);
+}

@@ -1,0 +1,32 @@
+import { createRequire } from 'node:module';
+import { CutraceError } from '../api/errors.js';
+import { type BuildOptions, ensureBuilt } from './build.js';
+
+let addon: { readonly exports: unknown } | undefined;
+
+/** The path of the addon, built on first use. */
+export function addonPath(options?: BuildOptions): string {
+  return ensureBuilt({ title: 'the addon', target: 'decode', file: 'decode.node' }, options);
+}
+
+/** The addon's exports. Undefined where it cannot be built or loaded, or CUTRACE_NO_ADDON is set: it only adds speed. */
+export function loadAddon(): unknown {
+  addon ??= { exports: process.env.CUTRACE_NO_ADDON ? undefined : requireAddon() };
+  return addon.exports;
+}
+
+function requireAddon(): unknown {
+  try {
+    return createRequire(import.meta.url)(addonPath());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The path of the preload library, built on first use. */
+export function recorderPath(options?: BuildOptions): string {
+  if (process.platform !== 'linux' || process.arch !== 'x64') {
+    throw new CutraceError(`recording needs Linux on x86-64, and this is ${process.platform} on ${process.arch}`);
+  }
+  return ensureBuilt({ title: 'the recorder', target: 'cutrace', file: 'libcutrace.so' }, options);
+}
