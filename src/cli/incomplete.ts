@@ -1,0 +1,38 @@
+/** How every command says that a trace does not hold the whole run. */
+import type { ProcessTrace } from '../trace/process.js';
+import { exitStatus } from './subcommand.js';
+import { inform, warn } from './terminal.js';
+
+const MAX_REASONS = 5;
+
+/** Damage is found while reading, so ask once the calls have been read. */
+export function lossesOf(processes: readonly ProcessTrace[]): string[] {
+  return processes.flatMap(({ losses }) => losses.map(({ reason }) => reason));
+}
+
+/** Warns of each distinct loss. */
+export function warnOfLosses(losses: readonly string[], subject = 'the trace'): void {
+  const reasons = [...new Set(losses)];
+  for (const reason of reasons.slice(0, MAX_REASONS)) warn(`${subject} is incomplete: ${reason}`);
+  if (reasons.length > MAX_REASONS) warn(`${subject} has ${reasons.length - MAX_REASONS} more losses`);
+}
+
+export function warnOfNoCalls(subject = 'the trace'): void {
+  warn(`${subject} holds no CUDA calls`);
+}
+
+export interface Verdict {
+  /** There is a failing finding or a difference. */
+  readonly found: boolean;
+  /** The traces have calls and lost none. */
+  readonly complete: boolean;
+  readonly allowIncomplete: boolean;
+}
+
+/** The exit status of `check` and `diff`, for which 0 must never mean "saw nothing". */
+export function statusOf({ found, complete, allowIncomplete }: Verdict): number {
+  if (found) return exitStatus.found;
+  if (complete || allowIncomplete) return exitStatus.ok;
+  inform('an empty or incomplete trace cannot pass; --allow-incomplete accepts it');
+  return exitStatus.trouble;
+}

@@ -1,0 +1,52 @@
+import { Command, CommanderError } from 'commander';
+import { CutraceError, messageOf } from '../api/errors.js';
+import { packageVersion } from '../report/package.js';
+import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
+import { complain, printAside, STDERR, STDOUT, write } from './terminal.js';
+
+/** In the order of the help. */
+const subcommands: readonly Subcommand[] = [
+  // One a line.
+];
+
+export async function main(argv: readonly string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(argv);
+  } catch (error) {
+    const subcommand = subcommands.find((candidate) => candidate.name() === argv[2]);
+    const failureStatus = subcommand?.failureStatus ?? exitStatus.trouble;
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? exitStatus.ok : failureStatus;
+    } else {
+      reportFailure(error);
+      process.exitCode = failureStatus;
+    }
+  }
+}
+
+function createProgram(): Command {
+  const program = new Command('cutrace')
+    .description("Record a program's CUDA calls, and see why it failed, stalled or changed.")
+    .version(packageVersion())
+    .addHelpText('after', examplesHelp(['cutrace record -o run.cutrace -- ./app', 'cutrace check run.cutrace']))
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => write(STDOUT, text),
+      writeErr: (text) => write(STDERR, text),
+      outputError: (text) => complain(oneLine(text.replace(/^error: /, ''))),
+    });
+  for (const subcommand of subcommands) program.addCommand(subcommand.copyInheritedSettings(program));
+  return program;
+}
+
+function oneLine(text: string): string {
+  return text.trim().replaceAll('\n', ' ');
+}
+
+function reportFailure(error: unknown): void {
+  const isSystemError = error instanceof Error && 'syscall' in error;
+  if (error instanceof CutraceError || isSystemError) complain(error.message);
+  else complain(`internal error: ${oneLine(messageOf(error))} (a bug in cutrace; CUTRACE_DEBUG=1 shows where)`);
+  if (process.env.CUTRACE_DEBUG && error instanceof Error) printAside(error.stack?.split('\n') ?? []);
+}
