@@ -1,0 +1,39 @@
+# The preload library. It also builds on its own: cmake -S native/interpose -B DIR
+cmake_minimum_required(VERSION 3.15)
+project(cutrace_recorder C ASM)
+
+set(CUTRACE_SANITIZE "" CACHE STRING "Sanitizers to build the recorder with, as for -fsanitize=")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(arch arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${arch})
+  message(STATUS "The recorder does not support ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+file(STRINGS ${package}/package.json version REGEX "^  \"version\":")
+string(REGEX MATCH "[0-9][^\"]*" version "${version}")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c calls/*.c log/*.c resolve/*.c stacks/*.c ${arch}/*.c ${arch}/*.S)
+add_library(cutrace SHARED ${sources})
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/resolve/exports.map)
+set_target_properties(cutrace PROPERTIES
+  C_STANDARD 11
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/$<CONFIG>
+  LINK_DEPENDS ${exports})
+target_include_directories(cutrace PRIVATE . ${arch})
+target_compile_definitions(cutrace PRIVATE _GNU_SOURCE CUTRACE_VERSION="${version}")
+target_compile_options(cutrace PRIVATE -Wall -Wextra -U_FORTIFY_SOURCE -fno-plt -fasynchronous-unwind-tables)
+target_link_options(cutrace PRIVATE
+  LINKER:--version-script=${exports},-Bsymbolic,--build-id,-z,now,-z,nodelete,-z,noexecstack)
+target_link_libraries(cutrace PRIVATE dl pthread)
+
+if(CUTRACE_SANITIZE)
+  target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
+endif()

@@ -1,0 +1,57 @@
+// A piece of the raw file with one writer at a time. docs/trace-format.md gives the layout.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/compiler.h"
+
+typedef enum { CHUNK_DEFINITIONS = 1, CHUNK_CALLS = 2, CHUNK_COUNTERS = 3 } ChunkKind;
+
+typedef struct {
+  _Atomic uint32_t magic;
+  uint32_t kind;
+  uint32_t size;
+  _Atomic uint32_t committed;
+  uint64_t ticks;
+  uint64_t reserved;
+  uint8_t payload[];
+} ChunkHeader;
+
+enum { CHUNK_MAX_SIZE = 1 << 20, MAX_RECORD_SIZE = CHUNK_MAX_SIZE - 64 };
+
+typedef struct Chunk {
+  ChunkHeader *header;
+  uint8_t *cursor;  // the end of the committed records
+  uint8_t *limit;
+  uint32_t holds;
+  bool write_through;  // the file system refuses mappings: `header` is a copy, and each change must be written
+  uint64_t file_offset;
+  struct Chunk *next;
+} Chunk;
+
+// Appends a chunk with room for at least `payload` bytes to the file. Returns NULL after recording a loss.
+Chunk *chunk_create(ChunkKind kind, size_t payload);
+void chunk_destroy(Chunk *chunk);
+
+// Cuts the chunk off from the file, leaving its addresses writable.
+void chunk_detach(Chunk *chunk);
+
+void chunk_write(Chunk *chunk, const void *begin, const void *end);
+void chunk_write_commit(Chunk *chunk, const uint8_t *end);
+
+static inline size_t chunk_room(const Chunk *chunk) { return (size_t)(chunk->limit - chunk->cursor); }
+
+// Makes `end` the end of the committed records.
+static inline void chunk_commit(Chunk *chunk, uint8_t *end) {
+  atomic_store_explicit(&chunk->header->committed, (uint32_t)(end - chunk->header->payload), memory_order_release);
+  if (unlikely(chunk->write_through)) chunk_write_commit(chunk, end);
+  chunk->cursor = end;
+}
+
+// Call after changing committed bytes in place, as a call's late fields are.
+static inline void chunk_amended(Chunk *chunk, const void *begin, const void *end) {
+  if (unlikely(chunk->write_through)) chunk_write(chunk, begin, end);
+}

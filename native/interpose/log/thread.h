@@ -1,0 +1,35 @@
+// Everything that the recorder keeps for one thread.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/compiler.h"
+#include "calls/thread_state.h"
+#include "log/chunk.h"
+#include "stacks/thread_state.h"
+
+enum { THREAD_NAME_SIZE = 16 };
+
+typedef struct Thread {
+  Chunk *chunk;    // where records go; never NULL
+  Chunk *retired;  // full chunks that are still held
+  Chunk *counter_chunk;
+  uint64_t *counters;
+  uint32_t id;
+  uint32_t next_chunk_size;
+  bool exiting;
+  bool orphaned;  // left over from before a fork; calls that were open then still refer to it
+  char name[THREAD_NAME_SIZE];
+  struct Thread *next;
+
+  // Both start as zeros and are discarded when the thread exits, so they must own no other memory.
+  CallThreadState calls;
+  StackThreadState stacks;
+} Thread;
+
+extern INTERNAL THREAD_LOCAL Thread *current_thread;
+
+Thread *thread_start(void);
+
+// The calling thread's state. The first use in a process creates the raw file. NULL if nothing can be recorded.
+static inline Thread *thread_current(void) { return likely(current_thread) ? current_thread : thread_start(); }
