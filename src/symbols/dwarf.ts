@@ -1,0 +1,61 @@
+import { spawnSync } from 'node:child_process';
+import { normalize, resolve } from 'node:path';
+import { findProgram } from '../native/programs.js';
+import type { SourceFrame } from '../trace/process.js';
+
+export interface DwarfReader {
+  readonly path: string;
+  readonly options: readonly string[];
+  /** How often to ask for each address. */
+  readonly askings: number;
+}
+
+const TIME_LIMIT_MS = 5 * 60_000;
+
+/** The installed program that turns addresses into source lines. Both are made to answer in one format. */
+export function findDwarfReader(): DwarfReader | undefined {
+  const llvm = findProgram('llvm-symbolizer');
+  if (llvm) return { path: llvm, options: ['--output-style=GNU', '--no-demangle', '--inlines', '-a'], askings: 1 };
+  // At first addr2line gives an inlined function without a linkage name the name of the function around it.
+  // Asked again, it gives the right one.
+  const gnu = findProgram('addr2line');
+  return gnu ? { path: gnu, options: ['-f', '-i', '-a'], askings: 2 } : undefined;
+}
+
+/** The source frames, innermost first, at those of the addresses that have a line. */
+export function readLines(binary: string, addresses: readonly number[]): Map<number, SourceFrame[]> {
+  const reader = findDwarfReader();
+  if (!reader) return new Map();
+  // An absolute path cannot be taken for an option or a response file, and the input is only numbers.
+  const run = spawnSync(reader.path, [...reader.options, '-e', resolve(binary)], {
+    input: addresses.map((address) => `0x${address.toString(16)}\n`.repeat(reader.askings)).join(''),
+    env: { ...process.env, DEBUGINFOD_URLS: '', LLVM_SYMBOLIZER_OPTS: '' },
+    stdio: ['pipe', 'pipe', 'ignore'],
+    encoding: 'utf8',
+    maxBuffer: 500 << 20,
+    timeout: TIME_LIMIT_MS,
+  });
+  return parseAnswers(run.stdout ?? '');
+}
+
+/** Each answer is the address, then a line with the function and a line with the place for every frame. */
+function parseAnswers(output: string): Map<number, SourceFrame[]> {
+  const answers = new Map<number, SourceFrame[]>();
+  for (const answer of output.split(/^(?=0x[0-9a-f]+$)/m)) {
+    const [address, ...lines] = answer.trimEnd().split('\n');
+    const frames: SourceFrame[] = [];
+    for (let at = 0; at + 1 < lines.length; at += 2) frames.push(parseFrame(lines[at] ?? '', lines[at + 1] ?? ''));
+    // Without a line, the name is only that of the nearest symbol.
+    if (frames.some((frame) => frame.line)) answers.set(Number(address), frames);
+  }
+  return answers;
+}
+
+function parseFrame(name: string, place: string): SourceFrame {
+  const [, file, line] = /^(.*):(\d+)(?: \(discriminator \d+\))?$/.exec(place) ?? [];
+  return {
+    function: name === '??' ? undefined : name,
+    file: file && file !== '??' ? normalize(file) : undefined,
+    line: Number(line) || undefined,
+  };
+}

@@ -1,0 +1,147 @@
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+
+export interface Section {
+  readonly name: string;
+  readonly type: number;
+  readonly address: number;
+  readonly offset: number;
+  readonly size: number;
+  readonly link: number;
+}
+
+/** The magic number, then 64-bit and little-endian. */
+const IDENTITY = '\x7fELF\x02\x01';
+const HEADER_SIZE = 64;
+const SYMBOL_SIZE = 24;
+const SHT_NOBITS = 8;
+const STT_FUNC = 2;
+const LONGEST_NAME = 1 << 16;
+
+/** Reads only the parts of a binary that are asked for, since CUDA libraries run to gigabytes. */
+export class ElfFile {
+  private readonly size: number;
+  private readonly sections: readonly Section[];
+
+  /** Undefined if the file is missing, is not a 64-bit ELF file, or is damaged. */
+  static inspect<T>(path: string, use: (file: ElfFile) => T): T | undefined {
+    let descriptor: number | undefined;
+    try {
+      // The path may come from a trace, and opening a pipe or a device could block or have effects.
+      if (!statSync(path).isFile()) return undefined;
+      descriptor = openSync(path, 'r');
+      return use(new ElfFile(descriptor));
+    } catch {
+      return undefined;
+    } finally {
+      if (descriptor !== undefined) closeSync(descriptor);
+    }
+  }
+
+  private constructor(private readonly descriptor: number) {
+    this.size = fstatSync(descriptor).size;
+    const header = this.read(0, HEADER_SIZE);
+    if (header.toString('latin1', 0, IDENTITY.length) !== IDENTITY) throw new Error('not a 64-bit ELF file');
+    const table = this.read(u64(header, 40), header.readUInt16LE(60) * HEADER_SIZE);
+    const namesAt = header.readUInt16LE(62) * HEADER_SIZE;
+    const names = table.length ? this.read(u64(table, namesAt + 24), u64(table, namesAt + 32)) : table;
+    this.sections = Array.from({ length: table.length / HEADER_SIZE }, (_, index) => {
+      const at = index * HEADER_SIZE;
+      return {
+        name: textAt(names, table.readUInt32LE(at)),
+        type: table.readUInt32LE(at + 4),
+        address: u64(table, at + 16),
+        offset: u64(table, at + 24),
+        size: u64(table, at + 32),
+        link: table.readUInt32LE(at + 40),
+      };
+    });
+  }
+
+  /** The section of this name, if the file holds its contents. */
+  section(name: string): Section | undefined {
+    return this.sections.find((section) => section.name === name && section.type !== SHT_NOBITS);
+  }
+
+  contents(section: Section): Buffer {
+    return this.read(section.offset, section.size);
+  }
+
+  /** What the section holds from this address on; empty if the address lies outside it. */
+  bytesAt(section: Section, address: number, length: number): Buffer {
+    const within = address - section.address;
+    return this.read(section.offset + within, within < 0 ? 0 : Math.min(length, section.size - within));
+  }
+
+  /** In hex; empty if there is none. */
+  get buildId(): string {
+    const section = this.section('.note.gnu.build-id');
+    if (!section) return '';
+    const note = this.contents(section);
+    return note.toString('hex', 16, 16 + note.readUInt32LE(4));
+  }
+
+  get hasDebugInfo(): boolean {
+    return Boolean(this.section('.debug_info') ?? this.section('.zdebug_info'));
+  }
+
+  /** The name of the separate file that holds this one's debug information. */
+  get debugLink(): string | undefined {
+    const section = this.section('.gnu_debuglink');
+    return section && textAt(this.contents(section), 0);
+  }
+
+  /**
+   * The function that holds each of these ascending addresses. A symbol counts only as far as its size reaches: in a
+   * stripped binary the nearest one before an address is usually another function's.
+   */
+  functionsAt(addresses: readonly number[]): Map<number, string> {
+    const found = new Map<number, string>();
+    const table = this.section('.symtab') ?? this.section('.dynsym');
+    const names = table && this.sections[table.link];
+    if (!table || !names) return found;
+    const symbols = this.contents(table);
+    for (let at = 0; at + SYMBOL_SIZE <= symbols.length; at += SYMBOL_SIZE) {
+      if ((symbols.readUInt8(at + 4) & 15) !== STT_FUNC) continue;
+      const start = u64(symbols, at + 8);
+      const end = start + u64(symbols, at + 16);
+      for (let index = firstNotBelow(addresses, start); ; index++) {
+        const address = addresses[index];
+        if (address === undefined || address >= end) break;
+        // Among aliases the last wins, since global symbols follow local ones.
+        found.set(address, this.name(names.offset + symbols.readUInt32LE(at)));
+      }
+    }
+    return found;
+  }
+
+  private name(offset: number): string {
+    const start = this.read(offset, 256);
+    return textAt(start.includes(0) ? start : this.read(offset, LONGEST_NAME), 0);
+  }
+
+  private read(offset: number, length: number): Buffer {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset)));
+    return buffer.length ? buffer.subarray(0, readSync(this.descriptor, buffer, 0, buffer.length, offset)) : buffer;
+  }
+}
+
+/** The index of the first of these ascending values that is at least `value`. */
+export function firstNotBelow(values: ArrayLike<number>, value: number): number {
+  let low = 0;
+  let high = values.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((values[middle] ?? value) < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function textAt(buffer: Buffer, start: number): string {
+  const end = buffer.indexOf(0, start);
+  return buffer.toString('utf8', start, end < 0 ? buffer.length : end);
+}
+
+function u64(buffer: Buffer, at: number): number {
+  return buffer.readUInt32LE(at) + buffer.readUInt32LE(at + 4) * 2 ** 32;
+}

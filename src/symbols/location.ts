@@ -1,0 +1,99 @@
+import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
+import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
+import { isInterpreter, type Origin, originOfFunction, originOfModule, originOfSource } from './origin.js';
+
+/** A native or a Python frame, with whose code it is. */
+export interface Step extends SourceFrame {
+  readonly module: ModuleInfo | undefined;
+  /** Undefined for Python. */
+  readonly offset: number | undefined;
+  readonly origin: Origin;
+}
+
+const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
+/** What the code that nvcc generates for a launch calls. */
+const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfiguration)/;
+/** The node of PyTorch's backward pass that is running: its threads have no frame of the user's. */
+const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
+
+export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, offset: number, main: boolean): Step {
+  // Code in no file was generated while the program ran.
+  let origin = module ? originOfModule(module.path) : 'system';
+  if (main && origin === 'library') origin = 'user';
+  if (origin === 'user' || origin === 'library') {
+    const own = source.file ? originOfSource(source.file) : originOfFunction(source.function ?? '');
+    if (own !== 'user') origin = own;
+  }
+  return { ...source, module, offset, origin };
+}
+
+export function pythonStep(frame: PythonFrame, outermost: PythonFrame | undefined): Step {
+  return { ...frame, module: undefined, offset: undefined, origin: originOfPython(frame, outermost) };
+}
+
+function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefined): Origin {
+  if (file.startsWith('<frozen ')) return 'system';
+  // Source text without a file is the user's under `python -c` or at a prompt; otherwise a library generated it.
+  if (/^<[^/]*>(\.\d+)?$/.test(file))
+    return file === outermost?.file || file.includes('python-input') ? 'user' : 'library';
+  return originOfSource(file);
+}
+
+/** One stack, with Python's frames where the interpreter's began. */
+export function interleave(native: readonly Step[], python: readonly Step[]): readonly Step[] {
+  if (python.length === 0) return native;
+  const interprets = (step: Step) => step.module !== undefined && isInterpreter(step.module.path);
+  const first = native.findIndex((step) => interprets(step) || step.function === '_PyEval_EvalFrameDefault');
+  if (first < 0) return [...native, ...python];
+  return [...native.slice(0, first), ...python, ...native.slice(first).filter((step) => !interprets(step))];
+}
+
+/** The place in the stack of the static runtime's function that the program called, or -1. */
+function runtimeEntry(steps: readonly Step[]): number {
+  const at = steps.findIndex((step) => step.function !== undefined && (isEntry(step) || step.origin !== 'cuda'));
+  const step = steps[at];
+  return step && isEntry(step) && steps[0]?.module === step.module ? at : -1;
+}
+
+function isEntry(step: Step): boolean {
+  return step.line === undefined && RUNTIME_FUNCTION.test(step.function ?? '');
+}
+
+export function viaOf(steps: readonly Step[]): string | undefined {
+  const name = steps[runtimeEntry(steps)]?.function;
+  if (name?.startsWith('__')) return LAUNCH_FUNCTION.test(name) ? 'cudaLaunchKernel' : undefined;
+  return name?.replace(/(_v\d+)?(_pt[sd][sz])?$/, '');
+}
+
+/** The innermost frame of the user's own code, or failing that, the one that says most. */
+export function locationOf(steps: readonly Step[]): Step | undefined {
+  const callers = withoutHostFunctions(steps.slice(runtimeEntry(steps) + 1));
+  const preferences: ((step: Step) => boolean)[] = [
+    // Code without lines, called by code with them, is far more often someone else's than not.
+    (step) => step.origin === 'user' && step.line !== undefined,
+    (step) => step.origin === 'user',
+    (step) => step.origin === 'library' && step.offset === undefined,
+    (step) => AUTOGRAD_NODE.test(step.function ?? ''),
+    (step) => step.origin === 'library' && step.function !== undefined,
+    (step) => step.origin === 'library',
+  ];
+  for (const prefers of preferences) {
+    const step = callers.find(prefers);
+    if (step) return step;
+  }
+  return steps[runtimeEntry(steps)] ?? steps[0];
+}
+
+function withoutHostFunctions(steps: readonly Step[]): Step[] {
+  let kernel: string | undefined;
+  return steps.filter((step) => {
+    const symbol = step.function ?? '';
+    if (symbol.includes('__device_stub_')) {
+      kernel = kernelOfStub(symbol) ?? kernel;
+      return false;
+    }
+    const isHostFunction = kernel !== undefined && isHostFunctionOf(kernel, symbol);
+    kernel = undefined;
+    return !isHostFunction;
+  });
+}
