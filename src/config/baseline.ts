@@ -1,0 +1,65 @@
+/** The findings that a project already knows of, so that only new ones fail. */
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { CutraceError, messageOf } from '../api/errors.js';
+import { type Finding, SCHEMA_VERSION, type Severity } from '../replay/report-types.js';
+import { reasonOf } from './files.js';
+import { type JsonValue, readJsonFile } from './json-file.js';
+import { severities } from './levels.js';
+
+export interface KnownFinding {
+  readonly fingerprint: string;
+  readonly severity: Severity;
+}
+
+export type Baseline = readonly KnownFinding[];
+
+/** The JSON of a check also serves as a baseline. */
+export function readBaseline(path: string): Baseline {
+  const root = readJsonFile(path, 'baseline');
+  if (!root) return [];
+  const members = root.members();
+  const version = members.get('schemaVersion');
+  if (version && version.amount() > SCHEMA_VERSION) version.fail('a newer cutrace wrote this baseline; upgrade');
+  const findings = members.get('findings') ?? root.fail('a baseline needs "findings"; --write-baseline makes one');
+  return findings.items().map(readKnownFinding);
+}
+
+function readKnownFinding(item: JsonValue): KnownFinding {
+  const members = item.members();
+  return {
+    fingerprint: members.get('fingerprint')?.string().trim() ?? item.fail('a finding needs a "fingerprint"'),
+    severity: members.get('severity')?.oneOf('severity', severities) ?? 'error',
+  };
+}
+
+/** Replaces an earlier baseline at once, and nothing else at all. */
+export function writeBaseline(path: string, findings: readonly Finding[]): void {
+  const known = findings.map(entryOf).sort((a, b) => (a.rule + a.fingerprint < b.rule + b.fingerprint ? -1 : 1));
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    refuseOtherFile(path);
+    writeFileSync(draft, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, findings: known }, null, 2)}\n`);
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new CutraceError(`cannot write the baseline ${path}: ${reasonOf(error)}`);
+  }
+}
+
+/** Nothing here changes from run to run, so the file changes only when the findings do. */
+function entryOf({ rule, severity, fingerprint, call }: Finding) {
+  const file = call.location?.file ?? call.location?.module;
+  return { rule, severity, fingerprint, call: call.via ?? call.function, file: file ? basename(file) : undefined };
+}
+
+function refuseOtherFile(path: string): void {
+  const existing = statSync(path, { throwIfNoEntry: false });
+  if (!existing) return;
+  if (!existing.isFile()) throw new CutraceError('it is not a regular file');
+  try {
+    readBaseline(path);
+  } catch (error) {
+    throw new CutraceError(`the file exists and is not a baseline (${messageOf(error)})`);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Finding } from '../replay/report-types.js';
+
+export const criteria = ['rule', 'function', 'file', 'library'] as const;
+
+/** Hides the findings that meet every criterion that it gives. In patterns, `*` is any text and `?` one character. */
+export interface Suppression {
+  readonly rule?: string;
+  /** The CUDA function, the kernel, or a function on the call's stack. */
+  readonly function?: string;
+  /** A source file on the call's stack, or a folder above one. */
+  readonly file?: string;
+  /** A binary on the call's stack. */
+  readonly library?: string;
+  readonly reason: string;
+  /** Where it was written, as in "cutrace.config.json:12". */
+  readonly place?: string;
+}
+
+export function suppresses(suppression: Suppression, { rule, call }: Finding): boolean {
+  const frames = call.location ? [call.location, ...call.stack] : call.stack;
+  const functions = [call.function, call.via, call.kernel, ...frames.map((frame) => frame.function)];
+  const files = frames.map((frame) => frame.file);
+  const modules = frames.map((frame) => frame.module);
+  return (
+    (suppression.rule === undefined || suppression.rule === rule) &&
+    meets(suppression.function, functionPattern, functions) &&
+    meets(suppression.file, filePattern, files) &&
+    meets(suppression.library, libraryPattern, modules)
+  );
+}
+
+function meets(
+  pattern: string | undefined,
+  compile: (pattern: string) => RegExp,
+  names: readonly (string | null | undefined)[],
+): boolean {
+  if (pattern === undefined) return true;
+  const expression = compile(pattern.trim());
+  return names.some((name) => name && expression.test(name));
+}
+
+/** The return type, namespaces, template arguments and parameters may be left out. */
+function functionPattern(pattern: string): RegExp {
+  const before = String.raw`^(?:(?:[^(<]|<[^(]*>|\(anonymous namespace\))*(?:::|[ .]))?`;
+  return new RegExp(String.raw`${before}${wildcards(pattern).replaceAll('::', '(?:<.*>)?::')}(?:$|\(|\[|<.*>(?:$|\())`);
+}
+
+/** Any run of whole path components. */
+function filePattern(pattern: string): RegExp {
+  return new RegExp(`${pathPattern(pattern)}(?:$|/)`);
+}
+
+/** The `.so` and version may be left out. */
+function libraryPattern(pattern: string): RegExp {
+  return new RegExp(`${pathPattern(pattern)}(?:$|/|\\.)`);
+}
+
+function pathPattern(pattern: string): string {
+  const path = pattern.replaceAll('\\', '/').replace(/^(\.\/|\*\*\/)+|\/+$/g, '');
+  return `${path.startsWith('/') ? '^' : '(?:^|/)'}${path.split('/**/').map(wildcards).join('/(?:.*/)?')}`;
+}
+
+/** A pattern with `*` and `?`, as the source of a regular expression. */
+export function wildcards(pattern: string): string {
+  return pattern
+    .replace(/[.+^${}()|[\]\\]/g, '\\$&')
+    .replace(/\*+/g, '.*')
+    .replaceAll('?', '.');
+}
