@@ -1,0 +1,87 @@
+import { basename } from 'node:path';
+import { severities } from '../config/levels.js';
+import type { JudgedResult } from '../config/policy.js';
+import type { Finding, Summary } from '../replay/report-types.js';
+import { briefLine, findingLines, paintSeverity, type TextOptions } from './finding-text.js';
+import { bold, dim, green, join, type Text, yellow } from './text.js';
+import { unfinishedLines } from './unfinished-text.js';
+import { counted, formatCount } from './units.js';
+
+const MAX_NOTES_A_RULE = 3;
+const MAX_NAMES = 5;
+
+export function* checkLines(result: JudgedResult, options: TextOptions): Generator<Text> {
+  const inFull = result.findings.filter(({ severity }) => options.verbose || severity !== 'note');
+  const notes = result.findings.slice(inFull.length);
+  for (const finding of inFull) {
+    yield* findingLines(finding, { ...options, severalProcesses: result.summary.processes > 1 });
+    yield '';
+  }
+  if (notes.length > 0) {
+    yield* noteLines(notes, options);
+    yield '';
+  }
+  if (result.unfinished?.length) {
+    yield* unfinishedLines(result.unfinished, options);
+    yield '';
+  }
+  yield verdict(result);
+  for (const line of [formatScope(result.summary), ...limits(result), ...advice(inFull)]) yield dim(line);
+}
+
+function* noteLines(notes: readonly Finding[], { sources }: TextOptions): Generator<Text> {
+  for (const rule of new Set(notes.map((note) => note.rule))) {
+    const ofRule = notes.filter((note) => note.rule === rule);
+    const shown = ofRule.length > MAX_NOTES_A_RULE + 1 ? ofRule.slice(0, MAX_NOTES_A_RULE) : ofRule;
+    for (const note of shown) yield briefLine(note, sources);
+    const hidden = ofRule.length - shown.length;
+    if (hidden > 0) yield dim(`... and ${counted(hidden, `more ${rule} note`)}; --verbose shows them`);
+  }
+}
+
+function verdict({ findings, summary, suppressed, baselined }: JudgedResult): Text {
+  const tallies = severities.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [paintSeverity(severity, counted(count, severity))] : [];
+  });
+  if (findings.every(({ severity }) => severity === 'note')) tallies.unshift(allClear(summary, baselined?.length));
+  if (suppressed?.length) tallies.push(`${formatCount(suppressed.length)} suppressed`);
+  if (baselined?.length) tallies.push(`${formatCount(baselined.length)} in the baseline`);
+  return [join(tallies, ', '), '.'];
+}
+
+function allClear({ calls, complete }: Summary, known = 0): Text {
+  if (calls === 0) return bold(yellow('Nothing to check'));
+  const none = `No ${known > 0 ? 'new ' : ''}errors or warnings`;
+  return bold(complete ? green(none) : yellow(`${none} in the part that was recorded`));
+}
+
+/** What was checked. */
+export function formatScope({ calls, threads, processes, predicted, divergences, counted: queries }: Summary): string {
+  const scope = `Checked ${counted(calls, 'call')} on ${counted(threads, 'thread')}`;
+  const where = ` in ${counted(processes, 'process', 'processes')}`;
+  const unlogged = queries > 0 ? `, and counted ${counted(queries, 'query', 'queries')}` : '';
+  const wrong = divergences > 0 ? `${formatCount(divergences)} wrongly` : 'all correctly';
+  const model = predicted > 0 ? ` The model predicted ${counted(predicted, 'result')}, ${wrong}.` : '';
+  return `${scope}${where}${unlogged}.${model}`;
+}
+
+function* limits({ summary, rulesOff, findings }: JudgedResult): Generator<string> {
+  if (summary.unmodelled.length > 0) yield `Not modelled: ${someOf(summary.unmodelled)}.`;
+  if (rulesOff?.length) yield `Rules turned off: ${rulesOff.join(', ')}.`;
+  if (summary.calls > 0 && findings.every(({ severity }) => severity === 'note')) {
+    yield 'Loads and stores inside kernels are out of sight; compute-sanitizer checks those.';
+  }
+}
+
+function* advice(findings: readonly Finding[]): Generator<string> {
+  const locations = findings.map(({ call }) => call.location);
+  const bare = new Set(locations.flatMap((frame) => (frame?.module && !frame.file ? [basename(frame.module)] : [])));
+  if (bare.size > 0) yield `No debug information in ${someOf([...bare])}: build with -g to see files and lines.`;
+  if (findings[0]) yield `For more about a rule: cutrace explain ${findings[0].rule}`;
+}
+
+function someOf(names: readonly string[]): string {
+  const more = names.length - MAX_NAMES;
+  return more > 0 ? `${names.slice(0, MAX_NAMES).join(', ')} and ${more} more` : names.join(', ');
+}

@@ -1,0 +1,115 @@
+/** One finding, laid out as a compiler lays out an error. */
+import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
+import type { Frame } from '../symbols/frame.js';
+import { originOfModule, originOfSource } from '../symbols/origin.js';
+import { formatBrief, formatCall, formatCircumstances, formatFrame, formatPlace, formatProcess } from './calls.js';
+import type { Sources } from './sources.js';
+import { blue, bold, cyan, dim, green, red, type Text, wrap, yellow } from './text.js';
+import { counted, formatMs, formatRuns, formatShare } from './units.js';
+
+export interface TextOptions {
+  readonly sources: Sources;
+  /** Whole stacks, and notes in full. */
+  readonly verbose?: boolean;
+}
+
+export interface FindingOptions extends TextOptions {
+  readonly severalProcesses: boolean;
+}
+
+const PROSE_WIDTH = 100;
+const MAX_SOURCE_WIDTH = 140;
+const MAX_CALLERS = 2;
+const severityColours = { error: red, warning: yellow, note: cyan };
+
+export function paintSeverity(severity: Severity, text: Text): Text {
+  return bold(severityColours[severity](text));
+}
+
+export function* findingLines(finding: Finding, options: FindingOptions): Generator<Text> {
+  const { call, related } = finding;
+  const calls = [call, ...related.map((step) => step.call)];
+  const gutter = ' '.repeat(2 + Math.max(...calls.map((each) => String(each.location?.line ?? '').length)));
+  const remark = (text: Text): Text => [gutter, blue(' = '), text];
+
+  yield [heading(finding), bold(finding.message)];
+  yield* excerpt(call, gutter, options);
+  for (const frame of callers(call, options)) yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
+  yield remark(formatCall(call));
+  yield remark(formatCircumstances(call, options.severalProcesses));
+  const extent = formatExtent(finding);
+  if (extent) yield remark(bold(extent));
+
+  for (const step of related) {
+    yield ['  ', cyan(step.label), dim(` (${describeStep(step, call)})`)];
+    yield* excerpt(step.call, gutter, options);
+    if (!options.verbose) continue;
+    for (const frame of callers(step.call, options)) {
+      yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
+    }
+  }
+  if (finding.hint === '') return;
+  for (const [position, line] of wrap(finding.hint, PROSE_WIDTH).entries()) {
+    yield ['  ', position === 0 ? bold(green('help: ')) : '      ', line];
+  }
+}
+
+/** The finding on one line. */
+export function briefLine(finding: Finding, sources: Sources): Text {
+  const extent = formatExtent(finding);
+  const place = formatPlace(finding.call.location, sources);
+  return [heading(finding), `${place}: ${finding.message}`, extent ? dim(` (${extent})`) : ''];
+}
+
+function heading({ severity, rule }: Finding): Text {
+  return [paintSeverity(severity, `${severity}[${rule}]`), ': '];
+}
+
+/** How often, at what cost and on which ranks; empty for a single event. */
+export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occurrences }: Finding): string {
+  const parts: string[] = [];
+  if (stalledMs) {
+    parts.push(`${formatMs(stalledMs)} stalled${count > 1 ? ` in ${counted(count, 'call')}` : ''}`);
+    if (count > 1 && worstMs) parts.push(`${formatMs(worstMs)} at worst`);
+    if (shareOfRun) parts.push(`${formatShare(shareOfRun)} of the run`);
+  } else if (count > 1) {
+    parts.push(counted(count, 'time'));
+  }
+  if (ranks?.length) parts.push(`on ${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`);
+  else if (new Set(occurrences.map(({ process }) => process)).size > 1) parts.push('in several processes');
+  return parts.join(', ');
+}
+
+function describeStep({ call }: Related, culprit: CallReport): string {
+  const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process)}`;
+  const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
+  const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;
+  const thread = otherThread && call.threadName ? `, on "${call.threadName}"` : '';
+  return `${formatBrief(call)}, call ${call.index}${process}${thread}${ranges}`;
+}
+
+function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {
+  const frame = call.location;
+  yield [gutter, blue('--> '), formatFrame(frame, sources)];
+  const source = sources.line(frame)?.replaceAll('\t', ' ').trim();
+  if (!source) return;
+  const shown = source.length > MAX_SOURCE_WIDTH ? `${source.slice(0, MAX_SOURCE_WIDTH)}...` : source;
+  yield [blue(`${String(frame?.line).padStart(gutter.length)} | `), shown];
+}
+
+/** The location is often a wrapper that the whole program shares, so its nearest callers belong to the story. */
+function callers(call: CallReport, { verbose }: TextOptions): readonly Frame[] {
+  const frame = call.location;
+  const outer = call.stack.slice(call.stack.findIndex((other) => frame && isSameFrame(other, frame)) + 1);
+  if (verbose) return outer;
+  return outer.filter(isUserLine).slice(0, MAX_CALLERS);
+}
+
+function isUserLine({ file, module }: Frame): boolean {
+  if (file === null || file.startsWith('<') || originOfSource(file) !== 'user') return false;
+  return module === null || originOfModule(module) === 'user';
+}
+
+function isSameFrame(a: Frame, b: Frame): boolean {
+  return a.function === b.function && a.file === b.file && a.line === b.line && a.offset === b.offset;
+}
