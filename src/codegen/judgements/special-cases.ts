@@ -1,0 +1,92 @@
+/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/capture. */
+
+const kernelPointers = 'items offset: uint, pointer: pointer';
+
+function kernel(args: string): string[] {
+  return [kernelPointers, `before capture_kernel(${args})`, `after learn_kernel(${args})`];
+}
+
+const nodeKernel =
+  'nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra';
+
+export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
+  [/^cuInit$/, ['after describe_devices()']],
+  [/^cuGetProcAddress(_v2)?$/, ['after wrap_proc_address(&symbol, &pfn, cudaVersion, flags)']],
+
+  [/^cu(GL|VDPAU)CtxCreate/, ['after forget_context()']],
+  [/^cuCtxCreate/, ['after set_context(pctx)']],
+  [/^cuCtx(Set|Push)Current/, ['after set_context(ctx)']],
+  [/^cuCtxGetCurrent$/, ['after observe_context(pctx)']],
+  [/^cuCtx(PopCurrent|Destroy|Detach)|^cuGreenCtxDestroy$/, ['after forget_context()']],
+  [
+    /^cu(CtxDestroy|CtxDetach|GreenCtxDestroy|DevicePrimaryCtx(Release|Reset)|(Module|Library)Unload)(_v2)?$/,
+    ['before doubt_handles()', 'after doubt_handles()'],
+  ],
+
+  [/^cuModuleGetFunction$/, ['after name_function(hfunc, &name)']],
+  [/^cuLibraryGetKernel$/, ['after name_kernel(pKernel, &name)']],
+  [/^cuKernelGetFunction$/, ['after name_function_of_kernel(pFunc, kernel)']],
+  [/^cuLaunchKernel(Ex)?$/, kernel('f, 0, kernelParams, extra')],
+  [/^cuLaunchCooperativeKernel$/, kernel('f, 0, kernelParams, 0')],
+  [
+    /^cuGraph(AddKernelNode|(Exec)?KernelNodeSetParams)$/,
+    kernel('nodeParams.func, 0, nodeParams.kernelParams, nodeParams.extra'),
+  ],
+  [
+    /^cuGraph(AddKernelNode|(Exec)?KernelNodeSetParams)_v2$/,
+    kernel('nodeParams.func, nodeParams.kern, nodeParams.kernelParams, nodeParams.extra'),
+  ],
+  [
+    /^cuGraph(AddNode|(Exec)?NodeSetParams)(_v2)?$/,
+    [...kernel(nodeKernel), 'before watch_generic_node(&nodeParams, nodeParams.host.fn)'],
+  ],
+  [/^cuGraphGetNodes$/, ['items out node: graphNode', 'after list_handles(nodes, numNodes)']],
+  [/^cuStreamGetCaptureInfo_v[23]$/, ['after log_if_set(graph_out)']],
+
+  [/^cuLaunchHostFunc$/, ['before watch_callback(&fn)']],
+  [/^cuStreamAddCallback$/, ['before watch_callback(&callback)']],
+  [/^cuGraph(AddHostNode|(Exec)?HostNodeSetParams)$/, ['before watch_host_node(&nodeParams, nodeParams.fn)']],
+  [/^cuGraphHostNodeGetParams$/, ['after restore_host_node(nodeParams)']],
+
+  [
+    /^cuMemcpyBatchAsync/,
+    ['items dst: pointer written, src: pointer read, size: size', 'before list_copies(dsts, srcs, sizes, count)'],
+  ],
+  [
+    /^cuMemcpy3DBatchAsync/,
+    [
+      'items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read',
+      'before list_3d_copies(opList, numOps)',
+    ],
+  ],
+  [
+    /^cuMem(Prefetch|Discard|DiscardAndPrefetch)BatchAsync$/,
+    ['items dptr: pointer, size: size', 'before list_ranges(dptrs, sizes, count)'],
+  ],
+  [
+    /^cuStreamBatchMemOp/,
+    [
+      'items operation: enum:CUstreamBatchMemOpType, address: pointer',
+      'before list_memory_operations(paramArray, count)',
+    ],
+  ],
+  [/^cuMem(Pool)?SetAccess$/, ['items location.type: enum:CUmemLocationType, location.id: int, flags: flags']],
+  [/^cuMemSetAccess$/, ['before list_access(desc, count)']],
+  [/^cuMemPoolSetAccess$/, ['before list_access(map, count)']],
+
+  [/^cuMemFree(_v2|Async)?$|^cuIpcCloseMemHandle$/, ['after explain_failed_free(dptr)']],
+  [/^cuMem(FreeHost|HostUnregister)$/, ['after explain_failed_free(p)']],
+  [/^cuMem(AddressFree|Unmap)$/, ['after explain_failed_free(ptr)']],
+];
+
+/** Names a function's family, and so the file that holds its row. The first pattern that matches holds. */
+export const families: readonly (readonly [RegExp, string])[] = [
+  [/GL|VDPAU|Graphics|External(Memory|Semaphore)(?!\w*Node)/, 'interop'],
+  [/Graph(?!Mem(Trim|Attribute))|UserObject/, 'graphs'],
+  [/Tex|Surf|TensorMap|ChannelDesc/, 'textures'],
+  [/Memcpy|Memset/, 'copies'],
+  [/Launch|Func|Kernel|Module|Library|Link|Param|Occupancy/, 'kernels'],
+  [/Stream(?!Priority)|Event/, 'streams'],
+  [/Mem(?!Config)|Malloc|Free|Host(Alloc|Register|Unregister|Get)|Array|Pointer|Multicast|Symbol/, 'memory'],
+  [/./, 'contexts'],
+];
