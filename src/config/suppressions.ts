@@ -1,4 +1,7 @@
 import type { Finding } from '../replay/report-types.js';
+import { shortenName } from '../symbols/names.js';
+
+const TEMPLATE_ARGUMENTS = /<[^<>]*>/;
 
 export const criteria = ['rule', 'function', 'file', 'library'] as const;
 
@@ -23,7 +26,7 @@ export function suppresses(suppression: Suppression, { rule, call }: Finding): b
   const modules = frames.map((frame) => frame.module);
   return (
     (suppression.rule === undefined || suppression.rule === rule) &&
-    meets(suppression.function, functionPattern, functions) &&
+    meets(suppression.function, functionPattern, functions.flatMap(spellings)) &&
     meets(suppression.file, filePattern, files) &&
     meets(suppression.library, libraryPattern, modules)
   );
@@ -39,10 +42,18 @@ function meets(
   return names.some((name) => name && expression.test(name));
 }
 
-/** The return type, namespaces, template arguments and parameters may be left out. */
+/** A function as the trace names it, as reports print it, and without its template arguments. */
+function spellings(name: string | null | undefined): string[] {
+  if (!name) return [];
+  const short = shortenName(name);
+  let bare = short;
+  while (TEMPLATE_ARGUMENTS.test(bare)) bare = bare.replace(TEMPLATE_ARGUMENTS, '');
+  return [name, short, bare];
+}
+
+/** Namespaces and classes may be left out. */
 function functionPattern(pattern: string): RegExp {
-  const before = String.raw`^(?:(?:[^(<]|<[^(]*>|\(anonymous namespace\))*(?:::|[ .]))?`;
-  return new RegExp(String.raw`${before}${wildcards(pattern).replaceAll('::', '(?:<.*>)?::')}(?:$|\(|\[|<.*>(?:$|\())`);
+  return new RegExp(`^(?:[^(]*(?:::|\\.))?${wildcards(pattern)}$`);
 }
 
 /** Any run of whole path components. */
