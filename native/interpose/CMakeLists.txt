@@ -28,12 +28,16 @@ set_target_properties(cutrace PROPERTIES
   LINK_DEPENDS ${exports})
 target_include_directories(cutrace PRIVATE . ${arch})
 target_compile_definitions(cutrace PRIVATE _GNU_SOURCE CUTRACE_VERSION="${version}")
-target_compile_options(cutrace PRIVATE -Wall -Wextra -U_FORTIFY_SOURCE -fno-plt -fasynchronous-unwind-tables)
+target_compile_options(cutrace PRIVATE -Wall -Wextra -U_FORTIFY_SOURCE -fno-plt -fasynchronous-unwind-tables
+  -include glibc_versions.h)
 target_link_options(cutrace PRIVATE
   LINKER:--version-script=${exports},-Bsymbolic,--build-id,-z,now,-z,nodelete,-z,noexecstack)
-target_link_libraries(cutrace PRIVATE dl pthread)
+# Before glibc 2.34 these two were apart from libc.
+target_link_libraries(cutrace PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -Wl,--as-needed)
 
 if(CUTRACE_SANITIZE)
   target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
+  # A sanitizer calls dlsym before it can run instrumented code.
+  set_source_files_properties(resolve/dlsym.c resolve/elf.c resolve/loader.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

@@ -20,7 +20,7 @@ typedef struct {
   uint8_t payload[];
 } ChunkHeader;
 
-enum { CHUNK_MAX_SIZE = 1 << 20, MAX_RECORD_SIZE = CHUNK_MAX_SIZE - 64 };
+enum { CHUNK_FIRST_SIZE = 16 << 10, CHUNK_MAX_SIZE = 1 << 20, MAX_RECORD_SIZE = CHUNK_MAX_SIZE - 64 };
 
 typedef struct Chunk {
   ChunkHeader *header;
@@ -33,11 +33,23 @@ typedef struct Chunk {
 } Chunk;
 
 // Appends a chunk with room for at least `payload` bytes to the file. Returns NULL after recording a loss.
-Chunk *chunk_create(ChunkKind kind, size_t payload);
+Chunk *chunk_create(ChunkKind kind, size_t payload, size_t preferred_size);
 void chunk_destroy(Chunk *chunk);
+
+// An array of counters that lasts as long as the process: in a new chunk or, after a loss, in plain memory.
+uint64_t *chunk_create_counters(size_t count, Chunk **created);
+
+// Each writer's chunks double in size, so that short runs leave small files and long ones rarely change chunks.
+static inline size_t chunk_next_size(const Chunk *previous) {
+  if (!previous || !previous->header) return CHUNK_FIRST_SIZE;
+  return previous->header->size < CHUNK_MAX_SIZE / 2 ? 2 * previous->header->size : CHUNK_MAX_SIZE;
+}
 
 // Cuts the chunk off from the file, leaving its addresses writable.
 void chunk_detach(Chunk *chunk);
+
+// Brings the file up to date with the counter chunks that are not mapped. Safe in a signal handler.
+void chunk_flush_counters(void);
 
 void chunk_write(Chunk *chunk, const void *begin, const void *end);
 void chunk_write_commit(Chunk *chunk, const uint8_t *end);

@@ -11,6 +11,16 @@
 extern INTERNAL bool clock_counts_cycles;
 extern INTERNAL _Atomic uint64_t clock_next_reading;
 
+typedef struct {
+  uint64_t ticks;
+  uint64_t monotonic_ns;
+  uint64_t realtime_ns;
+} ClockReading;
+
+// Chooses the source of ticks and returns the first reading. A forked child keeps its parent's.
+ClockReading clock_start(void);
+
+ClockReading clock_read(void);
 uint64_t clock_monotonic_ns(void);
 
 // Stores a new reading in the file's header, by which readers turn ticks into time.

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
+#include "log/clock.h"
 
 typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8 } LossKind;
 
@@ -18,3 +19,28 @@ void file_stop(LossKind reason);
 
 // Counts a call that could not be logged.
 void file_count_lost_call(void);
+
+enum { FILE_PAGE_SIZE = 4096 };
+
+// Creates the file unless that has been tried, and says whether it exists. Needs the recorder lock.
+bool file_open(void);
+
+// Whether this very process has a file. The child of a vfork shares our memory but has none.
+bool file_is_ours(void);
+
+typedef struct {
+  void *memory;
+  uint64_t offset;
+  size_t size;
+  bool mapped;  // otherwise `memory` is a copy, and changes need file_write
+} FileRegion;
+
+// Adds `wanted` zeroed bytes to the file, or near its size limit at least `needed`; both are whole pages. Stops logging
+// if it cannot.
+bool file_append(size_t needed, size_t wanted, FileRegion *region);
+
+// These are safe in a signal handler.
+void file_write(const void *bytes, size_t size, uint64_t offset);
+void file_store_clock_reading(ClockReading reading);
+void file_store_exit_time(uint64_t ticks);
+void file_store_exec_time(uint64_t ticks);

@@ -24,6 +24,10 @@ typedef enum {
   MARK_CALLBACK_LEAVE,
 } MarkKind;
 
+// Starts and ends a thread's records. Its chunk stays with the Thread, for the next thread to fill.
+void log_begin_thread(Thread *thread);
+void log_end_thread(Thread *thread);
+
 uint8_t *log_reserve_in_new_chunk(Thread *thread, size_t size);
 void log_drop_retired(Thread *thread, Chunk *chunk);
 

@@ -2,6 +2,7 @@
 // thread.
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,11 +11,17 @@
 typedef struct {
   bool all_calls;
   uint64_t max_size;
+  char output[PATH_MAX];  // with its placeholders
+  char start_directory[PATH_MAX];
 } Options;
 
 extern INTERNAL Options options;
 
+// Reads them, unless that has been done.
 void options_read(void);
+
+// Reads the digits at `*text` and moves past them. Fails if there are none, or too many.
+bool parse_number(const char **text, uint64_t *value);
 
 // Whether the variable is set to something other than "" or "0".
 bool option_is_on(const char *variable);

@@ -1,6 +1,7 @@
 // Everything that the recorder keeps for one thread.
 #pragma once
 
+#include <pthread.h>
 #include <stdint.h>
 
 #include "base/compiler.h"
@@ -13,14 +14,18 @@ enum { THREAD_NAME_SIZE = 16 };
 typedef struct Thread {
   Chunk *chunk;    // where records go; never NULL
   Chunk *retired;  // full chunks that are still held
+  Chunk no_chunk;  // stands in, with no room, until the first record
   Chunk *counter_chunk;
   uint64_t *counters;
-  uint32_t id;
-  uint32_t next_chunk_size;
+  uint32_t id;  // 0 while this structure waits for a new thread
+  uint32_t tid;
+  pthread_t handle;
+  uint64_t start;
   bool exiting;
   bool orphaned;  // left over from before a fork; calls that were open then still refer to it
   char name[THREAD_NAME_SIZE];
   struct Thread *next;
+  struct Thread *next_idle;
 
   // Both start as zeros and are discarded when the thread exits, so they must own no other memory.
   CallThreadState calls;
@@ -30,6 +35,9 @@ typedef struct Thread {
 extern INTERNAL THREAD_LOCAL Thread *current_thread;
 
 Thread *thread_start(void);
+
+// Picks up a name that the calling thread was given without pthread_setname_np.
+void thread_refresh_name(Thread *thread);
 
 // The calling thread's state. The first use in a process creates the raw file. NULL if nothing can be recorded.
 static inline Thread *thread_current(void) { return likely(current_thread) ? current_thread : thread_start(); }

@@ -24,7 +24,7 @@ typedef struct EntryPoint {
   // Filled in as the program runs.
   _Atomic uint32_t id;
   void *_Atomic linked;  // what a call to the exported wrapper would have reached
-  _Atomic uint16_t routes;
+  const struct Route *_Atomic routes;
 } EntryPoint;
 
 // Generated from the call table, in any order, without cuGetProcAddress and cuGetProcAddress_v2.
@@ -46,7 +46,8 @@ typedef struct Route {
   void *wrapper;
   Target target;
   EntryPoint *entry;
-  uint16_t next;
+  void *forwarder;  // the requester's own function of the same name, if it exports one
+  const struct Route *next;
 } Route;
 
 extern INTERNAL THREAD_LOCAL const Route *current_route;

@@ -1,0 +1,184 @@
+#include "log/file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fork.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "log/options.h"
+#include "log/process.h"
+#include "log/storage.h"
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+  char magic[8];
+  uint32_t version;
+  _Atomic uint32_t loss;
+  _Atomic uint64_t lost_calls;
+  _Atomic uint64_t first_loss;
+  _Atomic uint64_t exit_time;
+  _Atomic uint64_t exec_time;
+  _Atomic uint32_t valid_reading;
+  uint32_t reserved;
+  uint64_t allocated_size;
+  ClockReading first_reading;
+  ClockReading latest_readings[2];
+} FileHeader;
+
+_Static_assert(offsetof(FileHeader, latest_readings) == 88, "docs/trace-format.md gives the layout");
+
+_Atomic bool file_stopped;
+
+static FileHeader *_Atomic header;
+static bool header_is_mapped;
+static bool creation_tried;
+static _Atomic pid_t owner;
+static uint64_t file_size;
+
+static void header_changed(const void *field, size_t size) {
+  if (header_is_mapped) return;
+  PRESERVE_ERRNO;
+  storage_write(field, size, (uint64_t)((const char *)field - (const char *)header));
+}
+
+#define STORE(field, value)                               \
+  do {                                                    \
+    header->field = (value);                              \
+    header_changed(&header->field, sizeof header->field); \
+  } while (0)
+
+void file_stop(LossKind reason) {
+  if (!header) return;
+  if (!atomic_exchange(&file_stopped, true)) STORE(first_loss, clock_ticks());
+  header->loss |= reason;
+  header_changed(&header->loss, sizeof header->loss);
+}
+
+static void stop_for_errno(void) {
+  file_stop(errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? LOSS_DISK_FULL : LOSS_IO);
+}
+
+void file_count_lost_call(void) {
+  if (!header) return;
+  // Without a mapping, the count reaches the file with the next clock reading.
+  if (header->lost_calls++ == 0) header_changed(&header->lost_calls, sizeof header->lost_calls);
+}
+
+void file_store_clock_reading(ClockReading reading) {
+  if (!header) return;
+  uint32_t spare = !header->valid_reading;
+  STORE(latest_readings[spare], reading);
+  STORE(valid_reading, spare);
+  header_changed(&header->lost_calls, sizeof header->lost_calls);
+}
+
+void file_store_exit_time(uint64_t ticks) {
+  if (!header->exit_time) STORE(exit_time, ticks);
+}
+
+void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
+
+void file_write(const void *bytes, size_t size, uint64_t offset) {
+  PRESERVE_ERRNO;
+  if (!storage_write(bytes, size, offset)) stop_for_errno();
+}
+
+bool file_is_ours(void) { return owner && owner == getpid(); }
+
+static bool claim_range(size_t needed, size_t wanted, FileRegion *region) {
+  uint64_t system_limit = storage_size_limit();
+  uint64_t limit = (options.max_size < system_limit ? options.max_size : system_limit) & -(uint64_t)FILE_PAGE_SIZE;
+  recorder_lock();
+  bool fits = file_size + needed <= limit;
+  if (fits) {
+    region->offset = file_size;
+    region->size = file_size + wanted <= limit ? wanted : limit - file_size;
+    file_size += region->size;
+  }
+  recorder_unlock();
+  if (!fits) file_stop(options.max_size < system_limit ? LOSS_SIZE_CAP : LOSS_DISK_FULL);
+  return fits;
+}
+
+static bool map_region(FileRegion *region) {
+  region->memory = storage_map(region->offset, region->size);
+  region->mapped = region->memory != NULL;
+  if (!region->mapped) region->memory = memory_map(region->size);
+  return region->memory != NULL;
+}
+
+// Lets readers tell a file that was cut at a chunk's boundary from a whole one.
+static void note_allocated(uint64_t end) {
+  recorder_lock();
+  if (end > header->allocated_size) STORE(allocated_size, end);
+  recorder_unlock();
+}
+
+bool file_append(size_t needed, size_t wanted, FileRegion *region) {
+  PRESERVE_ERRNO;
+  if (!header || file_has_stopped() || !claim_range(needed, wanted, region)) return false;
+  if (!storage_allocate(region->offset, region->size)) {
+    stop_for_errno();
+    return false;
+  }
+  note_allocated(region->offset + region->size);
+  if (map_region(region)) return true;
+  file_stop(LOSS_MEMORY);
+  return false;
+}
+
+static bool create_header(ClockReading first_reading) {
+  FileRegion region = {.offset = 0, .size = FILE_PAGE_SIZE};
+  errno = EFBIG;
+  if (storage_size_limit() < region.size || !storage_allocate(0, region.size) || !map_region(&region)) return false;
+  FileHeader *created = region.memory;
+  memcpy(created->magic, "CUTRACER", sizeof created->magic);
+  created->version = FORMAT_VERSION;
+  created->first_reading = first_reading;
+  created->latest_readings[0] = clock_read();
+  if (!region.mapped && !storage_write(created, sizeof *created, 0)) return false;
+  header_is_mapped = region.mapped;
+  file_size = region.size;
+  header = created;
+  return true;
+}
+
+// The file gets its name only once it has a header and says whose it is.
+static bool create_file(const char *directory) {
+  char name[PROCESS_ID_SIZE + sizeof ".cutraw"];
+  snprintf(name, sizeof name, "%s.cutraw", process_id());
+  ClockReading first_reading = clock_start();
+  if (!storage_create(directory, name) || !create_header(first_reading)) return false;
+  process_define();
+  return storage_publish();
+}
+
+bool file_open(void) {
+  if (creation_tried) return header != NULL;
+  creation_tried = true;
+  options_read();
+  process_identify();
+  const char *directory = process_output_directory();
+  if (create_file(directory)) {
+    owner = getpid();
+    clock_calibrate();
+    return true;
+  }
+  system_warn("not recording: cannot write to %s: %m", directory);
+  storage_discard();
+  header = NULL;
+  file_stopped = true;
+  return false;
+}
+
+static void forget_file(void) {
+  header = NULL;
+  owner = 0;
+  creation_tried = false;
+  file_stopped = false;
+}
+RESET_AFTER_FORK(forget_file);

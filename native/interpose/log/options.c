@@ -1,0 +1,61 @@
+#include "log/options.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+#define DEFAULT_OUTPUT "cutrace-raw"
+#define DEFAULT_MAX_SIZE (UINT64_C(16) << 30)
+// Enough for a file to say which process it is from.
+#define SMALLEST_MAX_SIZE (UINT64_C(128) << 10)
+
+Options options;
+
+bool option_is_on(const char *variable) {
+  const char *value = secure_getenv(variable);
+  return value && *value && strcmp(value, "0") != 0;
+}
+
+bool parse_number(const char **text, uint64_t *value) {
+  const char *start = *text;
+  for (*value = 0; **text >= '0' && **text <= '9'; ++*text) {
+    if (__builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, **text - '0', value)) return false;
+  }
+  return *text != start;
+}
+
+static bool parse_size(const char *text, uint64_t *size) {
+  static const char units[] = "KMGT";
+  if (!parse_number(&text, size)) return false;
+  if (!*text) return true;
+  const char *unit = strchr(units, toupper((unsigned char)*text));
+  return unit && !text[1] && !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
+}
+
+static uint64_t read_max_size(void) {
+  const char *text = secure_getenv("CUTRACE_MAX_SIZE");
+  uint64_t size;
+  if (!text || !*text) return DEFAULT_MAX_SIZE;
+  if (!parse_size(text, &size)) {
+    system_warn("ignoring CUTRACE_MAX_SIZE=%s: expected a whole number of bytes, or of K, M, G or T", text);
+    return DEFAULT_MAX_SIZE;
+  }
+  if (size == 0) return UINT64_MAX;
+  return size < SMALLEST_MAX_SIZE ? SMALLEST_MAX_SIZE : size;
+}
+
+// Runs at load, before the program can change its environment or directory; another library's constructor may call
+// CUDA even earlier.
+__attribute__((constructor)) void options_read(void) {
+  if (options.max_size) return;
+  PRESERVE_ERRNO;
+  const char *output = secure_getenv("CUTRACE_OUTPUT");
+  snprintf(options.output, sizeof options.output, "%s", output && *output ? output : DEFAULT_OUTPUT);
+  if (options.output[0] != '/' && !getcwd(options.start_directory, PATH_MAX)) strcpy(options.start_directory, ".");
+  options.all_calls = option_is_on("CUTRACE_ALL_CALLS");
+  options.max_size = read_max_size();
+}

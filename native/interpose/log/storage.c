@@ -1,0 +1,117 @@
+#include "log/storage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fork.h"
+#include "base/system.h"
+
+// Out of the way of programs that expect the lowest free number, and under the usual limit of 1,024.
+enum { HIGH_DESCRIPTOR = 900 };
+
+static char path[PATH_MAX], hidden_path[PATH_MAX];
+static struct stat identity;
+static _Atomic int descriptor = -1;
+
+static bool is_our_file(int fd) {
+  struct stat status;
+  return fd >= 0 && system_stat(fd, &status) && status.st_ino == identity.st_ino && status.st_dev == identity.st_dev;
+}
+
+static int open_high(const char *name, int flags) {
+  int fd = system_open(name, O_RDWR | flags);
+  if (fd < 0) return fd;
+  int high = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+  if (high < 0) high = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (high < 0) return fd;
+  system_close(fd);
+  return high;
+}
+
+// A descriptor that is no longer ours belongs to the program, so it is forgotten rather than closed.
+static int checked_descriptor(void) {
+  int known = descriptor;
+  if (is_our_file(known)) return known;
+  int reopened = open_high(path, 0);
+  if (is_our_file(reopened)) {
+    if (atomic_compare_exchange_strong(&descriptor, &known, reopened) || known == reopened) return reopened;
+  } else {
+    known = -1;
+  }
+  if (reopened >= 0) system_close(reopened);
+  return known;
+}
+
+// Failures show when the file is created.
+static void make_parents(char *file) {
+  for (char *slash = strchr(file + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = 0;
+    mkdir(file, 0777);
+    *slash = '/';
+  }
+}
+
+bool storage_create(const char *directory, const char *name) {
+  if (snprintf(path, sizeof path, "%s/%s", directory, name) >= PATH_MAX ||
+      snprintf(hidden_path, sizeof hidden_path, "%s/.%s.new", directory, name) >= PATH_MAX) {
+    errno = ENAMETOOLONG;
+    return false;
+  }
+  make_parents(path);
+  descriptor = open_high(hidden_path, O_CREAT | O_EXCL);
+  return descriptor >= 0 && system_stat(descriptor, &identity);
+}
+
+bool storage_publish(void) { return rename(hidden_path, path) == 0; }
+
+static void close_descriptor(void) {
+  if (is_our_file(descriptor)) system_close(descriptor);
+  descriptor = -1;
+}
+RESET_AFTER_FORK(close_descriptor);
+
+void storage_discard(void) {
+  if (descriptor >= 0) unlink(hidden_path);
+  close_descriptor();
+}
+
+uint64_t storage_size_limit(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+static bool write_zeros(int fd, uint64_t offset, size_t size) {
+  static char zeros[64 << 10];
+  for (size_t done = 0; done < size; done += sizeof zeros) {
+    if (!system_write_at(fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros, offset + done))
+      return false;
+  }
+  return true;
+}
+
+bool storage_allocate(uint64_t offset, size_t size) {
+  int fd = checked_descriptor();
+  // Writing also serves where preallocation is refused or interrupted, and tells a full disk just the same.
+  return fd >= 0 && (syscall(SYS_fallocate, fd, 0, offset, size) == 0 || write_zeros(fd, offset, size));
+}
+
+void *storage_map(uint64_t offset, size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, checked_descriptor(), (off_t)offset);
+  return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool storage_write(const void *bytes, size_t size, uint64_t offset) {
+  if (offset + size > storage_size_limit()) {
+    errno = EFBIG;
+    return false;
+  }
+  return system_write_at(checked_descriptor(), bytes, size, offset);
+}

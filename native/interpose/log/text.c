@@ -1,0 +1,84 @@
+#include "log/text.h"
+
+#include <stdatomic.h>
+
+#include "base/fork.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/wire.h"
+#include "log/definitions.h"
+
+enum { TEXT_FIELD_ID = 1, TEXT_FIELD_VALUE };
+
+// A program can make new texts for ever, such as an NVTX range for each request. Past this much memory they are still
+// defined, but not remembered.
+enum { BUCKETS = 1 << 15, MEMORY_BUDGET = 8 << 20 };
+
+typedef struct Text {
+  const struct Text *next;
+  uint64_t hash;
+  uint32_t id;
+  uint32_t size;
+  char bytes[];
+} Text;
+
+static const Text *_Atomic buckets[BUCKETS];
+static uint32_t last_id;
+static size_t memory_used;
+
+static uint64_t hash_bytes(const char *bytes, size_t size) {
+  uint64_t hash = size;
+  for (size_t done = 0; done < size; done += sizeof hash) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + done, size - done < sizeof word ? size - done : sizeof word);
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash ^= hash >> 32;
+  }
+  return hash;
+}
+
+static uint32_t find(uint64_t hash, const char *bytes, size_t size) {
+  for (const Text *text = buckets[hash % BUCKETS]; text; text = text->next) {
+    if (text->hash == hash && text->size == size && memcmp(text->bytes, bytes, size) == 0) return text->id;
+  }
+  return 0;
+}
+
+static void remember(uint32_t id, uint64_t hash, const char *bytes, size_t size) {
+  Text *text = memory_used < MEMORY_BUDGET ? memory_allocate(sizeof *text + size) : NULL;
+  if (!text) return;
+  memory_used += sizeof *text + size;
+  *text = (Text){buckets[hash % BUCKETS], hash, id, (uint32_t)size};
+  memcpy(text->bytes, bytes, size);
+  buckets[hash % BUCKETS] = text;
+}
+
+static uint32_t define(uint64_t hash, const char *bytes, size_t size) {
+  uint8_t *at = definition_begin(DEFINE_TEXT, 2 * WIRE_MAX_FIELD + size);
+  if (!at) return 0;
+  uint32_t id = ++last_id;
+  definition_commit(wire_bytes(wire_uint(at, TEXT_FIELD_ID, id), TEXT_FIELD_VALUE, bytes, size));
+  remember(id, hash, bytes, size);
+  return id;
+}
+
+uint32_t text_intern(const char *bytes, size_t size) {
+  if (size > MAX_TEXT_SIZE) size = MAX_TEXT_SIZE;
+  uint64_t hash = hash_bytes(bytes, size);
+  uint32_t id = find(hash, bytes, size);
+  if (id) return id;
+  recorder_lock();
+  id = find(hash, bytes, size);
+  if (!id) id = define(hash, bytes, size);
+  recorder_unlock();
+  return id;
+}
+
+uint32_t text_intern_string(const char *text) { return text ? text_intern(text, strnlen(text, MAX_TEXT_SIZE)) : 0; }
+
+static void forget_texts(void) {
+  if (last_id) memset(buckets, 0, sizeof buckets);
+  last_id = 0;
+  memory_used = 0;
+}
+RESET_AFTER_FORK(forget_texts);

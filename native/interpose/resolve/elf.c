@@ -1,0 +1,103 @@
+#include "resolve/elf.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+typedef struct {
+  const char *strings;
+  const ElfW(Sym) * symbols;
+  const ElfW(Versym) * versions;
+  const ElfW(Verdef) * version_definitions;
+  const uint32_t *gnu_hash;
+  const uint32_t *sysv_hash;
+  size_t soname;
+} Tables;
+
+typedef struct {
+  const char *name;
+  const char *version;
+} Query;
+
+static bool same_text(const char *a, const char *b) {
+  while (*a && *a == *b) a++, b++;
+  return *a == *b;
+}
+
+static Tables read_tables(const LoadedModule *module) {
+  Tables tables = {0};
+  for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+    // The loader relocates some of these addresses in place and leaves others.
+    uintptr_t value = entry->d_un.d_ptr;
+    const void *address = (const void *)(value < module->base ? module->base + value : value);
+    if (entry->d_tag == DT_STRTAB) tables.strings = address;
+    if (entry->d_tag == DT_SYMTAB) tables.symbols = address;
+    if (entry->d_tag == DT_VERSYM) tables.versions = address;
+    if (entry->d_tag == DT_VERDEF) tables.version_definitions = address;
+    if (entry->d_tag == DT_GNU_HASH) tables.gnu_hash = address;
+    if (entry->d_tag == DT_HASH) tables.sysv_hash = address;
+    if (entry->d_tag == DT_SONAME) tables.soname = value;
+  }
+  return tables;
+}
+
+static const char *version_name(const Tables *tables, unsigned index) {
+  const ElfW(Verdef) *definition = tables->version_definitions;
+  while (definition && definition->vd_ndx != index) {
+    definition = definition->vd_next ? (const void *)((const char *)definition + definition->vd_next) : NULL;
+  }
+  if (!definition) return "";
+  const ElfW(Verdaux) *names = (const void *)((const char *)definition + definition->vd_aux);
+  return tables->strings + names->vda_name;
+}
+
+static bool matches(const Tables *tables, uint32_t index, Query query) {
+  const ElfW(Sym) *symbol = &tables->symbols[index];
+  if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return false;
+  if (!same_text(tables->strings + symbol->st_name, query.name)) return false;
+  unsigned version = tables->versions ? tables->versions[index] : VER_NDX_GLOBAL;
+  // As for the loader, an unversioned definition satisfies any version.
+  if (!query.version || version == VER_NDX_GLOBAL) return !(version & VERSION_HIDDEN);
+  return same_text(version_name(tables, version & ~VERSION_HIDDEN), query.version);
+}
+
+static uint32_t find_by_gnu_hash(const Tables *tables, Query query) {
+  uint32_t hash = 5381;
+  for (const char *at = query.name; *at; at++) hash = hash * 33 + (unsigned char)*at;
+  uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1], bloom_words = tables->gnu_hash[2];
+  const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(tables->gnu_hash + 4) + bloom_words);
+  const uint32_t *hashes = buckets + bucket_count;
+  for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+    uint32_t stored = hashes[index - first_hashed];
+    if ((stored | 1) == (hash | 1) && matches(tables, index, query)) return index;
+    if (stored & 1) break;
+  }
+  return 0;
+}
+
+static uint32_t find_by_sysv_hash(const Tables *tables, Query query) {
+  uint32_t hash = 0;
+  for (const char *at = query.name; *at; at++) {
+    hash = (hash << 4) + (unsigned char)*at;
+    hash = (hash ^ ((hash & 0xf0000000) >> 24)) & 0x0fffffff;
+  }
+  uint32_t bucket_count = tables->sysv_hash[0];
+  const uint32_t *buckets = tables->sysv_hash + 2, *chains = buckets + bucket_count;
+  uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+  while (index && !matches(tables, index, query)) index = chains[index];
+  return index;
+}
+
+void *elf_function(const LoadedModule *module, const char *name, const char *version) {
+  Tables tables = read_tables(module);
+  if (!tables.symbols || !tables.strings || !(tables.gnu_hash || tables.sysv_hash)) return NULL;
+  Query query = {name, version};
+  uint32_t index = tables.gnu_hash ? find_by_gnu_hash(&tables, query) : find_by_sysv_hash(&tables, query);
+  return index ? (void *)(module->base + tables.symbols[index].st_value) : NULL;
+}
+
+const char *elf_soname(const LoadedModule *module) {
+  Tables tables = read_tables(module);
+  return tables.strings ? tables.strings + tables.soname : "";
+}

@@ -1,0 +1,18 @@
+// Reads a loaded module's dynamic symbols. Unlike dlsym, this sees modules opened with RTLD_LOCAL, allocates nothing
+// and leaves dlerror alone. It calls no other library, so it works before sanitizers and allocators have started.
+#pragma once
+
+#include <link.h>
+#include <stdint.h>
+
+typedef struct {
+  const char *path;
+  uintptr_t base;
+  const ElfW(Dyn) * dynamic;
+} LoadedModule;
+
+// The module's own function of this name and version, or NULL. Without a version, the default one.
+void *elf_function(const LoadedModule *module, const char *name, const char *version);
+
+// "" if it has none.
+const char *elf_soname(const LoadedModule *module);

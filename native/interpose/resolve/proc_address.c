@@ -1,0 +1,88 @@
+// cuGetProcAddress, through which runtimes and frameworks get nearly all of their driver functions.
+#include <string.h>
+
+#include "resolve/loader.h"
+#include "resolve/registry.h"
+#include "resolve/routes.h"
+
+enum { CUDA_ERROR_NOT_FOUND = 500, PER_THREAD_DEFAULT_STREAM = 2 };
+
+// The versions that brought the two resolvers.
+enum { FIRST_RESOLVER = 11030, SECOND_RESOLVER = 12000 };
+
+// How far apart two calls can be in code that does nothing but look up functions.
+enum { MAX_STEP = 1024 };
+
+typedef struct {
+  const char *name;
+  void **function;
+  int version;
+  uint64_t flags;
+  const char *caller;
+} Query;
+
+// A runtime, static or shared, stripped or not, fills its table of driver functions in one stretch of straight-line
+// code, which asks for cuInit and then for the first resolver. What it later looks up on the program's behalf, for
+// cudaGetDriverEntryPoint, comes from elsewhere.
+typedef struct {
+  const char *caller;
+  void **init_slot;  // where the previous query put cuInit, if that is what it asked for
+  Target init;
+  bool by_runtime;
+} Stretch;
+
+static THREAD_LOCAL Stretch stretch;
+
+static void *wrapped(const Query *query, Target target) {
+  LoadedModule module;
+  if (!target.function) return NULL;
+  // Another interposer's resolver may give back what it had from us.
+  if (loaded_module_at(target.function, &module) && module_is_recorder(&module)) return target.function;
+  bool per_thread_stream = query->flags & PER_THREAD_DEFAULT_STREAM;
+  EntryPoint *entry = registry_by_query(query->name, query->version, per_thread_stream, target.function);
+  return entry ? route_to(entry, target, query->caller) : target.function;
+}
+
+static void follow_stretch(const Query *query) {
+  uintptr_t step = (uintptr_t)query->caller - (uintptr_t)stretch.caller;
+  if (step == 0 || step > MAX_STEP) stretch = (Stretch){0};
+  if (stretch.init_slot && query->version == FIRST_RESOLVER && strcmp(query->name, "cuGetProcAddress") == 0) {
+    stretch.by_runtime = true;
+    if (stretch.init_slot != query->function && is_route_thunk(*stretch.init_slot)) {
+      *stretch.init_slot = wrapped(&(Query){"cuInit", NULL, FIRST_RESOLVER, 0, query->caller}, stretch.init);
+    }
+  }
+  stretch.caller = query->caller;
+  stretch.init_slot = strcmp(query->name, "cuInit") == 0 ? query->function : NULL;
+  stretch.init = (Target){*query->function, true};
+}
+
+static int finish(const Query *query, int result) {
+  if (!query->name || !query->function) return result;
+  PRESERVE_ERRNO;
+  follow_stretch(query);
+  if (result == 0) *query->function = wrapped(query, (Target){*query->function, stretch.by_runtime});
+  return result;
+}
+
+EXPORT int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
+  __typeof__(&cuGetProcAddress) real = entry_target(&resolver_entry_points[0]).function;
+  if (!real) return CUDA_ERROR_NOT_FOUND;
+  Query query = {name, function, version, flags, __builtin_return_address(0)};
+  return finish(&query, real(name, function, version, flags));
+}
+
+EXPORT int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status) {
+  __typeof__(&cuGetProcAddress_v2) real = entry_target(&resolver_entry_points[1]).function;
+  if (!real) return CUDA_ERROR_NOT_FOUND;
+  Query query = {name, function, version, flags, __builtin_return_address(0)};
+  return finish(&query, real(name, function, version, flags, status));
+}
+
+EntryPoint resolver_entry_points[2] = {
+    {.symbol = "cuGetProcAddress", .name = "cuGetProcAddress", .wrapper = cuGetProcAddress, .since = FIRST_RESOLVER},
+    {.symbol = "cuGetProcAddress_v2",
+     .name = "cuGetProcAddress",
+     .wrapper = cuGetProcAddress_v2,
+     .since = SECOND_RESOLVER},
+};

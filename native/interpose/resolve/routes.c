@@ -1,0 +1,70 @@
+#include "resolve/routes.h"
+
+#include "base/lock.h"
+#include "log/definitions.h"
+#include "log/log.h"
+#include "resolve/loader.h"
+#include "resolve/thunks.h"
+
+_Static_assert(sizeof(Route) == ROUTE_SIZE && offsetof(Route, wrapper) == 0, "the thunks rely on this");
+
+extern INTERNAL char route_thunks[MAX_ROUTES][THUNK_SIZE];
+
+THREAD_LOCAL const Route *current_route;
+Route routes[MAX_ROUTES];
+static size_t route_count;
+
+bool is_route_thunk(const void *function) {
+  return (uintptr_t)function - (uintptr_t)route_thunks < sizeof route_thunks;
+}
+
+static const Route *find_or_add(Route wanted) {
+  EntryPoint *entry = wanted.entry;
+  for (const Route *route = entry->routes; route; route = route->next) {
+    if (route->target.function == wanted.target.function && route->target.by_runtime == wanted.target.by_runtime &&
+        route->forwarder == wanted.forwarder) {
+      return route;
+    }
+  }
+  if (route_count == MAX_ROUTES) return NULL;
+  Route *route = &routes[route_count++];
+  *route = wanted;
+  route->next = entry->routes;
+  return entry->routes = route;
+}
+
+void *route_to(EntryPoint *entry, Target target, const void *requester) {
+  LoadedModule module;
+  void *forwarder = NULL;
+  if (loaded_module_at(requester, &module)) {
+    if (module_is_driver(&module)) return target.function;
+    forwarder = elf_function(&module, entry->symbol, NULL);
+  }
+  recorder_lock();
+  const Route *route = find_or_add((Route){forwarder ? route_forward : entry->wrapper, target, entry, forwarder, NULL});
+  recorder_unlock();
+  if (route) return route_thunks[route - routes];
+  if (thread_current()) define_loss("the program looked up more CUDA functions than the recorder can follow");
+  return target.function;
+}
+
+// Whether calls reach the route's forwarder through us, and so have been recorded already.
+static bool follows_recorder(const Route *route) {
+  if (route->entry->linked == route->forwarder) return true;
+  for (const Route *other = route->entry->routes; other; other = other->next) {
+    if (other->target.function == route->forwarder) return true;
+  }
+  return false;
+}
+
+// Called by route_forward, for an unknown entry point or on behalf of another interposer.
+void *route_destination(void) {
+  const Route *route = current_route;
+  EntryPoint *entry = route->entry;
+  bool recorded = route->forwarder && follows_recorder(route);
+  if (!recorded && entry->wrapper != route_forward) return entry->wrapper;
+  current_route = NULL;
+  Thread *thread = recorded ? NULL : thread_current();
+  if (thread) log_count(thread, entry_id(entry));
+  return route->target.function;
+}
