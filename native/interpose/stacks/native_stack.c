@@ -1,0 +1,40 @@
+#include "stacks/native_stack.h"
+
+#include "base/wire.h"
+#include "stacks/bounds.h"
+#include "stacks/hash.h"
+#include "stacks/intern.h"
+#include "stacks/repeats.h"
+#include "stacks/unloads.h"
+#include "stacks/unwind.h"
+
+enum { STACK_MODULES = 2, STACK_OFFSETS = 3 };
+
+static uint8_t *write_frames(uint8_t *at, const void *subject) {
+  const NativeFrames *frames = subject;
+  uint8_t *body = at = wire_open(at, STACK_MODULES);
+  for (uint32_t i = 0; i < frames->count; i++) at = wire_varint(at, frames->modules[i]);
+  body = at = wire_open(wire_close(body, at), STACK_OFFSETS);
+  for (uint32_t i = 0; i < frames->count; i++) at = wire_varint(at, frames->offsets[i]);
+  return wire_close(body, at);
+}
+
+static uint32_t intern_frames(const NativeFrames *frames) {
+  if (!frames->count) return 0;
+  uint64_t hash = hash_bytes(0, frames->modules, frames->count * sizeof *frames->modules);
+  hash = hash_bytes(hash, frames->offsets, frames->count * sizeof *frames->offsets);
+  uint32_t id = intern_find(DEFINE_NATIVE_STACK, hash);
+  size_t size = 2 * (WIRE_MAX_FIELD + frames->count * WIRE_MAX_VARINT);
+  return id ? id : intern_define(DEFINE_NATIVE_STACK, hash, size, write_frames, frames);
+}
+
+NativeStack native_stack_capture(StackThreadState *state, const FrameRecord *start) {
+  uint32_t epoch = unload_epoch();
+  NativeStack stack;
+  if (own_stack_holds(&state->own, (uintptr_t)start) && repeat_find(start, state->own.high, epoch, &stack))
+    return stack;
+  unwind(state, start, epoch);
+  stack = (NativeStack){intern_frames(&state->native), interpreter_for(&state->native)};
+  repeat_remember(&state->trail, epoch, stack);
+  return stack;
+}

@@ -1,0 +1,164 @@
+#include "stacks/objects.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/compiler.h"
+
+// glibc's struct dl_find_object, which the headers of releases before 2.35 lack.
+typedef struct {
+  uint64_t flags;
+  const ElfW(Ehdr) * start;
+  const void *end;
+  const struct link_map *map;
+  uint64_t rest[12];
+} FoundObject;
+
+typedef int FindObject(uintptr_t address, FoundObject *found);
+
+static FindObject *_Atomic find_without_lock;
+
+// A child that is forked while a thread is in dl_iterate_phdr inherits the loader's lock, held for ever. Forks
+// therefore wait for our searches.
+static pthread_rwlock_t searching = PTHREAD_RWLOCK_INITIALIZER;
+
+static void stop_searches(void) { pthread_rwlock_wrlock(&searching); }
+static void resume_searches(void) { pthread_rwlock_unlock(&searching); }
+static void resume_searches_in_child(void) { searching = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER; }
+
+__attribute__((constructor)) static void choose_search(void) {
+  PRESERVE_ERRNO;
+  find_without_lock = (FindObject *)dlvsym(RTLD_DEFAULT, "_dl_find_object", "GLIBC_2.35");
+  if (find_without_lock) return;
+  dlerror();
+  pthread_atfork(stop_searches, resume_searches, resume_searches_in_child);
+}
+
+typedef struct {
+  uintptr_t address;
+  Object *object;
+} Search;
+
+static int try_object(struct dl_phdr_info *info, size_t size, void *data) {
+  (void)size;
+  Search *search = data;
+  *search->object = (Object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+  return object_segment_around(search->object, search->address).size != 0;
+}
+
+static bool find_with_lock(uintptr_t address, Object *object) {
+  if (pthread_rwlock_rdlock(&searching) != 0) return false;
+  bool found = dl_iterate_phdr(try_object, &(Search){address, object});
+  pthread_rwlock_unlock(&searching);
+  return found;
+}
+
+// An executable with gaps between its segments is reported a segment at a time, without its header.
+static bool starts_with_headers(const FoundObject *found) {
+  const ElfW(Ehdr) *header = found->start;
+  return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+         header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= (size_t)getpagesize();
+}
+
+bool object_find(uintptr_t address, Object *object) {
+  FindObject *find = find_without_lock;
+  if (!find) return find_with_lock(address, object);
+  FoundObject found;
+  if (find(address, &found) != 0) return false;
+  if (!starts_with_headers(&found)) return find_with_lock(address, object);
+  const void *segments = (const char *)found.start + found.start->e_phoff;
+  *object = (Object){found.map->l_name, found.map->l_addr, segments, found.start->e_phnum};
+  return true;
+}
+
+static Bytes bytes_of(const Object *object, const ElfW(Phdr) * segment) {
+  return (Bytes){(const uint8_t *)(object->bias + segment->p_vaddr), segment->p_memsz};
+}
+
+Bytes object_segment(const Object *object, uint32_t type) {
+  for (size_t i = 0; i < object->segment_count; i++) {
+    if (object->segments[i].p_type == type) return bytes_of(object, &object->segments[i]);
+  }
+  return (Bytes){0};
+}
+
+Bytes object_segment_around(const Object *object, uintptr_t address) {
+  for (size_t i = 0; i < object->segment_count; i++) {
+    Bytes bytes = bytes_of(object, &object->segments[i]);
+    if (object->segments[i].p_type == PT_LOAD && address - (uintptr_t)bytes.start < bytes.size) return bytes;
+  }
+  return (Bytes){0};
+}
+
+static size_t round_up(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }
+
+static Bytes build_id_among(Bytes notes, size_t alignment) {
+  for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= notes.size;) {
+    ElfW(Nhdr) note;
+    memcpy(&note, notes.start + at, sizeof note);
+    size_t name = at + sizeof note;
+    size_t contents = round_up(name + note.n_namesz, alignment);
+    if (contents + note.n_descsz > notes.size) break;
+    if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+        memcmp(notes.start + name, "GNU", sizeof "GNU") == 0) {
+      return (Bytes){notes.start + contents, note.n_descsz};
+    }
+    at = round_up(contents + note.n_descsz, alignment);
+  }
+  return (Bytes){0};
+}
+
+Bytes object_build_id(const Object *object) {
+  for (size_t i = 0; i < object->segment_count; i++) {
+    const ElfW(Phdr) *segment = &object->segments[i];
+    Bytes notes = bytes_of(object, segment);
+    if (segment->p_type != PT_NOTE || !object_segment_around(object, (uintptr_t)notes.start).size) continue;
+    Bytes id = build_id_among(notes, segment->p_align == 8 ? 8 : 4);
+    if (id.size) return id;
+  }
+  return (Bytes){0};
+}
+
+static const void *dynamic_table(const Object *object, ElfW(Sxword) tag) {
+  const ElfW(Dyn) *entry = (const void *)object_segment(object, PT_DYNAMIC).start;
+  for (; entry && entry->d_tag != DT_NULL; entry++) {
+    if (entry->d_tag != tag) continue;
+    // The loader relocates these entries only where it can write to them.
+    uintptr_t address = entry->d_un.d_ptr;
+    return (const void *)(object_segment_around(object, address).size ? address : address + object->bias);
+  }
+  return NULL;
+}
+
+typedef struct {
+  uint32_t bucket_count;
+  uint32_t first_symbol;
+  uint32_t filter_words;
+  uint32_t filter_shift;
+  ElfW(Addr) filter[];
+} GnuHashTable;
+
+static uint32_t gnu_hash(const char *name) {
+  uint32_t hash = 5381;
+  for (; *name; name++) hash = hash * 33 + (uint8_t)*name;
+  return hash;
+}
+
+void *object_symbol(const Object *object, const char *name) {
+  const GnuHashTable *table = dynamic_table(object, DT_GNU_HASH);
+  const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
+  const char *names = dynamic_table(object, DT_STRTAB);
+  if (!table || !symbols || !names || !table->bucket_count) return NULL;
+  const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+  const uint32_t *chains = buckets + table->bucket_count;
+  for (uint32_t i = buckets[gnu_hash(name) % table->bucket_count]; i && i >= table->first_symbol; i++) {
+    if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0) {
+      return (void *)(object->bias + symbols[i].st_value);
+    }
+    bool ends_chain = chains[i - table->first_symbol] & 1;
+    if (ends_chain) break;
+  }
+  return NULL;
+}

@@ -1,0 +1,34 @@
+// The ELF objects that the dynamic loader has mapped, read in place.
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Valid while the object stays loaded, as it does while one of its functions is on the calling thread's stack.
+typedef struct {
+  const char *name;  // as it was given to the loader; empty for the executable
+  uintptr_t bias;
+  const ElfW(Phdr) * segments;
+  size_t segment_count;
+} Object;
+
+typedef struct {
+  const uint8_t *start;
+  size_t size;
+} Bytes;
+
+// Call with no recorder lock held.
+bool object_find(uintptr_t address, Object *object);
+
+// The first segment of a type; empty if there is none.
+Bytes object_segment(const Object *object, uint32_t type);
+
+// The loaded segment that holds an address; empty if there is none.
+Bytes object_segment_around(const Object *object, uintptr_t address);
+
+Bytes object_build_id(const Object *object);
+
+// A symbol that this very object exports, or NULL. Unlike dlsym, it takes no lock and leaves dlerror alone.
+void *object_symbol(const Object *object, const char *name);

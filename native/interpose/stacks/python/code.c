@@ -1,0 +1,97 @@
+#include "stacks/python/code.h"
+
+#include "base/compiler.h"
+#include "base/wire.h"
+#include "stacks/cache.h"
+#include "stacks/hash.h"
+#include "stacks/intern.h"
+#include "stacks/python/lines.h"
+#include "stacks/python/text.h"
+#include "stacks/utf8.h"
+
+enum { CODE_FUNCTION = 2, CODE_FILE = 3 };
+
+typedef struct {
+  PythonString function;
+  PythonString file;
+} Names;
+
+// A code object that is freed hands its address, and often those of its names and line table, to the next one. So an
+// entry is checked against the contents that it was made from.
+typedef union {
+  struct {
+    PythonLocation location;
+    uint64_t table_used : 24;
+    uint64_t fingerprint : 40;
+  };
+  CacheValue cached;
+} Entry;
+
+enum { MAX_TABLE_SIZE = (1 << 24) - 1 };
+
+DEFINE_CACHE(locations, 16);
+
+static uint64_t hash_string(PythonString string) {
+  return hash_bytes(string.width, string.characters, string.length * string.width);
+}
+
+static uint8_t *write_string(uint8_t *at, uint32_t field, PythonString string) {
+  uint8_t *body = at = wire_open(at, field);
+  for (size_t i = 0; i < string.length; i++) {
+    uint32_t character = 0;
+    memcpy(&character, string.characters + i * string.width, string.width);
+    at = utf8_write(at, character);
+  }
+  return wire_close(body, at);
+}
+
+static uint8_t *write_names(uint8_t *at, const void *subject) {
+  const Names *names = subject;
+  return write_string(write_string(at, CODE_FUNCTION, names->function), CODE_FILE, names->file);
+}
+
+static uint32_t intern_names(const Names *names, uint64_t hash) {
+  uint32_t id = intern_find(DEFINE_PYTHON_CODE, hash);
+  size_t size = 2 * WIRE_MAX_FIELD + (names->function.length + names->file.length) * MAX_UTF8_CHARACTER;
+  return id ? id : intern_define(DEFINE_PYTHON_CODE, hash, size, write_names, names);
+}
+
+static Bytes line_table_of(const PythonLayout *layout, const char *code) {
+  const char *bytes = pointer_at(code, layout->code.line_table);
+  size_t size = length_of(layout, bytes);
+  // The contents follow the length and the hash.
+  const char *contents = bytes + layout->object_header + 2 * sizeof(size_t);
+  return (Bytes){(const uint8_t *)contents, size < MAX_TABLE_SIZE ? size : MAX_TABLE_SIZE};
+}
+
+static uint64_t fingerprint_of(uint64_t names_hash, int32_t first_line, Bytes table, size_t table_used) {
+  return hash_pair(names_hash, hash_bytes(table.size << 32 | (uint32_t)first_line, table.start, table_used)) >> 24;
+}
+
+PythonLocation python_code_locate(const PythonLayout *layout, const char *code, uint32_t instruction) {
+  Names names = {python_string(layout, pointer_at(code, layout->code.name)),
+                 python_string(layout, pointer_at(code, layout->code.file))};
+  uint64_t names_hash = hash_pair(hash_string(names.function), hash_string(names.file));
+  int32_t first_line = int_at(code, layout->code.first_line);
+  Bytes table = line_table_of(layout, code);
+  uint64_t key = hash_pair((uintptr_t)code, instruction) | 1;
+
+  Entry entry;
+  if (likely(cache_find(locations, key, 0, &entry.cached) && entry.table_used <= table.size &&
+             entry.fingerprint == fingerprint_of(names_hash, first_line, table, entry.table_used))) {
+    return entry.location;
+  }
+  SourceLine found = layout->minor_version == 10 ? line_in_3_10_table(table, first_line, instruction)
+                                                 : line_in_location_table(table, first_line, instruction);
+  entry.location = (PythonLocation){intern_names(&names, names_hash), found.line};
+  entry.table_used = found.table_used;
+  entry.fingerprint = fingerprint_of(names_hash, first_line, table, found.table_used);
+  cache_store(locations, key, 0, entry.cached);
+  return entry.location;
+}
+
+uint64_t python_code_file_hash(const PythonLayout *layout, const char *code) {
+  return hash_string(python_string(layout, pointer_at(code, layout->code.file)));
+}
+
+void python_code_reset(void) { cache_clear(locations); }

@@ -1,0 +1,100 @@
+#include "stacks/python/stack.h"
+
+#include <stdatomic.h>
+
+#include "base/wire.h"
+#include "stacks/hash.h"
+#include "stacks/intern.h"
+#include "stacks/python/code.h"
+
+enum { STACK_CODES = 2, STACK_LINES = 3 };
+enum { CODE_UNIT = 2, REFERENCE_TAGS = 3 };
+
+// Finalisation frees the states of daemon threads under them, though not their frames. It is announced first, so what
+// was read from a state is sound if there is still no announcement afterwards.
+static const char *top_frame(const Interpreter *interpreter) {
+  const PythonLayout *layout = interpreter->layout;
+  if (interpreter->is_finalizing()) return NULL;
+  const char *thread = interpreter->thread_state();
+  if (!thread) return NULL;
+  const char *frame = pointer_at(thread, layout->thread.frame);
+  if (!frame || interpreter->is_finalizing()) return NULL;
+  return layout->thread.has_c_frame ? pointer_at(frame, layout->thread.frame_in_c_frame) : frame;
+}
+
+// In a free-threaded 3.14 each thread runs its own copy. Another thread may replace the list of copies as it is read.
+static const char *bytecode_of(const PythonLayout *layout, const char *frame, const char *code) {
+  int32_t copy = layout->frame.bytecode_copy ? int_at(frame, layout->frame.bytecode_copy) : 0;
+  if (!copy) return code + layout->code.size;
+  const char *_Atomic const *list = (const void *)(code + layout->code.bytecode_copies);
+  for (;;) {
+    const char *copies = *list;
+    const char *bytecode = pointer_at(copies, sizeof(size_t) + (size_t)copy * sizeof(char *));
+    if (*list == copies) return bytecode;
+  }
+}
+
+// The index of the frame's instruction, or -1 for a frame that is still being set up, which tracebacks leave out too.
+static int32_t instruction_of(const PythonLayout *layout, const char *frame, const char *code) {
+  if (!layout->frame.owner) return int_at(frame, layout->frame.instruction);
+  intptr_t index = (pointer_at(frame, layout->frame.instruction) - bytecode_of(layout, frame, code)) / CODE_UNIT;
+  bool started = frame[layout->frame.owner] == OWNER_GENERATOR || index >= int_at(code, layout->code.first_traceable);
+  return started ? (int32_t)index : -1;
+}
+
+// Returns a hash that stands for the whole stack, or 0. From 3.12 a code object has a serial number, which tells it
+// from an earlier one at its address without a look at its contents.
+static uint64_t gather_frames(const PythonLayout *layout, const char *frame, PythonFrames *frames) {
+  bool numbered = layout->code.version;
+  uint64_t hash = 0;
+  uint32_t count = 0;
+  for (; frame && count < MAX_PYTHON_FRAMES; frame = pointer_at(frame, layout->frame.previous)) {
+    if (layout->frame.owner && frame[layout->frame.owner] >= FIRST_SHIM_OWNER) continue;
+    const char *code = (const char *)(size_at(frame, layout->frame.code) & ~(size_t)REFERENCE_TAGS);
+    int32_t instruction = instruction_of(layout, frame, code);
+    if (instruction < 0) continue;
+    uint64_t serial = numbered ? (uint32_t)int_at(code, layout->code.version) : 0;
+    numbered = serial != 0;
+    hash = hash_pair(hash ^ (uintptr_t)code, serial << 32 | (uint32_t)instruction);
+    frames->code_objects[count] = code;
+    frames->instructions[count++] = (uint32_t)instruction;
+  }
+  frames->count = count;
+  // Serial numbers start again in an interpreter that is initialised anew, typically to run another script.
+  return numbered && count ? hash_pair(hash, python_code_file_hash(layout, frames->code_objects[count - 1])) : 0;
+}
+
+static uint8_t *write_numbers(uint8_t *at, uint32_t field, const uint32_t *numbers, uint32_t count) {
+  uint8_t *body = at = wire_open(at, field);
+  for (uint32_t i = 0; i < count; i++) at = wire_varint(at, numbers[i]);
+  return wire_close(body, at);
+}
+
+static uint8_t *write_frames(uint8_t *at, const void *subject) {
+  const PythonFrames *frames = subject;
+  at = write_numbers(at, STACK_CODES, frames->codes, frames->count);
+  return write_numbers(at, STACK_LINES, frames->lines, frames->count);
+}
+
+static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) {
+  uint64_t hash = 0;
+  for (uint32_t i = 0; i < frames->count; i++) {
+    PythonLocation location = python_code_locate(layout, frames->code_objects[i], frames->instructions[i]);
+    frames->codes[i] = location.code;
+    frames->lines[i] = location.line;
+    hash = hash_pair(hash ^ location.code, location.line);
+  }
+  uint32_t id = intern_find(DEFINE_PYTHON_STACK, hash);
+  size_t size = 2 * (WIRE_MAX_FIELD + frames->count * WIRE_MAX_VARINT);
+  return id ? id : intern_define(DEFINE_PYTHON_STACK, hash, size, write_frames, frames);
+}
+
+uint32_t python_stack_capture(const Interpreter *interpreter, PythonFrames *frames) {
+  uint64_t shortcut = gather_frames(interpreter->layout, top_frame(interpreter), frames);
+  if (!frames->count) return 0;
+  uint32_t id = shortcut ? intern_find(DEFINE_PYTHON_STACK, shortcut) : 0;
+  if (id) return id;
+  id = intern_frames(interpreter->layout, frames);
+  if (shortcut) intern_alias(DEFINE_PYTHON_STACK, shortcut, id);
+  return id;
+}

@@ -1,0 +1,79 @@
+#include "stacks/repeats.h"
+
+#include "stacks/bounds.h"
+#include "stacks/cache.h"
+#include "stacks/hash.h"
+
+// Stacks of one depth share a set. Threads share the table too, which their different addresses keep apart.
+enum { SETS = 256, WAYS = 8 };
+
+typedef struct {
+  Version version;
+  _Atomic uint32_t epoch;
+  const void *_Atomic base;
+  _Atomic uint32_t count;
+  _Atomic uint32_t id;
+  const Interpreter *_Atomic interpreter;
+} Repeat;
+
+typedef _Atomic uint64_t Words[MAX_TRAIL_WORDS];
+
+static struct {
+  Repeat repeats[SETS * WAYS];
+  Words words[SETS * WAYS];
+} table PAGE_ALIGNED;
+
+static size_t first_way(const void *base) { return hash_pair((uintptr_t)base, 0) % SETS * WAYS; }
+
+static bool words_in_place(Words words, uint32_t count, uintptr_t base, uintptr_t top) {
+  const uint64_t value_mask = ((uint64_t)1 << ARCH_ADDRESS_BITS) - 1;
+  for (uint32_t i = 0; i < count; i++) {
+    uint64_t word = GUARDED_LOAD(words[i]);
+    uintptr_t address = base + (word >> ARCH_ADDRESS_BITS) * sizeof(uintptr_t);
+    if (address >= top || stack_word(address) != (word & value_mask)) return false;
+  }
+  return true;
+}
+
+bool repeat_find(const void *base, uintptr_t top, uint32_t epoch, NativeStack *stack) {
+  size_t first = first_way(base);
+  for (size_t way = first; way < first + WAYS; way++) {
+    Repeat *repeat = &table.repeats[way];
+    uint32_t version = GUARDED_LOAD(repeat->version);
+    if (GUARDED_LOAD(repeat->base) != base || GUARDED_LOAD(repeat->epoch) != epoch) continue;
+    if (!words_in_place(table.words[way], GUARDED_LOAD(repeat->count), (uintptr_t)base, top)) continue;
+    *stack = (NativeStack){GUARDED_LOAD(repeat->id), GUARDED_LOAD(repeat->interpreter)};
+    return version_held(&repeat->version, version);
+  }
+  return false;
+}
+
+// A full set takes in only some newcomers. More stacks in rotation than it has ways would otherwise each be written
+// and then displaced before their next turn.
+static bool choose_way(const void *base, uint32_t epoch, size_t *way) {
+  size_t first = first_way(base);
+  for (*way = first; *way < first + WAYS; ++*way) {
+    Repeat *repeat = &table.repeats[*way];
+    if (!GUARDED_LOAD(repeat->base) || GUARDED_LOAD(repeat->epoch) != epoch) return true;
+  }
+  static THREAD_LOCAL uint32_t newcomers;
+  size_t lot = hash_pair((uintptr_t)base, newcomers++) % (8 * WAYS);
+  *way = first + lot;
+  return lot < WAYS;
+}
+
+void repeat_remember(const Trail *trail, uint32_t epoch, NativeStack stack) {
+  size_t way;
+  if (!trail->usable || !choose_way(trail->base, epoch, &way)) return;
+  Repeat *repeat = &table.repeats[way];
+  if (!version_begin_write(&repeat->version)) return;
+  GUARDED_STORE(repeat->epoch, epoch);
+  GUARDED_STORE(repeat->base, trail->base);
+  GUARDED_STORE(repeat->count, trail->count);
+  GUARDED_STORE(repeat->id, stack.id);
+  GUARDED_STORE(repeat->interpreter, stack.interpreter);
+  for (uint32_t i = 0; i < trail->count; i++) GUARDED_STORE(table.words[way][i], trail->words[i]);
+  version_end_write(&repeat->version);
+}
+
+void repeats_reset(void) { table_clear(&table, sizeof table); }
