@@ -20,13 +20,26 @@ string(REGEX MATCH "[0-9][^\"]*" version "${version}")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c calls/*.c log/*.c resolve/*.c stacks/*.c ${arch}/*.c ${arch}/*.S)
 add_library(cutrace SHARED ${sources})
 
+# The wrappers come from the call table, which tsc has compiled by now.
+find_program(NODE_EXECUTABLE NAMES node nodejs)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(GLOB_RECURSE table CONFIGURE_DEPENDS ${package}/dist/api/*.js ${package}/dist/codegen/*.js)
+add_custom_command(
+  OUTPUT ${generated}/wrappers.c ${generated}/entry_indexes.h
+  COMMAND ${NODE_EXECUTABLE} ${package}/dist/codegen/write-wrappers.js ${generated}
+  DEPENDS ${table}
+  VERBATIM)
+target_sources(cutrace PRIVATE ${generated}/wrappers.c ${generated}/entry_indexes.h)
+# They are all glue, which more optimisation only takes longer to compile.
+set_source_files_properties(${generated}/wrappers.c PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
+
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/resolve/exports.map)
 set_target_properties(cutrace PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/$<CONFIG>
   LINK_DEPENDS ${exports})
-target_include_directories(cutrace PRIVATE . ${arch})
+target_include_directories(cutrace PRIVATE . ${arch} ${generated})
 target_compile_definitions(cutrace PRIVATE _GNU_SOURCE CUTRACE_VERSION="${version}")
 target_compile_options(cutrace PRIVATE -Wall -Wextra -U_FORTIFY_SOURCE -fno-plt -fasynchronous-unwind-tables
   -include glibc_versions.h)

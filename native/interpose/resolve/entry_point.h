@@ -15,6 +15,7 @@ typedef struct EntryPoint {
   const char *symbol;  // as exported: cuMemcpyHtoD_v2_ptds
   const char *name;    // as cuGetProcAddress takes it: cuMemcpyHtoD
   void *wrapper;
+  const struct Signature *signature;
   const char *definition;  // an encoded Function message, less its id
   uint16_t definition_size;
   uint16_t since;   // driver: the first version for which cuGetProcAddress gives this ABI, such as 3020

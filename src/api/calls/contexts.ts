@@ -12,16 +12,16 @@ cuCoredumpGetAttributeGlobal(attrib: enum:CUcoredumpSettings, value: opaque, out
 cuCoredumpSetAttribute(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCoredumpSetAttributeGlobal(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCtxAttach(out pctx: context, flags: flags) since 2000
-cuCtxCreate(out pctx: context created, flags: flags, dev: device) since 2000; after set_context(pctx)
-cuCtxCreate_v2(out pctx: context created, flags: flags, dev: device) since 3020; after set_context(pctx)
-cuCtxCreate_v3(out pctx: context created, paramsArray: opaque, numParams: int, flags: flags, dev: device) since 11040; after set_context(pctx)
-cuCtxCreate_v4(out pctx: context created, ctxCreateParams: opaque, flags: flags, dev: device) since 12050; after set_context(pctx)
-cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles(); after forget_context() doubt_handles()
-cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles(); after forget_context() doubt_handles()
+cuCtxCreate(out pctx: context created, flags: flags, dev: device) since 2000; after set_context(pctx) handle_created(pctx)
+cuCtxCreate_v2(out pctx: context created, flags: flags, dev: device) since 3020; after set_context(pctx) handle_created(pctx)
+cuCtxCreate_v3(out pctx: context created, paramsArray: opaque, numParams: int, flags: flags, dev: device) since 11040; after set_context(pctx) handle_created(pctx)
+cuCtxCreate_v4(out pctx: context created, ctxCreateParams: opaque, flags: flags, dev: device) since 12050; after set_context(pctx) handle_created(pctx)
+cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles()
+cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles()
 cuCtxDetach(ctx: context destroyed) since 2000; before doubt_handles(); after forget_context() doubt_handles()
 cuCtxDisablePeerAccess(peerContext: context) since 4000
 cuCtxEnablePeerAccess(peerContext: context, Flags: flags) since 4000
-cuCtxFromGreenCtx(out pContext: context, hCtx: greenContext) since 12040
+cuCtxFromGreenCtx(out pContext: context, hCtx: greenContext) since 12040; after handle_created(pContext)
 cuCtxGetApiVersion(ctx: context, out version: uint) since 3020; guarded
 cuCtxGetCacheConfig(out pconfig: enum:CUfunc_cache) since 3020; distinct
 cuCtxGetCurrent(out pctx: context) since 4000; counted; after observe_context(pctx)
@@ -71,7 +71,7 @@ cuDevicePrimaryCtxRelease(dev: device) since 7000; before doubt_handles(); after
 cuDevicePrimaryCtxRelease_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles()
 cuDevicePrimaryCtxReset(dev: device) since 7000; before doubt_handles(); after doubt_handles()
 cuDevicePrimaryCtxReset_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles()
-cuDevicePrimaryCtxRetain(out pctx: context, dev: device) since 7000
+cuDevicePrimaryCtxRetain(out pctx: context, dev: device) since 7000; after handle_created(pctx)
 cuDevicePrimaryCtxSetFlags(dev: device, flags: flags) since 7000
 cuDevicePrimaryCtxSetFlags_v2(dev: device, flags: flags) since 11000
 cuDeviceRegisterAsyncNotification(device: device, callbackFunc: opaque, userData: opaque, out callback: handle created) since 12040
@@ -81,8 +81,8 @@ cuFlushGPUDirectRDMAWrites(target: enum:CUflushGPUDirectRDMAWritesTarget, scope:
 cuGetErrorName(error: enum:CUresult, pStr: opaque) since 6000; counted
 cuGetErrorString(error: enum:CUresult, pStr: opaque) since 6000; counted
 cuGetExportTable(ppExportTable: opaque, in pExportTableId: uuid/128) since 3000
-cuGetProcAddress(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64) since 11030; counted; after wrap_proc_address(&symbol, &pfn, cudaVersion, flags)
-cuGetProcAddress_v2(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64, out symbolStatus: enum:CUdriverProcAddressQueryResult) since 12000; counted; after wrap_proc_address(&symbol, &pfn, cudaVersion, flags)
+cuGetProcAddress(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64) since 11030; counted
+cuGetProcAddress_v2(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64, out symbolStatus: enum:CUdriverProcAddressQueryResult) since 12000; counted
 cuGreenCtxCreate(out phCtx: greenContext created, desc: handle, dev: device, flags: flags) since 12040
 cuGreenCtxDestroy(hCtx: greenContext destroyed) since 12040; before doubt_handles(); after forget_context() doubt_handles()
 cuGreenCtxGetDevResource(hCtx: greenContext, resource: opaque, type: enum:CUdevResourceType) since 12040; guarded

@@ -54,7 +54,7 @@ cuGraphExternalSemaphoresWaitNodeGetParams(hNode: graphNode, params_out: opaque)
 cuGraphExternalSemaphoresWaitNodeSetParams(hNode: graphNode, nodeParams: opaque) since 11020
 cuGraphGetEdges(hGraph: graph, from: opaque, to: opaque, out numEdges: uint/64) since 10000; guarded
 cuGraphGetEdges_v2(hGraph: graph, from: opaque, to: opaque, edgeData: opaque, out numEdges: uint/64) since 12030; guarded
-cuGraphGetNodes(hGraph: graph, nodes: opaque, out numNodes: uint/64) since 10000; items out node: graphNode; after list_handles(nodes, numNodes)
+cuGraphGetNodes(hGraph: graph, nodes: opaque, out numNodes: uint/64) since 10000; items out node: graphNode; before expect_handles(nodes, &numNodes); after list_handles(nodes, numNodes)
 cuGraphGetRootNodes(hGraph: graph, rootNodes: opaque, out numRootNodes: uint/64) since 10000; guarded
 cuGraphHostNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_HOST_NODE_PARAMS) since 10000; guarded; after restore_host_node(nodeParams)
 cuGraphHostNodeSetParams(hNode: graphNode, nodeParams: *CUDA_HOST_NODE_PARAMS) since 10000; before watch_host_node(&nodeParams, nodeParams.fn)

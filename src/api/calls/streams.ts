@@ -13,7 +13,7 @@ cuEventRecord(hEvent: event, hStream: stream) since 2000; ptsz 7000
 cuEventRecordWithFlags(hEvent: event, hStream: stream, flags: flags) since 11010; ptsz 11010
 cuEventSynchronize(hEvent: event) since 2000
 cuGreenCtxRecordEvent(hCtx: greenContext, hEvent: event) since 12040
-cuGreenCtxStreamCreate(out phStream: stream created, greenCtx: greenContext, flags: flags, priority: int) since 12050
+cuGreenCtxStreamCreate(out phStream: stream created, greenCtx: greenContext, flags: flags, priority: int) since 12050; after handle_created(phStream)
 cuGreenCtxWaitEvent(hCtx: greenContext, hEvent: event) since 12040
 cuIpcGetEventHandle(out pHandle: hash/512, event: event) since 4010
 cuIpcOpenEventHandle(out phEvent: event created, handle: hash/512) since 4010
@@ -24,10 +24,10 @@ cuStreamBatchMemOp_v2(stream: stream, count: uint, paramArray: opaque, flags: fl
 cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000
 cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
-cuStreamCreate(out phStream: stream created, Flags: flags) since 2000
-cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050
-cuStreamDestroy(hStream: stream destroyed) since 2000
-cuStreamDestroy_v2(hStream: stream destroyed) since 4000
+cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream)
+cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream)
+cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream)
+cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream)
 cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000
 cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded
 cuStreamGetCaptureInfo(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque) since 10010; ptsz 10010; guarded

@@ -1,4 +1,4 @@
-/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/capture. */
+/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/calls/special. */
 
 const kernelPointers = 'items offset: uint, pointer: pointer';
 
@@ -11,7 +11,6 @@ const nodeKernel =
 
 export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuInit$/, ['after describe_devices()']],
-  [/^cuGetProcAddress(_v2)?$/, ['after wrap_proc_address(&symbol, &pfn, cudaVersion, flags)']],
 
   [/^cu(GL|VDPAU)CtxCreate/, ['after forget_context()']],
   [/^cuCtxCreate/, ['after set_context(pctx)']],
@@ -22,6 +21,12 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
     /^cu(CtxDestroy|CtxDetach|GreenCtxDestroy|DevicePrimaryCtx(Release|Reset)|(Module|Library)Unload)(_v2)?$/,
     ['before doubt_handles()', 'after doubt_handles()'],
   ],
+
+  [/^cuCtxCreate|^cuDevicePrimaryCtxRetain$/, ['after handle_created(pctx)']],
+  [/^cuCtxFromGreenCtx$/, ['after handle_created(pContext)']],
+  [/^cu(GreenCtx)?StreamCreate/, ['after handle_created(phStream)']],
+  [/^cuCtxDestroy/, ['before handle_destroyed(ctx)']],
+  [/^cuStreamDestroy/, ['before handle_destroyed(hStream)']],
 
   [/^cuModuleGetFunction$/, ['after name_function(hfunc, &name)']],
   [/^cuLibraryGetKernel$/, ['after name_kernel(pKernel, &name)']],
@@ -40,7 +45,10 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
     /^cuGraph(AddNode|(Exec)?NodeSetParams)(_v2)?$/,
     [...kernel(nodeKernel), 'before watch_generic_node(&nodeParams, nodeParams.host.fn)'],
   ],
-  [/^cuGraphGetNodes$/, ['items out node: graphNode', 'after list_handles(nodes, numNodes)']],
+  [
+    /^cuGraphGetNodes$/,
+    ['items out node: graphNode', 'before expect_handles(nodes, &numNodes)', 'after list_handles(nodes, numNodes)'],
+  ],
   [/^cuStreamGetCaptureInfo_v[23]$/, ['after log_if_set(graph_out)']],
 
   [/^cuLaunchHostFunc$/, ['before watch_callback(&fn)']],

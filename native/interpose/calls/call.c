@@ -1,0 +1,146 @@
+#include "calls/call.h"
+
+#include "calls/cuda.h"
+#include "calls/distinct.h"
+#include "calls/handles.h"
+#include "calls/polls.h"
+#include "calls/record.h"
+#include "calls/special/context.h"
+#include "calls/special/devices.h"
+#include "calls/values.h"
+#include "log/clock.h"
+#include "log/options.h"
+#include "stacks/site.h"
+
+// Frames further apart than this are taken to be on different stacks.
+enum { SAME_STACK_DISTANCE = 1 << 20 };
+
+static inline Call *outer_of(Call *call) { return call->depth ? call - 1 : NULL; }
+
+// A call that was left by longjmp or an exception is still open. It shows by a frame no higher than the present one.
+static inline uint32_t live_depth(const CallThreadState *state, uintptr_t frame) {
+  uint32_t depth = state->open_count;
+  while (depth && unlikely(frame - state->open[depth - 1].frame < SAME_STACK_DISTANCE)) depth--;
+  return depth;
+}
+
+static inline Call *open_call(EntryPoint *entry, uint64_t *args, bool by_runtime, uintptr_t frame) {
+  Thread *thread = thread_current();
+  if (unlikely(!thread)) return NULL;
+  CallThreadState *state = &thread->calls;
+  uint32_t depth = live_depth(state, frame);
+  if (unlikely(depth == MAX_OPEN_CALLS)) {
+    file_count_lost_call();
+    return NULL;
+  }
+  state->open_count = depth + 1;
+  Call *call = &state->open[depth];
+  call->thread = thread;
+  call->entry = entry;
+  call->args = args;
+  call->frame = frame;
+  call->depth = depth;
+  call->flags = (by_runtime ? CALL_BY_RUNTIME : 0) | (state->callback_depth ? CALL_IN_CALLBACK : 0);
+  // In a host callback even a query is a mistake.
+  call->wanted = entry->signature->logging <= LOGGING_POLL || options.all_calls || state->callback_depth;
+  call->entered = false;
+  return call;
+}
+
+static inline bool may_crash(const Signature *signature, const uint64_t *args) {
+  if (signature->logging != LOGGING_GUARDED) return false;
+  return signature->guarded_argument == NO_PARAM || !handle_is_trusted(args[signature->guarded_argument]);
+}
+
+// Logs the call's entry. A query around it, which would only have been counted, becomes its logged parent.
+static void enter(Call *call) {
+  const Signature *signature = call->entry->signature;
+  Call *outer = outer_of(call);
+  if (outer && !outer->entered) enter(outer);
+  bool serves_outer = outer && !((outer->flags ^ call->flags) & CALL_IN_CALLBACK);
+  if (serves_outer && outer->entry->runtime && !call->entry->runtime) call->flags |= CALL_BY_RUNTIME;
+
+  call->entered = true;
+  call->chunk = NULL;
+  call->kernel = 0;
+  call->items.write = NULL;
+  call->items.most_bytes = 0;
+  call->addendum_room = 0;
+  values_read_inputs(call);
+  if (signature->before) signature->before(call);
+  call->site = serves_outer ? outer->site : file_has_stopped() ? 0 : site_current();
+  record_entry(call, current_context(call->thread));
+  if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
+}
+
+static inline void read_results(Call *call) {
+  const Signature *signature = call->entry->signature;
+  if (signature->output_count && call->result == RESULT_SUCCESS) values_read_outputs(call);
+  if (signature->after) signature->after(call);
+}
+
+// For a query that has returned and has had read_results.
+static bool belongs_in_trace(const Call *call) {
+  const Signature *signature = call->entry->signature;
+  if (call->wanted || call->result != RESULT_SUCCESS) return true;
+  if (signature->logging == LOGGING_DISTINCT) return is_first_of_its_kind(call);
+  if (!call->entered || signature->guarded_argument == NO_PARAM) return false;
+  return !handle_trust(call->args[signature->guarded_argument]);
+}
+
+static inline void count(Call *call) { log_count(call->thread, entry_id(call->entry)); }
+
+static void finish_entered(Call *call) {
+  uint64_t end = clock_ticks();
+  read_results(call);
+  if (unlikely(!call->chunk)) return;
+  if (call->entry->signature->logging == LOGGING_POLL) {
+    if (!options.all_calls && poll_fold(call, end)) return;
+  } else if (unlikely(!call->wanted) && !belongs_in_trace(call) && record_retract(call)) {
+    count(call);
+    return;
+  }
+  record_return(call, end);
+  if (call->entry->runtime) describe_runtime_once(call);
+}
+
+// A query whose entry was not logged is logged now, if it turns out to matter.
+static void finish_query(Call *call) {
+  values_read_inputs(call);
+  read_results(call);
+  if (likely(!belongs_in_trace(call))) {
+    count(call);
+    return;
+  }
+  enter(call);
+  if (!call->chunk) return;
+  if (call->result == RESULT_SUCCESS) values_read_outputs(call);
+  record_return(call, clock_ticks());
+}
+
+int call_forward(EntryPoint *entry, uint64_t *args) {
+  const Signature *signature = entry->signature;
+  Target target = entry_target(entry);
+  if (unlikely(!target.function)) return RESULT_SYMBOL_NOT_FOUND;
+  Call *call = open_call(entry, args, target.by_runtime, (uintptr_t)__builtin_frame_address(0));
+  if (unlikely(!call)) return signature->invoke(target.function, args);
+
+  if (call->wanted || may_crash(signature, args)) enter(call);
+  int result = call->result = signature->invoke(target.function, args);
+  if (call->entered) {
+    finish_entered(call);
+  } else if (result != RESULT_SUCCESS || signature->after || signature->logging == LOGGING_DISTINCT) {
+    finish_query(call);
+  } else {
+    count(call);
+  }
+  call->thread->calls.open_count = call->depth;
+  return result;
+}
+
+void *call_count_only(EntryPoint *entry) {
+  void *function = entry_target(entry).function;
+  Thread *thread = function ? thread_current() : NULL;
+  if (thread) log_count(thread, entry_id(entry));
+  return function;
+}

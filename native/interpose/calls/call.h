@@ -1,0 +1,13 @@
+// What the generated wrappers call.
+#pragma once
+
+#include <stdint.h>
+
+#include "calls/thread_state.h"
+#include "resolve/entry_point.h"
+
+// Makes the real call, and logs or counts it.
+int call_forward(EntryPoint *entry, uint64_t *args);
+
+// Counts a call of a function that returns no error code, and gives the real function; NULL if there is none.
+void *call_count_only(EntryPoint *entry);

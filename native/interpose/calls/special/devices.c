@@ -1,0 +1,117 @@
+#include "calls/special/devices.h"
+
+#include <stdio.h>
+
+#include "base/fork.h"
+#include "base/wire.h"
+#include "calls/special/ask.h"
+#include "calls/special/hooks.h"
+#include "log/definitions.h"
+
+enum { DEVICE_ORDINAL = 1, DEVICE_NAME, DEVICE_MEMORY, DEVICE_ATTRIBUTES };
+enum { MAP_KEY = 1, MAP_VALUE };
+
+// What identifies a device, and what changes the meaning of a program on it.
+static const struct {
+  int number;
+  char name[48];
+} attributes[] = {
+    {16, "MULTIPROCESSOR_COUNT"},
+    {17, "KERNEL_EXEC_TIMEOUT"},
+    {18, "INTEGRATED"},
+    {19, "CAN_MAP_HOST_MEMORY"},
+    {20, "COMPUTE_MODE"},
+    {31, "CONCURRENT_KERNELS"},
+    {40, "ASYNC_ENGINE_COUNT"},
+    {41, "UNIFIED_ADDRESSING"},
+    {75, "COMPUTE_CAPABILITY_MAJOR"},
+    {76, "COMPUTE_CAPABILITY_MINOR"},
+    {83, "MANAGED_MEMORY"},
+    {86, "HOST_NATIVE_ATOMIC_SUPPORTED"},
+    {88, "PAGEABLE_MEMORY_ACCESS"},
+    {89, "CONCURRENT_MANAGED_ACCESS"},
+    {91, "CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM"},
+    {100, "PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES"},
+    {101, "DIRECT_MANAGED_MEM_ACCESS_FROM_HOST"},
+    {102, "VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED"},
+    {115, "MEMORY_POOLS_SUPPORTED"},
+};
+
+typedef struct {
+  int ordinal;
+  char name[256];
+  uint64_t memory;
+  int values[COUNT_OF(attributes)];
+  bool answered[COUNT_OF(attributes)];
+} Device;
+
+_Atomic bool runtime_is_described;
+static _Atomic bool initialised;
+static _Atomic bool driver_is_described;
+
+static void forget_descriptions(void) { runtime_is_described = driver_is_described = initialised = false; }
+RESET_AFTER_FORK(forget_descriptions);
+
+bool driver_is_initialised(void) { return atomic_load_explicit(&initialised, memory_order_relaxed); }
+
+static void define_version(Thread *thread, const char *key, EntryPoint *query) {
+  PRESERVE_ERRNO;
+  int version = 0;
+  if (ask(thread, query, (const uint64_t[]){word_of(&version)}) != RESULT_SUCCESS) return;
+  char text[16];
+  snprintf(text, sizeof text, "%d", version);
+  define_property(key, text);
+}
+
+static void define_device(const Device *device) {
+  size_t size = sizeof device->name + sizeof attributes + (3 + 3 * COUNT_OF(attributes)) * WIRE_MAX_FIELD;
+  uint8_t *at = definition_begin(DEFINE_DEVICE, size);
+  if (!at) return;
+  at = wire_uint(at, DEVICE_ORDINAL, (uint64_t)device->ordinal);
+  at = wire_string(at, DEVICE_NAME, device->name);
+  at = wire_uint(at, DEVICE_MEMORY, device->memory);
+  for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+    if (!device->answered[i]) continue;
+    uint8_t *pair = wire_open(at, DEVICE_ATTRIBUTES);
+    at = wire_string(pair, MAP_KEY, attributes[i].name);
+    at = wire_close(pair, wire_present_uint(at, MAP_VALUE, (uint64_t)device->values[i]));
+  }
+  definition_commit(at);
+}
+
+// None of these queries needs or makes a context.
+static void describe_device(Thread *thread, int ordinal) {
+  Device device = {.ordinal = ordinal};
+  int handle;
+  if (ASK_DRIVER(thread, cuDeviceGet, word_of(&handle), ordinal) != RESULT_SUCCESS) return;
+  ASK_DRIVER(thread, cuDeviceGetName, word_of(device.name), sizeof device.name - 1, handle);
+  ASK_DRIVER(thread, cuDeviceTotalMem_v2, word_of(&device.memory), handle);
+  for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+    int result = ASK_DRIVER(thread, cuDeviceGetAttribute, word_of(&device.values[i]), attributes[i].number, handle);
+    device.answered[i] = result == RESULT_SUCCESS;
+  }
+  define_device(&device);
+}
+
+void describe_devices(HOOK) {
+  Thread *thread = call->thread;
+  // The version is worth having most of all where cuInit fails.
+  if (!atomic_exchange(&driver_is_described, true)) {
+    define_version(thread, "driver.api", &entry_points[ENTRY_cuDriverGetVersion]);
+  }
+  if (call->result != RESULT_SUCCESS || atomic_exchange(&initialised, true)) return;
+  int count = 0;
+  if (ASK_DRIVER(thread, cuDeviceGetCount, word_of(&count)) != RESULT_SUCCESS) return;
+  for (int ordinal = 0; ordinal < count; ordinal++) describe_device(thread, ordinal);
+}
+
+// Waits until the runtime is up, so that asking does not start it.
+void describe_runtime(const Call *call) {
+  if (call->result != RESULT_SUCCESS || !driver_is_initialised() || atomic_exchange(&runtime_is_described, true))
+    return;
+  for (EntryPoint *entry = entry_points; entry < entry_points + entry_point_count; entry++) {
+    if (entry->runtime == call->entry->runtime && strcmp(entry->symbol, "cudaRuntimeGetVersion") == 0) {
+      define_version(call->thread, "runtime.version", entry);
+    }
+  }
+}

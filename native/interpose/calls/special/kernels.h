@@ -1,0 +1,44 @@
+// What is known about each CUfunction and CUkernel. Lookups take no lock.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  uint32_t offset;
+  uint32_t size;
+} KernelParam;
+
+// One for each combination of name and parameters, kept for ever.
+typedef struct Kernel {
+  struct Kernel *next;
+  const char *name;
+  _Atomic uint32_t id;
+  uint32_t param_count;
+  KernelParam params[];
+} Kernel;
+
+typedef enum { HANDLE_UNKNOWN, HANDLE_CUFUNCTION, HANDLE_CUKERNEL } HandleKind;
+
+typedef struct {
+  Kernel *kernel;  // NULL for a handle that has not been seen
+  HandleKind kind;
+  // One more than the handle epoch in which the driver described the kernel, or 0 if only its name is known. In any
+  // other epoch the handle may be dead or another kernel's.
+  uint32_t described;
+} KernelBinding;
+
+// NULL without memory.
+Kernel *kernel_intern(const char *name, const KernelParam *params, uint32_t param_count);
+
+uint32_t kernel_define(Kernel *kernel);
+
+// The Kernel.id, defined on first use.
+static inline uint32_t kernel_id(Kernel *kernel) {
+  uint32_t id = atomic_load_explicit(&kernel->id, memory_order_acquire);
+  return id ? id : kernel_define(kernel);
+}
+
+KernelBinding kernel_find(uint64_t handle);
+void kernel_bind(uint64_t handle, KernelBinding binding);

@@ -1,0 +1,99 @@
+#include "calls/values.h"
+
+#include <string.h>
+
+#include "calls/cuda.h"
+#include "log/text.h"
+#include "resolve/entry_point.h"
+#include "stacks/hash.h"
+
+// So that a reader can hold a hash in a double.
+static const uint64_t HASH_MASK = ((uint64_t)1 << 52) - 1;
+
+static uint64_t read_integer(const void *at, size_t bytes, bool is_signed) {
+  uint64_t value = 0;
+  if (bytes == 8) {
+    memcpy(&value, at, 8);
+  } else if (bytes == 4) {
+    uint32_t narrow;
+    memcpy(&narrow, at, 4);
+    value = is_signed ? (uint64_t)(int32_t)narrow : narrow;
+  } else {
+    memcpy(&value, at, bytes);
+  }
+  return value;
+}
+
+static uint64_t read_float(const void *at, size_t bytes) {
+  uint64_t bits = read_integer(at, bytes, false);
+  if (bytes == sizeof(double)) return bits;
+  double wide = float_of_word(bits);
+  memcpy(&bits, &wide, sizeof bits);
+  return bits;
+}
+
+static uint32_t read_string(const void *at) {
+  uint64_t address = read_integer(at, 8, false);
+  return is_followable(address) ? text_intern_string(pointer_to(address)) : 0;
+}
+
+static uint32_t read_uuid(const uint8_t *uuid) {
+  static const char digits[] = "0123456789abcdef";
+  char text[36];
+  char *at = text;
+  for (int i = 0; i < 16; i++) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
+    *at++ = digits[uuid[i] >> 4];
+    *at++ = digits[uuid[i] & 15];
+  }
+  return text_intern(text, sizeof text);
+}
+
+static uint64_t decode(const Capture *capture, const void *at) {
+  if (likely(capture->encoding <= ENCODING_SIGNED)) {
+    return read_integer(at, capture->bytes, capture->encoding == ENCODING_SIGNED);
+  }
+  switch (capture->encoding) {
+    case ENCODING_FLOAT:
+      return read_float(at, capture->bytes);
+    case ENCODING_STRING:
+      return read_string(at);
+    case ENCODING_HASH:
+      return hash_bytes(0, at, capture->bytes) & HASH_MASK;
+    default:
+      return read_uuid(at);
+  }
+}
+
+static bool is_selected(const Call *call, const Capture *capture) {
+  if (likely(capture->condition == NO_PARAM)) return true;
+  uint64_t selector = call->values[capture->condition];
+  return selector < 16 && capture->condition_values >> selector & 1;
+}
+
+static uint64_t read_value(const Call *call, const Capture *capture) {
+  const uint64_t *argument = &call->args[capture->argument];
+  if (capture->source == FROM_ARGUMENT) return decode(capture, argument);
+  if (!is_followable(*argument) || !is_selected(call, capture)) return 0;
+  return decode(capture, pointer_to(*argument + capture->offset));
+}
+
+void values_read_inputs(Call *call) {
+  const Signature *signature = call->entry->signature;
+  const Capture *captures = signature->captures;
+  const uint64_t *args = call->args;
+  for (size_t i = 0, count = signature->param_count; i < count; i++) {
+    if (likely(captures[i].source == FROM_PLAIN_ARGUMENT)) {
+      call->values[i] = args[captures[i].argument];
+    } else {
+      call->values[i] = captures[i].source == FROM_OUTPUT ? 0 : read_value(call, &captures[i]);
+    }
+  }
+}
+
+void values_read_outputs(Call *call) {
+  const Signature *signature = call->entry->signature;
+  for (size_t i = 0; i < signature->param_count; i++) {
+    if (signature->captures[i].source == FROM_OUTPUT) call->values[i] = read_value(call, &signature->captures[i]);
+  }
+}

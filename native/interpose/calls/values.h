@@ -1,0 +1,10 @@
+// Reading a call's parameters into Call.values.
+#pragma once
+
+#include "calls/thread_state.h"
+
+// Outputs become 0.
+void values_read_inputs(Call *call);
+
+// Only after a success.
+void values_read_outputs(Call *call);

@@ -1,0 +1,93 @@
+/** The `Signature` structures of native/interpose/calls/signature.h. */
+import type { CapturedParam, Hook, Signature } from '../../api/rows.js';
+import { isHandleType } from '../../api/types.js';
+import { invocation } from './abi.js';
+
+const MAX_PARAMS = 64;
+
+/** The recorder sees everything that can kill these, so it can tell when one is safe to use. */
+const watchedHandles: readonly string[] = ['stream', 'context', 'function'];
+
+/** Static definitions. Most rows have a shape in common with others, and equal definitions are made once. */
+export class Definitions {
+  private readonly names = new Map<string, string>();
+  readonly lines: string[] = [];
+
+  add(prefix: string, define: (name: string) => string): string {
+    const key = define(prefix);
+    const known = this.names.get(key);
+    if (known) return known;
+    const name = `${prefix}_${this.names.size}`;
+    this.names.set(key, name);
+    this.lines.push(define(name));
+    return name;
+  }
+}
+
+export function defineSignature(signature: Signature, definitions: Definitions): string {
+  const { params, logging } = signature;
+  if (params.length > MAX_PARAMS) throw new Error(`A row has more than ${MAX_PARAMS} parameters`);
+  const body = invocation(signature);
+  const captures = params.map((param) => captureOf(param, signature)).join(', ');
+  const fields = [
+    definitions.add('invoke', (name) => `static int ${name}(void *function, const uint64_t *args) { ${body} }`),
+    defineHooks(signature.before, signature, definitions),
+    defineHooks(signature.after, signature, definitions),
+    captures ? definitions.add('captures', (name) => `static const Capture ${name}[] = {${captures}};`) : 'NULL',
+    params.length,
+    params.filter(({ out }) => out).length,
+    `LOGGING_${logging.toUpperCase()}`,
+    guardedArgument(signature),
+  ];
+  return definitions.add('signature', (name) => `static const Signature ${name} = {${fields.join(', ')}};`);
+}
+
+function guardedArgument({ logging, params }: Signature): number | string {
+  const [handle, ...others] = params.filter(
+    ({ type, out, offset }) => isHandleType(type) && !out && offset === undefined,
+  );
+  const watched = logging === 'guarded' && handle && others.length === 0 && watchedHandles.includes(handle.type);
+  return watched ? handle.argument : 'NO_PARAM';
+}
+
+function sourceOf({ out, offset, encoding }: CapturedParam): string {
+  if (out) return 'FROM_OUTPUT';
+  if (offset !== undefined) return 'FROM_MEMORY';
+  return encoding === 'signed' || encoding === 'unsigned' ? 'FROM_PLAIN_ARGUMENT' : 'FROM_ARGUMENT';
+}
+
+function captureOf(param: CapturedParam, signature: Signature): string {
+  const { condition } = param;
+  const fields = [
+    sourceOf(param),
+    param.argument,
+    `ENCODING_${param.encoding.toUpperCase()}`,
+    condition ? indexOf(condition.param, signature.params) : 'NO_PARAM',
+    condition?.values.reduce((bits, value) => bits | (1 << value), 0) ?? 0,
+    param.offset ?? 0,
+    param.bytes,
+    param.type === 'opaque',
+  ];
+  return `{${fields.join(', ')}}`;
+}
+
+function defineHooks(hooks: readonly Hook[], signature: Signature, definitions: Definitions): string {
+  if (hooks.length === 0) return 'NULL';
+  const calls = hooks.map(
+    ({ name, args }) => `${name}(${['call', ...args.map((arg) => hookArgument(arg, signature))].join(', ')});`,
+  );
+  return definitions.add('hooks', (name) => `static void ${name}(Call *call) { ${calls.join(' ')} }`);
+}
+
+function hookArgument(text: string, { args, params }: Signature): string {
+  if (/^\d+$/.test(text)) return text;
+  return text.startsWith('&')
+    ? `&call->args[${indexOf(text.slice(1), args)}]`
+    : `call->values[${indexOf(text, params)}]`;
+}
+
+function indexOf(name: string, list: readonly { readonly name: string }[]): number {
+  const index = list.findIndex((each) => each.name === name);
+  if (index < 0) throw new Error(`A row refers to ${name}, but has only ${list.map((each) => each.name).join(', ')}`);
+  return index;
+}
