@@ -1,0 +1,229 @@
+#include "decoder.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace cutrace {
+namespace {
+
+// `limits.callDepth` in src/trace/limits.ts.
+constexpr uint32_t kMaxDepth = 255;
+
+// The field numbers of src/trace/trace.proto.
+namespace chunk_field {
+enum { kCall = 1, kAddendum, kMark, kThread };
+}
+namespace call_field {
+enum {
+  kFunction = 1,
+  kStart,
+  kSite,
+  kContext,
+  kDepth,
+  kFlags,
+  kInputs,
+  kItems,
+  kKernel,
+  kOutputs,
+  kResult,
+  kEnd,
+  kRepeats,
+  kLastRepeat,
+  kReturned,
+};
+}
+namespace addendum_field {
+enum { kDepth = 1, kKernel, kItems, kAddress };
+}
+namespace address_field {
+enum { kRegion = 1, kMemoryType = 4, kManaged = 5 };
+}
+namespace mark_field {
+enum { kKind = 1, kTime, kText, kId, kSite };
+}
+
+// Appends one value of a repeated field, or all of a packed one.
+template <WireType kElement>
+void ReadRepeated(WireReader &message, uint32_t tag, std::vector<uint64_t> &values) {
+  const auto read = [](WireReader &from) { return kElement == kVarint ? from.Varint() : from.Fixed<uint64_t>(); };
+  if ((tag & 7) != kBytes) {
+    values.push_back(read(message));
+    return;
+  }
+  WireReader packed = message.Bytes();
+  while (packed.more()) values.push_back(read(packed));
+  if (!packed.ok()) message.Fail();
+}
+
+// Every field of an AddressInfo is a varint, and goes to the word of its number.
+void ReadAddress(WireReader &addendum, uint64_t (&words)[kAddressFields]) {
+  using namespace address_field;
+  WireReader address = addendum.Bytes();
+  while (address.more()) {
+    const uint32_t tag = address.Uint32();
+    const uint32_t field = tag >> 3;
+    if ((tag & 7) != kVarint || field == 0 || field > kAddressFields) {
+      address.Skip(tag);
+    } else if (field == kManaged) {
+      words[field - 1] = address.Varint() != 0;
+    } else {
+      words[field - 1] = field == kRegion || field == kMemoryType ? address.Uint32() : address.Varint();
+    }
+  }
+  if (!address.ok()) addendum.Fail();
+}
+
+}  // namespace
+
+size_t ChunkDecoder::Decode(const uint8_t *data, size_t size) {
+  rows_.clear();
+  words_.clear();
+  thread_ = 0;
+  latest_at_depth_.assign(kMaxDepth + 1, 0);
+  WireReader chunk(data, size);
+  size_t consumed = 0;
+  while (chunk.more() && AddRecord(chunk)) consumed = size - chunk.left();
+  return consumed;
+}
+
+bool ChunkDecoder::AddRecord(WireReader &chunk) {
+  using namespace chunk_field;
+  switch (const uint32_t tag = chunk.Uint32()) {
+    case Tag(kCall, kBytes):
+      return AddCall(chunk.Bytes());
+    case Tag(kAddendum, kBytes):
+      return Amend(chunk.Bytes());
+    case Tag(kMark, kBytes):
+      return AddMark(chunk.Bytes());
+    case Tag(kThread, kVarint):
+      thread_ = chunk.Uint32();
+      return chunk.ok();
+    default:
+      chunk.Skip(tag);
+      return chunk.ok();
+  }
+}
+
+bool ChunkDecoder::AddCall(WireReader call) {
+  using namespace call_field;
+  Row row{};
+  inputs_.clear();
+  outputs_.clear();
+  items_.clear();
+  while (call.more()) {
+    // clang-format off
+    switch (const uint32_t tag = call.Uint32()) {
+      case Tag(kFunction, kVarint):    row.function = call.Uint32(); break;
+      case Tag(kStart, kFixed64):      row.start = call.Fixed<uint64_t>(); break;
+      case Tag(kSite, kVarint):        row.site = call.Uint32(); break;
+      case Tag(kContext, kVarint):     row.context = call.Varint(); break;
+      case Tag(kDepth, kVarint):       row.depth = call.Uint32(); break;
+      case Tag(kFlags, kVarint):       row.flags = call.Uint32(); break;
+      case Tag(kKernel, kVarint):      row.kernel = call.Uint32(); break;
+      case Tag(kResult, kFixed32):     row.result = call.Fixed<uint32_t>(); break;
+      case Tag(kEnd, kFixed64):        row.end = call.Fixed<uint64_t>(); break;
+      case Tag(kRepeats, kFixed32):    row.repeats = call.Fixed<uint32_t>(); break;
+      case Tag(kLastRepeat, kFixed64): row.last_repeat = call.Fixed<uint64_t>(); break;
+      case Tag(kReturned, kVarint):    row.returned = call.Varint() != 0; break;
+      case Tag(kInputs, kVarint):
+      case Tag(kInputs, kBytes):       ReadRepeated<kVarint>(call, tag, inputs_); break;
+      case Tag(kItems, kVarint):
+      case Tag(kItems, kBytes):        ReadRepeated<kVarint>(call, tag, items_); break;
+      case Tag(kOutputs, kFixed64):
+      case Tag(kOutputs, kBytes):      ReadRepeated<kFixed64>(call, tag, outputs_); break;
+      default:                         call.Skip(tag);
+    }
+    // clang-format on
+  }
+  if (!call.ok()) return false;
+
+  row.thread = thread_;
+  row.args_at = Store(inputs_.data(), inputs_.size());
+  Store(outputs_.data(), outputs_.size());
+  row.items_at = Store(items_.data(), items_.size());
+  row.inputs = static_cast<uint32_t>(inputs_.size());
+  row.outputs = static_cast<uint32_t>(outputs_.size());
+  row.items = static_cast<uint32_t>(items_.size());
+  rows_.push_back(row);
+  if (row.depth <= kMaxDepth) latest_at_depth_[row.depth] = static_cast<uint32_t>(rows_.size());
+  return true;
+}
+
+bool ChunkDecoder::AddMark(WireReader mark) {
+  using namespace mark_field;
+  Row row{};
+  uint32_t kind = 0;
+  while (mark.more()) {
+    // clang-format off
+    switch (const uint32_t tag = mark.Uint32()) {
+      case Tag(kKind, kVarint):  kind = mark.Uint32(); break;
+      case Tag(kTime, kFixed64): row.start = mark.Fixed<uint64_t>(); break;
+      case Tag(kText, kVarint):  row.function = mark.Uint32(); break;
+      case Tag(kId, kVarint):    row.context = mark.Varint(); break;
+      case Tag(kSite, kVarint):  row.site = mark.Uint32(); break;
+      default:                   mark.Skip(tag);
+    }
+    // clang-format on
+  }
+  if (!mark.ok()) return false;
+
+  // The highest kind must not wrap around to the tag of a call.
+  row.tag = std::min(kind, std::numeric_limits<uint32_t>::max() - 1) + 1;
+  row.thread = thread_;
+  rows_.push_back(row);
+  return true;
+}
+
+bool ChunkDecoder::Amend(WireReader addendum) {
+  using namespace addendum_field;
+  uint32_t depth = 0;
+  uint32_t kernel = 0;
+  uint64_t address[kAddressFields] = {};
+  bool has_address = false;
+  items_.clear();
+  while (addendum.more()) {
+    // clang-format off
+    switch (const uint32_t tag = addendum.Uint32()) {
+      case Tag(kDepth, kVarint):  depth = addendum.Uint32(); break;
+      case Tag(kKernel, kVarint): kernel = addendum.Uint32(); break;
+      case Tag(kItems, kVarint):
+      case Tag(kItems, kBytes):   ReadRepeated<kVarint>(addendum, tag, items_); break;
+      case Tag(kAddress, kBytes): ReadAddress(addendum, address); has_address = true; break;
+      default:                    addendum.Skip(tag);
+    }
+    // clang-format on
+  }
+  if (!addendum.ok()) return false;
+  if (depth > kMaxDepth || latest_at_depth_[depth] == 0) return true;
+
+  Row &row = rows_[latest_at_depth_[depth] - 1];
+  if (kernel != 0) row.kernel = kernel;
+  if (!items_.empty()) {
+    row.items_at = Store(items_.data(), items_.size());
+    row.items = static_cast<uint32_t>(items_.size());
+  }
+  if (has_address) row.address_at = Store(address, kAddressFields) + 1;
+  return true;
+}
+
+uint32_t ChunkDecoder::Store(const uint64_t *values, size_t count) {
+  const auto at = static_cast<uint32_t>(words_.size());
+  for (size_t index = 0; index < count; index++) words_.push_back(values[index]);
+  return at;
+}
+
+size_t CountVarints(const uint8_t *data, size_t size) {
+  return static_cast<size_t>(std::count_if(data, data + size, [](uint8_t byte) { return byte < 0x80; }));
+}
+
+bool DecodeVarints(const uint8_t *data, size_t size, uint64_t *values) {
+  WireReader column(data, size);
+  while (column.more()) {
+    const uint64_t value = column.Varint();
+    if (!column.ok()) return false;
+    *values++ = value;
+  }
+  return true;
+}
+
+}  // namespace cutrace
