@@ -133,7 +133,7 @@ export function arg(call: Call, slot: number): number {
 /** An integer argument's exact value. Slots past the arguments are those of `items`. */
 export function exactArg(call: Call, slot: number): bigint {
   const value = slot < call.args.length ? arg(call, slot) : (call.items[slot - call.args.length] ?? 0);
-  return call.detail?.wide?.get(slot) ?? BigInt(value);
+  return call.detail?.wide?.get(slot) ?? (Number.isInteger(value) ? BigInt(value) : 0n);
 }
 
 /** The call that the program itself made: the runtime call around a driver call, if that was logged. */

@@ -1,0 +1,232 @@
+import type { KernelInfo, ThreadInfo } from './call.js';
+import { limits } from './limits.js';
+import { Damage, type Losses } from './losses.js';
+import type { DeviceInfo, ProcessInfo } from './process.js';
+import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
+import { functionOf, Signature } from './signature.js';
+import { Sites } from './sites.js';
+
+/** A thread's name can change as the calls are read. */
+export type Thread = Omit<ThreadInfo, 'name'> & { name: string | undefined };
+
+/** Turns a time in a definition into nanoseconds since the process's origin. */
+export type TimeOf = (time: Long) => number;
+
+export function clampTime(time: number): number {
+  return Math.min(Math.max(time, 0), limits.time);
+}
+
+/** What the ids in one process's records stand for. */
+export class Definitions {
+  readonly signatures = new Map<number, Signature>();
+  readonly threads = new Map<number, Thread>();
+  readonly texts = new Map<number, string>();
+  readonly kernels = new Map<number, KernelInfo>();
+  readonly devices = new Map<number, DeviceInfo>();
+  readonly properties = new Map<string, string>();
+  readonly counts = new Map<number, { byProgram: number; byRecorder: number }>();
+  readonly stacks = new Sites();
+  siteCount = 0;
+  private bytes = 0;
+
+  constructor(
+    private readonly timeOf: TimeOf,
+    private readonly losses: Losses,
+  ) {}
+
+  /** Whether the process has more definitions than the reader will hold. Those past the limit are refused. */
+  get full(): boolean {
+    return this.bytes > limits.definitionBytes;
+  }
+
+  /**
+   * Takes in a `Definitions` message that was found at `offset` in the file, up to its first faulty record. A last
+   * record that is not whole is no damage where the message is known to be `cut`.
+   */
+  add(message: Uint8Array, offset: number, cut = false): void {
+    const { fieldsById } = messageType('Definitions');
+    let whole = 0;
+    try {
+      this.bytes += message.length;
+      if (this.full) throw new Damage(`a process has more than ${limits.definitionBytes} bytes of definitions`);
+      for (const { number, value, end } of fieldsOf(message)) {
+        if (end - whole > limits.recordBytes) throw new Damage(`a definition is over ${limits.recordBytes} bytes`);
+        if (value instanceof Uint8Array) this.define(fieldsById[number]?.type, value);
+        whole = end;
+      }
+      if (whole < message.length && !cut) throw new Damage('a definition is malformed');
+    } catch (error) {
+      if (!(error instanceof Damage)) throw error;
+      this.losses.damaged(offset, error.message, 0);
+    }
+  }
+
+  /** Drops ids too sparse to index an array. Call it once everything is added. */
+  seal(): void {
+    dropSparse(this.threads);
+    dropSparse(this.stacks.sites);
+    for (const id of this.stacks.sites.keys()) this.siteCount = Math.max(this.siteCount, id);
+  }
+
+  private define(type: string | undefined, bytes: Uint8Array): void {
+    switch (type) {
+      case 'Function': {
+        const fn = functionOf(must(type, bytes));
+        put(this.signatures, fn.id, new Signature(fn));
+        break;
+      }
+      case 'Thread': {
+        const { id, tid, name, start } = must(type, bytes);
+        put(this.threads, id, { id, tid, name: name || undefined, start: clampTime(this.timeOf(start)) });
+        break;
+      }
+      case 'Text': {
+        const { id, value } = must(type, bytes);
+        put(this.texts, id, value);
+        break;
+      }
+      case 'Kernel': {
+        const { id, name, paramOffsets, paramSizes } = must(type, bytes);
+        put(this.kernels, id, { id, name, paramOffsets, paramSizes: paramOffsets.map((_, at) => paramSizes[at] ?? 0) });
+        break;
+      }
+      case 'Device': {
+        const device = deviceOf(must(type, bytes));
+        this.devices.set(device.ordinal, device);
+        break;
+      }
+      case 'Property': {
+        const { key, value } = must(type, bytes);
+        put(this.properties, key, value);
+        break;
+      }
+      case 'Loss': {
+        const { reason, from } = must(type, bytes);
+        this.losses.add(reason, clampTime(unsigned(from)));
+        break;
+      }
+      case 'Count': {
+        const count = must(type, bytes);
+        this.count(count.function, unsigned(count.byProgram), unsigned(count.byRecorder));
+        break;
+      }
+      default:
+        this.defineForStacks(type, bytes);
+    }
+  }
+
+  private defineForStacks(type: string | undefined, bytes: Uint8Array): void {
+    const { stacks } = this;
+    switch (type) {
+      case 'Module': {
+        const { id, path, buildId } = must(type, bytes);
+        put(stacks.modules, id, { id, path, buildId: Buffer.from(buildId).toString('hex') });
+        break;
+      }
+      case 'PythonCode': {
+        const code = must(type, bytes);
+        put(stacks.pythonCodes, code.id, code);
+        break;
+      }
+      case 'Site': {
+        const site = must(type, bytes);
+        put(stacks.sites, site.id, site);
+        break;
+      }
+      case 'NativeStack':
+        put(stacks.nativeStacks, idOf(bytes), bytes);
+        break;
+      case 'PythonStack':
+        put(stacks.pythonStacks, idOf(bytes), bytes);
+        break;
+      case 'Symbol':
+        put(stacks.symbols, stacks.symbols.size + 1, bytes);
+    }
+  }
+
+  count(functionId: number, byProgram: number, byRecorder: number): void {
+    if (byProgram + byRecorder === 0 || functionId > limits.functionId) return;
+    const before = this.counts.get(functionId);
+    this.counts.set(functionId, {
+      byProgram: Math.min(byProgram + (before?.byProgram ?? 0), Number.MAX_SAFE_INTEGER),
+      byRecorder: Math.min(byRecorder + (before?.byRecorder ?? 0), Number.MAX_SAFE_INTEGER),
+    });
+  }
+}
+
+function must<Name extends keyof Messages>(name: Name, bytes: Uint8Array): Messages[Name] {
+  const message = decode(name, bytes);
+  if (!message) throw new Damage(`a ${name} definition is malformed`);
+  return message;
+}
+
+function put<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): void {
+  if (key === 0) throw new Damage('a definition has no id');
+  if (table.size >= limits.definitions) throw new Damage(`there are over ${limits.definitions} definitions of a kind`);
+  table.set(key, value);
+}
+
+/** Field 1 of a definition, without decoding the rest. */
+function idOf(bytes: Uint8Array): number {
+  for (const { number, value } of fieldsOf(bytes)) {
+    if (number === 1 && typeof value === 'number') return value;
+  }
+  return 0;
+}
+
+function dropSparse(table: Map<number, unknown>): void {
+  const highest = table.size + limits.idGap;
+  for (const id of table.keys()) {
+    if (id > highest) table.delete(id);
+  }
+}
+
+function deviceOf({ ordinal, name, memory, attributes }: Messages['Device']): DeviceInfo {
+  if (ordinal > limits.deviceOrdinal) throw new Damage(`a device's ordinal is above ${limits.deviceOrdinal}`);
+  const values = Object.entries(attributes).map(([key, value]) => [key, signed(value)] as const);
+  return { ordinal, name, memory: unsigned(memory), attributes: new Map(values) };
+}
+
+export type Origin = Pick<ProcessInfo, 'origin' | 'originEpochMs'>;
+
+/** The latest instant that a Date can hold. */
+const LAST_EPOCH_MS = 8.64e15;
+
+export function processInfoOf(
+  wire: Messages['Process'],
+  { origin, originEpochMs }: Origin,
+  timeOf: TimeOf,
+): ProcessInfo {
+  return {
+    id: wire.id,
+    pid: wire.pid,
+    parentPid: wire.parentPid,
+    host: wire.host,
+    bootId: wire.bootId,
+    rank: wire.rank ?? undefined,
+    command: wire.command,
+    executable: wire.executable,
+    directory: wire.directory,
+    forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: 0 - clampTime(-timeOf(wire.forkTime)) } : undefined,
+    origin,
+    originEpochMs: originEpochMs >= 0 && originEpochMs <= LAST_EPOCH_MS ? originEpochMs : 0,
+  };
+}
+
+/** Stands for a process whose own description is lost, so that its loss has a place to be reported. */
+export function unknownProcess(id: string): ProcessInfo {
+  return {
+    id,
+    pid: 0,
+    parentPid: 0,
+    host: '',
+    bootId: '',
+    rank: undefined,
+    command: [],
+    executable: '',
+    directory: '',
+    forkedFrom: undefined,
+    origin: 0n,
+    originEpochMs: 0,
+  };
+}

@@ -1,0 +1,68 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { getSystemErrorMap } from 'node:util';
+import { CutraceError, messageOf } from '../api/errors.js';
+
+/** Gives up to `length` bytes from `offset`; fewer only at the end of the file. */
+export type ReadAt = (offset: number, length: number) => Buffer;
+
+/** A file that is open only while it is being read, so that a trace can have any number of them. */
+export class TraceFile {
+  private inode: number | undefined;
+
+  constructor(readonly path: string) {}
+
+  read(offset: number, length: number): Buffer {
+    return this.use((read) => read(offset, length));
+  }
+
+  use<T>(action: (read: ReadAt, size: number) => T): T {
+    const fd = reading(this.path, () => openSync(this.path, 'r'));
+    try {
+      const { ino, size } = reading(this.path, () => fstatSync(fd));
+      this.inode ??= ino;
+      if (ino !== this.inode) throw new CutraceError(`${this.path} was replaced while it was being read`);
+      return action((offset, length) => reading(this.path, () => readFully(fd, offset, length)), size);
+    } finally {
+      closeSync(fd);
+    }
+  }
+}
+
+function readFully(fd: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  let filled = 0;
+  while (filled < length) {
+    const count = readSync(fd, bytes, filled, length - filled, offset + filled);
+    if (count === 0) return bytes.subarray(0, filled);
+    filled += count;
+  }
+  return bytes;
+}
+
+export function reading<T>(path: string, action: () => T): T {
+  return explained(`cannot read ${path}`, action);
+}
+
+export function writing<T>(path: string, action: () => T): T {
+  return explained(`cannot write ${path}`, action);
+}
+
+function explained<T>(failure: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    const known = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0);
+    throw new CutraceError(`${failure}: ${known?.[1] ?? messageOf(error)}`, { cause: error });
+  }
+}
+
+export const FORMAT_VERSION = 1;
+
+export function requireKnownVersion(path: string, version: number): void {
+  if (version === FORMAT_VERSION) return;
+  throw new CutraceError(
+    version > FORMAT_VERSION
+      ? `${path} has trace format ${version}, and this cutrace reads up to ${FORMAT_VERSION}: upgrade cutrace`
+      : `${path} is damaged at byte 8: there is no trace format ${version}`,
+  );
+}

@@ -1,0 +1,158 @@
+import type { Param } from '../../api/types.js';
+import type { FunctionInfo } from '../call.js';
+import type { Ending, NativeFrame, ProcessTrace, PythonFrame, SourceFrame } from '../process.js';
+import { encode } from '../schema.js';
+import { endingKinds } from './layout.js';
+
+/** What a string that may identify a person or a machine stands for. */
+export type TextKind =
+  | 'id'
+  | 'host'
+  | 'bootId'
+  /** The executable, the working directory, a module, a source file or a Python file. */
+  | 'path'
+  /** A word of the command. */
+  | 'argument'
+  /** A thread's. */
+  | 'name'
+  /** An NVTX range's name, or a call's text argument. */
+  | 'text'
+  | 'property'
+  /** A loss's. */
+  | 'reason';
+
+export interface PackOptions {
+  /** Asked once for each distinct frame of a process. Undefined keeps what the frame has. */
+  symbols?(frame: NativeFrame, process: ProcessTrace): readonly SourceFrame[] | undefined;
+  /** Undefined keeps what the process has. */
+  ending?(process: ProcessTrace): Ending | undefined;
+  /** Added to the process's own, over any with the same key. */
+  properties?(process: ProcessTrace): Iterable<readonly [key: string, value: string]>;
+  /** Replaces every string that may identify a person or a machine. A property's value comes with its key. */
+  rewrite?(text: string, kind: TextKind, key?: string): string;
+}
+
+/** One field of a Definitions message. */
+export type Definition = readonly [field: string, message: object];
+
+/** Turns what is known of a process, other than its calls, into the messages of trace.proto. */
+export class Describer {
+  private readonly nativeStacks = new Map<readonly NativeFrame[], number>();
+  private readonly pythonStacks = new Map<readonly PythonFrame[], number>();
+  private readonly pythonCodes = new Map<string, number>();
+  private readonly frames = new Set<NativeFrame>();
+
+  constructor(
+    private readonly process: ProcessTrace,
+    private readonly options: PackOptions,
+  ) {}
+
+  rewrite(text: string, kind: TextKind, key?: string): string {
+    return text && this.options.rewrite ? this.options.rewrite(text, kind, key) : text;
+  }
+
+  outline(): Uint8Array {
+    const { info } = this.process;
+    const ending = this.options.ending?.(this.process) ?? this.process.ending;
+    return encode('Outline', {
+      process: {
+        id: this.rewrite(info.id, 'id'),
+        pid: info.pid,
+        parentPid: info.parentPid,
+        host: this.rewrite(info.host, 'host'),
+        bootId: this.rewrite(info.bootId, 'bootId'),
+        command: info.command.map((word) => this.rewrite(word, 'argument')),
+        executable: this.rewrite(info.executable, 'path'),
+        directory: this.rewrite(info.directory, 'path'),
+        rank: info.rank,
+        forkedFrom: this.rewrite(info.forkedFrom?.id ?? '', 'id'),
+        forkTime: info.forkedFrom?.time,
+      },
+      origin: { low: Number(BigInt.asUintN(32, info.origin)), high: Number(info.origin >> 32n) },
+      originEpochMs: info.originEpochMs,
+      ending: endingKinds.indexOf(ending.kind),
+      endTime: Math.max(Math.round(ending.time), 0),
+      signal: ending.kind === 'abrupt' ? ending.signal : undefined,
+    });
+  }
+
+  /** All but texts and kernels, which are defined as the calls come to use them. */
+  *opening(): Generator<Definition> {
+    const { process } = this;
+    for (const fn of process.functions) yield ['function', functionMessage(fn)];
+    yield* this.threads();
+    for (const { attributes, ...device } of process.devices) {
+      yield ['device', { ...device, attributes: Object.fromEntries(attributes) }];
+    }
+    for (const [key, value] of [...process.properties, ...(this.options.properties?.(process) ?? [])]) {
+      yield ['property', { key, value: this.rewrite(value, 'property', key) }];
+    }
+    for (const { fn, ...counts } of process.counts) yield ['count', { function: fn.id, ...counts }];
+    yield* this.losses();
+    for (const { id, path, buildId } of process.modules) {
+      yield ['module', { id, path: this.rewrite(path, 'path'), buildId: Buffer.from(buildId, 'hex') }];
+    }
+    for (let id = 1; id <= process.siteCount; id++) yield* this.site(id);
+    for (const frame of this.frames) yield* this.symbol(frame);
+  }
+
+  /** What reading the calls can have changed. */
+  *closing(): Generator<Definition> {
+    yield* this.threads();
+    yield* this.losses();
+  }
+
+  private *threads(): Generator<Definition> {
+    for (const thread of this.process.threads)
+      yield ['thread', { ...thread, name: this.rewrite(thread.name ?? '', 'name') }];
+  }
+
+  private *losses(): Generator<Definition> {
+    for (const { reason, from } of this.process.losses)
+      yield ['loss', { reason: this.rewrite(reason, 'reason'), from }];
+  }
+
+  private *site(id: number): Generator<Definition> {
+    const { native, python } = this.process.site(id);
+    if (native.length > 0 && !this.nativeStacks.has(native)) yield this.nativeStack(native);
+    if (python.length > 0 && !this.pythonStacks.has(python)) yield* this.pythonStack(python);
+    yield ['site', { id, nativeStack: this.nativeStacks.get(native), pythonStack: this.pythonStacks.get(python) }];
+  }
+
+  private nativeStack(frames: readonly NativeFrame[]): Definition {
+    const id = this.nativeStacks.size + 1;
+    this.nativeStacks.set(frames, id);
+    for (const frame of frames) this.frames.add(frame);
+    const modules = frames.map((frame) => frame.module?.id ?? 0);
+    return ['nativeStack', { id, modules, offsets: frames.map((frame) => frame.offset) }];
+  }
+
+  private *pythonStack(frames: readonly PythonFrame[]): Generator<Definition> {
+    const codes: number[] = [];
+    for (const frame of frames) {
+      const key = `${frame.function}\0${frame.file}`;
+      let code = this.pythonCodes.get(key);
+      if (code === undefined) {
+        code = this.pythonCodes.size + 1;
+        this.pythonCodes.set(key, code);
+        yield ['pythonCode', { id: code, function: frame.function, file: this.rewrite(frame.file, 'path') }];
+      }
+      codes.push(code);
+    }
+    const id = this.pythonStacks.size + 1;
+    this.pythonStacks.set(frames, id);
+    yield ['pythonStack', { id, codes, lines: frames.map((frame) => frame.line) }];
+  }
+
+  private *symbol(frame: NativeFrame): Generator<Definition> {
+    const found = this.options.symbols?.(frame, this.process) ?? frame.source;
+    if (!found) return;
+    const source = found.map((each) => ({ ...each, file: this.rewrite(each.file ?? '', 'path') }));
+    yield ['symbol', { module: frame.module?.id, offset: frame.offset, source }];
+  }
+}
+
+export function functionMessage(fn: FunctionInfo): object {
+  const param = ({ name, type, out, role }: Param) => ({ name, type, out, role });
+  return { ...fn, runtime: fn.domain === 'runtime', params: fn.params.map(param), items: fn.items.map(param) };
+}

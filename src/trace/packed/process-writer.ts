@@ -1,0 +1,159 @@
+import { MarkKind } from '../assembler.js';
+import type { Call, FunctionInfo, KernelInfo, Mark, Range } from '../call.js';
+import { limits } from '../limits.js';
+import type { ProcessTrace } from '../process.js';
+import { encode } from '../schema.js';
+import { Signature } from '../signature.js';
+import { BlockWriter } from './block-writer.js';
+import { type Definition, Describer, type PackOptions } from './describe.js';
+import { SectionKind } from './layout.js';
+import { encodeSection } from './sections.js';
+
+/** Blocks start small and double, so that a cut or damaged block never takes most of a short trace with it. */
+const FIRST_BLOCK_ENTRIES = 64;
+const DEFINITION_SECTION_BYTES = limits.sectionBytes / 4;
+/** Calls keep the ids of their texts. Ranges come without any, and get theirs from the other end. */
+const LAST_TEXT_ID = 0xffffffff;
+
+/** Writes the sections of one process. */
+export class ProcessWriter {
+  private readonly describer: Describer;
+  private sequence = 0;
+  private time = 0;
+  private pending: Uint8Array[] = [];
+  private pendingBytes = 0;
+  private readonly signatures = new Map<FunctionInfo, Signature>();
+  private readonly kernels = new Set<KernelInfo>();
+  private readonly texts = new Set<number>();
+  private readonly rangeNames = new Map<string, number>();
+  private readonly rangeIds = new Map<Range, number>();
+  private readonly freeRangeIds: number[] = [];
+
+  constructor(
+    private readonly process: ProcessTrace,
+    private readonly place: number,
+    options: PackOptions,
+    private readonly write: (bytes: Uint8Array) => void,
+  ) {
+    this.describer = new Describer(process, options);
+  }
+
+  writeOutline(): void {
+    this.writeSection(SectionKind.outline, this.describer.outline());
+  }
+
+  /** Returns the number of calls. */
+  writeBody(): number {
+    for (const definition of this.describer.opening()) this.define(definition);
+    const cursor = this.process.cursor();
+    let calls = 0;
+    let capacity = FIRST_BLOCK_ENTRIES;
+    let entry = cursor.next();
+    while (entry) {
+      const block = new BlockWriter(capacity);
+      let reached = 0;
+      for (; entry && !block.full; entry = cursor.next()) {
+        if (entry.kind === 'call') {
+          this.addCall(block, entry);
+          calls++;
+        } else this.addMark(block, entry);
+        reached = entry.start;
+      }
+      if (this.pending.length > 0) this.writeDefinitions(SectionKind.definitions);
+      this.time = reached;
+      this.writeSection(SectionKind.block, block.finish());
+      capacity = Math.min(2 * capacity, limits.blockEntries);
+    }
+    for (const definition of this.describer.closing()) this.define(definition);
+    this.writeDefinitions(SectionKind.last);
+    return calls;
+  }
+
+  private addCall(block: BlockWriter, call: Call): void {
+    const { fn, kernel } = call;
+    let signature = this.signatures.get(fn);
+    if (!signature) {
+      signature = new Signature(fn);
+      this.signatures.set(fn, signature);
+    }
+    if (kernel && !this.kernels.has(kernel)) {
+      this.kernels.add(kernel);
+      this.define(['kernel', kernel]);
+    }
+    if (!block.addCall(call, signature)) return;
+    call.args.forEach((value, slot) => {
+      if (fn.params[slot]?.type === 'text') this.defineText(value);
+    });
+    call.items.forEach((value, item) => {
+      if (fn.items[item % fn.items.length]?.type === 'text') this.defineText(value);
+    });
+  }
+
+  private defineText(id: number): void {
+    const value = this.process.text(id);
+    if (value === undefined || this.texts.has(id)) return;
+    this.texts.add(id);
+    this.define(['text', { id, value: this.describer.rewrite(value, 'text') }]);
+  }
+
+  private addMark(block: BlockWriter, mark: Mark): void {
+    const add = (kind: number, id = 0, text = 0, site = 0) =>
+      block.addMark({ kind, thread: mark.thread.id, site, text, id, start: mark.start });
+    switch (mark.kind) {
+      case 'rangeBegin': {
+        const { range, pushed } = mark;
+        add(pushed ? MarkKind.rangePush : MarkKind.rangeStart, this.beginRange(range), this.nameOf(range), range.site);
+        break;
+      }
+      case 'rangeEnd':
+        add(mark.pushed ? MarkKind.rangePop : MarkKind.rangeEnd, this.endRange(mark.range));
+        break;
+      case 'callbackEnter':
+        add(MarkKind.callbackEnter, mark.hostFunction);
+        break;
+      default:
+        add(MarkKind[mark.kind]);
+    }
+  }
+
+  /** An open range has an id of its own, so that its end finds it; ids are reused, so that their lists repeat. */
+  private beginRange(range: Range): number {
+    const id = this.freeRangeIds.pop() ?? this.rangeIds.size;
+    this.rangeIds.set(range, id);
+    return id;
+  }
+
+  private endRange(range: Range): number {
+    const id = this.rangeIds.get(range) ?? 0;
+    this.rangeIds.delete(range);
+    this.freeRangeIds.push(id);
+    return id;
+  }
+
+  private nameOf({ name }: Range): number {
+    let id = this.rangeNames.get(name);
+    if (id === undefined) {
+      id = LAST_TEXT_ID - this.rangeNames.size;
+      this.rangeNames.set(name, id);
+      this.define(['text', { id, value: this.describer.rewrite(name, 'text') }]);
+    }
+    return id;
+  }
+
+  private define([field, message]: Definition): void {
+    const record = encode('Definitions', { [field]: [message] });
+    this.pending.push(record);
+    this.pendingBytes += record.length;
+    if (this.pendingBytes >= DEFINITION_SECTION_BYTES) this.writeDefinitions(SectionKind.definitions);
+  }
+
+  private writeDefinitions(kind: number): void {
+    this.writeSection(kind, Buffer.concat(this.pending));
+    this.pending = [];
+    this.pendingBytes = 0;
+  }
+
+  private writeSection(kind: number, message: Uint8Array): void {
+    this.write(encodeSection({ kind, process: this.place, sequence: this.sequence++, time: this.time }, message));
+  }
+}

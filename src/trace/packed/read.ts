@@ -1,0 +1,92 @@
+import { basename } from 'node:path';
+import { clampTime, Definitions, processInfoOf, unknownProcess } from '../definitions.js';
+import type { ReadAt, TraceFile } from '../file.js';
+import { limits } from '../limits.js';
+import { Damage, type Losses } from '../losses.js';
+import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
+import { decode, type Messages, signed, unsigned } from '../schema.js';
+import { type ProcessSource, StoredProcess } from '../stored-process.js';
+import { Words } from '../words.js';
+import { PackedCursor } from './cursor.js';
+import { endingKinds, SectionKind } from './layout.js';
+import { type Part, scanSections } from './scan.js';
+import { messageIn, type Section, verifiedPayload } from './sections.js';
+
+export function readPacked(file: TraceFile): ProcessTrace[] {
+  return scanSections(file).map((part, place) => new StoredProcess(new PackedSource(file, part, place)));
+}
+
+class PackedSource implements ProcessSource {
+  readonly path: string;
+  readonly size: number;
+  readonly info: ProcessInfo;
+  readonly losses: Losses;
+  private readonly sections: readonly Section[];
+  private readonly blocks: readonly Section[];
+  private readonly outline: Messages['Outline'] | undefined;
+
+  constructor(
+    private readonly file: TraceFile,
+    { sections, losses }: Part,
+    place: number,
+  ) {
+    this.path = file.path;
+    this.losses = losses;
+    this.sections = sections;
+    this.blocks = sections.filter(({ kind }) => kind === SectionKind.block);
+    this.size = this.blocks.reduce((sum, { stored }) => sum + stored, 0);
+    const [first] = sections;
+    this.outline = first?.sequence === 0 ? this.tolerating(first, 0, (read) => readOutline(read, first)) : undefined;
+    this.info = infoOf(this.outline) ?? unknownProcess(`${basename(file.path)}#${place}`);
+  }
+
+  readEnding(): Ending {
+    const { outline } = this;
+    const time = Math.max(outline ? clampTime(unsigned(outline.endTime)) : 0, this.sections.at(-1)?.time ?? 0);
+    const kind = endingKinds[outline?.ending ?? 0] ?? 'abrupt';
+    return kind === 'abrupt' ? { kind, signal: outline?.signal || undefined, time } : { kind, time };
+  }
+
+  /** Also verifies the blocks' checksums, so that a replay knows of a gap before it draws conclusions from one. */
+  readDefinitions(): Definitions {
+    const definitions = new Definitions(signed, this.losses);
+    let reached = 0;
+    for (const section of this.sections) {
+      if (section.kind === SectionKind.block) {
+        this.tolerating(section, reached, (read) => verifiedPayload(read, section));
+      } else if ((section.kind === SectionKind.definitions || section.kind === SectionKind.last) && !definitions.full) {
+        this.tolerating(section, reached, (read) => definitions.add(messageIn(read, section), section.offset));
+      }
+      reached = section.time;
+    }
+    definitions.seal();
+    return definitions;
+  }
+
+  cursor(definitions: Definitions): Cursor {
+    return new PackedCursor(this.file, this.blocks, definitions, this.losses);
+  }
+
+  private tolerating<T>(section: Section, from: number, action: (read: ReadAt) => T): T | undefined {
+    try {
+      return this.file.use(action);
+    } catch (error) {
+      if (!(error instanceof Damage)) throw error;
+      this.losses.damaged(section.offset, error.message, from);
+      return undefined;
+    }
+  }
+}
+
+function readOutline(read: ReadAt, section: Section): Messages['Outline'] {
+  if (section.length > limits.recordBytes) throw new Damage(`an outline is over ${limits.recordBytes} bytes`);
+  const outline = section.kind === SectionKind.outline ? decode('Outline', messageIn(read, section)) : undefined;
+  if (!outline?.process?.id) throw new Damage("a process's outline is malformed");
+  return outline;
+}
+
+function infoOf(outline: Messages['Outline'] | undefined): ProcessInfo | undefined {
+  if (!outline?.process) return undefined;
+  const origin = new Words(Uint32Array.of(outline.origin.low, outline.origin.high)).exact(0, 'unsigned');
+  return processInfoOf(outline.process, { origin, originEpochMs: outline.originEpochMs }, signed);
+}

@@ -1,0 +1,86 @@
+import { clampTime } from '../definitions.js';
+import type { ReadAt, TraceFile } from '../file.js';
+import { limits } from '../limits.js';
+import type { Losses } from '../losses.js';
+import { fieldsOf } from '../schema.js';
+import type { RawHeader } from './header.js';
+import { CHUNK_MAGIC, ChunkHeader, ChunkKind, PAGE } from './layout.js';
+
+export interface Chunk {
+  readonly kind: number;
+  /** Where the payload begins in the file, and how much of it is committed and there. */
+  readonly offset: number;
+  readonly length: number;
+  /** Whether the file ends before the committed payload does. */
+  readonly cut: boolean;
+  /** No later than its first record. */
+  readonly time: number;
+  /** The thread that wrote a call chunk's first record. */
+  readonly thread: number;
+}
+
+/** A chunk's header, and the field that names its first thread. */
+const PEEK = ChunkHeader.payload + 11;
+const ZERO_PAGE = Buffer.alloc(PAGE);
+
+/** The chunks that have something committed, in the order of the file. */
+export function indexChunks(file: TraceFile, header: RawHeader, losses: Losses): Chunk[] {
+  return file.use((read, size) => {
+    const chunks: Chunk[] = [];
+    // Chunks are handed out in order, so whatever is missing further on is no earlier than the last one seen.
+    let reached = 0;
+    let inDamage = false;
+    let offset = PAGE;
+    while (offset + ChunkHeader.payload <= size) {
+      const bytes = read(offset, PEEK);
+      if (!isChunk(bytes)) {
+        if (!inDamage && !isUnused(read, offset)) {
+          losses.damaged(offset, 'a chunk has no valid header', 0);
+          inDamage = true;
+        }
+        offset += PAGE;
+        continue;
+      }
+      const chunk = chunkAt(bytes, offset, size, header);
+      if (chunk.length > 0) chunks.push(chunk);
+      if (chunk.kind === ChunkKind.calls) reached = chunk.time;
+      inDamage = false;
+      offset += bytes.readUInt32LE(ChunkHeader.size);
+    }
+    if (offset !== size || size < header.length) losses.cutShort(size, reached);
+    return chunks;
+  });
+}
+
+function isChunk(bytes: Buffer): boolean {
+  if (bytes.length < ChunkHeader.payload || bytes.readUInt32LE(0) !== CHUNK_MAGIC) return false;
+  const size = bytes.readUInt32LE(ChunkHeader.size);
+  const committed = bytes.readUInt32LE(ChunkHeader.committed);
+  return size % PAGE === 0 && size <= limits.recordBytes && ChunkHeader.payload + committed <= size;
+}
+
+/** Zeros, or a chunk whose header was being written when the process died or the reader came by. */
+function isUnused(read: ReadAt, offset: number): boolean {
+  const page = read(offset, PAGE);
+  if (isChunk(page)) return true;
+  const payload = page.subarray(ChunkHeader.payload);
+  return isZero(page.subarray(0, ChunkHeader.kind)) && isZero(payload);
+}
+
+function isZero(bytes: Buffer): boolean {
+  return bytes.equals(ZERO_PAGE.subarray(0, bytes.length));
+}
+
+function chunkAt(bytes: Buffer, start: number, fileSize: number, header: RawHeader): Chunk {
+  const offset = start + ChunkHeader.payload;
+  const committed = bytes.readUInt32LE(ChunkHeader.committed);
+  const [first] = fieldsOf(bytes.subarray(ChunkHeader.payload));
+  return {
+    kind: bytes.readUInt32LE(ChunkHeader.kind),
+    offset,
+    length: Math.min(committed, fileSize - offset),
+    cut: offset + committed > fileSize,
+    time: clampTime(header.clock.timeAt(bytes, ChunkHeader.ticks)),
+    thread: typeof first?.value === 'number' ? first.value : 0,
+  };
+}

@@ -1,0 +1,71 @@
+import type { Origin } from '../definitions.js';
+import { TWO_32 } from '../words.js';
+import { Header, lossCauses } from './layout.js';
+
+/** No processor's counter runs outside 1 MHz to 1 THz. */
+const SLOWEST_NS_PER_TICK = 1000;
+const FASTEST_NS_PER_TICK = 0.001;
+
+/** Turns ticks into whole nanoseconds since the first clock reading. */
+export class Clock implements Origin {
+  readonly origin: bigint;
+  readonly originEpochMs: number;
+  private readonly low: number;
+  private readonly high: number;
+  private readonly nsPerTick: number;
+  /** When the recorder last read the clocks. */
+  readonly latest: number;
+
+  constructor(header: Buffer) {
+    const first = Header.firstReading;
+    const latest = Header.readings + (header.readUInt32LE(Header.latestReading) & 1) * Header.readingSize;
+    this.low = header.readUInt32LE(first);
+    this.high = header.readUInt32LE(first + 4);
+    this.origin = header.readBigUInt64LE(first + 8);
+    this.originEpochMs = Number(header.readBigUInt64LE(first + 16) / 1000n) / 1000;
+    const ticks = Number(header.readBigUInt64LE(latest) - header.readBigUInt64LE(first));
+    const ns = Number(header.readBigUInt64LE(latest + 8) - this.origin);
+    const usable = ticks > 0 && ns / ticks >= FASTEST_NS_PER_TICK && ns / ticks <= SLOWEST_NS_PER_TICK;
+    this.nsPerTick = usable ? ns / ticks : 1;
+    this.latest = usable ? ns : 0;
+  }
+
+  /** The halves are subtracted apart, since a counter outgrows a double's 53 bits a month after boot. */
+  time(low: number, high: number): number {
+    return Math.round(((high - this.high) * TWO_32 + (low - this.low)) * this.nsPerTick);
+  }
+
+  timeAt(bytes: Buffer, offset: number): number {
+    return this.time(bytes.readUInt32LE(offset), bytes.readUInt32LE(offset + 4));
+  }
+}
+
+export interface RawHeader {
+  readonly clock: Clock;
+  /** The size that the file had grown to; 0 if unknown. */
+  readonly length: number;
+  readonly exitTime: number | undefined;
+  readonly execTime: number | undefined;
+  readonly loss: { readonly reason: string; readonly from: number } | undefined;
+}
+
+export function parseHeader(bytes: Buffer): RawHeader {
+  const whole = bytes.length >= Header.end ? bytes : Buffer.alloc(Header.end);
+  const clock = new Clock(whole);
+  const timeIfSet = (offset: number) => (whole.readBigUInt64LE(offset) ? clock.timeAt(whole, offset) : undefined);
+  const reason = lossReason(whole.readUInt32LE(Header.lossBits), whole.readBigUInt64LE(Header.lostCalls));
+  return {
+    clock,
+    length: Number(whole.readBigUInt64LE(Header.length)),
+    exitTime: timeIfSet(Header.exitTicks),
+    execTime: timeIfSet(Header.execTicks),
+    loss: reason ? { reason, from: timeIfSet(Header.lossTicks) ?? 0 } : undefined,
+  };
+}
+
+function lossReason(bits: number, calls: bigint): string | undefined {
+  if (bits === 0 && calls === 0n) return undefined;
+  const cause = lossCauses.filter((_, bit) => bits & (1 << bit)).join(' and ') || 'the recorder could not go on';
+  if (calls === 0n) return cause;
+  return `${cause}, so ${calls === 1n ? '1 call was' : `${calls} calls were`} not recorded`;
+}

@@ -1,0 +1,36 @@
+/** The raw container, as docs/trace-format.md lays it out. */
+
+export const RAW_MAGIC = 'CUTRACER';
+export const RAW_EXTENSION = '.cutraw';
+export const PAGE = 4096;
+
+/** Offsets in the file's header. */
+export const Header = {
+  version: 8,
+  lossBits: 12,
+  lostCalls: 16,
+  lossTicks: 24,
+  exitTicks: 32,
+  execTicks: 40,
+  latestReading: 48,
+  length: 56,
+  firstReading: 64,
+  readings: 88,
+  readingSize: 24,
+  end: 136,
+} as const;
+
+export const CHUNK_MAGIC = 0x4b4e4843;
+
+/** Offsets in a chunk. */
+export const ChunkHeader = { kind: 4, size: 8, committed: 12, ticks: 16, payload: 32 } as const;
+
+export const ChunkKind = { definitions: 1, calls: 2, counters: 3 } as const;
+
+/** By bit of the header's loss bits, from the lowest. */
+export const lossCauses = [
+  'the size limit was reached',
+  'the disk was full or a file size limit was reached',
+  'the trace could not be written',
+  'the recorder ran out of memory',
+] as const;

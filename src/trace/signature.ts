@@ -1,0 +1,97 @@
+import { handleTypes, type Param, type Role, type ValueType } from '../api/types.js';
+import type { CallDetail, FunctionInfo } from './call.js';
+import { limits } from './limits.js';
+import { Damage } from './losses.js';
+import type { Messages } from './schema.js';
+import { type Encoding, encodingOf, type Words } from './words.js';
+
+const valueTypes: readonly ValueType[] = [
+  ...handleTypes,
+  ...(['int', 'uint', 'size', 'flags', 'float', 'device', 'pointer', 'opaque', 'text'] as const),
+];
+const roles: readonly Role[] = ['read', 'written', 'created', 'destroyed', 'volatile'];
+
+/** A type or role from a later recorder is read as the one that claims least. */
+function paramOf({ name, type, out, role }: Messages['Param']): Param {
+  const known = type.startsWith('enum:') ? (type as ValueType) : valueTypes.find((each) => each === type);
+  return { name, type: known ?? 'opaque', out, role: roles.find((each) => each === role) };
+}
+
+export function functionOf(wire: Messages['Function']): FunctionInfo {
+  if (wire.id > limits.functionId) throw new Damage(`a function's id is above ${limits.functionId}`);
+  if (Math.max(wire.params.length, wire.items.length) > limits.params) {
+    throw new Damage(`a function has more than ${limits.params} parameters`);
+  }
+  return {
+    id: wire.id,
+    name: wire.name,
+    symbol: wire.symbol || wire.name,
+    domain: wire.runtime ? 'runtime' : 'driver',
+    perThreadStream: wire.perThreadStream,
+    unknown: wire.unknown,
+    params: wire.params.map(paramOf),
+    items: wire.items.map(paramOf),
+  };
+}
+
+/** A call's values. */
+export interface Values {
+  readonly args: readonly number[];
+  readonly items: readonly number[];
+  /** Holds the exact values, if any are too wide for a double. */
+  readonly detail: CallDetail | undefined;
+}
+
+const NONE: readonly number[] = [];
+
+/** Reads one function's values from their words. */
+export class Signature {
+  readonly inputs: number;
+  readonly outputs: number;
+  readonly encodings: readonly Encoding[];
+  readonly itemEncodings: readonly Encoding[];
+  /** For each parameter, its place in a packed list, and its place among a raw call's inputs and outputs. */
+  readonly packedOrder: readonly number[];
+  readonly rawOrder: readonly number[];
+
+  constructor(readonly fn: FunctionInfo) {
+    this.outputs = fn.params.filter((param) => param.out).length;
+    this.inputs = fn.params.length - this.outputs;
+    this.encodings = fn.params.map(encodingOf);
+    this.itemEncodings = fn.items.map(encodingOf);
+    this.packedOrder = fn.params.map((_, slot) => slot);
+    let input = 0;
+    let output = this.inputs;
+    this.rawOrder = fn.params.map((param) => (param.out ? output++ : input++));
+  }
+
+  read(words: Words, argsAt: number, order: readonly number[], itemsAt: number, itemCount: number): Values {
+    let wide: Map<number, bigint> | undefined;
+    const args = new Array<number>(order.length);
+    for (let slot = 0; slot < order.length; slot++) {
+      const at = argsAt + (order[slot] ?? 0);
+      const encoding = this.encodings[slot] ?? 'unsigned';
+      const value = words.value(at, encoding);
+      args[slot] = value;
+      if (isWide(value, encoding)) wide = (wide ?? new Map()).set(slot, words.exact(at, encoding));
+    }
+    if (itemCount === 0) return { args, items: NONE, detail: wide && { wide } };
+
+    const columns = this.itemEncodings;
+    if (itemCount % columns.length !== 0) throw new Damage("a call's items do not fit its function");
+    if (itemCount > limits.items) throw new Damage(`a call has more than ${limits.items} items`);
+    const items = new Array<number>(itemCount);
+    for (let item = 0; item < itemCount; item++) {
+      const encoding = columns[item % columns.length] ?? 'unsigned';
+      const value = words.value(itemsAt + item, encoding);
+      items[item] = value;
+      if (!isWide(value, encoding)) continue;
+      wide = (wide ?? new Map()).set(args.length + item, words.exact(itemsAt + item, encoding));
+    }
+    return { args, items, detail: wide && { wide } };
+  }
+}
+
+function isWide(value: number, encoding: Encoding): boolean {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && encoding !== 'float';
+}

@@ -1,0 +1,124 @@
+import type { FunctionInfo, ThreadInfo } from './call.js';
+import type { Definitions } from './definitions.js';
+import type { Losses } from './losses.js';
+import type {
+  Count,
+  Cursor,
+  DeviceInfo,
+  Ending,
+  Loss,
+  ModuleInfo,
+  ProcessInfo,
+  ProcessTrace,
+  SiteInfo,
+} from './process.js';
+
+/** What a container has to supply for one of its processes. */
+export interface ProcessSource {
+  readonly path: string;
+  readonly size: number;
+  readonly info: ProcessInfo;
+  readonly losses: Losses;
+  readEnding(): Ending;
+  readDefinitions(): Definitions;
+  cursor(definitions: Definitions): Cursor;
+}
+
+type Listed = Pick<ProcessTrace, 'devices' | 'modules' | 'functions' | 'threads' | 'counts'>;
+
+/** Reads its definitions on first use: a worker thread opens a whole trace for the sake of one process. */
+export class StoredProcess implements ProcessTrace {
+  readonly path: string;
+  readonly size: number;
+  readonly info: ProcessInfo;
+  readonly #source: ProcessSource;
+  #ending: Ending | undefined;
+  #definitions: Definitions | undefined;
+  #listed: Listed | undefined;
+
+  constructor(source: ProcessSource) {
+    this.path = source.path;
+    this.size = source.size;
+    this.info = source.info;
+    this.#source = source;
+  }
+
+  get ending(): Ending {
+    this.#ending ??= this.#source.readEnding();
+    return this.#ending;
+  }
+
+  get losses(): readonly Loss[] {
+    // Some losses are among the definitions.
+    this.defined();
+    return this.#source.losses.list;
+  }
+
+  get properties(): ReadonlyMap<string, string> {
+    return this.defined().properties;
+  }
+
+  get devices(): readonly DeviceInfo[] {
+    return this.listed().devices;
+  }
+
+  get modules(): readonly ModuleInfo[] {
+    return this.listed().modules;
+  }
+
+  get functions(): readonly FunctionInfo[] {
+    return this.listed().functions;
+  }
+
+  get threads(): readonly ThreadInfo[] {
+    return this.listed().threads;
+  }
+
+  get counts(): readonly Count[] {
+    return this.listed().counts;
+  }
+
+  get siteCount(): number {
+    return this.defined().siteCount;
+  }
+
+  site(id: number): SiteInfo {
+    return this.defined().stacks.get(id);
+  }
+
+  text(id: number): string | undefined {
+    return this.defined().texts.get(id);
+  }
+
+  cursor(): Cursor {
+    return this.#source.cursor(this.defined());
+  }
+
+  private defined(): Definitions {
+    this.#definitions ??= this.#source.readDefinitions();
+    return this.#definitions;
+  }
+
+  private listed(): Listed {
+    this.#listed ??= list(this.defined());
+    return this.#listed;
+  }
+}
+
+function list(definitions: Definitions): Listed {
+  const functions = inOrder(definitions.signatures).map((signature) => signature.fn);
+  return {
+    devices: inOrder(definitions.devices),
+    modules: inOrder(definitions.stacks.modules),
+    threads: inOrder(definitions.threads),
+    functions,
+    counts: functions.flatMap((fn) => {
+      const count = definitions.counts.get(fn.id);
+      return count ? { fn, ...count } : [];
+    }),
+  };
+}
+
+function inOrder<Value>(table: ReadonlyMap<number, Value>): Value[] {
+  return [...table].sort(([a], [b]) => a - b).map(([, value]) => value);
+}
