@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { clampTime, Definitions, processInfoOf, type TimeOf, unknownProcess } from '../definitions.js';
-import { requireKnownVersion, type TraceFile } from '../file.js';
+import { requireKnownVersion, TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Losses } from '../losses.js';
 import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
@@ -132,4 +132,11 @@ function addCounters(definitions: Definitions, payload: Buffer): void {
   for (let at = 0; at + COUNTER_PAIR <= payload.length; at += COUNTER_PAIR) {
     definitions.count(at / COUNTER_PAIR, counter(at), counter(at + 8));
   }
+}
+
+/** The bytes of calls and marks in a raw file so far. It reads only headers, so it can watch a process for progress. */
+export function loggedBytes(path: string): number {
+  const file = new TraceFile(path);
+  const chunks = indexChunks(file, parseHeader(file.read(0, Header.end)), new Losses());
+  return chunks.reduce((sum, { kind, length }) => (kind === ChunkKind.calls ? sum + length : sum), 0);
 }
