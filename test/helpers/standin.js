@@ -1,0 +1,144 @@
+/** Compiles small C programs against the stand-in driver in test/standin, and records them. */
+import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, extname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { recorderPath } from '../../dist/native/parts.js';
+import { folderWith } from './folder.js';
+
+const sources = fileURLToPath(new URL('../standin', import.meta.url));
+const cache = fileURLToPath(new URL('../../build/standin', import.meta.url));
+
+function filesIn(folder) {
+  return readdirSync(join(sources, folder)).map((name) => join(sources, folder, name));
+}
+
+/** A folder that `fill` fills once for each `key`. Test files run side by side, so it appears whole or not at all. */
+function cached(key, fill) {
+  const folder = join(cache, createHash('sha256').update(JSON.stringify(key)).digest('hex').slice(0, 16));
+  if (existsSync(folder)) return folder;
+  mkdirSync(cache, { recursive: true });
+  const scratch = mkdtempSync(`${folder}-`);
+  try {
+    fill(scratch);
+    renameSync(scratch, folder);
+  } catch (error) {
+    rmSync(scratch, { recursive: true });
+    if (!existsSync(folder)) throw error;
+  }
+  return folder;
+}
+
+function cc(args, compiler = 'cc') {
+  const common = ['-g', '-Wall', '-Werror', '-D_GNU_SOURCE', '-pthread', `-I${join(sources, 'include')}`];
+  execFileSync(compiler, [...common, ...args, '-ldl'], { stdio: ['ignore', 'ignore', 'pipe'] });
+}
+
+function buildLibraries(folder) {
+  const shared = ['-O1', '-fPIC', '-shared', '-Wl,-Bsymbolic'];
+  const driver = filesIn('driver').filter((path) => path.endsWith('.c'));
+  cc([...shared, '-Wl,-soname,libcuda.so.1', ...driver, '-o', join(folder, 'libcuda.so.999.1.2')]);
+  symlinkSync('libcuda.so.999.1.2', join(folder, 'libcuda.so.1'));
+  const runtime = join(sources, 'runtime/runtime.c');
+  for (const major of [12, 13]) {
+    const name = `libcudart.so.${major}`;
+    const link = `-Wl,-soname,${name},--default-symver`;
+    cc([...shared, `-DRUNTIME_MAJOR=${major}`, link, runtime, '-o', join(folder, name)]);
+  }
+  const hidden = ['-O1', '-fPIC', '-fvisibility=hidden', '-DRUNTIME_MAJOR=13'];
+  cc([...hidden, '-c', runtime, '-o', join(folder, 'cudart_static.o')]);
+}
+
+let libraries;
+
+/** The folder that holds libcuda.so.1 (version 999.1.2), libcudart.so.12 and libcudart.so.13. */
+export function standinFolder() {
+  libraries ??= cached(
+    ['include', 'driver', 'runtime'].flatMap(filesIn).map((path) => readFileSync(path, 'utf8')),
+    buildLibraries,
+  );
+  return libraries;
+}
+
+const linkable = {
+  driver: 'libcuda.so.1',
+  runtime12: 'libcudart.so.12',
+  runtime13: 'libcudart.so.13',
+  staticRuntime: 'cudart_static.o',
+};
+
+/**
+ * Compiles a C or C++ file (a path or URL), or `{ code }`, with debug information, and returns the binary's path.
+ * `link` names keys of `linkable`. With `shared` the result is a library, lib<name>.so.
+ */
+export function compile(source, { link = ['driver'], flags = [], shared = false, compiler } = {}) {
+  const path = source instanceof URL ? fileURLToPath(source) : source;
+  const code = source.code ?? readFileSync(path, 'utf8');
+  const stem = source.code ? 'program' : basename(path, extname(path));
+  const name = shared ? `lib${stem}.so` : stem;
+  const standin = standinFolder();
+  const args = [
+    ...(shared ? ['-fPIC', '-shared'] : []),
+    ...link.map((key) => join(standin, linkable[key])),
+    `-Wl,-rpath,${standin}`,
+    ...flags,
+  ];
+  const file = source.code
+    ? join(
+        cached(code, (to) => writeFileSync(join(to, 'program.c'), code)),
+        'program.c',
+      )
+    : path;
+  const tool = compiler ?? (extname(file) === '.c' ? 'cc' : 'c++');
+  return join(
+    cached([file, code, args, tool], (to) => cc([file, ...args, '-o', join(to, name)], tool)),
+    name,
+  );
+}
+
+/** The raw files under `folder`. */
+export function rawFilesIn(folder) {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { recursive: true })
+    .filter((name) => name.endsWith('.cutraw'))
+    .map((name) => join(folder, name));
+}
+
+/** Starts `command`, a path or [path, ...arguments], where it finds the stand-in. `finished` gives its outcome. */
+export function start(command, { env = {}, cwd } = {}) {
+  const [program, ...args] = [command].flat();
+  const child = spawn(program, args.map(String), {
+    cwd,
+    env: { PATH: process.env.PATH, LD_LIBRARY_PATH: standinFolder(), ...env },
+    timeout: 120_000,
+    killSignal: 'SIGKILL',
+  });
+  const finished = Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]).then(
+    ([[status, signal], stdout, stderr]) => ({ status, signal, stdout, stderr }),
+  );
+  return { child, finished };
+}
+
+/**
+ * Runs `command` under the recorder, which writes to `folder`. Resolves to { status, signal, stdout, stderr, folder,
+ * files }. `preload` makes the list of preloaded libraries from the recorder's path.
+ */
+export async function record(t, command, { env = {}, cwd, preload = (recorder) => [recorder] } = {}) {
+  const folder = join(folderWith(t), 'raw');
+  const recording = { LD_PRELOAD: preload(recorderPath()).join(':'), CUTRACE_OUTPUT: folder };
+  const outcome = await start(command, { env: { ...recording, ...env }, cwd }).finished;
+  return { ...outcome, folder, files: rawFilesIn(folder) };
+}
