@@ -1,0 +1,112 @@
+import { enumName } from '../api/enums.js';
+import { resultName } from '../api/results.js';
+import { isHandleType, type Param } from '../api/types.js';
+import type { Stacks } from '../symbols/frame.js';
+import { demangle } from '../symbols/names.js';
+import { stacksOf } from '../symbols/stacks.js';
+import { type Call, exactArg, NO_RESULT, outermost, type Range } from '../trace/call.js';
+import type { ProcessTrace } from '../trace/process.js';
+import type { Contexts } from './model/contexts.js';
+import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
+
+export function hex(value: number | bigint): string {
+  return `0x${value.toString(16)}`;
+}
+
+export function processRefOf({ info }: ProcessTrace): ProcessRef {
+  return { id: info.id, pid: info.pid, host: info.host, rank: info.rank ?? null };
+}
+
+export function resultOf(call: Call): string | null {
+  return call.result === NO_RESULT ? null : resultName(call.fn.domain, call.result);
+}
+
+/** Turns one process's calls into plain data with names, arguments and source lines. */
+export class CallDescriber {
+  readonly stacks: Stacks;
+  private readonly ref: ProcessRef;
+
+  /** `contexts` is that of a replay which has reached the calls to be described. Without it, `context` is null. */
+  constructor(
+    readonly process: ProcessTrace,
+    private readonly contexts?: Contexts,
+  ) {
+    this.stacks = stacksOf(process);
+    this.ref = processRefOf(process);
+  }
+
+  /** The function as the program's source has it: the runtime's, where that made the driver call. */
+  nameOf(call: Call): string {
+    const outer = outermost(call);
+    return this.viaOf(outer) ?? outer.fn.name;
+  }
+
+  describe(call: Call): CallReport {
+    const { fn, site, thread, parent } = call;
+    const [via, repeats] = [this.viaOf(call), call.detail?.repeats];
+    return {
+      process: this.ref,
+      index: call.index,
+      thread: thread.id,
+      ...(thread.name && { threadName: thread.name }),
+      context: this.contexts?.of(call)?.id ?? null,
+      domain: fn.domain,
+      function: fn.name,
+      ...(via && { via }),
+      ...(parent && { parent: parent.index }),
+      args: this.argsOf(call),
+      ...(call.kernel && { kernel: demangle(call.kernel.name) }),
+      result: resultOf(call),
+      ...(repeats ? { repeats } : {}),
+      startNs: call.start,
+      durationNs: this.durationOf(call),
+      ...(call.range && { ranges: namesOf(call.range) }),
+      location: this.stacks.location(site),
+      stack: this.stacks.stack(site),
+    };
+  }
+
+  /** Describes the call that the program itself made, with what only the driver call beneath it knows. */
+  describeOutermost(call: Call): CallReport {
+    const outer = this.describe(outermost(call));
+    if (!call.parent) return outer;
+    const context = this.contexts?.of(call)?.id ?? outer.context;
+    return { ...outer, context, ...(call.kernel && { kernel: demangle(call.kernel.name) }) };
+  }
+
+  durationOf(call: Call): number {
+    return Math.max(0, (call.result === NO_RESULT ? this.process.ending.time : call.end) - call.start);
+  }
+
+  /** One argument, or one cell of `items`, whose slots follow the arguments'. */
+  valueOf(call: Call, slot: number, { type, out }: Param): string | number | null {
+    if (out && call.result !== 0) return null;
+    const value = (slot < call.args.length ? call.args[slot] : call.items[slot - call.args.length]) ?? 0;
+    if (type === 'float') return Number.isFinite(value) ? value : String(value);
+    if (type === 'text') return this.process.text(value) ?? null;
+    if (type === 'pointer' || type === 'opaque' || isHandleType(type)) return hex(exactArg(call, slot));
+    if (type.startsWith('enum:')) return enumName(type, value) ?? value;
+    return Number.isSafeInteger(value) ? value : exactArg(call, slot).toString();
+  }
+
+  private viaOf(call: Call): string | undefined {
+    if (call.fn.domain === 'runtime') return undefined;
+    return call.parent?.fn.domain === 'runtime' ? call.parent.fn.name : this.stacks.via(call.site);
+  }
+
+  private argsOf(call: Call): Record<string, ArgValue> {
+    const { params, items: columns } = call.fn;
+    const args: [string, ArgValue][] = params.map((param, slot) => [param.name, this.valueOf(call, slot, param)]);
+    const rows = Array.from({ length: columns.length && Math.floor(call.items.length / columns.length) }, (_, row) => {
+      const first = call.args.length + row * columns.length;
+      return Object.fromEntries(columns.map((column, at) => [column.name, this.valueOf(call, first + at, column)]));
+    });
+    return Object.fromEntries(rows.length > 0 ? [...args, ['items', rows]] : args);
+  }
+}
+
+function namesOf(innermost: Range): string[] {
+  const names: string[] = [];
+  for (let range: Range | undefined = innermost; range; range = range.parent) names.push(range.name);
+  return names.reverse();
+}

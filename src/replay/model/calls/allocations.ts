@@ -1,0 +1,150 @@
+/** The calls that hand out memory, apart from virtual memory mapping. */
+import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { ALREADY_REGISTERED, INVALID_VALUE } from '../codes.js';
+import type { Allocation, MemoryKind } from '../memory.js';
+import type { Model } from '../model.js';
+import { touch, useOf } from '../races.js';
+import { type Handlers, inputOf, outputOf, roleOf, type Semantics } from '../semantics.js';
+import type { Step } from '../step.js';
+
+function plain(kind: MemoryKind): (model: Model, fn: FunctionInfo) => Handlers {
+  return (model, fn) => {
+    const [address, size] = [outputOf(fn, 'pointer'), inputOf(fn, 'size')];
+    return {
+      enter(step) {
+        if (kind !== 'pinned' && arg(step.call, size) === 0) step.refuse(INVALID_VALUE, 'the size is 0');
+      },
+      leave(step) {
+        const base = arg(step.call, address);
+        if (base !== 0) model.allocate(step, kind, base, arg(step.call, size));
+      },
+    };
+  };
+}
+
+function pitched(model: Model, fn: FunctionInfo): Handlers {
+  const [address, pitch] = [outputOf(fn, 'pointer'), slotOf(fn, 'pPitch')];
+  const [width, height, element] = [slotOf(fn, 'WidthInBytes'), slotOf(fn, 'Height'), slotOf(fn, 'ElementSizeBytes')];
+  return {
+    enter(step) {
+      const { call } = step;
+      if (arg(call, width) * arg(call, height) === 0) step.refuse(INVALID_VALUE, 'the width or the height is 0');
+      if (![4, 8, 16].includes(arg(call, element))) step.refuse(INVALID_VALUE, 'the element size is not 4, 8 or 16');
+    },
+    leave(step) {
+      const { call } = step;
+      model.allocate(step, 'device', arg(call, address), arg(call, pitch) * arg(call, height));
+    },
+  };
+}
+
+function register(model: Model, fn: FunctionInfo): Handlers {
+  const [address, size] = [roleOf(fn, 'created', 'pointer'), inputOf(fn, 'size')];
+  return {
+    enter(step) {
+      const [base, bytes] = [arg(step.call, address), arg(step.call, size)];
+      const [taken] = model.memory.liveIn(base, base + bytes);
+      if (base === 0 || bytes === 0) step.refuse(INVALID_VALUE, 'the pointer is null or the size is 0');
+      else if (taken?.kind === 'registered') step.refuse(ALREADY_REGISTERED, 'the range is already registered', taken);
+      else if (taken) step.refuse(INVALID_VALUE, 'the range is memory that CUDA itself allocated', taken);
+    },
+    leave: (step) => void model.allocate(step, 'registered', arg(step.call, address), arg(step.call, size)),
+  };
+}
+
+/** An allocation of which the model knows where it begins and no more. */
+export function allocateUncertain(model: Model, step: Step, kind: MemoryKind, base: number, size: number): Allocation {
+  const allocation = model.allocate(step, kind, base, size);
+  allocation.uncertain = true;
+  return allocation;
+}
+
+function streamOrdered(model: Model, fn: FunctionInfo): Handlers {
+  const [address, size] = [outputOf(fn, 'pointer'), inputOf(fn, 'size')];
+  return {
+    enter: (step) => model.submit(step, 'alloc', []),
+    leave(step) {
+      const { call, work } = step;
+      const [base, bytes] = [arg(call, address), arg(call, size)];
+      if (base === 0) return;
+      if (!work) allocateUncertain(model, step, 'graph', base, bytes);
+      else touch(step, work, useOf('alloc', model.allocate(step, 'pool', base, bytes), base, base + bytes));
+    },
+  };
+}
+
+function variable(model: Model, fn: FunctionInfo): Handlers {
+  const [address, size] = [outputOf(fn, 'pointer'), outputOf(fn, 'size')];
+  return {
+    leave(step) {
+      const [base, bytes] = [arg(step.call, address), arg(step.call, size)];
+      const known = model.memory.liveAt(base);
+      if (base === 0 || (known?.handle === base && (bytes === 0 || !known.uncertain))) return;
+      // A library has one copy of a device variable in each context, and one of a managed variable in all.
+      const owner = fn.name === 'cuLibraryGetGlobal' ? undefined : step.subject;
+      model.allocate(step, 'global', base, bytes, owner).uncertain = bytes === 0;
+    },
+  };
+}
+
+/** Opening the same handle again gives the same address, and takes a further reference. */
+function openShared(model: Model, fn: FunctionInfo): Handlers {
+  const address = outputOf(fn, 'pointer');
+  return {
+    leave(step) {
+      const base = arg(step.call, address);
+      const open = model.memory.liveAt(base);
+      if (open?.kind === 'imported' && open.handle === base) {
+        open.references++;
+        step.subject = open;
+      } else allocateUncertain(model, step, fn.name === 'cuIpcOpenMemHandle' ? 'imported' : 'pool', base, 0);
+    },
+  };
+}
+
+function exportShared(model: Model, fn: FunctionInfo): Handlers {
+  const address = inputOf(fn, 'pointer');
+  return {
+    enter(step) {
+      const allocation = model.memory.liveAt(arg(step.call, address));
+      step.subject = allocation;
+      if (!allocation || allocation.uncertain || fn.name !== 'cuIpcGetMemHandle') step.open = true;
+      else if (allocation.kind !== 'device') {
+        step.refuse(INVALID_VALUE, 'only memory from cuMemAlloc or cudaMalloc can be shared this way', allocation);
+      }
+    },
+  };
+}
+
+function retainPhysical(model: Model, fn: FunctionInfo): Handlers {
+  const handle = outputOf(fn, 'physical');
+  return {
+    leave({ call }) {
+      const physical = model.handles.physical.get(arg(call, handle));
+      if (physical && !physical.ending) physical.references++;
+    },
+  };
+}
+
+export const allocationCalls: readonly Semantics[] = [
+  { functions: /^cuMemAlloc$/, needs: 'context', unsafe: true, bind: plain('device') },
+  { functions: /^cuMemAllocManaged$/, needs: 'context', unsafe: true, bind: plain('managed') },
+  { functions: /^cuMem(AllocHost|HostAlloc)$/, needs: 'context', unsafe: true, bind: plain('pinned') },
+  { functions: /^cuMemAllocPitch$/, needs: 'context', unsafe: true, bind: pitched },
+  { functions: /^cuMemHostRegister$/, needs: 'context', unsafe: true, bind: register },
+  { functions: /^cuMemAlloc(FromPool)?Async$/, needs: 'stream', submits: true, unsafe: true, bind: streamOrdered },
+  { functions: /^cuExternalMemoryGetMappedBuffer$/, needs: 'driver', open: true, bind: externalBuffer },
+  { functions: /^cu(ModuleGetGlobal|LibraryGet(Global|Managed))$/, needs: 'driver', open: true, bind: variable },
+  { functions: /^cu(IpcOpenMemHandle|MemPoolImportPointer)$/, needs: 'context', open: true, bind: openShared },
+  { functions: /^cu(IpcGetMemHandle|MemPoolExportPointer)$/, needs: 'driver', bind: exportShared },
+  { functions: /^cuMemRetainAllocationHandle$/, needs: 'driver', open: true, bind: retainPhysical },
+  { functions: /^cu(Array(3D)?|MipmappedArray)Create$/, needs: 'context', unsafe: true },
+  { functions: /^cu(Mipmapped)?ArrayDestroy$/, needs: 'driver', unsafe: true },
+  { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver' },
+  { functions: /^cuMemPool(Destroy|SetAttribute|SetAccess)$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
+];
+
+function externalBuffer(model: Model, fn: FunctionInfo): Handlers {
+  const [address, size] = [outputOf(fn, 'pointer'), slotOf(fn, 'bufferDesc.size')];
+  return { leave: (step) => void model.allocate(step, 'device', arg(step.call, address), arg(step.call, size)) };
+}

@@ -1,0 +1,229 @@
+/** Building, updating, instantiating and launching graphs. */
+import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { CAPTURE_UNSUPPORTED, INVALID_VALUE } from '../codes.js';
+import { Graph, type GraphNode, NodeHandle } from '../graphs.js';
+import type { Model } from '../model.js';
+import type { Use } from '../races.js';
+import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
+import type { Step } from '../step.js';
+import { allocateUncertain } from './allocations.js';
+import { checkArguments } from './arguments.js';
+import { geometryCheck } from './kernels.js';
+import { boxCopy, memset } from './transfers.js';
+
+/** The word that a node type has in function names, by CUgraphNodeType. */
+const nodeTypes = [
+  'Kernel',
+  'Memcpy',
+  'Memset',
+  'Host',
+  'ChildGraph',
+  'Empty',
+  'EventWait',
+  'EventRecord',
+  'ExternalSemaphoresSignal',
+  'ExternalSemaphoresWait',
+  'MemAlloc',
+  'MemFree',
+  'BatchMemOp',
+];
+
+/** A launch notes its graph's memory for races only up to this many uses, so that replaying a large graph stays cheap. */
+const TRACKED_USES = 64;
+
+function liveGraph(model: Model, type: 'graph' | 'graphExec', handle: number): Graph | undefined {
+  const graph = model.handles[type].get(handle);
+  return graph?.ending ? undefined : graph;
+}
+
+/** Checks the node parameters that a call is given, and describes the node. */
+function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
+  const named = nodeTypes.find((type) => fn.name.includes(type));
+  const [generic, event] = [
+    slotOf(fn, 'nodeParams.type'),
+    fn.params.flatMap((p, slot) => (p.type === 'event' ? [slot] : [])),
+  ];
+  const child = Math.max(slotOf(fn, 'childGraph'), fieldOf(fn, 'graph.graph'));
+  const [checkGeometry, checkCopy, checkMemset] = [geometryCheck(fn), boxCopy(model, fn), memset(model, fn)];
+  return (step) => {
+    const { call } = step;
+    const type = named ?? nodeTypes[arg(call, generic)];
+    const uses: Use[] = [];
+    if (type === 'Kernel') {
+      checkGeometry(step);
+      return { kind: 'kernel', call, uses: checkArguments(model, step) };
+    }
+    if (type === 'Memcpy' || type === 'Memset') {
+      if (!(type === 'Memcpy' ? checkCopy : checkMemset)(step, uses)) step.open = true;
+      return { kind: type === 'Memcpy' ? 'copy' : 'memset', call, uses };
+    }
+    if (type === 'ChildGraph') {
+      const graph = liveGraph(model, 'graph', arg(call, child));
+      return { kind: 'graph', call, uses, children: graph && !graph.uncertain ? graph.running : [] };
+    }
+    if (type === 'Host' || type === 'Empty') return { kind: 'host', call, uses };
+    step.open = true;
+    for (const slot of type === 'EventRecord' ? event : []) {
+      const recorded = model.handles.event.get(arg(call, slot));
+      if (recorded) Object.assign(recorded, { recordedUnseen: true, point: undefined });
+    }
+    return { kind: type === 'MemAlloc' ? 'alloc' : type === 'MemFree' ? 'free' : 'other', call, uses };
+  };
+}
+
+function addNode(model: Model, fn: FunctionInfo): Handlers {
+  const read = nodeReader(model, fn);
+  const [graphSlot, handle] = [inputOf(fn, 'graph'), outputOf(fn, 'graphNode')];
+  const [address, size] = [outputOf(fn, 'pointer'), fieldOf(fn, 'bytesize')];
+  return {
+    enter(step) {
+      const { call } = step;
+      const [graph, node] = [liveGraph(model, 'graph', arg(call, graphSlot)), read(step)];
+      if (!graph || !step.succeeded) return;
+      model.create(step, new NodeHandle(arg(call, handle), call, graph, graph.nodes.length), graph);
+      graph.set(graph.nodes.length, node);
+    },
+    leave(step) {
+      const { call } = step;
+      if (arg(call, address) !== 0) allocateUncertain(model, step, 'graph', arg(call, address), arg(call, size));
+    },
+  };
+}
+
+/** Binds a function that changes one node, of an executable if it names one and else of the node's own graph. */
+function onNode(
+  change: (model: Model, fn: FunctionInfo) => (step: Step) => (graph: Graph, position: number) => void,
+): (model: Model, fn: FunctionInfo) => Handlers {
+  return (model, fn) => {
+    const [exec, slot, check] = [inputOf(fn, 'graphExec'), inputOf(fn, 'graphNode'), change(model, fn)];
+    return {
+      enter(step) {
+        const apply = check(step);
+        if (!step.succeeded) return;
+        const found = model.handles.graphNode.get(arg(step.call, slot));
+        const node = found instanceof NodeHandle && (exec >= 0 || !found.ending) ? found : undefined;
+        const graph = exec >= 0 ? liveGraph(model, 'graphExec', arg(step.call, exec)) : node?.graph;
+        if (graph && node) apply(graph, node.position);
+        // A node that the model cannot place may be in any graph.
+        else for (const doubted of graph ? [graph] : model.handles.graph.live()) doubted.uncertain = true;
+      },
+    };
+  };
+}
+
+const setParams = onNode((model, fn) => {
+  const read = nodeReader(model, fn);
+  return (step) => {
+    const node = read(step);
+    return (graph, position) => graph.set(position, node);
+  };
+});
+
+const setEnabled = onNode((_, fn) => {
+  const slot = slotOf(fn, 'isEnabled');
+  return (step) => (graph, position) => graph.enable(position, arg(step.call, slot) !== 0);
+});
+
+const destroyNode = onNode(() => () => (graph, position) => graph.set(position, undefined));
+
+/** A captured graph's nodes get their handles here: the driver lists them in the order in which they were made. */
+function listNodes(model: Model): Handlers {
+  return {
+    leave(step) {
+      const { call } = step;
+      const graph = liveGraph(model, 'graph', arg(call, 0));
+      if (!graph || graph.owned || call.items.length !== graph.nodes.length) return;
+      call.items.forEach((handle, position) => {
+        model.create(step, new NodeHandle(handle, call, graph, position), graph);
+      });
+    },
+  };
+}
+
+/** Binds a function that makes a graph or an executable, as a copy of the graph that it is given, if any. */
+function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) => Handlers {
+  return (model, fn) => {
+    const [handle, source] = [outputOf(fn, type), inputOf(fn, 'graph')];
+    return {
+      enter(step) {
+        if (source >= 0 && arg(step.call, source) === 0) step.refuse(INVALID_VALUE, 'the graph is null');
+        else if (step.subject instanceof Graph && step.subject.running.some(({ kind }) => kind === 'alloc'))
+          step.open = true;
+      },
+      leave(step) {
+        const graph = new Graph(type, arg(step.call, handle), step.call, undefined);
+        if (source >= 0) graph.copy(liveGraph(model, 'graph', arg(step.call, source)));
+        model.create(step, graph);
+      },
+    };
+  };
+}
+
+function update(model: Model, fn: FunctionInfo): Handlers {
+  const [exec, source] = [inputOf(fn, 'graphExec'), inputOf(fn, 'graph')];
+  return {
+    leave: ({ call }) =>
+      liveGraph(model, 'graphExec', arg(call, exec))?.copy(liveGraph(model, 'graph', arg(call, source))),
+  };
+}
+
+/** States that the memory which the nodes were given should still be alive. */
+function checkMemory(model: Model, step: Step, graph: Graph): void {
+  if (graph.checkedAt === model.memory.endings) return;
+  for (const node of graph.running) {
+    for (const { allocation, from, kind } of node.uses) {
+      // Mapping new memory at the same addresses is how programs keep graphs valid while they move their memory.
+      if (!allocation.ending || (allocation.kind === 'mapped' && model.memory.liveAt(from))) continue;
+      if (allocation.kind === 'registered' && kind !== 'argument') continue;
+      model.isDead(step, allocation);
+      const use = kind === 'read' || kind === 'write' ? kind : 'argument';
+      const outcome = use === 'argument' ? 'accepts' : 'undefined';
+      step.violate({ kind: 'dead-memory', allocation, address: from, use, node: node.call, outcome });
+      return;
+    }
+  }
+  graph.checkedAt = model.memory.endings;
+}
+
+function launch(model: Model): Handlers {
+  const summaries = new WeakMap<readonly GraphNode[], { uses: Use[]; waitsUnseen: boolean; allocates: boolean }>();
+  const summarise = (nodes: readonly GraphNode[]) => {
+    const summary = summaries.get(nodes) ?? {
+      uses: nodes.flatMap((node) => node.uses).slice(0, TRACKED_USES),
+      waitsUnseen: nodes.some(({ kind }) => kind === 'other'),
+      allocates: nodes.some(({ kind }) => kind === 'alloc' || kind === 'free'),
+    };
+    summaries.set(nodes, summary);
+    return summary;
+  };
+  return {
+    enter(step) {
+      const { stream, call } = step;
+      const graph = liveGraph(model, 'graphExec', arg(call, 0));
+      if (arg(call, 0) === 0) step.refuse(INVALID_VALUE, 'the executable graph is null');
+      if (stream?.capture) model.captures.forbid(step, stream.capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
+      if (graph && !graph.uncertain) checkMemory(model, step, graph);
+      const { uses, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
+      if (allocates) step.open = true;
+      if (stream && waitsUnseen && !step.failed) stream.orderedUnseen = true;
+      model.submit(
+        step,
+        'graph',
+        uses.filter(({ allocation }) => !allocation.ending),
+      );
+    },
+  };
+}
+
+export const graphCalls: readonly Semantics[] = [
+  { functions: /^cuGraph(Create|Clone)$/, needs: 'driver', bind: create('graph') },
+  { functions: /^cuGraphInstantiate/, needs: 'context', bind: create('graphExec') },
+  { functions: /^cuGraph(Exec)?Destroy$/, needs: 'driver' },
+  { functions: /^cuGraphAdd\w*Node$/, needs: 'driver', bind: addNode },
+  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', open: true, bind: setParams },
+  { functions: /^cuGraphNodeSetEnabled$/, needs: 'driver', open: true, bind: setEnabled },
+  { functions: /^cuGraphDestroyNode$/, needs: 'driver', open: true, bind: destroyNode },
+  { functions: /^cuGraphGetNodes$/, needs: 'driver', bind: listNodes },
+  { functions: /^cuGraphExecUpdate$/, needs: 'driver', open: true, bind: update },
+  { functions: /^cuGraphLaunch$/, needs: 'stream', submits: true, bind: launch },
+];

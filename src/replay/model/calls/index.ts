@@ -1,0 +1,31 @@
+import type { Semantics } from '../semantics.js';
+import { allocationCalls } from './allocations.js';
+import { captureCalls } from './captures.js';
+import { contextCalls } from './contexts.js';
+import { eventCalls } from './events.js';
+import { freeCalls } from './frees.js';
+import { graphCalls } from './graphs.js';
+import { kernelCalls } from './kernels.js';
+import { queryCalls } from './queries.js';
+import { streamCalls } from './streams.js';
+import { transferCalls } from './transfers.js';
+import { virtualMemoryCalls } from './virtual-memory.js';
+
+const all: readonly Semantics[] = [
+  ...contextCalls,
+  ...allocationCalls,
+  ...freeCalls,
+  ...virtualMemoryCalls,
+  ...transferCalls,
+  ...kernelCalls,
+  ...streamCalls,
+  ...eventCalls,
+  ...captureCalls,
+  ...graphCalls,
+  ...queryCalls,
+];
+
+/** Undefined for a driver function that the model knows only by its row in the call table. */
+export function semanticsOf(name: string): Semantics | undefined {
+  return all.find(({ functions }) => functions.test(name));
+}

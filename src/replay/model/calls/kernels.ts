@@ -1,0 +1,105 @@
+/** Modules, libraries, kernels and their launches. */
+import { arg, type FunctionInfo } from '../../../trace/call.js';
+import { INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
+import { checkSameContext } from '../handles.js';
+import type { Model } from '../model.js';
+import { Resource } from '../resource.js';
+import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
+import type { Step } from '../step.js';
+import { checkArguments } from './arguments.js';
+
+// These limits are the same on every device that CUDA 12 and 13 support.
+const THREADS_PER_BLOCK = 1024;
+const BLOCK_DEPTH = 64;
+const GRID_WIDTH = 2 ** 31 - 1;
+const GRID_HEIGHT = 65_535;
+const DEFAULT_SHARED_BYTES = 48 * 1024;
+
+/** For any function that takes a launch's geometry, directly or in a structure. */
+export function geometryCheck(fn: FunctionInfo): (step: Step) => void {
+  const [gridX, gridY, gridZ] = [fieldOf(fn, 'gridDimX'), fieldOf(fn, 'gridDimY'), fieldOf(fn, 'gridDimZ')];
+  const [blockX, blockY, blockZ] = [fieldOf(fn, 'blockDimX'), fieldOf(fn, 'blockDimY'), fieldOf(fn, 'blockDimZ')];
+  const shared = fieldOf(fn, 'sharedMemBytes');
+  return (step) => {
+    const { call } = step;
+    const threads = arg(call, blockX) * arg(call, blockY) * arg(call, blockZ);
+    const blocks = arg(call, gridX) * arg(call, gridY) * arg(call, gridZ);
+    if (threads === 0 || blocks === 0) {
+      step.refuse(INVALID_VALUE, `a dimension of the ${threads === 0 ? 'block' : 'grid'} is 0`);
+    } else if (threads > THREADS_PER_BLOCK) {
+      step.refuse(INVALID_VALUE, `a block has ${threads} threads, and at most ${THREADS_PER_BLOCK} are allowed`);
+    } else if (arg(call, blockZ) > BLOCK_DEPTH) {
+      step.refuse(INVALID_VALUE, `the block's z dimension is above ${BLOCK_DEPTH}`);
+    } else if (arg(call, gridX) > GRID_WIDTH || arg(call, gridY) > GRID_HEIGHT || arg(call, gridZ) > GRID_HEIGHT) {
+      step.refuse(INVALID_VALUE, `the grid is too large: x may be up to ${GRID_WIDTH}, y and z up to ${GRID_HEIGHT}`);
+    } else if (arg(call, shared) > DEFAULT_SHARED_BYTES) {
+      const why =
+        'it asks for more than 48 KiB of shared memory, which a kernel must opt in to and its device must have';
+      step.violate({ kind: 'invalid', why, outcome: 'open' });
+    }
+  };
+}
+
+function launch(model: Model, fn: FunctionInfo): Handlers {
+  const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(fn)];
+  return {
+    enter(step) {
+      if (arg(step.call, slot) === 0) step.refuse(INVALID_HANDLE, 'the kernel is null');
+      else if (step.subject && step.stream) checkSameContext(step, step.subject, step.stream);
+      checkGeometry(step);
+      model.submit(step, 'kernel', checkArguments(model, step));
+    },
+  };
+}
+
+/** Binds a function that looks a handle up in its first one. The same lookup gives the same handle again. */
+function lookUp(
+  type: 'function' | 'module',
+  within: 'parent' | 'context',
+): (model: Model, fn: FunctionInfo) => Handlers {
+  return (model, fn) => {
+    const slot = outputOf(fn, type);
+    return {
+      leave(step) {
+        const handle = arg(step.call, slot);
+        const known = model.handles[type].get(handle);
+        if (known?.created && !known.ending && !known.owner?.ending) return;
+        const owner = within === 'parent' ? step.subject : step.context?.root;
+        const context = within === 'parent' ? step.subject?.context : step.context;
+        model.create(step, new Resource(type, handle, step.call, context), owner);
+      },
+    };
+  };
+}
+
+/** Unloading waits for the module's context. */
+function unload(model: Model): Handlers {
+  return {
+    enter(step) {
+      const context = step.subject?.context;
+      if (arg(step.call, 0) === 0) step.refuse(INVALID_HANDLE, 'the module is null');
+      else if (context) step.awaited = model.order.endsOf(context);
+    },
+  };
+}
+
+export const kernelCalls: readonly Semantics[] = [
+  { functions: /^cuLaunchKernel(Ex)?$/, needs: 'stream', submits: true, bind: launch },
+  { functions: /^cuLaunchCooperativeKernel$/, needs: 'stream', submits: true, open: true, bind: launch },
+  { functions: /^cuModuleLoad/, needs: 'context' },
+  { functions: /^cuModuleUnload$/, needs: 'driver', bind: unload },
+  { functions: /^cuLibrary(Load(Data|FromFile)|Unload)$/, needs: 'driver' },
+  {
+    functions: /^cu(ModuleGetFunction|LibraryGetKernel)$/,
+    needs: 'driver',
+    open: true,
+    bind: lookUp('function', 'parent'),
+  },
+  { functions: /^cuKernelGetFunction$/, needs: 'context', bind: lookUp('function', 'context') },
+  { functions: /^cuLibraryGetModule$/, needs: 'context', bind: lookUp('module', 'context') },
+  {
+    functions: /^cu(Func|Kernel)Set(Attribute|CacheConfig|SharedMemConfig)$|^cuFuncLoad$/,
+    needs: 'driver',
+    open: true,
+  },
+];

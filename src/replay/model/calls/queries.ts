@@ -1,0 +1,71 @@
+/** Calls that only ask. Most are logged only when they fail, or with --all-calls. */
+import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { INVALID_CONTEXT, INVALID_VALUE, NOT_FOUND } from '../codes.js';
+import type { Model } from '../model.js';
+import { type Handlers, inputOf, type Semantics } from '../semantics.js';
+
+/** These answer from the current context's handle, even if it is dead. */
+function aboutCurrent(_: Model, fn: FunctionInfo): Handlers {
+  const named = inputOf(fn, 'context');
+  return {
+    enter(step) {
+      if (arg(step.call, named) !== 0) step.open = true;
+      else if (!step.context) step.violate({ kind: 'no-context', outcome: [INVALID_CONTEXT] });
+    },
+  };
+}
+
+function aboutPointer(model: Model, fn: FunctionInfo): Handlers {
+  const slot = inputOf(fn, 'pointer');
+  const result = fn.name === 'cuMemGetAddressRange' ? NOT_FOUND : INVALID_VALUE;
+  const wantsHost = fn.name.startsWith('cuMemHost');
+  return {
+    enter(step) {
+      const allocation = model.memory.liveAt(arg(step.call, slot));
+      const reserved = model.memory.reservations.at(arg(step.call, slot));
+      // Imported memory reaches an unknown distance past its first address.
+      const afterImport = model.memory.below(arg(step.call, slot))?.uncertain;
+      if (allocation?.uncertain || reserved || (!allocation && afterImport)) step.open = true;
+      else if (!allocation) step.refuse(result, 'CUDA does not know the address');
+      else if (wantsHost && !allocation.onHost) step.open = true;
+    },
+  };
+}
+
+function aboutParameter(_: Model, fn: FunctionInfo): Handlers {
+  const slot = slotOf(fn, 'paramIndex');
+  // Programs count a kernel's parameters by asking until this fails; only the first can be taken for granted.
+  return {
+    enter(step) {
+      if (arg(step.call, slot) > 0) step.open = true;
+    },
+  };
+}
+
+export const queryCalls: readonly Semantics[] = [
+  { functions: /^cuDriverGetVersion$/, needs: 'nothing', survivesFault: true },
+  {
+    functions: /^cu(GetErrorName|GetErrorString|GetProcAddress|GetExportTable)$/,
+    needs: 'nothing',
+    survivesFault: true,
+    open: true,
+  },
+  { functions: /^cuModuleGetLoadingMode$/, needs: 'nothing', survivesFault: true, open: true },
+  { functions: /^cu(CtxGetCurrent|DeviceGetCount|PointerGetAttributes)$/, needs: 'driver', survivesFault: true },
+  {
+    functions: /^cu(DevicePrimaryCtxGetState|DeviceGetName|DeviceTotalMem|DeviceGetUuid)$/,
+    needs: 'driver',
+    survivesFault: true,
+  },
+  { functions: /^cuCtxGetDevice$/, needs: 'driver', survivesFault: true, bind: aboutCurrent },
+  { functions: /^cu(MemGetInfo|CtxGet(Flags|CacheConfig|StreamPriorityRange))$/, needs: 'context' },
+  { functions: /^cuCtxGetLimit$/, needs: 'context', open: true },
+  {
+    functions: /^cu(PointerGetAttribute|MemGetAddressRange|MemHostGet(Flags|DevicePointer))$/,
+    needs: 'driver',
+    bind: aboutPointer,
+  },
+  { functions: /^cuStreamGet(Ctx|Flags|Priority|Id|Device)$/, needs: 'stream' },
+  { functions: /^cu(Func|Kernel)GetName$/, needs: 'driver' },
+  { functions: /^cu(Func|Kernel)GetParamInfo$/, needs: 'driver', bind: aboutParameter },
+];

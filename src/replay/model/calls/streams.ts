@@ -1,0 +1,100 @@
+/** Streams, and the things other than transfers, kernels and events that go into them. */
+import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { CAPTURE_UNSUPPORTED, INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
+import { PER_THREAD_STREAM } from '../contexts.js';
+import type { Model } from '../model.js';
+import { Stream } from '../order.js';
+import { type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
+import { namedContext } from './contexts.js';
+
+const NON_BLOCKING = 1;
+/** Enqueued host functions that are remembered for one address. */
+const HOST_FUNCTION_LIMIT = 4096;
+
+function create(model: Model, fn: FunctionInfo): Handlers {
+  const [handle, flags, green] = [outputOf(fn, 'stream'), inputOf(fn, 'flags'), inputOf(fn, 'greenContext')];
+  return {
+    enter(step) {
+      if (arg(step.call, flags) > NON_BLOCKING) step.refuse(INVALID_VALUE, 'its flags are not those of a stream');
+      if (green >= 0) namedContext(model, step, green);
+    },
+    leave(step) {
+      const { call } = step;
+      const context = green < 0 ? step.context : model.contexts.get(arg(call, green));
+      const kind = arg(call, flags) & NON_BLOCKING ? 'nonBlocking' : 'blocking';
+      if (context) model.create(step, new Stream(arg(call, handle), call, context, kind));
+    },
+  };
+}
+
+function destroy(): Handlers {
+  return {
+    enter(step) {
+      if (arg(step.call, 0) <= PER_THREAD_STREAM) step.refuse(INVALID_HANDLE, 'a default stream cannot be destroyed');
+    },
+  };
+}
+
+/** A query that succeeds proves as much as a wait. */
+function synchronise(model: Model): Handlers {
+  return {
+    enter(step) {
+      const { stream } = step;
+      if (!stream || stream.ending) return;
+      if (stream.capture) {
+        model.captures.forbid(
+          step,
+          stream.capture,
+          CAPTURE_UNSUPPORTED,
+          'asks for the work of a stream that is being captured',
+        );
+      } else step.awaited = [model.order.end(stream)];
+    },
+  };
+}
+
+function hostFunction(model: Model, fn: FunctionInfo): Handlers {
+  const slot = slotOf(fn, 'fn', 'callback');
+  return {
+    enter(step) {
+      const address = arg(step.call, slot);
+      const capture = step.stream?.capture;
+      if (address === 0) step.refuse(INVALID_VALUE, 'the function is null');
+      if (capture && fn.name === 'cuStreamAddCallback') {
+        model.captures.forbid(step, capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
+      }
+      model.submit(step, 'host', []);
+      if (!step.work) return;
+      const waiting = model.hostFunctions.get(address) ?? [];
+      if (waiting.push(step.work) > HOST_FUNCTION_LIMIT) waiting.splice(0, HOST_FUNCTION_LIMIT / 2);
+      model.hostFunctions.set(address, waiting);
+    },
+  };
+}
+
+function opaqueWork(model: Model, fn: FunctionInfo): Handlers {
+  const waits = /Wait|BatchMemOp/.test(fn.name);
+  return {
+    enter(step) {
+      model.submit(step, 'other', []);
+      if (waits && step.work) step.work.stream.orderedUnseen = true;
+    },
+  };
+}
+
+export const streamCalls: readonly Semantics[] = [
+  { functions: /^cuStreamCreate(WithPriority)?$/, needs: 'context', bind: create },
+  { functions: /^cuGreenCtxStreamCreate$/, needs: 'driver', bind: create },
+  { functions: /^cuStreamDestroy$/, needs: 'driver', bind: destroy },
+  { functions: /^cuStream(Synchronize|Query)$/, needs: 'stream', submits: true, unsafe: true, bind: synchronise },
+  { functions: /^cu(LaunchHostFunc|StreamAddCallback)$/, needs: 'stream', submits: true, bind: hostFunction },
+  {
+    functions:
+      /^cuStream((Wait|Write)Value\d+|BatchMemOp)$|ExternalSemaphoresAsync$|^cu(GraphUpload|MemBatchDecompressAsync)$/,
+    needs: 'stream',
+    submits: true,
+    open: true,
+    bind: opaqueWork,
+  },
+  { functions: /^cuStream(SetAttribute|CopyAttributes)$/, needs: 'stream', open: true },
+];

@@ -1,0 +1,220 @@
+/** Copies and memsets in all their forms, as calls and as graph nodes. */
+import { arg, type Call, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { INVALID_VALUE } from '../codes.js';
+import type { Model } from '../model.js';
+import type { Use } from '../races.js';
+import { fieldOf, type Handlers, inputOf, roleOf, type Semantics } from '../semantics.js';
+import type { Place, Step, Transfer } from '../step.js';
+import { checkRegion, type Region, type Space } from './regions.js';
+
+/** Checks a call's regions, adds them to `uses`, and says what it moves. Undefined if it moves nothing. */
+export type TransferCheck = (step: Step, uses: Use[]) => Transfer | undefined;
+
+const spaces: Readonly<Record<string, Space>> = { H: 'host', D: 'device' };
+/** By CUmemorytype. */
+const memoryTypes: readonly (Space | 'array' | undefined)[] = [undefined, 'host', 'device', 'array', 'unified'];
+
+function linear(kind: Region['kind'], space: Space, from: number, span: number): Region {
+  return { kind, space, from, span, pitch: 0, width: 0 };
+}
+
+/** The model follows an array's life, not its shape. */
+function array(step: Step): Place {
+  step.open = true;
+  return 'array';
+}
+
+function isAsync(fn: FunctionInfo): boolean {
+  return inputOf(fn, 'stream') >= 0;
+}
+
+function linearCopy(model: Model, fn: FunctionInfo): TransferCheck {
+  const [, source = '', destination = ''] = /^cuMemcpy([HDA])to([HDA])/.exec(fn.name) ?? [];
+  const fallback = fn.name.includes('Peer') ? 'device' : 'unified';
+  const [fromSpace, toSpace] = [spaces[source] ?? fallback, spaces[destination] ?? fallback];
+  const [read, written] = [roleOf(fn, 'read', 'pointer'), roleOf(fn, 'written', 'pointer')];
+  const [size, async] = [slotOf(fn, 'ByteCount'), isAsync(fn)];
+  return (step, uses) => {
+    const { call } = step;
+    const bytes = arg(call, size);
+    if (bytes === 0) return undefined;
+    const to =
+      written < 0 ? array(step) : checkRegion(model, step, linear('write', toSpace, arg(call, written), bytes), uses);
+    const from =
+      read < 0 ? array(step) : checkRegion(model, step, linear('read', fromSpace, arg(call, read), bytes), uses);
+    return { from, to, bytes, async };
+  };
+}
+
+interface Box {
+  readonly width: number;
+  readonly height: number;
+  readonly depth: number;
+}
+
+/** Rows of `width` bytes every `pitch`, in layers of `layerRows` rows. */
+function pitchedRegion(
+  kind: Region['kind'],
+  space: Space,
+  from: number,
+  box: Box,
+  pitch: number,
+  layerRows: number,
+): Region {
+  const span = ((box.depth - 1) * layerRows + box.height - 1) * pitch + box.width;
+  const gaps = span > box.width && pitch > box.width;
+  return { kind, space, from, span, pitch: gaps ? pitch : 0, width: gaps ? box.width : 0 };
+}
+
+function boxSide(model: Model, fn: FunctionInfo, side: 'src' | 'dst'): (step: Step, box: Box, uses: Use[]) => Place {
+  const field = (name: string): number => fieldOf(fn, side + name);
+  const [type, host, device, pitch] = [field('MemoryType'), field('Host'), field('Device'), field('Pitch')];
+  const [x, y, z, height] = [field('XInBytes'), field('Y'), field('Z'), field('Height')];
+  const [kind, word] = side === 'src' ? (['read', 'source'] as const) : (['write', 'destination'] as const);
+  return (step, box, uses) => {
+    const { call } = step;
+    const space = memoryTypes[arg(call, type)];
+    if (space === 'array') return array(step);
+    const [stride, rows] = [arg(call, pitch), arg(call, height)];
+    if (!space) step.refuse(INVALID_VALUE, `the ${word}'s memory type is not a CUmemorytype`);
+    else if (box.height * box.depth > 1 && stride < arg(call, x) + box.width) {
+      step.refuse(INVALID_VALUE, `the ${word}'s pitch (${stride}) is less than the width of a row (${box.width})`);
+    } else if (box.depth > 1 && rows < arg(call, y) + box.height) {
+      step.refuse(INVALID_VALUE, `the ${word}'s height (${rows}) is less than that of the copy (${box.height})`);
+    } else {
+      const from =
+        arg(call, space === 'host' ? host : device) + (arg(call, z) * rows + arg(call, y)) * stride + arg(call, x);
+      return checkRegion(model, step, pitchedRegion(kind, space, from, box, stride, rows), uses);
+    }
+    return 'unknown';
+  };
+}
+
+/** For any function that takes a 2D or 3D copy's structure. */
+export function boxCopy(model: Model, fn: FunctionInfo): TransferCheck {
+  const [source, destination] = [boxSide(model, fn, 'src'), boxSide(model, fn, 'dst')];
+  const [width, height, depth] = [fieldOf(fn, 'WidthInBytes'), fieldOf(fn, 'Height'), fieldOf(fn, 'Depth')];
+  const async = isAsync(fn);
+  return (step, uses) => {
+    const { call } = step;
+    const box = { width: arg(call, width), height: arg(call, height), depth: depth < 0 ? 1 : arg(call, depth) };
+    const bytes = box.width * box.height * box.depth;
+    return bytes === 0 ? undefined : { to: destination(step, box, uses), from: source(step, box, uses), bytes, async };
+  };
+}
+
+function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
+  const column = (name: string): number => fn.items.findIndex((item) => item.name === name);
+  const size = column('size');
+  const side = (name: 'src' | 'dst', kind: Region['kind']) => {
+    const [address, span, handle] = [column(name), column(`${name}Span`), column(`${name}Array`)];
+    return (step: Step, row: readonly number[], uses: Use[]): Place => {
+      if (row[handle]) return array(step);
+      const bytes = row[span] ?? row[size] ?? 0;
+      // The gaps of a 3D copy are not recorded, so its span says too little for a race.
+      return checkRegion(
+        model,
+        step,
+        linear(kind, 'unified', row[address] ?? 0, bytes),
+        bytes === row[size] ? uses : [],
+      );
+    };
+  };
+  const [source, destination] = [side('src', 'read'), side('dst', 'write')];
+  return (step, uses) => {
+    const { items } = step.call;
+    if (step.stream?.kind === 'legacy') step.refuse(INVALID_VALUE, 'a batch cannot go into the legacy default stream');
+    let transfer: Transfer | undefined;
+    for (let start = 0; start < items.length && fn.items.length > 0; start += fn.items.length) {
+      const row = items.slice(start, start + fn.items.length);
+      const [to, from] = [destination(step, row, uses), source(step, row, uses)];
+      const bytes = (transfer?.bytes ?? 0) + (row[size] ?? 0);
+      // One pageable side makes the whole batch behave as pageable.
+      const decisive = !transfer || to === 'pageable' || from === 'pageable' ? { from, to } : transfer;
+      transfer = { from: decisive.from, to: decisive.to, bytes, async: true };
+    }
+    return transfer;
+  };
+}
+
+/** For the memset functions, and for any function that takes a memset node's structure. */
+export function memset(model: Model, fn: FunctionInfo): TransferCheck {
+  const field = (...names: string[]): number => Math.max(...names.map((name) => fieldOf(fn, name)));
+  const [address, pitch] = [field('dstDevice', 'dst'), field('dstPitch', 'pitch')];
+  const [count, height] = /^cuMemsetD2D/.test(fn.name)
+    ? [field('Width'), field('Height')]
+    : [field('N', 'width'), field('height')];
+  const [bits, element, async] = [Number(/(8|16|32)/.exec(fn.name)?.[1]), field('elementSize'), isAsync(fn)];
+  const elementSize = (call: Call): number => (element < 0 ? bits / 8 : arg(call, element));
+  return (step, uses) => {
+    const { call } = step;
+    const [from, stride, size] = [arg(call, address), arg(call, pitch), elementSize(call)];
+    const box = { width: arg(call, count) * size, height: height < 0 ? 1 : arg(call, height), depth: 1 };
+    const bytes = box.width * box.height;
+    if (!(bytes > 0)) return undefined;
+    if (from % size !== 0 || (box.height > 1 && stride % size !== 0)) {
+      step.refuse(INVALID_VALUE, `the address or the pitch is not a multiple of the element size (${size})`);
+    } else if (box.height > 1 && stride < box.width) {
+      step.refuse(INVALID_VALUE, `the pitch (${stride}) is less than the width of a row (${box.width})`);
+    }
+    const to = checkRegion(model, step, pitchedRegion('write', 'device', from, box, stride, 0), uses);
+    return { from: undefined, to, bytes, async };
+  };
+}
+
+function isOnHost(place: Place | undefined): boolean {
+  return place === 'pageable' || place === 'pinned' || place === 'registered';
+}
+
+/**
+ * Whether the transfer is over when the call returns. A plain upload from pageable memory is only staged by then, but
+ * programs so commonly take it for complete, and are so rarely wrong, that the model does too.
+ */
+function isSettled({ from, to, async }: Transfer): boolean {
+  if (to === 'pageable' || (isOnHost(from) && isOnHost(to))) return true;
+  return !async && (isOnHost(from) || isOnHost(to) || from === 'managed' || (from !== undefined && to === 'managed'));
+}
+
+function submitting(kind: 'copy' | 'memset', checker: (model: Model, fn: FunctionInfo) => TransferCheck) {
+  return (model: Model, fn: FunctionInfo): Handlers => {
+    const check = checker(model, fn);
+    return {
+      enter(step) {
+        const uses: Use[] = [];
+        const transfer = check(step, uses);
+        if (!transfer) return;
+        step.transfer = transfer;
+        model.submit(step, kind, uses);
+        if (step.work && isSettled(transfer)) step.awaited = [step.work];
+      },
+    };
+  };
+}
+
+/** Prefetches, discards and attachments: the memory must be alive, but they neither read nor write it. */
+function hint(model: Model, fn: FunctionInfo): Handlers {
+  const [slot, submits] = [inputOf(fn, 'pointer'), isAsync(fn)];
+  return {
+    enter(step) {
+      const address = arg(step.call, slot);
+      const allocation = model.memory.at(address);
+      if (allocation && !allocation.onHost && model.isDead(step, allocation)) {
+        step.violate({ kind: 'dead-memory', allocation, address, use: 'other', outcome: 'open' });
+      } else if (allocation && !allocation.onHost && allocation.kind !== 'managed' && allocation.kind !== 'global') {
+        step.violate({ kind: 'invalid', why: 'the memory is not managed', resource: allocation, outcome: 'open' });
+      }
+      if (submits) model.submit(step, 'other', []);
+    },
+  };
+}
+
+const streamed = { needs: 'stream', submits: true } as const;
+
+export const transferCalls: readonly Semantics[] = [
+  { functions: /^cuMemcpy([HDA]to[HDA]|Peer)?(Async)?$/, ...streamed, bind: submitting('copy', linearCopy) },
+  { functions: /^cuMemcpy(2D(Unaligned)?|3D(Peer)?)(Async)?$/, ...streamed, bind: submitting('copy', boxCopy) },
+  { functions: /^cuMemcpy(3D)?BatchAsync$/, ...streamed, bind: submitting('copy', batchCopy) },
+  { functions: /^cuMemset/, ...streamed, bind: submitting('memset', memset) },
+  { functions: /^cu(Mem(Prefetch|Discard)\w*|StreamAttachMem)Async$/, ...streamed, open: true, bind: hint },
+  { functions: /^cuMemAdvise$/, needs: 'driver', open: true, bind: hint },
+];

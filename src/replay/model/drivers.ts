@@ -1,0 +1,19 @@
+/** Behaviour that differs between driver versions, as measured. Between measured versions the model has no opinion. */
+import { INVALID_VALUE, NOT_SUPPORTED } from './codes.js';
+import type { MemoryKind } from './memory.js';
+
+export interface DriverTraits {
+  /** What cuMemFreeAsync does with memory that is not stream-ordered: the error, or 0 where it is accepted. */
+  readonly freeAsync: Partial<Record<MemoryKind, number>>;
+}
+
+const measured: readonly { readonly from: number; readonly to: number; readonly traits: DriverTraits }[] = [
+  { from: 0, to: 580, traits: { freeAsync: { managed: NOT_SUPPORTED, pinned: INVALID_VALUE } } },
+  { from: 595, to: Number.POSITIVE_INFINITY, traits: { freeAsync: { managed: 0, pinned: 0 } } },
+];
+
+/** `version` is the user-mode driver's, as in 580.178.04. */
+export function traitsOf(version: string | undefined): DriverTraits {
+  const branch = Number.parseInt(version ?? '', 10);
+  return measured.find(({ from, to }) => branch >= from && branch <= to)?.traits ?? { freeAsync: {} };
+}

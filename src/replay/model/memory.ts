@@ -1,0 +1,171 @@
+import type { Call } from '../../trace/call.js';
+import type { Context } from './contexts.js';
+import type { Lane } from './races.js';
+import { RangeMap, type Span } from './range-map.js';
+import { Graveyard, Resource } from './resource.js';
+
+export type MemoryKind =
+  | 'device'
+  | 'managed'
+  | 'pinned'
+  | 'registered'
+  /** From a stream-ordered pool. */
+  | 'pool'
+  /** From an allocation node: it comes and goes with launches of its graph. */
+  | 'graph'
+  /** A module's or library's variable. */
+  | 'global'
+  /** A range that cuMemMap backs. */
+  | 'mapped'
+  /** Another process's, or a graphics API's. */
+  | 'imported';
+
+/** How many dead allocations a new one remembers having taken the addresses of. */
+const DISPLACED_LIMIT = 4;
+
+export class Allocation extends Resource implements Span {
+  /** The addresses that still lead here: all of its own, until later allocations take some from a dead one. */
+  from: number;
+  to: number;
+  /** Dead allocations whose first address lies in this one. */
+  displaced: Allocation[] | undefined = undefined;
+  /** The model cannot tell whether it is alive or how far it reaches, so predicts nothing from it. */
+  uncertain = false;
+  /** False for a mapping until cuMemSetAccess. */
+  accessible = true;
+  /** Its accesses that may not have finished, by stream. */
+  lanes: Lane[] | undefined = undefined;
+  /** The first launch that pointed into it on its own device, and the first on another. Kept for managed memory. */
+  usedAtHome: Call | undefined = undefined;
+  usedAbroad: Call | undefined = undefined;
+
+  constructor(
+    readonly kind: MemoryKind,
+    base: number,
+    readonly size: number,
+    created: Call,
+    context: Context | undefined,
+  ) {
+    super('memory', base, created, context);
+    this.from = base;
+    this.to = base + Math.max(size, 1);
+  }
+
+  get end(): number {
+    return this.handle + this.size;
+  }
+
+  get onHost(): boolean {
+    return this.kind === 'pinned' || this.kind === 'registered';
+  }
+
+  /** The dead allocation that began at this address before this one took it. */
+  predecessorAt(address: number): Allocation | undefined {
+    return this.displaced?.find((dead) => dead.handle === address);
+  }
+}
+
+export class Reservation extends Resource implements Span {
+  from: number;
+  to: number;
+
+  constructor(base: number, size: number, created: Call) {
+    super('reservation', base, created, undefined);
+    this.from = base;
+    this.to = base + Math.max(size, 1);
+  }
+}
+
+/** The process's address space: live allocations, and dead ones until their addresses are reused. */
+export class Memory {
+  /** Live bytes by kind. */
+  readonly bytes: Record<MemoryKind, number> = {
+    device: 0,
+    managed: 0,
+    pinned: 0,
+    registered: 0,
+    pool: 0,
+    graph: 0,
+    global: 0,
+    mapped: 0,
+    imported: 0,
+  };
+  readonly reservations = new RangeMap<Reservation>();
+  /** Counts allocations that have ended, so that a check of many can be skipped when none has. */
+  endings = 0;
+  private readonly map = new RangeMap<Allocation>();
+  private readonly graveyard = new Graveyard<Allocation>();
+
+  /** The allocation, live or dead, that holds the address. */
+  at(address: number): Allocation | undefined {
+    return this.map.at(address);
+  }
+
+  /** The nearest allocation, live or dead, that ends at or below the address. */
+  below(address: number): Allocation | undefined {
+    return this.map.below(address);
+  }
+
+  liveAt(address: number): Allocation | undefined {
+    const allocation = this.map.at(address);
+    return allocation?.ending ? undefined : allocation;
+  }
+
+  /** The live allocations that overlap a range, in address order. */
+  liveIn(from: number, to: number): Allocation[] {
+    const found: Allocation[] = [];
+    for (let next = this.map.firstIn(from, to); next; next = next.to < to ? this.map.firstIn(next.to, to) : undefined) {
+      if (!next.ending) found.push(next);
+    }
+    return found;
+  }
+
+  *live(): Iterable<Allocation> {
+    for (const allocation of this.map) if (!allocation.ending) yield allocation;
+  }
+
+  /** Enters a new allocation. One that the model took for live at those addresses must have ended unseen. */
+  add(allocation: Allocation): void {
+    this.bytes[allocation.kind] += allocation.size;
+    const { from, to } = allocation;
+    for (let old = this.map.firstIn(from, to); old; old = this.map.firstIn(from, to)) {
+      if (!old.ending) this.abandon(old);
+      else if (old.handle >= from) displace(old, allocation);
+      if (old.from === from && old.to === to) {
+        this.map.remove(old, allocation);
+        return;
+      }
+      if (old.ending && old.from < from) old.to = from;
+      else if (old.ending && old.to > to) old.from = to;
+      else this.map.remove(old);
+    }
+    this.map.insert(allocation);
+  }
+
+  /** Keeps an ended allocation in place, so that later uses of its addresses lead back to it. */
+  bury(allocation: Allocation): void {
+    this.bytes[allocation.kind] -= allocation.size;
+    this.endings++;
+    allocation.lanes = undefined;
+    const forgotten = this.graveyard.bury(allocation);
+    if (forgotten) this.map.remove(forgotten);
+  }
+
+  /** Drops a dead allocation whose addresses have turned out to be something else's. */
+  forget(allocation: Allocation): void {
+    this.map.remove(allocation);
+  }
+
+  private abandon(allocation: Allocation): void {
+    this.bytes[allocation.kind] -= allocation.size;
+    allocation.uncertain = true;
+    allocation.owner?.owned?.delete(allocation);
+  }
+}
+
+function displace(dead: Allocation, by: Allocation): void {
+  // History goes back two generations, which is what a stale free of a reused address needs.
+  dead.displaced = undefined;
+  by.displaced ??= [];
+  if (by.displaced.length < DISPLACED_LIMIT) by.displaced.push(dead);
+}

@@ -1,0 +1,54 @@
+/** How the files in calls/ describe what functions do. */
+import type { Role, ValueType } from '../../api/types.js';
+import type { FunctionInfo } from '../../trace/call.js';
+import type { Model } from './model.js';
+import type { Step } from './step.js';
+
+export interface Handlers {
+  /** States the call's own preconditions, then applies what it releases or submits. Runs whatever the result. */
+  enter?(step: Step): void;
+  /** Applies what a successful call acquires. */
+  leave?(step: Step): void;
+}
+
+/**
+ * What a function does beyond what its row in the call table says. From the row alone, the model checks the handles
+ * that a call is given, and follows those that it creates and destroys.
+ */
+export interface Semantics {
+  readonly functions: RegExp;
+  /**
+   * `driver`: only that it is initialised. `context`: a live current one. `stream`: the one it names, or else the
+   * default stream, which needs a context in turn.
+   */
+  readonly needs: 'nothing' | 'driver' | 'context' | 'stream';
+  /** It puts something into its stream. */
+  readonly submits?: boolean;
+  /** A graph capture forbids it, unless the modes are relaxed. */
+  readonly unsafe?: boolean;
+  /** It still works after a sticky fault. */
+  readonly survivesFault?: boolean;
+  /** It can fail for reasons that the model does not know, so success is never predicted. */
+  readonly open?: boolean;
+  /** Called once for each function of a process, to look its parameters up. */
+  bind?(model: Model, fn: FunctionInfo): Handlers;
+}
+
+/** The place of the function's `nth` input of this type, or -1. */
+export function inputOf(fn: FunctionInfo, type: ValueType, nth = 0): number {
+  return fn.params.flatMap((param, slot) => (param.type === type && !param.out ? [slot] : []))[nth] ?? -1;
+}
+
+export function outputOf(fn: FunctionInfo, type: ValueType): number {
+  return fn.params.findIndex((param) => param.type === type && param.out);
+}
+
+/** The place of the first parameter with this role and type, or -1. */
+export function roleOf(fn: FunctionInfo, role: Role, type: ValueType): number {
+  return fn.params.findIndex((param) => param.role === role && param.type === type);
+}
+
+/** The place of a parameter, or of a structure's field, with this last name; or -1. */
+export function fieldOf(fn: FunctionInfo, name: string): number {
+  return fn.params.findIndex((param) => param.name === name || param.name.endsWith(`.${name}`));
+}
