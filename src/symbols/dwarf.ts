@@ -11,6 +11,7 @@ export interface DwarfReader {
 }
 
 const TIME_LIMIT_MS = 5 * 60_000;
+const INTERRUPTIONS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'];
 
 /** The installed program that turns addresses into source lines. Both are made to answer in one format. */
 export function findDwarfReader(): DwarfReader | undefined {
@@ -27,14 +28,18 @@ export function readLines(binary: string, addresses: readonly number[]): Map<num
   const reader = findDwarfReader();
   if (!reader) return new Map();
   // An absolute path cannot be taken for an option or a response file, and the input is only numbers.
-  const run = spawnSync(reader.path, [...reader.options, '-e', resolve(binary)], {
-    input: addresses.map((address) => `0x${address.toString(16)}\n`.repeat(reader.askings)).join(''),
-    env: { ...process.env, DEBUGINFOD_URLS: '', LLVM_SYMBOLIZER_OPTS: '' },
-    stdio: ['pipe', 'pipe', 'ignore'],
-    encoding: 'utf8',
-    maxBuffer: 500 << 20,
-    timeout: TIME_LIMIT_MS,
-  });
+  const ask = () =>
+    spawnSync(reader.path, [...reader.options, '-e', resolve(binary)], {
+      input: addresses.map((address) => `0x${address.toString(16)}\n`.repeat(reader.askings)).join(''),
+      env: { ...process.env, DEBUGINFOD_URLS: '', LLVM_SYMBOLIZER_OPTS: '' },
+      stdio: ['pipe', 'pipe', 'ignore'],
+      encoding: 'utf8',
+      maxBuffer: 500 << 20,
+      timeout: TIME_LIMIT_MS,
+    });
+  let run = ask();
+  // A Ctrl-C that was meant for the recorded program reaches the whole process group.
+  while (!run.error && run.signal && INTERRUPTIONS.includes(run.signal)) run = ask();
   return parseAnswers(run.stdout ?? '');
 }
 

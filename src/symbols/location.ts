@@ -1,6 +1,13 @@
 import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
 import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
-import { isInterpreter, type Origin, originOfFunction, originOfModule, originOfSource } from './origin.js';
+import {
+  isInterpreter,
+  type Origin,
+  originOfFunction,
+  originOfModule,
+  originOfSource,
+  STATIC_RUNTIME,
+} from './origin.js';
 
 /** A native or a Python frame, with whose code it is. */
 export interface Step extends SourceFrame {
@@ -50,9 +57,18 @@ export function interleave(native: readonly Step[], python: readonly Step[]): re
 
 /** The place in the stack of the static runtime's function that the program called, or -1. */
 function runtimeEntry(steps: readonly Step[]): number {
-  const at = steps.findIndex((step) => step.function !== undefined && (isEntry(step) || step.origin !== 'cuda'));
-  const step = steps[at];
-  return step && isEntry(step) && steps[0]?.module === step.module ? at : -1;
+  let outermostInner = -1;
+  for (const [at, step] of steps.entries()) {
+    if (step.module !== steps[0]?.module) {
+      // The runtime starts itself through pthread_once.
+      if (step.origin === 'system') continue;
+      break;
+    }
+    if (isEntry(step)) return at;
+    if (step.file === STATIC_RUNTIME) outermostInner = at;
+    else if (step.function !== undefined && step.origin !== 'cuda') break;
+  }
+  return outermostInner;
 }
 
 function isEntry(step: Step): boolean {

@@ -1,4 +1,4 @@
-import { loadAddon } from '../native/parts.js';
+import { addon } from '../trace/addon.js';
 import { qualifiedName } from './mangling.js';
 
 /** Names up to this long keep their template arguments. */
@@ -6,20 +6,15 @@ const READABLE_LENGTH = 60;
 /** The demangler recurses, and a name comes from a trace. */
 const LONGEST_MANGLED = 8192;
 
-const OPERATOR = /operator ?(\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)|operator (?=\w)/g;
+const OPERATOR = /operator(\(\)|(<=>|<<=?|>>=?|->\*?|[<>]=?) ?| (?=\w))/g;
 const NOISE =
   /\(anonymous namespace\)::|_GLOBAL__N_\w*::|\[abi:\w+\]| \[clone [^\]]*\]|(__cxx11|__\d|(THRUST|CUB)_\d\w*_NS)::/g;
 
 /** A C++ symbol as it was written; any other name as it is. Without the addon, only its qualified name. */
 export function demangle(name: string): string {
   if (!name.startsWith('_Z')) return name;
-  const addon = loadAddon();
-  const full = canDemangle(addon) && name.length <= LONGEST_MANGLED ? addon.demangle(name) : name;
-  return full === name ? qualifiedName(name).join('::') : full;
-}
-
-function canDemangle(addon: unknown): addon is { demangle(name: string): string } {
-  return typeof addon === 'object' && addon !== null && 'demangle' in addon;
+  const full = name.length <= LONGEST_MANGLED ? addon()?.demangle(name) : undefined;
+  return full && full !== name ? full : qualifiedName(name).join('::');
 }
 
 /** A function's name, mangled or not, without its return type and parameters, and without long template arguments. */

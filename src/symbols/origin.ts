@@ -35,6 +35,9 @@ const PLACES: readonly Place[] = [
   },
 ];
 
+/** Stands as the source file of code that was recognised as a static runtime's in a stripped binary. */
+export const STATIC_RUNTIME = '<cuda>/libcudart_static.a';
+
 const INTERPRETER = /^(lib)?python(\d[\d.]*[a-z]*)?(\.so.*)?$/;
 const SYSTEM_LIBRARY =
   /^(ld-linux|linux-vdso|libclang_rt|lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|ffi|[gi]?omp5?|[atl]san|ubsan|cutrace)[-.])/;
