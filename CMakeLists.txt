@@ -6,3 +6,4 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CUTRACE_WERROR}>:-Werror>)
 
 add_subdirectory(native/decode)
 add_subdirectory(native/interpose)
+add_subdirectory(native/probe)

@@ -1,12 +1,18 @@
 import { Command, CommanderError } from 'commander';
 import { CutraceError, messageOf } from '../api/errors.js';
 import { packageVersion } from '../report/package.js';
+import { doctorCommand } from './commands/doctor.js';
+import { packCommand } from './commands/pack.js';
+import { recordCommand } from './commands/record.js';
 import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
 import { complain, printAside, STDERR, STDOUT, write } from './terminal.js';
 
 /** In the order of the help. */
 const subcommands: readonly Subcommand[] = [
   // One a line.
+  recordCommand,
+  packCommand,
+  doctorCommand,
 ];
 
 export async function main(argv: readonly string[]): Promise<void> {

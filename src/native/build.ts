@@ -19,7 +19,7 @@ export interface BuildOptions {
   /** Build even if that failed before with the same tools. */
   readonly retry?: boolean;
   /** Called before a build, which can take a while. */
-  readonly onBuild?: () => void;
+  readonly onBuild?: (part: NativePart) => void;
 }
 
 export interface Tool {
@@ -58,7 +58,7 @@ export function ensureBuilt(part: NativePart, options: BuildOptions = {}): strin
   withLock(`${path}.lock`, () => {
     const failedBefore = existsSync(log) && readFileSync(log, 'utf8').startsWith(heading);
     if (existsSync(path) || (failedBefore && !options.retry)) return;
-    options.onBuild?.();
+    options.onBuild?.(part);
     const failure = compile(part, folder);
     if (failure === undefined) rmSync(log, { force: true });
     else writeFileSync(log, heading + failure);
@@ -74,7 +74,7 @@ function compile(part: NativePart, folder: string): string | undefined {
     const cmakeJs = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
     const jobs = String(availableParallelism());
     const args = [cmakeJs, 'build', '--out', scratch, '--target', part.target, '--parallel', jobs];
-    const run = spawnSync(process.execPath, args, {
+    const run = spawnSync(process.execPath, [...args, `--CDNODE_EXECUTABLE=${process.execPath}`], {
       cwd: PACKAGE_ROOT,
       stdio: ['ignore', 'pipe', 'pipe'],
       encoding: 'utf8',

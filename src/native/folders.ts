@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { constants, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -19,10 +19,17 @@ export function buildFolder(): string {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cutrace', name);
   if (makeWritable(cache)) return cache;
 
-  // Containers often run as a user without a home. What is loaded from here must not be another user's.
-  const spare = join(tmpdir(), `cutrace-${process.getuid?.()}-${name}`);
-  if (makeWritable(spare) && statSync(spare).uid === process.getuid?.()) return spare;
+  // Containers often run as a user without a home.
+  const spare = ownFolderIn(tmpdir(), name);
+  if (spare) return spare;
   throw new CutraceError(`cannot write to ${cache}; set XDG_CACHE_HOME to a folder that you can write`);
+}
+
+/** A lasting folder within a shared one. Code is loaded from it, so one that another user prepared is refused. */
+export function ownFolderIn(shared: string, name: string): string | undefined {
+  const user = process.getuid?.();
+  const folder = join(shared, `cutrace-${user}-${name}`);
+  return makeWritable(folder) && lstatSync(folder).uid === user ? folder : undefined;
 }
 
 function makeWritable(folder: string): boolean {

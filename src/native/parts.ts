@@ -30,3 +30,8 @@ export function recorderPath(options?: BuildOptions): string {
   }
   return ensureBuilt({ title: 'the recorder', target: 'cutrace', file: 'libcutrace.so' }, options);
 }
+
+/** The path of the program with which `doctor` tries the driver, built on first use. */
+export function probePath(options?: BuildOptions): string {
+  return ensureBuilt({ title: 'the driver probe', target: 'cutrace_probe', file: 'cutrace_probe' }, options);
+}

@@ -1,0 +1,113 @@
+import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { messageOf } from '../api/errors.js';
+import { type BuildOptions, toolchain } from '../native/build.js';
+import { addonPath, probePath, recorderPath } from '../native/parts.js';
+import { findDwarfReader } from '../symbols/dwarf.js';
+import { openTrace } from '../trace/open.js';
+import type { ProcessTrace } from '../trace/process.js';
+import { DRIVER_LIBRARY, initFailure } from './driver.js';
+import { recordingEnvironment } from './environment.js';
+import { RawFolder } from './raw-folder.js';
+
+export interface Diagnosis {
+  readonly subject: string;
+  /** A failure keeps recording from working; a warning only makes something slower or less useful. */
+  readonly state: 'ok' | 'warning' | 'failed';
+  readonly detail: string;
+  readonly remedy?: string;
+}
+
+const PROBE_TIME_LIMIT_MS = 60_000;
+const INSTALL_TOOLS = 'Install CMake, make and a C and C++ compiler (Debian, Ubuntu: apt install cmake make g++).';
+
+/** Tries each thing that recording needs. Native parts that are missing are built, even if that failed before. */
+export function diagnose(onBuild: BuildOptions['onBuild']): Diagnosis[] {
+  const build = { retry: true, onBuild };
+  const recorder = attempt('recorder', 'failed', () => recorderPath(build));
+  const addon = attempt('addon', 'warning', () => {
+    createRequire(import.meta.url)(addonPath(build));
+    return addonPath();
+  });
+  const gpu = recorder.state === 'ok' ? tryDriver(recorder.detail, build) : [];
+  return [checkToolchain(), addon, recorder, checkSymbolizer(), ...gpu];
+}
+
+function attempt(subject: string, failure: Diagnosis['state'], find: () => string): Diagnosis {
+  try {
+    return { subject, state: 'ok', detail: find() };
+  } catch (error) {
+    const remedy = failure === 'failed' ? 'Every command but record still works.' : 'Traces are read more slowly.';
+    return { subject, state: failure, detail: messageOf(error), remedy };
+  }
+}
+
+function checkToolchain(): Diagnosis {
+  const tools = toolchain();
+  const missing = tools.filter((tool) => !tool.path).map((tool) => tool.title);
+  if (missing.length === 0)
+    return { subject: 'toolchain', state: 'ok', detail: tools.map((tool) => tool.path).join(', ') };
+  return { subject: 'toolchain', state: 'warning', detail: `missing ${missing.join(', ')}`, remedy: INSTALL_TOOLS };
+}
+
+function checkSymbolizer(): Diagnosis {
+  const reader = findDwarfReader();
+  if (reader) return { subject: 'symbolizer', state: 'ok', detail: reader.path };
+  return {
+    subject: 'symbolizer',
+    state: 'warning',
+    detail: 'neither llvm-symbolizer nor addr2line is on PATH, so C and C++ frames get no source lines',
+    remedy: 'Install binutils or llvm, or run `cutrace pack` on a machine that has one.',
+  };
+}
+
+/** Records a program that starts the driver, which shows at once whether driver, GPU and recorder work together. */
+function tryDriver(recorder: string, build: BuildOptions): Diagnosis[] {
+  let raw: RawFolder | undefined;
+  try {
+    const probe = probePath(build);
+    raw = RawFolder.claim(undefined);
+    const env = recordingEnvironment({ recorder, rawFolder: raw.path, jobId: 'doctor' });
+    const run = spawnSync(probe, { env, encoding: 'utf8', timeout: PROBE_TIME_LIMIT_MS, killSignal: 'SIGKILL' });
+    const files = raw.files();
+    return judgeProbe(run, files.length > 0 ? openTrace(files).processes[0] : undefined);
+  } catch (error) {
+    return [{ subject: 'driver', state: 'failed', detail: `not tried: ${messageOf(error)}` }];
+  } finally {
+    raw?.release(raw.files());
+  }
+}
+
+function judgeProbe(run: SpawnSyncReturns<string>, recorded: ProcessTrace | undefined): Diagnosis[] {
+  const output = run.stdout?.trim() ?? '';
+  if (run.status === 1) {
+    const remedy = `Install NVIDIA's driver, or put the folder of ${DRIVER_LIBRARY} on LD_LIBRARY_PATH. A container needs --gpus all.`;
+    return [{ subject: 'driver', state: 'failed', detail: output, remedy }];
+  }
+  if (!recorded) {
+    const cause = run.error?.message ?? run.signal ?? run.stderr.trim();
+    const remedy = 'The folders of the recorder and of TMPDIR must allow executable files and shared mappings.';
+    return [{ subject: 'recording', state: 'failed', detail: `a trial left no trace${cause && `: ${cause}`}`, remedy }];
+  }
+  return [describeDriver(recorded), judgeDevices(output ? output.split('\n') : [], initFailure(recorded))];
+}
+
+function describeDriver({ properties }: ProcessTrace): Diagnosis {
+  const kernelModule = properties.get('kernelModule.version');
+  const facts = [
+    properties.get('driver.version'),
+    properties.get('driver.path') ?? DRIVER_LIBRARY,
+    kernelModule && `kernel module ${kernelModule}`,
+  ];
+  return { subject: 'driver', state: 'ok', detail: facts.filter(Boolean).join(', ') };
+}
+
+function judgeDevices(names: readonly string[], failure: string | undefined): Diagnosis {
+  if (names.length > 0) return { subject: 'GPU', state: 'ok', detail: names.join(', ') };
+  return {
+    subject: 'GPU',
+    state: 'failed',
+    detail: failure ?? 'the driver reports no device',
+    remedy: 'See whether nvidia-smi lists a GPU and CUDA_VISIBLE_DEVICES allows it. After a driver upgrade, reboot.',
+  };
+}

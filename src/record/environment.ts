@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CutraceError } from '../api/errors.js';
+import { ownFolderIn } from '../native/folders.js';
+
+export interface RecorderSettings {
+  readonly recorder: string;
+  readonly rawFolder: string;
+  readonly jobId: string;
+  readonly allCalls?: boolean;
+  readonly maxSize?: string;
+  /** The folder of another user-mode driver. */
+  readonly driver?: string;
+}
+
+/** Marks the processes of one recording, so that they can be found once their parents have gone. */
+export const JOB_VARIABLE = 'CUTRACE_JOB';
+
+/** The dynamic loader splits its lists at these or expands them, and has no way to quote. */
+const SPECIAL_TO_LOADER = /[\s:;$]/;
+
+/** The environment in which a program is recorded: this process's, with whatever it already preloads. */
+export function recordingEnvironment(settings: RecorderSettings): NodeJS.ProcessEnv {
+  const env = { ...process.env };
+  const prepend = (name: string, value: string) => {
+    env[name] = env[name] ? `${value}:${env[name]}` : value;
+  };
+  prepend('LD_PRELOAD', spellForLoader(settings.recorder));
+  // AddressSanitizer otherwise refuses to start behind any preloaded library.
+  prepend('ASAN_OPTIONS', 'verify_asan_link_order=0');
+  if (settings.driver) prepend('LD_LIBRARY_PATH', spellForLoader(settings.driver));
+  env.CUTRACE_OUTPUT = settings.rawFolder.replaceAll('%', '%%');
+  env[JOB_VARIABLE] = settings.jobId;
+  if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
+  if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
+  return env;
+}
+
+/** The path, or a link to it. The link stays, because a child that outlives the recording may still start programs. */
+function spellForLoader(path: string): string {
+  if (!SPECIAL_TO_LOADER.test(path)) return path;
+  const shared = SPECIAL_TO_LOADER.test(tmpdir()) ? '/tmp' : tmpdir();
+  const folder = ownFolderIn(shared, createHash('sha256').update(path).digest('hex').slice(0, 16));
+  if (!folder) throw new CutraceError(`the loader cannot take the path ${path}, and ${shared} has no room for a link`);
+  const link = join(folder, path.endsWith('.so') ? 'libcutrace.so' : 'driver');
+  try {
+    symlinkSync(path, link);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+  return link;
+}

@@ -1,0 +1,88 @@
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { JOB_VARIABLE } from './environment.js';
+import { liveProcesses, readProcFile, statusOf } from './procfs.js';
+import { type Program, sendSignal } from './program.js';
+import type { RawFolder } from './raw-folder.js';
+
+const POLL_MS = 50;
+/** How long the command's children may outlive it before the trace is finished without them. Some are daemons. */
+const PATIENCE_MS = { recording: 10_000, other: 2_000 };
+
+/** A running command and all that it started, whichever parent, group or session they have by now. */
+export class Job {
+  private commandEnded = false;
+  private signalledSince = false;
+
+  constructor(
+    private readonly id: string,
+    readonly program: Program,
+    private readonly raw: RawFolder,
+  ) {
+    void program.ended.then(() => {
+      this.commandEnded = true;
+    });
+  }
+
+  /** Passes on a signal that this process received, unless the same sending has reached the program already. */
+  relay(signal: NodeJS.Signals, toGroup: boolean): void {
+    const { pid } = this.program;
+    if (this.commandEnded) this.signalledSince = true;
+    else if (!toGroup || statusOf(pid)?.group !== statusOf(process.pid)?.group) sendSignal(pid, signal);
+  }
+
+  /**
+   * Stops every process before killing any, so that none reacts to another's end and the trace shows the hang.
+   * Returns when each was stopped.
+   */
+  kill(): Map<number, number> {
+    const stopped = new Map<number, number>();
+    for (let fresh = this.members(); fresh.length > 0; fresh = this.members().filter((pid) => !stopped.has(pid))) {
+      for (const pid of fresh) {
+        sendSignal(pid, 'SIGSTOP');
+        stopped.set(pid, Date.now());
+      }
+    }
+    for (const pid of stopped.keys()) sendSignal(pid, 'SIGKILL');
+    return stopped;
+  }
+
+  /** Waits a while for what outlives the command, and calls `onLongWait` if that may take long. */
+  async settle(onLongWait: (pids: readonly number[]) => void): Promise<void> {
+    const start = performance.now();
+    let announced = false;
+    while (this.members().length > 0 && !this.signalledSince) {
+      const recording = this.recording();
+      const waited = performance.now() - start;
+      if (waited > (recording.length > 0 ? PATIENCE_MS.recording : PATIENCE_MS.other)) return;
+      if (waited > PATIENCE_MS.other && !announced) {
+        announced = true;
+        onLongWait(recording);
+      }
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** A process is known by its environment or its parent; one that overwrote its title, by its raw file. */
+  private members(): number[] {
+    const marker = `${JOB_VARIABLE}=${this.id}`;
+    const others = liveProcesses().filter(({ pid }) => pid !== process.pid);
+    const members = new Set(this.commandEnded ? [] : [this.program.pid]);
+    for (const pid of this.recording()) members.add(pid);
+    for (const { pid } of others) {
+      if (readProcFile(pid, 'environ').split('\0').includes(marker)) members.add(pid);
+    }
+    for (const member of members) {
+      for (const { pid, parent } of others) if (parent === member) members.add(pid);
+    }
+    return [...members];
+  }
+
+  private recording(): number[] {
+    return this.raw.files().flatMap((path) => {
+      const name = basename(path);
+      const pid = Number(name.split('-').at(-2));
+      return readProcFile(pid, 'maps').includes(name) ? [pid] : [];
+    });
+  }
+}

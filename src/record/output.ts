@@ -1,0 +1,70 @@
+import { closeSync, constants, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { basename, dirname, extname, join } from 'node:path';
+import { canAccess } from '../native/programs.js';
+import { writing } from '../trace/file.js';
+
+/** Each launcher's variables for a process's rank and for the number of ranks. In the recorder's order: inner first. */
+const LAUNCHERS = [
+  ['RANK', 'WORLD_SIZE'],
+  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE'],
+  ['PMIX_RANK', 'SLURM_STEP_NUM_TASKS'],
+  ['PMI_RANK', 'PMI_SIZE'],
+  ['MV2_COMM_WORLD_RANK', 'MV2_COMM_WORLD_SIZE'],
+  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS'],
+] as const;
+
+export interface Placement {
+  readonly rank: number;
+  /** Other ranks are running the same command line. */
+  readonly hasPeers: boolean;
+}
+
+/** Where a launcher put this process. Without one it is rank 0 of one. */
+export function placement(): Placement {
+  const launcher = LAUNCHERS.find(([rank]) => /^\d+$/.test(process.env[rank] ?? ''));
+  const [rank = 0, size = 1] = launcher?.map((name) => Number(process.env[name])) ?? [];
+  return { rank, hasPeers: rank > 0 || size > 1 };
+}
+
+export function expand(pattern: string, rank: number, pid: number): string {
+  const values: Record<string, string> = { r: String(rank), h: hostname(), p: String(pid), '%': '%' };
+  return pattern.replace(/%([rhp%])/g, (whole, letter: string) => values[letter] ?? whole);
+}
+
+function hasPlaceholder(pattern: string, letters = 'rhp'): boolean {
+  return new RegExp(`%[${letters}]`).test(pattern.replaceAll('%%', ''));
+}
+
+/** The trace's name, which gains the rank where ranks would otherwise write over each other. */
+export function outputPattern(given: string | undefined, program: string): string {
+  const pattern = given ?? `${basename(program).replaceAll('%', '%%')}.cutrace`;
+  if (!placement().hasPeers || hasPlaceholder(pattern, 'rp')) return pattern;
+  const extension = extname(pattern);
+  return `${pattern.slice(0, pattern.length - extension.length)}.%r${extension}`;
+}
+
+/** A folder whose name has placeholders cannot be made beforehand, so it is made here. */
+export function prepareOutput(pattern: string, rank: number, pid: number): string {
+  const path = expand(pattern, rank, pid);
+  if (hasPlaceholder(dirname(pattern))) writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+  return path;
+}
+
+/** Finds out now, rather than after a long run, that the trace could not be saved. */
+export function checkPattern(pattern: string): void {
+  if (!hasPlaceholder(dirname(pattern))) checkWritable(expand(pattern, placement().rank, process.pid));
+  else checkPattern(dirname(pattern).replace(/[^/]*$/, '.cutrace-%p'));
+}
+
+export function checkWritable(path: string): void {
+  writing(path, () => {
+    const existing = statSync(path, { throwIfNoEntry: false });
+    if (existing?.isDirectory() || /(^|\/)$/.test(path)) throw new Error('it is a folder');
+    if (existing && !existing.isFile()) throw new Error('it is not a regular file');
+    if (existing && !canAccess(path, constants.W_OK)) throw new Error('permission denied');
+    const probe = join(dirname(path), `.cutrace-${hostname()}-${process.pid}`);
+    closeSync(openSync(probe, 'w'));
+    rmSync(probe);
+  });
+}

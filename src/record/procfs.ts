@@ -1,0 +1,49 @@
+/** What /proc tells of processes. Any of them may end, or be another user's, so nothing here throws. */
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+export interface ProcessStatus {
+  readonly pid: number;
+  readonly parent: number;
+  readonly group: number;
+}
+
+export function readProcFile(pid: number, name: string): string {
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
+}
+
+/** Undefined once the process has ended, even if nobody has collected it, as happens under a container's PID 1. */
+export function statusOf(pid: number): ProcessStatus | undefined {
+  const stat = readProcFile(pid, 'stat');
+  const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return state && !'ZX'.includes(state) ? { pid, parent: Number(parent), group: Number(group) } : undefined;
+}
+
+export function liveProcesses(): ProcessStatus[] {
+  return numbersIn('/proc').flatMap((pid) => statusOf(pid) ?? []);
+}
+
+/**
+ * The descriptors above stderr that this process was started with, such as an MPI launcher's socket or a shell's
+ * `3<file`. Node marks them close-on-exec. Its own are event queues, and pipes of which it holds both ends.
+ */
+export function inheritedDescriptors(): number[] {
+  const descriptors = numbersIn('/proc/self/fd').filter((descriptor) => descriptor > 2);
+  const targets = descriptors.map((descriptor) => attempt(() => readlinkSync(`/proc/self/fd/${descriptor}`)));
+  return descriptors.filter((_, index) => {
+    const target = targets[index];
+    if (!target || target.startsWith('anon_inode:')) return false;
+    return !target.startsWith('pipe:') || targets.indexOf(target) === targets.lastIndexOf(target);
+  });
+}
+
+function numbersIn(folder: string): number[] {
+  return (attempt(() => readdirSync(folder)) ?? []).map(Number).filter(Number.isInteger);
+}
+
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
