@@ -13,7 +13,27 @@ export function addon(): Addon | undefined {
   return loadAddon() as Addon | undefined;
 }
 
-/** A C++ symbol as it is written in source. Any other name, and any name without the addon, is returned as it is. */
+/** The demangler recurses, and its output can double with each reference that a name makes to its own earlier parts. */
+const LONGEST_MANGLED = 8192;
+const LONGEST_DEMANGLED = 1 << 22;
+
+/** Takes each back reference to stand for all that comes before its first use. */
+function longestExpansion(name: string): number {
+  const sizes = new Map<string, number>();
+  let total = name.length;
+  for (const [reference] of name.matchAll(/S[0-9A-Z]*_|T\d*_/g)) {
+    const size = sizes.get(reference) ?? total;
+    sizes.set(reference, size);
+    total += size;
+  }
+  return total;
+}
+
+/**
+ * A C++ symbol as it is written in source. Any other name is returned as it is, and so is one that could expand
+ * beyond reason, and every name without the addon.
+ */
 export function demangle(name: string): string {
+  if (name.length > LONGEST_MANGLED || longestExpansion(name) > LONGEST_DEMANGLED) return name;
   return addon()?.demangle(name) ?? name;
 }

@@ -109,7 +109,7 @@ export function messageType(name: string): Type {
 export function decode<Name extends keyof Messages>(name: Name, bytes: Uint8Array): Messages[Name] | undefined {
   const type = messageType(name);
   try {
-    return type.decode(bytes) as unknown as Messages[Name];
+    return type.decode(wireReader(bytes)) as unknown as Messages[Name];
   } catch {
     return undefined;
   }
@@ -119,8 +119,11 @@ export function encode(name: string, message: object): Uint8Array {
   return messageType(name).encode(message).finish();
 }
 
+/** Paths and thread names are any bytes, so a string that is not UTF-8 gets replacement characters and is no fault. */
 export function wireReader(bytes: Uint8Array): Reader {
-  return protobuf().Reader.create(bytes);
+  const reader = protobuf().Reader.create(bytes);
+  reader.stringVerify = reader.string;
+  return reader;
 }
 
 const VARINT = 0;

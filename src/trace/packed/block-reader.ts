@@ -56,6 +56,8 @@ export class BlockReader {
   private readonly columns: BlockColumns<Words>;
   private readonly shapes: (CallShape | MarkShape)[] = [];
   private readonly lists: (List | undefined)[] = [];
+  /** By reference: 1 for a list that a later entry uses again. Keeping the others would only burden the collector. */
+  private readonly reused: Uint8Array;
   private listsAt = 0;
   private durationAt = 0;
   private pollAt = 0;
@@ -75,6 +77,8 @@ export class BlockReader {
     if (list.length !== this.length || gap.length !== this.length) malformed();
     if (polls.length % POLL_WIDTH !== 0 || addresses.length % ADDRESS_WIDTH !== 0) malformed();
     if (this.length > 0 && gap.unsigned(0) < notBefore) throw new Damage('a block begins before the previous one ends');
+    this.reused = new Uint8Array(this.length + 1);
+    for (let entry = 0; entry < this.length; entry++) this.reused[Math.min(list.low(entry), this.length)] = 1;
     this.findNextDetail();
   }
 
@@ -141,7 +145,7 @@ export class BlockReader {
     const list = signature
       ? { signature, values: signature.read(lists, at, signature.packedOrder, at + params, length - params), id: 0n }
       : { signature, values: NO_VALUES, id: lists.exact(at, 'unsigned') };
-    this.lists.push(length <= limits.sharedList ? list : undefined);
+    this.lists.push(this.reused[this.lists.length + 1] && length <= limits.sharedList ? list : undefined);
     return list;
   }
 

@@ -36,16 +36,38 @@ export class VarintColumn {
     return this.buffer.subarray(0, this.length);
   }
 
+  /** A hash of the bytes from `start` on. */
+  hashFrom(start: number, seed: number): number {
+    const { buffer, length } = this;
+    let hash = seed;
+    for (let at = start; at < length; at++) hash = Math.imul(hash ^ (buffer[at] ?? 0), 0x9e3779b1);
+    return hash ^ (hash >>> 15);
+  }
+
+  /** Whether the bytes from `start` on equal those between `earlierStart` and `earlierEnd`. */
+  repeats(start: number, earlierStart: number, earlierEnd: number): boolean {
+    const { buffer, length } = this;
+    if (length - start !== earlierEnd - earlierStart) return false;
+    for (let at = start; at < length; at++) {
+      if (buffer[at] !== buffer[at - start + earlierStart]) return false;
+    }
+    return true;
+  }
+
   /** Negative values are sign-extended. */
   integer(value: number): void {
+    if (value >= 0 && value < 0x80 && this.length < this.buffer.length) {
+      this.buffer[this.length++] = value;
+      return;
+    }
     const high = Math.floor(value / TWO_32);
-    if (high < TWO_32) this.halves(value >>> 0, high >>> 0);
-    else this.halves(TWO_32 - 1, TWO_32 - 1);
+    if (high < TWO_32) this.halves(value | 0, high | 0);
+    else this.halves(-1, -1);
   }
 
   exact(value: bigint): void {
     scratch.setBigUint64(0, value);
-    this.halves(scratch.getUint32(4), scratch.getUint32(0));
+    this.halves(scratch.getInt32(4), scratch.getInt32(0));
   }
 
   value(value: number, encoding: Encoding): void {
@@ -54,7 +76,7 @@ export class VarintColumn {
       return;
     }
     scratch.setFloat64(0, value);
-    this.halves(scratch.getUint32(4), scratch.getUint32(0));
+    this.halves(scratch.getInt32(4), scratch.getInt32(0));
   }
 
   private halves(lowHalf: number, highHalf: number): void {
@@ -63,13 +85,16 @@ export class VarintColumn {
       larger.set(this.buffer);
       this.buffer = larger;
     }
+    const { buffer } = this;
+    let at = this.length;
     let low = lowHalf;
     let high = highHalf;
-    while (high > 0 || low > 0x7f) {
-      this.buffer[this.length++] = low | 0x80;
-      low = ((low >>> 7) | (high << 25)) >>> 0;
+    while ((high | (low >>> 7)) !== 0) {
+      buffer[at++] = low | 0x80;
+      low = (low >>> 7) | (high << 25);
       high >>>= 7;
     }
-    this.buffer[this.length++] = low;
+    buffer[at] = low;
+    this.length = at + 1;
   }
 }
