@@ -22,12 +22,11 @@ typedef struct {
 } Query;
 
 // A runtime, static or shared, stripped or not, fills its table of driver functions in one stretch of straight-line
-// code, which asks for cuInit and then for the first resolver. What it later looks up on the program's behalf, for
-// cudaGetDriverEntryPoint, comes from elsewhere.
+// code. That opens with the empty name or, in early releases of CUDA 12, with cuInit and then the first resolver. What
+// it later looks up on the program's behalf, for cudaGetDriverEntryPoint, comes from elsewhere.
 typedef struct {
   const char *caller;
-  void **init_slot;  // where the previous query put cuInit, if that is what it asked for
-  Target init;
+  bool follows_init;
   bool by_runtime;
 } Stretch;
 
@@ -46,15 +45,10 @@ static void *wrapped(const Query *query, Target target) {
 static void follow_stretch(const Query *query) {
   uintptr_t step = (uintptr_t)query->caller - (uintptr_t)stretch.caller;
   if (step == 0 || step > MAX_STEP) stretch = (Stretch){0};
-  if (stretch.init_slot && query->version == FIRST_RESOLVER && strcmp(query->name, "cuGetProcAddress") == 0) {
-    stretch.by_runtime = true;
-    if (stretch.init_slot != query->function && is_route_thunk(*stretch.init_slot)) {
-      *stretch.init_slot = wrapped(&(Query){"cuInit", NULL, FIRST_RESOLVER, 0, query->caller}, stretch.init);
-    }
-  }
+  bool first_resolver = query->version == FIRST_RESOLVER && strcmp(query->name, "cuGetProcAddress") == 0;
+  stretch.by_runtime |= !*query->name || (stretch.follows_init && first_resolver);
+  stretch.follows_init = strcmp(query->name, "cuInit") == 0;
   stretch.caller = query->caller;
-  stretch.init_slot = strcmp(query->name, "cuInit") == 0 ? query->function : NULL;
-  stretch.init = (Target){*query->function, true};
 }
 
 static int finish(const Query *query, int result) {

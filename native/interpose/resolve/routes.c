@@ -14,10 +14,6 @@ THREAD_LOCAL const Route *current_route;
 Route routes[MAX_ROUTES];
 static size_t route_count;
 
-bool is_route_thunk(const void *function) {
-  return (uintptr_t)function - (uintptr_t)route_thunks < sizeof route_thunks;
-}
-
 static const Route *find_or_add(Route wanted) {
   EntryPoint *entry = wanted.entry;
   for (const Route *route = entry->routes; route; route = route->next) {

@@ -8,7 +8,5 @@
 // address in the code that asked.
 void *route_to(EntryPoint *entry, Target target, const void *requester);
 
-bool is_route_thunk(const void *function);
-
 // The wrapper of entry points whose signature is unknown.
 INTERNAL void route_forward(void);

@@ -43,6 +43,7 @@ static void load_driver(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library) return;
   driver.resolve = dlsym(library, "cuGetProcAddress_v2");
+  if (RUNTIME_MAJOR >= 13) driver.resolve("", &driver.first_resolver, 0, 0, NULL);
   LOOK_UP(cuInit, 2000)
   driver.resolve("cuGetProcAddress", &driver.first_resolver, 11030, 0, NULL);
   driver.resolve("cuGetProcAddress", (void **)&driver.resolve, 12000, 0, NULL);
