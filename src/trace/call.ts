@@ -74,7 +74,7 @@ export const BY_RUNTIME = 1;
 export const IN_CALLBACK = 2;
 
 /**
- * One logged call. It refers to no buffer of the reader's, so it can be kept. Times are nanoseconds since the
+ * One logged call. It refers to no buffer of the reader's, so it can be kept; it may share its arrays. Times are nanoseconds since the
  * process's `origin`. Addresses and handles are numbers, since real ones fit a double; `exactArg` is for printing.
  */
 export interface Call {

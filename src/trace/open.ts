@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { accessSync, constants, readdirSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { CutraceError } from '../api/errors.js';
 import { reading, TraceFile } from './file.js';
@@ -27,12 +27,37 @@ function processesAt(path: string): ProcessTrace[] {
   return processesInFile(new TraceFile(path), false);
 }
 
-function processesInFolder(folder: string): ProcessTrace[] {
-  const paths = reading(folder, () => readdirSync(folder))
-    .filter((name) => [PACKED_EXTENSION, RAW_EXTENSION].includes(extname(name)))
+/** Names that begin with a dot are those of files in the making. */
+function pathsIn(folder: string): string[] {
+  return reading(folder, () => readdirSync(folder))
+    .filter((name) => !name.startsWith('.'))
     .sort()
-    .map((name) => join(folder, name))
-    .filter((path) => reading(path, () => statSync(path)).isFile());
+    .map((name) => join(folder, name));
+}
+
+function isFileWith(extension: string, path: string): boolean {
+  return extname(path) === extension && reading(path, () => statSync(path)).isFile();
+}
+
+/** Ranks that share a folder for their raw files each get one within it. A private one, like lost+found, is not theirs. */
+function rawFilesUnder(path: string): string[] {
+  if (!isReadableFolder(path)) return [];
+  return pathsIn(path).filter((inner) => isFileWith(RAW_EXTENSION, inner));
+}
+
+function isReadableFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK | constants.X_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function processesInFolder(folder: string): ProcessTrace[] {
+  const paths = pathsIn(folder).flatMap((path) =>
+    isFileWith(PACKED_EXTENSION, path) || isFileWith(RAW_EXTENSION, path) ? path : rawFilesUnder(path),
+  );
   if (paths.length === 0) throw new CutraceError(`${folder} holds no ${PACKED_EXTENSION} or ${RAW_EXTENSION} file`);
   return paths.flatMap((path) => processesInFile(new TraceFile(path), extname(path) === RAW_EXTENSION));
 }

@@ -115,7 +115,8 @@ export interface ProcessTrace {
   /** Empty for an id that is not defined. */
   site(id: number): SiteInfo;
   text(id: number): string | undefined;
-  cursor(): Cursor;
+  /** With `since`, it saves time by leaving out some of what starts earlier; indexes, parents and ranges suffer. */
+  cursor(since?: number): Cursor;
 }
 
 export interface Trace {

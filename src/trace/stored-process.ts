@@ -21,7 +21,7 @@ export interface ProcessSource {
   readonly losses: Losses;
   readEnding(): Ending;
   readDefinitions(): Definitions;
-  cursor(definitions: Definitions): Cursor;
+  cursor(definitions: Definitions, since: number): Cursor;
 }
 
 type Listed = Pick<ProcessTrace, 'devices' | 'modules' | 'functions' | 'threads' | 'counts'>;
@@ -90,8 +90,8 @@ export class StoredProcess implements ProcessTrace {
     return this.defined().texts.get(id);
   }
 
-  cursor(): Cursor {
-    return this.#source.cursor(this.defined());
+  cursor(since = 0): Cursor {
+    return this.#source.cursor(this.defined(), since);
   }
 
   private defined(): Definitions {

@@ -283,7 +283,7 @@ class Thread {
 
   /**
    * Writes one raw file for each process into a folder, by default a temporary one, and returns their paths.
-   * Raw files hold no symbols, and no signal, timeout or `running`.
+   * Raw files hold no symbols, and cannot say `running`.
    */
   raw(folder = scratchFolder()) {
     mkdirSync(folder, { recursive: true });

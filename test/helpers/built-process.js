@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { entryPoints } from '../../dist/api/table.js';
 import { functionMessage } from '../../dist/trace/packed/describe.js';
+import { noteEnding } from '../../dist/trace/raw/header.js';
 import { Signature } from '../../dist/trace/signature.js';
 import { RawWriter, ticks } from './raw-writer.js';
 
@@ -142,6 +143,7 @@ export class BuiltProcess {
     this.counts.clear();
     const { origin, epochMs, lastAlive, loss, ending } = this;
     this.writer.flush({ origin, epochMs, lastAlive, loss, exit: ending.kind === 'exit', exec: ending.kind === 'exec' });
+    if (ending.signal || ending.kind === 'timeout') noteEnding(this.writer.path, { ...ending, time: lastAlive });
   }
 }
 

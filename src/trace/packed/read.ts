@@ -63,8 +63,9 @@ class PackedSource implements ProcessSource {
     return definitions;
   }
 
-  cursor(definitions: Definitions): Cursor {
-    return new PackedCursor(this.file, this.blocks, definitions, this.losses);
+  cursor(definitions: Definitions, since: number): Cursor {
+    const blocks = this.blocks.filter(({ time }) => time >= since);
+    return new PackedCursor(this.file, blocks, definitions, this.losses);
   }
 
   private tolerating<T>(section: Section, from: number, action: (read: ReadAt) => T): T | undefined {

@@ -84,3 +84,18 @@ function chunkAt(bytes: Buffer, start: number, fileSize: number, header: RawHead
     thread: typeof first?.value === 'number' ? first.value : 0,
   };
 }
+
+/**
+ * Of call chunks in order of time, those that can tell of `since` or later. Of the earlier ones that takes each
+ * thread's last two, since a call can stay open while those beneath it go on into the next chunk.
+ */
+export function chunksReaching(chunks: readonly Chunk[], since: number): Chunk[] {
+  const kept = new Map<number, number>();
+  const isNeeded = ({ time, thread }: Chunk) => {
+    if (time >= since) return true;
+    const later = kept.get(thread) ?? 0;
+    kept.set(thread, later + 1);
+    return later < 2;
+  };
+  return chunks.toReversed().filter(isNeeded).reverse();
+}

@@ -1,6 +1,9 @@
-import type { Origin } from '../definitions.js';
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { clampTime, type Origin } from '../definitions.js';
+import { writing } from '../file.js';
+import type { Ending } from '../process.js';
 import { TWO_32 } from '../words.js';
-import { Header, lossCauses } from './layout.js';
+import { Header, lossCauses, NotedKind } from './layout.js';
 
 /** No processor's counter runs outside 1 MHz to 1 THz. */
 const SLOWEST_NS_PER_TICK = 1000;
@@ -46,6 +49,7 @@ export interface RawHeader {
   readonly length: number;
   readonly exitTime: number | undefined;
   readonly execTime: number | undefined;
+  readonly noted: Ending | undefined;
   readonly loss: { readonly reason: string; readonly from: number } | undefined;
 }
 
@@ -59,6 +63,7 @@ export function parseHeader(bytes: Buffer): RawHeader {
     length: Number(whole.readBigUInt64LE(Header.length)),
     exitTime: timeIfSet(Header.exitTicks),
     execTime: timeIfSet(Header.execTicks),
+    noted: notedEnding(whole),
     loss: reason ? { reason, from: timeIfSet(Header.lossTicks) ?? 0 } : undefined,
   };
 }
@@ -68,4 +73,29 @@ function lossReason(bits: number, calls: bigint): string | undefined {
   const cause = lossCauses.filter((_, bit) => bits & (1 << bit)).join(' and ') || 'the recorder could not go on';
   if (calls === 0n) return cause;
   return `${cause}, so ${calls === 1n ? '1 call was' : `${calls} calls were`} not recorded`;
+}
+
+function notedEnding(header: Buffer): Ending | undefined {
+  const kind = header.readUInt32LE(Header.notedKind);
+  const time = clampTime(Number(header.readBigUInt64LE(Header.notedTime)));
+  if (kind === NotedKind.timeout) return { kind: 'timeout', time };
+  const [signal] = header.toString('latin1', Header.notedSignal, Header.end).split('\0');
+  return kind === NotedKind.abrupt ? { kind: 'abrupt', signal: signal || undefined, time } : undefined;
+}
+
+/** Keeps a signal or a timeout in the raw file of a process that is dead. The file tells of other endings by itself. */
+export function noteEnding(path: string, ending: Ending): void {
+  if (ending.kind !== 'abrupt' && ending.kind !== 'timeout') return;
+  const header = Buffer.alloc(Header.end);
+  header.writeUInt32LE(NotedKind[ending.kind], Header.notedKind);
+  header.writeBigUInt64LE(BigInt(Math.round(clampTime(ending.time))), Header.notedTime);
+  if (ending.kind === 'abrupt') header.write(ending.signal ?? '', Header.notedSignal, 'latin1');
+  writing(path, () => {
+    const fd = openSync(path, 'r+');
+    try {
+      writeSync(fd, header, Header.notedKind, Header.end - Header.notedKind, Header.notedKind);
+    } finally {
+      closeSync(fd);
+    }
+  });
 }

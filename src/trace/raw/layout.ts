@@ -17,8 +17,14 @@ export const Header = {
   firstReading: 64,
   readings: 88,
   readingSize: 24,
-  end: 136,
+  notedKind: 136,
+  notedTime: 144,
+  notedSignal: 152,
+  end: 168,
 } as const;
+
+/** The endings that only the launcher of a process can know. */
+export const NotedKind = { abrupt: 1, timeout: 2 } as const;
 
 export const CHUNK_MAGIC = 0x4b4e4843;
 

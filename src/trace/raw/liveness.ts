@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import type { ProcessInfo } from '../process.js';
@@ -19,11 +19,19 @@ function readProc(path: string): string | undefined {
 /** Whether the process that wrote this raw file is alive here, and is not another that was given the same pid. */
 export function isRecording(info: ProcessInfo, path: string, beganExec: boolean): boolean {
   if (info.bootId !== readProc('sys/kernel/random/boot_id')?.trim()) return false;
-  // The recorder keeps its file mapped, and the file's name holds a nonce.
-  const maps = readProc(`${info.pid}/maps`);
-  if (maps) return maps.includes(`/${basename(realpathSync(path))}`);
-  // Another user's mappings are private, and those of a process whose first thread has exited read as empty.
-  return !beganExec && info.host === hostname() && startedBefore(info.pid, info.originEpochMs);
+  // The file's name holds a nonce, so whoever has it mapped is its writer.
+  if (readProc(`${info.pid}/maps`)?.includes(`/${basename(realpathSync(path))}`)) return true;
+  // Another user's mappings are private, and some file systems allow none.
+  return !beganExec && info.host === hostname() && runsSameProgram(info) && startedBefore(info.pid, info.originEpochMs);
+}
+
+/** Tells the process from one that has its pid in another namespace. A program can rewrite its command line. */
+function runsSameProgram({ pid, executable, command }: ProcessInfo): boolean {
+  try {
+    return readlinkSync(`/proc/${pid}/exe`) === executable;
+  } catch {
+    return command.length > 0 && readProc(`${pid}/cmdline`)?.split('\0')[0] === command[0];
+  }
 }
 
 /** A process that reuses a pid starts after the one that had it was last seen alive. */

@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
 import { clampTime, Definitions, processInfoOf, type TimeOf, unknownProcess } from '../definitions.js';
-import { requireKnownVersion, TraceFile } from '../file.js';
+import { requireKnownVersion, type TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Losses } from '../losses.js';
 import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
 import { decode, fieldsOf } from '../schema.js';
 import { type ProcessSource, StoredProcess } from '../stored-process.js';
-import { type Chunk, indexChunks } from './chunks.js';
+import { type Chunk, chunksReaching, indexChunks } from './chunks.js';
 import { type RawCalls, RawCursor } from './cursor.js';
 import { parseHeader, type RawHeader } from './header.js';
 import { ChunkKind, Header, RAW_EXTENSION } from './layout.js';
@@ -48,7 +48,7 @@ class RawSource implements ProcessSource {
     this.info = this.readInfo(found);
 
     let horizon = Number.POSITIVE_INFINITY;
-    if (isRecording(this.info, file.path, header.execTime !== undefined)) {
+    if (!header.noted && isRecording(this.info, file.path, header.execTime !== undefined)) {
       // Threads went on writing while their chunks were indexed one by one. All that led up to a time seen in that
       // index is committed by now, so a second index, read no further than that time, has no gaps.
       horizon = this.lastRecordTime();
@@ -56,7 +56,7 @@ class RawSource implements ProcessSource {
     } else {
       for (const { reason, from } of found.list) losses.add(reason, from);
     }
-    const chunks = this.ofKind(ChunkKind.calls).sort((a, b) => a.time - b.time);
+    const chunks = this.callChunks();
     this.size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
     this.calls = { file, clock: header.clock, losses, chunks, size: this.size, horizon };
   }
@@ -66,7 +66,7 @@ class RawSource implements ProcessSource {
   }
 
   readEnding(): Ending {
-    const { exitTime, execTime, clock, loss } = this.header;
+    const { exitTime, execTime, clock, loss, noted } = this.header;
     if (this.running) {
       const sinceOrigin = Math.round((this.openedAt - this.info.originEpochMs) * 1e6);
       return { kind: 'running', time: clampTime(Math.max(this.calls.horizon, sinceOrigin)) };
@@ -74,6 +74,7 @@ class RawSource implements ProcessSource {
     const time = clampTime(
       Math.max(this.lastRecordTime(), clock.latest, exitTime ?? 0, execTime ?? 0, loss?.from ?? 0),
     );
+    if (noted) return { ...noted, time: Math.max(time, noted.time) };
     if (exitTime !== undefined) return { kind: 'exit', time };
     return execTime === undefined ? { kind: 'abrupt', signal: undefined, time } : { kind: 'exec', time };
   }
@@ -91,8 +92,13 @@ class RawSource implements ProcessSource {
     return definitions;
   }
 
-  cursor(definitions: Definitions): Cursor {
-    return new RawCursor(this.calls, definitions);
+  cursor(definitions: Definitions, since: number): Cursor {
+    const chunks = since > 0 ? chunksReaching(this.calls.chunks, since) : this.calls.chunks;
+    return new RawCursor({ ...this.calls, chunks }, definitions);
+  }
+
+  private callChunks(): Chunk[] {
+    return this.ofKind(ChunkKind.calls).sort((a, b) => a.time - b.time);
   }
 
   private ofKind(kind: number): Chunk[] {
@@ -110,14 +116,9 @@ class RawSource implements ProcessSource {
     return unknownProcess(basename(this.path, RAW_EXTENSION));
   }
 
-  /** Reads only each thread's last two chunks: the call that returns last can begin in the one before the last. */
   private lastRecordTime(): number {
-    const seen = new Map<number, number>();
     let last = 0;
-    for (const chunk of this.ofKind(ChunkKind.calls).reverse()) {
-      const later = seen.get(chunk.thread) ?? 0;
-      if (later === 2) continue;
-      seen.set(chunk.thread, later + 1);
+    for (const chunk of chunksReaching(this.callChunks(), Number.POSITIVE_INFINITY)) {
       const open = new OpenChunk(chunk, 0, decodeChunk(this.file.read(chunk.offset, chunk.length)), this.header.clock);
       while (open.advance()) {
         if (open.lastTime() <= limits.time) last = Math.max(last, open.lastTime());
@@ -132,11 +133,4 @@ function addCounters(definitions: Definitions, payload: Buffer): void {
   for (let at = 0; at + COUNTER_PAIR <= payload.length; at += COUNTER_PAIR) {
     definitions.count(at / COUNTER_PAIR, counter(at), counter(at + 8));
   }
-}
-
-/** The bytes of calls and marks in a raw file so far. It reads only headers, so it can watch a process for progress. */
-export function loggedBytes(path: string): number {
-  const file = new TraceFile(path);
-  const chunks = indexChunks(file, parseHeader(file.read(0, Header.end)), new Losses());
-  return chunks.reduce((sum, { kind, length }) => (kind === ChunkKind.calls ? sum + length : sum), 0);
 }
