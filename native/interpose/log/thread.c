@@ -14,6 +14,7 @@
 #include "log/functions.h"
 #include "log/log.h"
 #include "resolve/loader.h"
+#include "stacks/nvtx/ranges.h"
 
 enum { THREAD_FIELD_ID = 1, THREAD_FIELD_TID, THREAD_FIELD_NAME, THREAD_FIELD_START };
 
@@ -60,6 +61,12 @@ EXPORT int pthread_setname_np(pthread_t handle, const char *name) {
   }
   recorder_unlock();
   return 0;
+}
+
+Thread *thread_with_tid(uint32_t tid) {
+  Thread *thread = all_threads;
+  while (thread && (!thread->id || thread->tid != tid)) thread = thread->next;
+  return thread;
 }
 
 static void thread_exit(void *state) {
@@ -126,6 +133,7 @@ COLD Thread *thread_start(void) {
   Thread *thread = current_thread = file_open() ? adopt_calling_thread() : NULL;
   recorder_unlock();
   if (thread && has_exit_key) pthread_setspecific(exit_key, thread);
+  if (thread) ranges_catch_up(thread);
   return thread;
 }
 

@@ -39,5 +39,8 @@ Thread *thread_start(void);
 // Picks up a name that the calling thread was given without pthread_setname_np.
 void thread_refresh_name(Thread *thread);
 
+// NULL if no such thread has state. Needs the recorder lock.
+Thread *thread_with_tid(uint32_t tid);
+
 // The calling thread's state. The first use in a process creates the raw file. NULL if nothing can be recorded.
 static inline Thread *thread_current(void) { return likely(current_thread) ? current_thread : thread_start(); }

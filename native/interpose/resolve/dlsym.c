@@ -4,6 +4,7 @@
 #include "resolve/loader.h"
 #include "resolve/registry.h"
 #include "resolve/routes.h"
+#include "stacks/nvtx/attach.h"
 
 typedef struct {
   void *result;
@@ -41,6 +42,8 @@ static void *wrap(void *function, const char *name, const void *caller) {
 }
 
 Answer dlsym_intercept(void *handle, const char *name, const void *caller) {
+  void *nvtx = name && same_text(name, NVTX_INITIALIZER) ? nvtx_initializer_in(handle) : NULL;
+  if (nvtx) return answer(nvtx);
   if (!may_be_cuda(name)) return pass_on();
   // A caller ahead of us finds our exported wrapper. One behind us is an interposer, whose calls we have seen.
   if (handle == RTLD_NEXT) return is_ours_alone(name) ? answer(not_found(name)) : pass_on();

@@ -18,12 +18,8 @@ typedef struct {
 typedef struct {
   const char *name;
   const char *version;
+  unsigned type;
 } Query;
-
-static bool same_text(const char *a, const char *b) {
-  while (*a && *a == *b) a++, b++;
-  return *a == *b;
-}
 
 static Tables read_tables(const LoadedModule *module) {
   Tables tables = {0};
@@ -54,7 +50,7 @@ static const char *version_name(const Tables *tables, unsigned index) {
 
 static bool matches(const Tables *tables, uint32_t index, Query query) {
   const ElfW(Sym) *symbol = &tables->symbols[index];
-  if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return false;
+  if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != query.type) return false;
   if (!same_text(tables->strings + symbol->st_name, query.name)) return false;
   unsigned version = tables->versions ? tables->versions[index] : VER_NDX_GLOBAL;
   // As for the loader, an unversioned definition satisfies any version.
@@ -89,12 +85,19 @@ static uint32_t find_by_sysv_hash(const Tables *tables, Query query) {
   return index;
 }
 
-void *elf_function(const LoadedModule *module, const char *name, const char *version) {
+static void *find_symbol(const LoadedModule *module, Query query) {
   Tables tables = read_tables(module);
   if (!tables.symbols || !tables.strings || !(tables.gnu_hash || tables.sysv_hash)) return NULL;
-  Query query = {name, version};
   uint32_t index = tables.gnu_hash ? find_by_gnu_hash(&tables, query) : find_by_sysv_hash(&tables, query);
   return index ? (void *)(module->base + tables.symbols[index].st_value) : NULL;
+}
+
+void *elf_function(const LoadedModule *module, const char *name, const char *version) {
+  return find_symbol(module, (Query){name, version, STT_FUNC});
+}
+
+void *elf_variable(const LoadedModule *module, const char *name) {
+  return find_symbol(module, (Query){name, NULL, STT_OBJECT});
 }
 
 const char *elf_soname(const LoadedModule *module) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -11,8 +12,16 @@ typedef struct {
   const ElfW(Dyn) * dynamic;
 } LoadedModule;
 
+// strcmp may be a sanitizer's, which is not ready when it first looks up a function.
+static inline bool same_text(const char *a, const char *b) {
+  while (*a && *a == *b) a++, b++;
+  return *a == *b;
+}
+
 // The module's own function of this name and version, or NULL. Without a version, the default one.
 void *elf_function(const LoadedModule *module, const char *name, const char *version);
+
+void *elf_variable(const LoadedModule *module, const char *name);
 
 // "" if it has none.
 const char *elf_soname(const LoadedModule *module);

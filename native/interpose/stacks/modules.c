@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/wire.h"
 #include "stacks/hash.h"
 #include "stacks/intern.h"
@@ -14,7 +15,7 @@
 enum { MODULE_PATH = 2, MODULE_BUILD_ID = 3 };
 enum { MAX_LINE = PATH_MAX + 256 };
 
-// Reads /proc/self/maps by bare system calls, since libc's are cancellation points. Guarded by the recorder lock.
+// /proc/self/maps, a line at a time. Guarded by the recorder lock.
 static struct {
   int file;
   size_t next;
@@ -60,12 +61,12 @@ static const char *path_in_line(void) {
 }
 
 static const char *file_mapped_at(uintptr_t address) {
-  maps.file = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  maps.file = system_open("/proc/self/maps", O_RDONLY);
   if (maps.file < 0) return NULL;
   maps.next = maps.size = 0;
   bool found = false;
   while (!found && read_line()) found = line_covers(address);
-  syscall(SYS_close, maps.file);
+  system_close(maps.file);
   return found ? path_in_line() : NULL;
 }
 

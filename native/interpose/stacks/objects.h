@@ -29,6 +29,3 @@ Bytes object_segment(const Object *object, uint32_t type);
 Bytes object_segment_around(const Object *object, uintptr_t address);
 
 Bytes object_build_id(const Object *object);
-
-// A symbol that this very object exports, or NULL. Unlike dlsym, it takes no lock and leaves dlerror alone.
-void *object_symbol(const Object *object, const char *name);

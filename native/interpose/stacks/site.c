@@ -6,6 +6,7 @@
 #include "log/thread.h"
 #include "stacks/intern.h"
 #include "stacks/native_stack.h"
+#include "stacks/nvtx/ranges.h"
 #include "stacks/python/code.h"
 #include "stacks/python/stack.h"
 #include "stacks/repeats.h"
@@ -39,6 +40,7 @@ __attribute__((noinline)) uint32_t site_current(void) {
   if (unlikely(!caches_in_use)) caches_in_use = true;
   StackThreadState *state = &thread->stacks;
   state->busy = true;
+  if (unlikely(state->name_is_waiting)) log_waiting_name(thread);
   NativeStack native = native_stack_capture(state, __builtin_frame_address(0));
   uint32_t python = native.interpreter ? python_stack_capture(native.interpreter, &state->python) : 0;
   uint32_t id = intern_site((Site){native.id, python});

@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
   volatile bool busy;
+  _Atomic bool name_is_waiting;
   OwnStack own;
   Trail trail;
   NativeFrames native;

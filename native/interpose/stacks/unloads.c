@@ -7,19 +7,12 @@
 #include "base/fork.h"
 #include "resolve/loader.h"
 
-typedef int Dlclose(void *handle);
-
 _Atomic uint32_t unloads;
 static THREAD_LOCAL uint32_t unloads_on_thread;
 
-static Dlclose *next_dlclose(void) {
-  static Dlclose *_Atomic next;
-  if (!next) next = (Dlclose *)real_dlsym(RTLD_NEXT, "dlclose");
-  return next;
-}
-
 EXPORT int dlclose(void *handle) {
-  Dlclose *next = next_dlclose();
+  static void *_Atomic cache;
+  __typeof__(&dlclose) next = next_function(&cache, "dlclose");
   unloads_on_thread++;
   unloads++;
   int result = next(handle);

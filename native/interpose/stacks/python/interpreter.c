@@ -7,6 +7,7 @@
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "log/definitions.h"
+#include "resolve/elf.h"
 #include "stacks/modules.h"
 
 // Bound only if the program started with Python in it.
@@ -25,9 +26,9 @@ static Interpreter interpreters[MAX_INTERPRETERS];
 static _Atomic size_t interpreter_count;
 static _Atomic uint32_t resident_module;
 
-static Release release_of(const Object *object) {
+static Release release_of(const LoadedModule *symbols) {
   Release release = {0};
-  const char *(*get_version)(void) = object_symbol(object, "Py_GetVersion");
+  const char *(*get_version)(void) = elf_function(symbols, "Py_GetVersion", NULL);
   if (!get_version) return release;
   const char *version = get_version();
   memcpy(release.text, version, strnlen(version, sizeof release.text - 1));
@@ -41,18 +42,18 @@ static Release release_of(const Object *object) {
 }
 
 // The size of a code object gives away builds whose objects have extra fields, such as those that trace references.
-static bool code_size_agrees(const Object *object, const PythonLayout *layout) {
-  const char *code_type = object_symbol(object, "PyCode_Type");
+static bool code_size_agrees(const LoadedModule *symbols, const PythonLayout *layout) {
+  const char *code_type = elf_variable(symbols, "PyCode_Type");
   size_t basic_size_offset = layout->object_header + 2 * sizeof(void *);
   return code_type && size_at(code_type, basic_size_offset) == layout->code.size;
 }
 
-static const PythonLayout *layout_of(const Object *object, const Release *release) {
+static const PythonLayout *layout_of(const LoadedModule *symbols, const Release *release) {
   if (release->major != 3 || !release->is_final) return NULL;
-  bool frames_hold_handles = object_symbol(object, "_Py_stackref_get_object");
-  bool free_threaded = object_symbol(object, "_Py_DecRefShared");
+  bool frames_hold_handles = elf_function(symbols, "_Py_stackref_get_object", NULL);
+  bool free_threaded = elf_function(symbols, "_Py_DecRefShared", NULL);
   const PythonLayout *layout = python_layout(release->minor, free_threaded);
-  return layout && !frames_hold_handles && code_size_agrees(object, layout) ? layout : NULL;
+  return layout && !frames_hold_handles && code_size_agrees(symbols, layout) ? layout : NULL;
 }
 
 static const Interpreter *interpreter_in(uint32_t module) {
@@ -63,21 +64,23 @@ static const Interpreter *interpreter_in(uint32_t module) {
   return NULL;
 }
 
-static void add_interpreter(const Object *object, uint32_t module, void *thread_state) {
-  Release release = release_of(object);
+static void add_interpreter(const LoadedModule *symbols, uint32_t module, void *thread_state) {
+  Release release = release_of(symbols);
   define_property("python.version", release.text);
-  void *is_finalizing = object_symbol(object, "Py_IsFinalizing");
-  if (!is_finalizing) is_finalizing = object_symbol(object, "_Py_IsFinalizing");
-  const PythonLayout *layout = is_finalizing ? layout_of(object, &release) : NULL;
+  void *is_finalizing = elf_function(symbols, "Py_IsFinalizing", NULL);
+  if (!is_finalizing) is_finalizing = elf_function(symbols, "_Py_IsFinalizing", NULL);
+  const PythonLayout *layout = is_finalizing ? layout_of(symbols, &release) : NULL;
   interpreters[interpreter_count] = (Interpreter){layout, thread_state, is_finalizing, module};
   interpreter_count++;
 }
 
 void interpreter_look_in(const Object *object, uint32_t module) {
-  void *thread_state = object_symbol(object, "PyGILState_GetThisThreadState");
+  const void *dynamic = object_segment(object, PT_DYNAMIC).start;
+  const LoadedModule symbols = {object->name, object->bias, dynamic};
+  void *thread_state = elf_function(&symbols, "PyGILState_GetThisThreadState", NULL);
   if (!thread_state || !module || interpreter_in(module)) return;
   recorder_lock();
-  if (!interpreter_in(module) && interpreter_count < MAX_INTERPRETERS) add_interpreter(object, module, thread_state);
+  if (!interpreter_in(module) && interpreter_count < MAX_INTERPRETERS) add_interpreter(&symbols, module, thread_state);
   recorder_unlock();
 }
 
