@@ -1,0 +1,100 @@
+/** Runs on each python3.N and python3.Nt on PATH, and on those that CUTRACE_TEST_PYTHONS lists, separated by colons. */
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { findProgram } from '../../dist/native/programs.js';
+import { compile } from '../helpers/standin.js';
+import { program, recordProbes } from './recording.js';
+
+const MAX_FRAMES = 256;
+const script = fileURLToPath(program('frames.py'));
+const DESCRIBE = `
+import json, platform, sys, sysconfig
+library = f"{sysconfig.get_config_var('LIBDIR')}/libpython{sysconfig.get_config_var('LDVERSION')}.so.1.0"
+print(json.dumps({"path": sys.executable, "version": platform.python_version(), "home": sys.base_prefix, "library": library}))`;
+
+const describe = (path) => JSON.parse(execFileSync(path, ['-c', DESCRIBE], { stdio: 'pipe' }));
+
+/** A version manager puts names on PATH that may not run. */
+function describeIfRunnable(name) {
+  try {
+    return [describe(findProgram(name))];
+  } catch {
+    return [];
+  }
+}
+
+const listed = (process.env.CUTRACE_TEST_PYTHONS ?? '').split(':').filter(Boolean).map(describe);
+const onPath = ['10', '11', '12', '13', '13t', '14', '14t'].flatMap((minor) => describeIfRunnable(`python3.${minor}`));
+const pythons = new Map([...listed, ...onPath].map((python) => [python.path, python]));
+
+const framesOf = (probe) => probe.python.map((frame) => [frame.function, frame.file, frame.line]);
+
+async function agreesWithTraceback(t, command, options) {
+  const recording = await recordProbes(t, command, options);
+  t.true(recording.printed.length > 0);
+  for (const [number, ...expected] of recording.printed.map((line) => JSON.parse(line))) {
+    t.deepEqual(framesOf(recording.probes.get(number)), expected.slice(0, MAX_FRAMES));
+  }
+  return recording;
+}
+
+if (pythons.size === 0) test.skip('Python stacks need CPython 3.10 to 3.14', () => {});
+
+for (const { path, version, home, library } of pythons.values()) {
+  test(`${path}: agrees with traceback`, async (t) => {
+    const situations = ['lines', 'generators', 'objects', 'names', 'reused', 'deep', 'threads', 'traced'];
+    const { processes } = await agreesWithTraceback(t, [path, script, ...situations]);
+    t.is(processes[0].properties.get('python.version'), version);
+  });
+
+  test(`${path}: a forked child defines its own stacks`, async (t) => {
+    const { processes } = await agreesWithTraceback(t, [path, script, 'forked']);
+    t.is(processes.length, 2);
+  });
+
+  test(`${path}: survives finalisation, with daemon threads in CUDA`, async (t) => {
+    const { probes } = await agreesWithTraceback(t, [path, script, 'daemons']);
+    t.deepEqual(probes.get(1000).python, []);
+  });
+
+  // Extension modules expect the interpreter in the global scope, so this script imports none.
+  (existsSync(library) ? test : test.skip)(
+    `${path}: finds a libpython that is loaded late and privately`,
+    async (t) => {
+      const code = 'def save():\n    __import__("_imp").create_dynamic(Spec)\n';
+      const extension = compile(
+        { code: '#include "standin.h"\nvoid *PyInit_probe(void) { cuMemFree(1); return 0; }' },
+        { shared: true },
+      );
+      const load = `class Spec: name, origin = "probe", ${JSON.stringify(extension)}\ntry: save()\nexcept SystemError: pass`;
+      const command = [compile(program('embed.c')), library, '-S', '-c', code + load];
+      const { probes } = await recordProbes(t, command, { env: { PYTHONHOME: home } });
+      t.deepEqual(framesOf(probes.get(1)), [
+        ['save', '<string>', 2],
+        ['<module>', '<string>', 4],
+      ]);
+      t.deepEqual([probes.get(1000).python, probes.get(1001).python], [[], []]);
+    },
+  );
+}
+
+for (const [title, version, codeSize] of [
+  ['an unknown release', '3.99.0', 192],
+  ['a pre-release', '3.12.0a1', 192],
+  ['a build with larger objects', '3.12.0', 208],
+]) {
+  test(`${title} is left alone, and has native stacks`, async (t) => {
+    const code = `#include "check.h"
+      const char *Py_GetVersion(void) { return "${version} (main)"; }
+      void *PyGILState_GetThisThreadState(void) { abort(); }
+      int _Py_IsFinalizing(void) { return 0; }
+      long PyCode_Type[50] = {[4] = ${codeSize}};
+      int main(void) { cuMemFree(1); }`;
+    const { probes, processes } = await recordProbes(t, compile({ code }, { flags: ['-rdynamic'] }));
+    t.is(processes[0].properties.get('python.version'), version);
+    t.true(probes.get(1).native.length > 0);
+    t.deepEqual(probes.get(1).python, []);
+  });
+}
