@@ -1,0 +1,31 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { recorderPath } from '../../dist/native/parts.js';
+import { compile } from '../helpers/standin.js';
+import { workplace } from './cli.js';
+
+test("with a working driver, exits with 0 and prints the recorder's path", async (t) => {
+  const { status, stdout } = await workplace(t).run(['doctor']);
+  t.is(status, 0);
+  t.true(stdout.includes(recorderPath()));
+  t.regex(stdout, /^ok +driver +999\.1\.2/m);
+});
+
+test('says why a driver does not start', async (t) => {
+  const { run, folder } = workplace(t);
+  const code = 'int cuInit(void) { return 100; } void cuDeviceGetCount(void) {} void cuDeviceGetName(void) {}';
+  cpSync(compile({ code }, { shared: true, link: [] }), join(folder, 'libcuda.so.1'));
+  const { status, stdout } = await run(['doctor'], { env: { LD_LIBRARY_PATH: folder } });
+  t.is(status, 2);
+  t.regex(stdout, /^failed +GPU +cuInit returned CUDA_ERROR_NO_DEVICE.*\n +See whether nvidia-smi/m);
+});
+
+test('says how to mend a missing driver, toolchain and symbolizer', async (t) => {
+  const { run, folder } = workplace(t, { 'libcuda.so.1': 'not a library' });
+  const { status, stdout } = await run(['doctor'], { env: { LD_LIBRARY_PATH: folder, PATH: folder } });
+  t.is(status, 2);
+  t.regex(stdout, /^warning +toolchain +missing CMake.*\n +Install CMake/m);
+  t.regex(stdout, /^warning +symbolizer .*\n +Install binutils/m);
+  t.regex(stdout, /^failed +driver .*libcuda\.so\.1.*\n +Install NVIDIA's driver/m);
+});
