@@ -1,3 +1,4 @@
+import { extname, isAbsolute, resolve } from 'node:path';
 import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
 import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
 import {
@@ -22,6 +23,7 @@ const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
 const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfiguration)/;
 /** The node of PyTorch's backward pass that is running: its threads have no frame of the user's. */
 const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
+const LONGEST_COMMAND_SCRIPT = 12;
 
 export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, offset: number, main: boolean): Step {
   // Code in no file was generated while the program ran.
@@ -34,16 +36,27 @@ export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, 
   return { ...source, module, offset, origin };
 }
 
-export function pythonStep(frame: PythonFrame, outermost: PythonFrame | undefined): Step {
-  return { ...frame, module: undefined, offset: undefined, origin: originOfPython(frame, outermost) };
+export function pythonSteps(frames: readonly PythonFrame[], directory: string): Step[] {
+  return frames.map((frame) => ({
+    function: frame.function,
+    file: isAbsolute(directory) && !frame.file.startsWith('<') ? resolve(directory, frame.file) : frame.file,
+    line: frame.line || undefined,
+    module: undefined,
+    offset: undefined,
+    origin: originOfPython(frame, frames.at(-1)),
+  }));
 }
 
-function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefined): Origin {
+function originOfPython(frame: PythonFrame, outermost: PythonFrame | undefined): Origin {
+  const { file } = frame;
   if (file.startsWith('<frozen ')) return 'system';
   // Source text without a file is the user's under `python -c` or at a prompt; otherwise a library generated it.
-  if (/^<[^/]*>(\.\d+)?$/.test(file))
+  if (/^<[^/]*>(\.\d+)?$/.test(file)) {
     return file === outermost?.file || file.includes('python-input') ? 'user' : 'library';
-  return originOfSource(file);
+  }
+  // pip installs a command such as `pytest` or `vllm` as a few lines that call into the package.
+  const isCommand = frame === outermost && extname(file) === '' && frame.line <= LONGEST_COMMAND_SCRIPT;
+  return isCommand ? 'system' : originOfSource(file);
 }
 
 /** One stack, with Python's frames where the interpreter's began. */

@@ -40,7 +40,7 @@ export const STATIC_RUNTIME = '<cuda>/libcudart_static.a';
 
 const INTERPRETER = /^(lib)?python(\d[\d.]*[a-z]*)?(\.so.*)?$/;
 const SYSTEM_LIBRARY =
-  /^(ld-linux|linux-vdso|libclang_rt|lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|ffi|[gi]?omp5?|[atl]san|ubsan|cutrace)[-.])/;
+  /^(ld-linux|linux-vdso|libclang_rt|lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|ffi|[gi]?omp5?|[atl]san|ubsan|cutrace)(-[\da-f.]+)?\.so)/;
 const CUDA_LIBRARY =
   /^lib(cuda|cudart|cublas(Lt)?|cudnn\w*|cufftw?|curand|cusolver(Mg)?|cusparse(Lt)?|cufile|cupti|cutensor|nccl|npp\w+|nv(rtc|JitLink|jpeg|ToolsExt|infer\w*|shmem\w*|cuvid|idia))[-.]/;
 const CUDA_SOURCE = /\.stub\.c$|^cuda_runtime(_api)?\.h$/;

@@ -1,7 +1,7 @@
 import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
 import { Binaries } from './binaries.js';
 import type { Frame, Stacks } from './frame.js';
-import { interleave, locationOf, nativeStep, pythonStep, type Step, viaOf } from './location.js';
+import { interleave, locationOf, nativeStep, pythonSteps, type Step, viaOf } from './location.js';
 import { demangle } from './names.js';
 import { symbolize } from './symbolize.js';
 
@@ -31,8 +31,7 @@ function resolveStacks(process: ProcessTrace): Stacks {
   });
   const stepsAt = (site: number) => {
     const { native, python } = process.site(site);
-    const pythonSteps = python.map((frame) => pythonStep(frame, python.at(-1)));
-    return interleave(native.flatMap(stepsOfFrame), pythonSteps);
+    return interleave(native.flatMap(stepsOfFrame), pythonSteps(python, process.info.directory));
   };
   const nameOf = memoize(demangle);
   const frameOf = (step: Step): Frame => ({

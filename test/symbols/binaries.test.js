@@ -27,7 +27,7 @@ function build(t, compiler, name, flags, output = 'app') {
 
 function resolveAll({ module, offsets }) {
   const stacks = stacksOf({
-    info: { executable: module.path },
+    info: { executable: module.path, directory: '/' },
     siteCount: offsets.length,
     site: (id) => ({ native: offsets[id - 1].map((offset) => ({ module, offset })), python: [] }),
   });

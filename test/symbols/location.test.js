@@ -19,7 +19,7 @@ function stacksWith(native, python = [], rename = (path) => path) {
     })),
     python: python.map(([file, line]) => ({ function: 'f', file: rename(file), line })),
   };
-  return stacksOf({ info: { executable: rename(APP) }, siteCount: 1, site: () => site });
+  return stacksOf({ info: { executable: rename(APP), directory: '/home/ada' }, siteCount: 1, site: () => site });
 }
 
 const cases = {
@@ -57,7 +57,8 @@ const cases = {
     native: [[TORCH, '_ZN2at6native4itemEv'], [PYTHON]],
     python: [
       [`${PACKAGES}/server/worker.py`, 7],
-      ['/usr/lib/python3.12/threading.py', 8],
+      ['/usr/lib/python3.12/runpy.py', 9],
+      ['/home/ada/venv/bin/server', 8],
     ],
     expected: { line: 7 },
   },
@@ -138,7 +139,7 @@ for (const [title, { native, python, expected, via }] of Object.entries(cases)) 
 }
 
 test("Python's frames take the place of the interpreter's", (t) => {
-  const stack = stacksWith([[TORCH], [PYTHON], [PYTHON], [LIBC]], [['/home/ada/train.py', 6]]).stack(1);
+  const stack = stacksWith([[TORCH], [PYTHON], [PYTHON], [LIBC]], [['train.py', 6]]).stack(1);
   t.deepEqual(
     stack.map((frame) => frame.module ?? frame.file),
     [TORCH, '/home/ada/train.py', LIBC],
