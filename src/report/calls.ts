@@ -1,11 +1,11 @@
 /** How every report words a call, a frame, a thread and a process. */
 import { basename } from 'node:path';
+import { counted } from '../api/units.js';
 import type { ArgValue, CallReport, ProcessRef } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';
 import type { Sources } from './sources.js';
 import { bold, red, type Text, yellow } from './text.js';
-import { counted } from './units.js';
 
 const MAX_ROWS = 4;
 const successes = ['CUDA_SUCCESS', 'cudaSuccess'];

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
+import { counted, formatCount } from '../api/units.js';
 import { severities } from '../config/levels.js';
 import type { JudgedResult } from '../config/policy.js';
 import type { Finding, Summary } from '../replay/report-types.js';
 import { briefLine, findingLines, paintSeverity, type TextOptions } from './finding-text.js';
 import { bold, dim, green, join, type Text, yellow } from './text.js';
 import { unfinishedLines } from './unfinished-text.js';
-import { counted, formatCount } from './units.js';
 
 const MAX_NOTES_A_RULE = 3;
 const MAX_NAMES = 5;

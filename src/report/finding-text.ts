@@ -1,11 +1,12 @@
 /** One finding, laid out as a compiler lays out an error. */
+
+import { counted, formatMs, formatRuns, formatShare } from '../api/units.js';
 import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { originOfModule, originOfSource } from '../symbols/origin.js';
 import { formatBrief, formatCall, formatCircumstances, formatFrame, formatPlace, formatProcess } from './calls.js';
 import type { Sources } from './sources.js';
 import { blue, bold, cyan, dim, green, red, type Text, wrap, yellow } from './text.js';
-import { counted, formatMs, formatRuns, formatShare } from './units.js';
 
 export interface TextOptions {
   readonly sources: Sources;

@@ -1,10 +1,11 @@
 /** Where each thread of a hung or killed job stands. */
+
+import { formatMs } from '../api/units.js';
 import type { CallReport, ProcessStatus, ThreadStatus } from '../replay/report-types.js';
 import { formatBrief, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
 import { bold, dim, indent, type Text, table, yellow } from './text.js';
-import { formatMs } from './units.js';
 
 const states = { stuck: 'stuck in', polling: 'polling', outside: 'outside CUDA since' };
 

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
+import { counted, formatBytes } from '../../api/units.js';
 import type { Packed } from '../../record/pack.js';
-import { counted, formatBytes } from '../../report/units.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
 import { repeated } from '../options.js';
 import { Subcommand } from '../subcommand.js';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { counted } from '../../api/units.js';
 import type { RecordOptions } from '../../record/record.js';
-import { counted } from '../../report/units.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
 import { nonNegativeNumber } from '../options.js';
 import { Subcommand } from '../subcommand.js';
