@@ -6,7 +6,7 @@ export function baseName(symbol: string): string {
 }
 
 const asks =
-  /Get|Query|Occupancy|Peek|Can[A-Z]|Is[A-Z]|Enumerate|Find|TotalMem|ComputeCapability|ElapsedTime|ChooseDevice/;
+  /Get(?!Mapped)|Query|Occupancy|Peek|Can[A-Z]|Is[A-Z]|Enumerate|Find|TotalMem|ComputeCapability|ElapsedTime|ChooseDevice/;
 
 /** Whether a function only asks something, so that a program may call it to probe, expecting it to fail. */
 export function isQuery(name: string): boolean {

@@ -60,9 +60,9 @@ function exportResults(name: string, api: Api, type: string): string {
 }
 
 function updateTable(roots: readonly string[]): void {
-  const toolkits = roots.map(openToolkit).sort((a, b) => a.major - b.major);
+  const toolkits = roots.map(openToolkit).sort((a, b) => a.version - b.version);
   const driver = toolkits.at(-1)?.readDriver();
-  const runtimes = new Map(toolkits.map((toolkit) => [toolkit.major, toolkit.readRuntime()]));
+  const runtimes = new Map(toolkits.map((toolkit) => [Math.floor(toolkit.version / 1000), toolkit.readRuntime()]));
   const newestFirst = [...runtimes.values()].reverse();
   const [runtime] = newestFirst;
   if (!driver || !runtime) throw new CutraceError('Name a CUDA toolkit for each major version of the runtime');

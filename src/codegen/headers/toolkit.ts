@@ -18,7 +18,8 @@ export interface Api {
 }
 
 export interface Toolkit {
-  readonly major: number;
+  /** Such as 13000. */
+  readonly version: number;
   readDriver(): Api;
   readRuntime(): Api;
 }
@@ -44,7 +45,7 @@ export function openToolkit(root: string): Toolkit {
   }
   const [version = 0] = new Compiler(include, ['cuda.h']).evaluate(['CUDA_VERSION'], []);
   return {
-    major: Math.floor(version / 1000),
+    version,
     readDriver: () => readDriver(include),
     readRuntime: () => readRuntime(include, exportsOf(library)),
   };

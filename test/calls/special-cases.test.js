@@ -1,0 +1,198 @@
+import test from 'ava';
+import { IN_CALLBACK } from '../../dist/trace/call.js';
+import { argsOf, recordMain } from './recording.js';
+
+const callback = `static int runs;
+  static void on_host(void *data) {
+    CUcontext context;
+    CHECK(data == &runs);
+    runs++;
+    cuCtxGetCurrent(&context);
+  }`;
+
+function story(entries) {
+  return entries.map((entry) => entry.fn?.name ?? entry.kind);
+}
+
+test('a host function is marked, and even its queries are logged', async (t) => {
+  const { entries, named, printed } = await recordMain(
+    t,
+    `use_primary_context();
+     PRINT(on_host);
+     OK(cuLaunchHostFunc(NULL, on_host, &runs));
+     CHECK(runs == 1);
+     CHECK(cuLaunchHostFunc(NULL, NULL, NULL) == CUDA_ERROR_INVALID_VALUE);`,
+    { top: callback },
+  );
+  const [query] = named('cuCtxGetCurrent');
+  const onItsThread = entries.filter(({ thread }) => thread.id === query.thread.id);
+  t.deepEqual(story(onItsThread), ['callbackEnter', 'cuCtxGetCurrent', 'callbackLeave', 'threadExit']);
+  t.is(query.flags, IN_CALLBACK);
+  t.is(onItsThread[0].hostFunction, printed[0]);
+  t.is(argsOf(named('cuLaunchHostFunc')[0]).fn, printed[0]);
+});
+
+for (const [how, add] of [
+  [
+    'its own call',
+    'static const HostNode host = {on_host, &runs}; OK(cuGraphAddHostNode(&node, NULL, NULL, 0, &host));',
+  ],
+  [
+    'the generic call',
+    `Node generic = {.type = 3, .host = {on_host, &runs}};
+     OK(cuGraphAddNode_v2(&node, NULL, NULL, NULL, 0, &generic));
+     CHECK(generic.host.function == on_host);`,
+  ],
+]) {
+  test(`a host node added by ${how} is marked at each run, and reads back as it was given`, async (t) => {
+    const { entries } = await recordMain(
+      t,
+      `void *node;
+       ${add}
+       HostNode read;
+       OK(cuGraphHostNodeGetParams(node, &read));
+       CHECK(read.function == on_host && read.data == &runs);
+       for (int i = 0; i < 2; i++) OK(cuGraphLaunch(NULL, NULL));
+       CHECK(runs == 2);`,
+      { top: callback },
+    );
+    const launch = ['cuGraphLaunch', 'callbackEnter', 'cuCtxGetCurrent', 'callbackLeave'];
+    t.deepEqual(story(entries).slice(1), [...launch, ...launch]);
+  });
+}
+
+test('functions beyond the number of relays still run', async (t) => {
+  const functions = Array.from({ length: 300 }, (_, index) => `f${index}`);
+  const { entries } = await recordMain(
+    t,
+    `void (*all[])(void *) = {${functions}};
+     for (int i = 0; i < 300; i++) {
+       void *node;
+       int ran = -1;
+       OK(cuGraphAddHostNode(&node, NULL, NULL, 0, &(HostNode){all[i], &ran}));
+       OK(cuGraphLaunch(NULL, NULL));
+       CHECK(ran == i);
+     }`,
+    { top: functions.map((name, index) => `static void ${name}(void *ran) { *(int *)ran = ${index}; }`).join('\n') },
+  );
+  t.is(entries.filter(({ kind }) => kind === 'callbackEnter').length, 256);
+});
+
+test('a failed free says what its address is', async (t) => {
+  const { named, printed } = await recordMain(
+    t,
+    `static int global = 1;
+     int local;
+     CUdeviceptr managed;
+     PRINT(use_primary_context());
+     OK(cuMemAllocManaged(&managed, 1000, 1));
+     PRINT(managed);
+     void *reserved = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+     void *addresses[] = {&local, malloc(8), &global, reserved, (void *)0x1000, (void *)-8, (void *)(managed + 8)};
+     for (int i = 0; i < 7; i++) CHECK(cuMemFree((CUdeviceptr)addresses[i]));
+     OK(cuMemFree(managed));`,
+    { top: '#include <sys/mman.h>' },
+  );
+  const addresses = named('cuMemFree').map(({ detail }) => detail?.address);
+  t.deepEqual(
+    addresses.map((address) => address?.region),
+    ['stack', 'heap', 'file', 'inaccessible', 'unmapped', 'unmapped', 'anonymous', undefined],
+  );
+  const [context, allocationStart] = printed;
+  t.like(addresses[0], { memoryType: 0, allocationStart: 0 });
+  t.like(addresses[6], { memoryType: 2, managed: true, allocationStart, allocationSize: 1000, context });
+});
+
+test("a copy's structure is flattened, without the fields that its memory types leave unused", async (t) => {
+  const { named } = await recordMain(
+    t,
+    `uint64_t copy[] = {1, 2, /* host */ 1, 0x1000, 0xbad, 0xbad, 64, 3, 4, /* device */ 2, 0xbad, 0x2000, 0xbad, 128, 32, 5};
+     OK(cuMemcpy2D_v2(copy));
+     CHECK(cuMemcpy2D_v2(NULL));`,
+  );
+  const [copy, refused] = named('cuMemcpy2D');
+  t.like(argsOf(copy), {
+    'pCopy.srcHost': 0x1000,
+    'pCopy.srcDevice': 0,
+    'pCopy.srcPitch': 64,
+    'pCopy.dstHost': 0,
+    'pCopy.dstDevice': 0x2000,
+    'pCopy.dstArray': 0,
+    'pCopy.WidthInBytes': 32,
+    'pCopy.Height': 5,
+  });
+  t.true(refused.args.every((value) => value === 0));
+});
+
+test('lists become items', async (t) => {
+  const { calls } = await recordMain(
+    t,
+    `uint64_t to[] = {10, 20}, from[] = {30, 40}, sizes[] = {5, 6};
+     OK(cuMemcpyBatchAsync_v2(to, from, sizes, 2, NULL, NULL, 0, NULL));
+     CHECK(cuMemcpyBatchAsync_v2(to, NULL, sizes, 2, NULL, NULL, 0, NULL));
+     uint64_t boxes[][14] = {{1, 100, 16, 8, 0, 1, 200, 0, 0, 0, 4, 3, 2}, {2, 300, 9, 9, 9, 1, 400, 0, 0, 0, 7, 1, 1}};
+     OK(cuMemcpy3DBatchAsync_v2(2, boxes, 0, NULL));
+     int access[] = {1, 0, 3, 2, -1, 1};
+     OK(cuMemSetAccess(0x1000, 4096, access, 2));
+     uint64_t operations[][6] = {{2, 500}, {6, 1}};
+     OK(cuStreamBatchMemOp_v2(NULL, 2, operations, 0));
+     void *nodes[8];
+     size_t count;
+     OK(cuGraphGetNodes(NULL, NULL, &count));
+     count = 8;
+     OK(cuGraphGetNodes(NULL, nodes, &count));`,
+  );
+  t.deepEqual(
+    calls.map(({ items }) => items),
+    [
+      [10, 30, 5, 20, 40, 6],
+      [],
+      [200, 100, 24, 24, 164, 0, 0, 400, 0, 7, 7, 0, 0, 300],
+      [1, 0, 3, 2, -1, 1],
+      [2, 500, 6, 0],
+      [],
+      [0x1000, 0x2000, 0x3000],
+    ],
+  );
+});
+
+test('a list too long for a record is cut short, and the trace goes on', async (t) => {
+  const { calls, process } = await recordMain(
+    t,
+    `static uint64_t words[100000];
+     memset(words, 0xff, sizeof words);
+     OK(cuMemcpyBatchAsync_v2(words, words, words, 100000, NULL, NULL, 0, NULL));
+     OK(cuInit(0));`,
+  );
+  t.true(calls[0].items.length > 90000 && calls[0].items.length < 300000 && calls[0].items.length % 3 === 0);
+  t.is(calls[1].fn.name, 'cuInit');
+  t.deepEqual(process.losses, []);
+});
+
+test('an IPC handle has the same hash where it is made and where it is opened', async (t) => {
+  const { named } = await recordMain(
+    t,
+    `for (CUdeviceptr pointer = 0x1000, opened; pointer <= 0x2000; pointer += 0x1000) {
+       IpcHandle handle;
+       OK(cuIpcGetMemHandle(&handle, pointer));
+       OK(cuIpcOpenMemHandle_v2(&opened, handle, 0));
+       CHECK(opened == pointer);
+     }`,
+  );
+  const made = named('cuIpcGetMemHandle').map((call) => argsOf(call).pHandle);
+  t.deepEqual(
+    named('cuIpcOpenMemHandle').map((call) => argsOf(call).handle),
+    made,
+  );
+  t.not(made[0], made[1]);
+  t.true(made.every(Number.isSafeInteger));
+});
+
+test("an export table's UUID is text", async (t) => {
+  const { calls, process } = await recordMain(
+    t,
+    `const void *table;
+     OK(cuGetExportTable(&table, (unsigned char[16]){0xf8, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}));`,
+  );
+  t.is(process.text(argsOf(calls[0]).pExportTableId), 'f8010203-0405-0607-0809-0a0b0c0d0e0f');
+});
