@@ -1,5 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
 import test from 'ava';
 import { families } from '../../dist/api/calls/index.js';
 import { entryPoints, enumName, isQuery, resultCode, resultName } from '../../dist/api/index.js';
@@ -8,7 +7,6 @@ import { linesOf, parseRow } from '../../dist/api/rows.js';
 import { handleTypes } from '../../dist/api/types.js';
 import { functionRows } from '../../dist/codegen/headers/rows.js';
 import { openToolkit } from '../../dist/codegen/headers/toolkit.js';
-import { findProgram } from '../../dist/native/programs.js';
 
 function entry(symbol, major = 0) {
   return entryPoints.find((each) => each.symbol === symbol && each.runtimeMajor === major);
@@ -51,7 +49,7 @@ test('entry points and their parameters have unique names and known types', (t) 
     'opaque',
     'text',
   ]);
-  const isEnum = (type) => [-1, 0, 1, 2, 4].some((value) => enumName(type, value));
+  const isEnum = (type) => Array.from({ length: 101 }).some((_, value) => enumName(type, value));
   for (const { symbol, params, items } of entryPoints) {
     t.is(new Set(params.map(({ name }) => name)).size, params.length, symbol);
     for (const { type } of [...params, ...items]) t.true(known.has(type) || isEnum(type), `${symbol} ${type}`);
@@ -60,7 +58,7 @@ test('entry points and their parameters have unique names and known types', (t) 
 
 test('whatever can be destroyed can be created, and no such call is merely counted', (t) => {
   const withRole = (role) => entryPoints.flatMap(({ params }) => params.filter((param) => param.role === role));
-  const typesOf = (role) => new Set(withRole(role).map(({ type }) => type));
+  const typesOf = (role) => [...new Set(withRole(role).map(({ type }) => type))].sort();
   t.deepEqual(typesOf('destroyed'), typesOf('created'));
   const changes = ({ params }) => params.some(({ role }) => role && role !== 'volatile');
   t.deepEqual(
@@ -92,9 +90,8 @@ test('a malformed row is refused by name', (t) => {
   t.throws(() => parseRow('cuBroken', new Map()), { message: /cuBroken/ });
 });
 
-const nvcc = findProgram('nvcc');
-const root = nvcc && dirname(dirname(realpathSync(nvcc)));
-const toolkit = root && existsSync(`${root}/lib64/libcudart.so`) ? openToolkit(root) : undefined;
+const root = process.env.CUDA_HOME ?? '/usr/local/cuda';
+const toolkit = existsSync(`${root}/lib64/libcudart.so`) ? openToolkit(root) : undefined;
 const sameRelease = toolkit?.version === Math.max(...entryPoints.map(({ since }) => since));
 
 (sameRelease ? test : test.skip)("the driver's rows are what the toolkit's headers and the judgements give", (t) => {

@@ -22,19 +22,25 @@ const memory = Buffer.from(
   Array.from({ length: 32 * STRIDE }, (_, at) => (at % STRIDE === STRIDE - 1 ? 0 : 33 + (at % 89))),
 );
 
-function bytesOf({ name, kind, bytes }, index) {
+function isLength(name, params) {
+  return /^(count|numOps)$/.test(name) && params.some((param) => param.name === name && !param.out);
+}
+
+function bytesOf({ args, params }, index) {
+  const { name, kind, bytes } = args[index];
   if (kind === 'structure') return memory.subarray(index * STRIDE, index * STRIDE + bytes);
   const word = Buffer.alloc(8);
   if (kind === 'float') word.writeFloatLE(index + 0.5);
-  else if (/^(count|numOps)$/.test(name)) word.writeUInt8(2);
+  else if (isLength(name, params)) word.writeUInt8(2);
   else word.writeBigUInt64LE(bytes === 8 ? BASE + BigInt(index * STRIDE) : BigInt(0xfedcba80 + index));
   return word.subarray(0, bytes);
 }
 
-function literalOf(argument, index) {
+function literalOf(signature, index) {
+  const argument = signature.args[index];
   if (argument.kind === 'structure') return `*(Structure${argument.bytes} *)(memory + ${index * STRIDE})`;
   if (argument.kind === 'float') return `${index}.5f`;
-  return `0x${Buffer.from(bytesOf(argument, index)).reverse().toString('hex')}`;
+  return `0x${Buffer.from(bytesOf(signature, index)).reverse().toString('hex')}`;
 }
 
 function echoLibrary(major) {
@@ -50,7 +56,7 @@ function echoLibrary(major) {
 function caller() {
   const calls = rows.map(({ symbol, signature, runtimeMajor }, row) => {
     const pointer = `((int (*)(${typeList(signature)}))begin(${row}, ${majors.indexOf(runtimeMajor)}, "${symbol}"))`;
-    return `if (${pointer}(${signature.args.map(literalOf).join(', ')})) return 1;`;
+    return `if (${pointer}(${signature.args.map((_, index) => literalOf(signature, index)).join(', ')})) return 1;`;
   });
   const code = `#include <dlfcn.h>
     #include <stdint.h>
@@ -98,7 +104,8 @@ for (const [mode, env] of [
       // The recorder may have called the same function itself just before.
       const received = lines[line].trimEnd().split(' ').slice(-row.signature.args.length);
       return row.signature.args.some(
-        (argument, index) => !isRelayed(row, argument) && received[index] !== bytesOf(argument, index).toString('hex'),
+        (argument, index) =>
+          !isRelayed(row, argument) && received[index] !== bytesOf(row.signature, index).toString('hex'),
       );
     });
     t.deepEqual(
@@ -108,10 +115,10 @@ for (const [mode, env] of [
   });
 }
 
-function expectedValue({ argument, offset, bytes, encoding, condition }, { args }) {
+function expectedValue({ argument, offset, bytes, encoding, condition }, signature) {
   // No field of this memory selects a member of a union.
   if (condition) return 0n;
-  const source = offset === undefined ? bytesOf(args[argument], argument) : memory.subarray(argument * STRIDE + offset);
+  const source = offset === undefined ? bytesOf(signature, argument) : memory.subarray(argument * STRIDE + offset);
   if (encoding === 'float') return bytes === 4 ? source.readFloatLE() : source.readDoubleLE();
   if (encoding === 'string') return memory.toString('latin1', argument * STRIDE, (argument + 1) * STRIDE - 1);
   const value = BigInt(`0x${Buffer.from(source.subarray(0, bytes)).reverse().toString('hex')}`);

@@ -124,6 +124,7 @@ test('a query on a live stream is counted, and one on a destroyed stream is logg
 for (const [cause, code] of [
   ['was destroyed', 'OK(cuStreamDestroy(stream));'],
   ['died with its context', 'OK(cuDevicePrimaryCtxReset(0));'],
+  ['died with the last release', 'OK(cuDevicePrimaryCtxRelease(0));'],
   ['is garbage', 'stream = (CUstream)0xdead0;'],
 ]) {
   test(`a query that crashes on a stream that ${cause} is in the trace`, async (t) => {

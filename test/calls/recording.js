@@ -27,7 +27,12 @@ export function namesOf(calls) {
  */
 export async function recordMain(t, body, { top = '', link = ['driver'], env, signal = null } = {}) {
   const code = `#include "extras.h"\n${top}\nint main(void) {\n${body}\n}\n`;
-  const flags = [`-I${dirname(fileURLToPath(extras))}`, compile(extras, { shared: true })];
+  const flags = [
+    '-Wno-unused',
+    '-Wno-misleading-indentation',
+    `-I${dirname(fileURLToPath(extras))}`,
+    compile(extras, { shared: true }),
+  ];
   const run = await record(t, compile({ code }, { link, flags }), { env });
   t.like(run, { status: signal ? null : 0, signal, stderr: '' });
   const { processes } = openTrace([run.folder]);

@@ -17,8 +17,9 @@ static Answer pass_on(void) { return (Answer){NULL, next_dlsym()}; }
 
 static bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 
-// cuInit or cudaMalloc, but not cudnnCreate or cublasCreate.
+// cuInit, cudaMalloc or __cudaLaunchKernel, but not cudnnCreate or cublasCreate.
 static bool may_be_cuda(const char *name) {
+  if (name && name[0] == '_' && name[1] == '_') name += 2;
   if (!name || name[0] != 'c' || name[1] != 'u') return false;
   return is_capital(name[2]) || (name[2] == 'd' && name[3] == 'a' && is_capital(name[4]));
 }

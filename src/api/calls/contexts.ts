@@ -67,8 +67,8 @@ cuDeviceGetProperties(prop: opaque, dev: device) since 2000; counted
 cuDeviceGetUuid(uuid: opaque, dev: device) since 9020; counted
 cuDeviceGetUuid_v2(uuid: opaque, dev: device) since 11040; counted
 cuDevicePrimaryCtxGetState(dev: device, out flags: flags volatile, out active: int volatile) since 7000; counted
-cuDevicePrimaryCtxRelease(dev: device) since 7000; before doubt_handles(); after doubt_handles()
-cuDevicePrimaryCtxRelease_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles()
+cuDevicePrimaryCtxRelease(dev: device) since 7000; after doubt_handles_if_inactive(dev)
+cuDevicePrimaryCtxRelease_v2(dev: device) since 11000; after doubt_handles_if_inactive(dev)
 cuDevicePrimaryCtxReset(dev: device) since 7000; before doubt_handles(); after doubt_handles()
 cuDevicePrimaryCtxReset_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles()
 cuDevicePrimaryCtxRetain(out pctx: context, dev: device) since 7000; after handle_created(pctx)

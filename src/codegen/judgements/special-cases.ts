@@ -18,10 +18,11 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuCtxGetCurrent$/, ['after observe_context(pctx)']],
   [/^cuCtx(PopCurrent|Destroy|Detach)|^cuGreenCtxDestroy$/, ['after forget_context()']],
   [
-    /^cu(CtxDestroy|CtxDetach|GreenCtxDestroy|DevicePrimaryCtx(Release|Reset)|(Module|Library)Unload)(_v2)?$/,
+    /^cu(CtxDestroy|CtxDetach|GreenCtxDestroy|DevicePrimaryCtxReset|(Module|Library)Unload)(_v2)?$/,
     ['before doubt_handles()', 'after doubt_handles()'],
   ],
 
+  [/^cuDevicePrimaryCtxRelease/, ['after doubt_handles_if_inactive(dev)']],
   [/^cuCtxCreate|^cuDevicePrimaryCtxRetain$/, ['after handle_created(pctx)']],
   [/^cuCtxFromGreenCtx$/, ['after handle_created(pContext)']],
   [/^cu(GreenCtx)?StreamCreate/, ['after handle_created(phStream)']],

@@ -31,6 +31,7 @@ void explain_failed_free(HOOK, uint64_t address);
 void handle_created(HOOK, uint64_t handle);
 void handle_destroyed(HOOK, uint64_t handle);
 void doubt_handles(HOOK);
+void doubt_handles_if_inactive(HOOK, uint64_t device);
 void log_if_set(HOOK, uint64_t output);
 
 // launches.c

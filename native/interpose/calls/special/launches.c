@@ -3,7 +3,6 @@
 // Only the driver knows a kernel's parameters. Asking before a launch could crash on a dead handle, or load the kernel
 // and so move a wait out of the program's call. So the first launch is described after it has succeeded, in an
 // addendum.
-#include "base/memory.h"
 #include "base/wire.h"
 #include "calls/handles.h"
 #include "calls/record.h"
@@ -11,7 +10,7 @@
 #include "calls/special/hooks.h"
 #include "calls/special/kernels.h"
 
-enum { MAX_PARAM_BYTES = 32768, MAX_KERNEL_PARAMS = 8192, MAX_EXTRA_OPTIONS = 8 };
+enum { MAX_PARAM_BYTES = 32768, MAX_KERNEL_PARAMS = 1024, MAX_EXTRA_OPTIONS = 8 };
 enum { EXTRA_END, EXTRA_BUFFER_POINTER, EXTRA_BUFFER_SIZE };
 
 // An offset and an address, as varints.
@@ -43,7 +42,15 @@ static uint8_t *write_from_params(uint8_t *at, const Items *items) {
 }
 
 static uint8_t *write_from_buffer(uint8_t *at, const Items *items) {
-  return write_addresses(at, items->source[0], 0, items->count);
+  const Kernel *kernel = items->source[0];
+  const uint8_t *buffer = items->source[1];
+  if (kernel->param_count == 0) return write_addresses(at, buffer, 0, items->count);
+  for (uint32_t i = 0; i < kernel->param_count; i++) {
+    KernelParam param = kernel->params[i];
+    if (param.offset + param.size <= items->count)
+      at = write_addresses(at, buffer + param.offset, param.offset, param.size);
+  }
+  return at;
 }
 
 static size_t buffer_size_of(const Kernel *kernel) {
@@ -65,8 +72,7 @@ static Items items_of_extra(const Kernel *kernel, const uint64_t *extra) {
     }
   }
   if (!is_followable(buffer) || size > MAX_PARAM_BYTES) return (Items){0};
-  if (kernel->param_count && size > buffer_size_of(kernel)) size = buffer_size_of(kernel);
-  return (Items){write_from_buffer, size / sizeof(uint64_t) * ITEM_BYTES, size, {pointer_to(buffer)}};
+  return (Items){write_from_buffer, size / sizeof(uint64_t) * ITEM_BYTES, size, {kernel, pointer_to(buffer)}};
 }
 
 static inline Items items_of(const Kernel *kernel, uint64_t params, uint64_t extra) {
@@ -149,9 +155,8 @@ COLD static KernelBinding describe(Thread *thread, uint64_t handle) {
     return binding;
   }
 
-  KernelParam *params = memory_map(MAX_KERNEL_PARAMS * sizeof *params);
-  binding.kernel = kernel_intern(name, params, params ? ask_for_params(thread, handle, binding.kind, params) : 0);
-  if (params) memory_unmap(params, MAX_KERNEL_PARAMS * sizeof *params);
+  KernelParam params[MAX_KERNEL_PARAMS];
+  binding.kernel = kernel_intern(name, params, ask_for_params(thread, handle, binding.kind, params));
   return binding;
 }
 
