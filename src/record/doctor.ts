@@ -4,7 +4,6 @@ import { messageOf } from '../api/errors.js';
 import { type BuildOptions, toolchain } from '../native/build.js';
 import { addonPath, probePath, recorderPath } from '../native/parts.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
-import { openTrace } from '../trace/open.js';
 import type { ProcessTrace } from '../trace/process.js';
 import { DRIVER_LIBRARY, initFailure } from './driver.js';
 import { recordingEnvironment } from './environment.js';
@@ -69,8 +68,7 @@ function tryDriver(recorder: string, build: BuildOptions): Diagnosis[] {
     raw = RawFolder.claim(undefined);
     const env = recordingEnvironment({ recorder, rawFolder: raw.path, jobId: 'doctor' });
     const run = spawnSync(probe, { env, encoding: 'utf8', timeout: PROBE_TIME_LIMIT_MS, killSignal: 'SIGKILL' });
-    const files = raw.files();
-    return judgeProbe(run, files.length > 0 ? openTrace(files).processes[0] : undefined);
+    return judgeProbe(run, raw.processes()[0]);
   } catch (error) {
     return [{ subject: 'driver', state: 'failed', detail: `not tried: ${messageOf(error)}` }];
   } finally {

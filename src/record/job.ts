@@ -82,7 +82,9 @@ export class Job {
     return this.raw.files().flatMap((path) => {
       const name = basename(path);
       const pid = Number(name.split('-').at(-2));
-      return readProcFile(pid, 'maps').includes(name) ? [pid] : [];
+      // A process has no mappings left while the driver cleans up after it, which can take seconds.
+      const maps = readProcFile(pid, 'maps');
+      return statusOf(pid) && (maps === '' || maps.includes(name)) ? [pid] : [];
     });
   }
 }

@@ -3,7 +3,7 @@ import { Binaries, type Binary } from '../symbols/binaries.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
 import { originOfModule } from '../symbols/origin.js';
 import { symbolize } from '../symbols/symbolize.js';
-import { type PackOptions, packTrace } from '../trace/pack.js';
+import { packTrace } from '../trace/pack.js';
 import type { ModuleInfo, ProcessTrace, SourceFrame } from '../trace/process.js';
 import { anonymizer } from './anonymize.js';
 
@@ -11,7 +11,6 @@ export interface PackSettings {
   readonly anonymize?: boolean;
   /** Folders in which to look for binaries and debug files. */
   readonly symbols?: readonly string[];
-  readonly ending?: PackOptions['ending'];
   readonly onWarning: (message: string) => void;
 }
 
@@ -35,7 +34,6 @@ export function pack(processes: readonly ProcessTrace[], path: string, settings:
       const found = module && symbols.get(keyOf(module))?.get(offset);
       return found?.length || !source ? found : source;
     },
-    ending: settings.ending,
     rewrite: settings.anonymize ? anonymizer(processes) : undefined,
   });
   return { path, bytes, calls, processes: processes.length };

@@ -7,6 +7,9 @@ export interface ProcessStatus {
   readonly group: number;
 }
 
+/** Counted from the first field after the command's name. */
+const THREADS_FIELD = 17;
+
 export function readProcFile(pid: number, name: string): string {
   return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
 }
@@ -14,8 +17,10 @@ export function readProcFile(pid: number, name: string): string {
 /** Undefined once the process has ended, even if nobody has collected it, as happens under a container's PID 1. */
 export function statusOf(pid: number): ProcessStatus | undefined {
   const stat = readProcFile(pid, 'stat');
-  const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return state && !'ZX'.includes(state) ? { pid, parent: Number(parent), group: Number(group) } : undefined;
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, group] = fields;
+  const hasEnded = !state || ('ZX'.includes(state) && Number(fields[THREADS_FIELD]) <= 1);
+  return hasEnded ? undefined : { pid, parent: Number(parent), group: Number(group) };
 }
 
 export function liveProcesses(): ProcessStatus[] {

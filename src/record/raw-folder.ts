@@ -2,6 +2,8 @@ import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { writing } from '../trace/file.js';
+import { openTrace } from '../trace/open.js';
+import type { ProcessTrace } from '../trace/process.js';
 import { RAW_EXTENSION } from '../trace/raw/layout.js';
 import { expand, placement } from './output.js';
 
@@ -26,6 +28,12 @@ export class RawFolder {
 
   files(): string[] {
     return rawFilesIn(this.path);
+  }
+
+  /** As far as they have got by now. */
+  processes(): readonly ProcessTrace[] {
+    const files = this.files();
+    return files.length > 0 ? openTrace(files).processes : [];
   }
 
   /** Gives up the folder. Only these files go, and the folder itself if it was made here and is then empty. */

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { CutraceError, messageOf } from '../api/errors.js';
 import { recorderPath } from '../native/parts.js';
-import { openTrace } from '../trace/open.js';
-import type { Ending, ProcessTrace } from '../trace/process.js';
+import type { ProcessTrace } from '../trace/process.js';
+import { noteEnding } from '../trace/raw/header.js';
 import { driverFolder, driverProblem } from './driver.js';
 import { recordingEnvironment } from './environment.js';
 import { Job } from './job.js';
@@ -102,20 +102,15 @@ async function supervise(job: Job, raw: RawFolder, hangTimeout: number | undefin
 }
 
 function finish(raw: RawFolder, run: Run, pattern: string, options: RecordOptions, listener: Listener) {
-  const files = raw.files();
   try {
-    const processes = files.length > 0 ? openTrace(files).processes : [];
+    for (const process of raw.processes()) noteHowKilled(process, run);
+    const processes = raw.processes();
     const problem = options.driver && driverProblem(options.driver, processes);
     if (problem) listener.warn(problem);
     if (processes.length === 0) listener.warn(noCallsMessage(expand(pattern, placement().rank, run.pid)));
-    const packed = [...(options.pack ? byOutput(processes, pattern, run.pid) : [])].map(([path, group]) =>
-      pack(group, path, {
-        anonymize: options.anonymize,
-        ending: (process) => endingOf(process, run),
-        onWarning: listener.warn,
-      }),
-    );
-    return { processes, packed };
+    const settings = { anonymize: options.anonymize, onWarning: listener.warn };
+    const outputs = options.pack ? [...byOutput(processes, pattern, run.pid)] : [];
+    return { processes, packed: outputs.map(([path, group]) => pack(group, path, settings)) };
   } catch (error) {
     const remedy = `the program's status was ${run.status}, and its raw files remain in ${raw.path}`;
     throw new CutraceError(`${messageOf(error)}; ${remedy}`, { cause: error });
@@ -140,12 +135,10 @@ function byOutput(processes: readonly ProcessTrace[], pattern: string, pid: numb
 }
 
 /** A killed process cannot say what ended it. */
-function endingOf({ ending, info }: ProcessTrace, run: Run): Ending | undefined {
-  if (ending.kind !== 'abrupt') return undefined;
-  const time = Math.max(
-    ending.time,
-    Math.round(((run.killed.get(info.pid) ?? run.endedAt) - info.originEpochMs) * 1e6),
-  );
-  if (run.killed.has(info.pid)) return { kind: 'timeout', time };
-  return info.pid === run.pid && run.signal ? { kind: 'abrupt', signal: run.signal, time } : undefined;
+function noteHowKilled({ ending, info, path }: ProcessTrace, run: Run): void {
+  if (ending.kind !== 'abrupt') return;
+  const stoppedAt = run.killed.get(info.pid);
+  const time = ((stoppedAt ?? run.endedAt) - info.originEpochMs) * 1e6;
+  if (stoppedAt) noteEnding(path, { kind: 'timeout', time });
+  else if (info.pid === run.pid && run.signal) noteEnding(path, { kind: 'abrupt', signal: run.signal, time });
 }

@@ -1,6 +1,5 @@
 import { isQuery } from '../api/names.js';
 import type { Call } from '../trace/call.js';
-import { openTrace } from '../trace/open.js';
 import type { ProcessTrace } from '../trace/process.js';
 import type { RawFolder } from './raw-folder.js';
 
@@ -47,13 +46,13 @@ export class Watchdog {
   }
 
   private readProgress(now: number): void {
-    const files = this.raw.files();
-    const processes = files.length > 0 ? openTrace(files).processes : [];
-    for (const process of processes) this.lastProgress = Math.max(this.lastProgress, lastProgressOf(process));
+    const processes = this.raw.processes();
     // Past the size cap calls are only counted, and the loss says how many.
     const losses = processes.flatMap((process) => process.losses.map((loss) => loss.reason)).join();
     if (losses !== this.losses) this.lastProgress = now;
     this.losses = losses;
+    const since = this.lastProgress;
+    this.lastProgress = Math.max(since, ...processes.map((process) => lastProgressOf(process, since)));
   }
 }
 
@@ -61,9 +60,9 @@ export class Watchdog {
  * When a process last began or finished a call that does something, in milliseconds since 1970. A query counts only
  * when it succeeds with an answer not seen since then, as when the next event of many has completed.
  */
-function lastProgressOf(process: ProcessTrace): number {
+function lastProgressOf(process: ProcessTrace, since: number): number {
   const answers = new Set<string>();
-  const cursor = process.cursor();
+  const cursor = process.cursor((since - process.info.originEpochMs) * 1e6);
   let last = 0;
   for (let call = cursor.next(); call; call = cursor.next()) {
     if (call.kind !== 'call' || call.parent) continue;
