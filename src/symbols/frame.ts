@@ -16,6 +16,8 @@ export interface Stacks {
   stack(site: number): readonly Frame[];
   /** The innermost frame of the user's own code. */
   location(site: number): Frame | null;
+  /** Whether that is the user's code indeed, rather than the nearest thing to it. */
+  isUsers(site: number): boolean;
   /** The runtime function that the program called, where a static runtime's symbols tell it. */
   via(site: number): string | undefined;
 }

@@ -47,6 +47,7 @@ function resolveStacks(process: ProcessTrace): Stacks {
       const step = locationOf(stepsAt(site));
       return step ? frameOf(step) : null;
     }),
+    isUsers: memoize((site: number) => locationOf(stepsAt(site))?.origin === 'user'),
     via: memoize((site: number) => viaOf(stepsAt(site))),
   };
 }

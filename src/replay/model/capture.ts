@@ -72,10 +72,12 @@ export class Capture {
 
 export class Captures {
   readonly active = new Set<Capture>();
+  latest: Capture | undefined = undefined;
   /** The latest call that began, broke or ended a capture. */
   lastChange: Call | undefined = undefined;
 
   begin(capture: Capture): void {
+    this.latest = capture;
     this.active.add(capture);
     this.lastChange = capture.began;
   }

@@ -1,0 +1,54 @@
+import type { Trace } from '../trace/process.js';
+import { type CheckSettings, ProcessCheck, type ProcessResult } from './check-process.js';
+import { mergeFindings } from './merge.js';
+import { checkInParallel, isWorthParallel } from './parallel.js';
+import { type CheckResult, SCHEMA_VERSION } from './report-types.js';
+import { rules as builtInRules } from './rules/index.js';
+
+export interface CheckOptions extends CheckSettings {
+  /** From 0 to 1. */
+  readonly onProgress?: (fraction: number) => void;
+}
+
+/** Replays every process of a trace against the model, and reports what the rules find. */
+export async function check(trace: Trace, options: CheckOptions = {}): Promise<CheckResult> {
+  const { onProgress, ...settings } = options;
+  const sizes = trace.processes.map(({ size }) => size);
+  const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+  const fractions = sizes.map(() => 0);
+  const progressOf = (position: number, fraction: number): void => {
+    fractions[position] = fraction;
+    onProgress?.(sizes.reduce((sum, size, at) => sum + size * (fractions[at] ?? 0), 0) / total);
+  };
+  const results = isWorthParallel(trace, settings)
+    ? await checkInParallel(trace, settings, progressOf)
+    : trace.processes.map((process, position) =>
+        new ProcessCheck(trace, process, settings).finish((fraction) => progressOf(position, fraction)),
+      );
+  return combineResults(results, settings);
+}
+
+/** Makes one report of the results of a trace's processes. */
+export function combineResults(results: readonly ProcessResult[], settings: CheckSettings = {}): CheckResult {
+  const sum = (key: 'calls' | 'counted' | 'threads' | 'predicted' | 'divergences'): number =>
+    results.reduce((total, result) => total + result[key], 0);
+  const factsOf = (id: string): unknown[] => results.flatMap(({ facts }) => facts.get(id) ?? []);
+  const joined = (settings.rules ?? builtInRules).flatMap((rule) => rule.join?.(factsOf(rule.id)) ?? []);
+  const losses = [...new Set(results.flatMap((result) => result.losses))];
+  const runMs = new Map(results.map((result) => [result.id, result.runMs]));
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    summary: {
+      calls: sum('calls'),
+      predicted: sum('predicted'),
+      divergences: sum('divergences'),
+      complete: losses.length === 0,
+      unmodelled: [...new Set(results.flatMap((result) => result.unmodelled))].sort(),
+      processes: results.length,
+      threads: sum('threads'),
+      counted: sum('counted'),
+      losses,
+    },
+    findings: mergeFindings([...results.flatMap((result) => result.findings), ...joined], runMs, settings),
+  };
+}

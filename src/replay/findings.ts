@@ -1,0 +1,150 @@
+/** Turns what rules report into findings: one for each bug, with its repeats counted and its consequences folded in. */
+import { type Call, outermost } from '../trace/call.js';
+import { CallDescriber } from './describe.js';
+import { isFailure } from './model/codes.js';
+import type { Finding, Related, Severity } from './report-types.js';
+import type { Draft, Link, Rule } from './rules/rule.js';
+
+export const RELATED_LIMIT = 8;
+export const OCCURRENCE_LIMIT = 100;
+const CONSEQUENCE_LIMIT = 3;
+
+/** The occurrences of one rule at one site, with one cause. */
+interface Group {
+  readonly rule: Rule;
+  /** The first, or for a stall the worst. */
+  draft: Draft;
+  severity: Severity;
+  count: number;
+  stalledNs: number;
+  /** The first ones, or for a stall the worst. */
+  calls: { readonly call: Call; readonly stalledNs: number }[];
+  latest: Call;
+  readonly consequences: Call[];
+}
+
+/** The findings of one process. */
+export class Findings {
+  private readonly groups = new Map<string, Group>();
+  private readonly blamed = new WeakMap<object, Group>();
+  private readonly explained = new WeakSet<Call>();
+
+  constructor(private readonly describer: CallDescriber) {}
+
+  isBlamed(about: object): boolean {
+    return this.blamed.has(about);
+  }
+
+  isExplained(call: Call): boolean {
+    return this.explained.has(outermost(call));
+  }
+
+  report(rule: Rule, draft: Draft): void {
+    const { call, about = [] } = draft;
+    const severity = draft.severity ?? rule.severity;
+    const culprit = about.map((object) => object && this.blamed.get(object)).find(Boolean);
+    const repeats = culprit?.rule === rule && culprit.draft.call.site === call.site;
+    const group = culprit ?? this.groupOf(rule, draft, severity);
+    if (culprit && !repeats) {
+      this.follow(culprit, call);
+      // A failure that follows from a guess confirms it.
+      if (severity === 'error' && isFailure(call.result) && culprit.rule.severity === 'error')
+        culprit.severity = 'error';
+    } else this.count(group, draft);
+    for (const object of about) if (object && !this.blamed.has(object)) this.blamed.set(object, group);
+    if (severity !== 'note' || isFailure(call.result)) this.explained.add(outermost(call));
+  }
+
+  fold(about: object | undefined, call: Call): boolean {
+    const group = about && this.blamed.get(about);
+    if (!group) return false;
+    this.follow(group, call);
+    this.explained.add(outermost(call));
+    return true;
+  }
+
+  /** One finding for each group. `mergeFindings` joins those at one line, and gives them their fingerprints. */
+  list(keep: (rule: Rule, call: Call) => boolean): Finding[] {
+    return [...this.groups.values()]
+      .filter(({ rule, draft }) => keep(rule, draft.call))
+      .map((group) => this.describe(group));
+  }
+
+  private groupOf(rule: Rule, draft: Draft, severity: Severity): Group {
+    const { call } = draft;
+    const cause = draft.stalledNs === undefined ? draft.related?.find(Boolean)?.call.site : undefined;
+    const key = `${rule.id} ${severity} ${call.fn.id} ${call.site} ${call.result} ${cause}`;
+    let group = this.groups.get(key);
+    if (!group) {
+      group = { rule, draft, severity, count: 0, stalledNs: 0, calls: [], latest: call, consequences: [] };
+      this.groups.set(key, group);
+    }
+    return group;
+  }
+
+  private count(group: Group, draft: Draft): void {
+    const { call, stalledNs = 0, count = 1 } = draft;
+    group.stalledNs += stalledNs;
+    if (stalledNs > (group.draft.stalledNs ?? 0)) group.draft = draft;
+    // One runtime call can make several driver calls that are wrong in the same way.
+    if (group.count > 0 && outermost(group.latest) === outermost(call)) return;
+    group.count += count;
+    group.latest = call;
+    if (group.calls.length < OCCURRENCE_LIMIT || stalledNs > 0) group.calls.push({ call, stalledNs });
+    if (group.calls.length > 2 * OCCURRENCE_LIMIT) group.calls = worstOf(group.calls);
+  }
+
+  private follow({ consequences, draft }: Group, call: Call): void {
+    const isNew = [draft.call, ...consequences].every((known) => known.site !== call.site);
+    if (isNew && consequences.length < CONSEQUENCE_LIMIT) consequences.push(call);
+  }
+
+  private describe({ rule, draft, severity, count, stalledNs, calls, consequences }: Group): Finding {
+    const { describer } = this;
+    const links = (draft.related ?? []).filter((link) => link !== undefined).slice(0, RELATED_LIMIT);
+    const followers = consequences.map(
+      (call): Link => ({ role: 'consequence', label: this.consequenceLabel(call), call }),
+    );
+    return {
+      ...findingOf(rule, {
+        call: describer.describeOutermost(draft.call),
+        message: draft.message,
+        hint: draft.hint,
+        related: [...links, ...followers].slice(0, RELATED_LIMIT).map((link) => this.relate(link)),
+      }),
+      severity,
+      count,
+      ...(draft.stalledNs !== undefined && { stalledMs: stalledNs / 1e6, worstMs: draft.stalledNs / 1e6 }),
+      occurrences: worstOf(calls).map(({ call }) => ({
+        process: describer.process.info.id,
+        index: outermost(call).index,
+        durationNs: describer.durationOf(outermost(call)),
+      })),
+    };
+  }
+
+  private consequenceLabel(call: Call): string {
+    const name = this.describer.nameOf(call);
+    return isFailure(call.result) ? `as a result, ${name} fails here` : `${name} is affected here too`;
+  }
+
+  private relate({ role, label, call, process }: Link): Related {
+    return { role, label, call: (process ? new CallDescriber(process) : this.describer).describeOutermost(call) };
+  }
+}
+
+function worstOf(calls: Group['calls']): Group['calls'] {
+  return calls
+    .toSorted((a, b) => b.stalledNs - a.stalledNs)
+    .slice(0, OCCURRENCE_LIMIT)
+    .sort((a, b) => a.call.index - b.call.index);
+}
+
+/** A finding of one occurrence, not yet fingerprinted. */
+export function findingOf(
+  { id, severity }: Pick<Rule, 'id' | 'severity'>,
+  { call, message, hint, related }: Pick<Finding, 'call' | 'message' | 'hint' | 'related'>,
+): Finding {
+  const occurrences = [{ process: call.process.id, index: call.index, durationNs: call.durationNs }];
+  return { rule: id, severity, message, hint, count: 1, fingerprint: '', call, related, occurrences };
+}

@@ -1,0 +1,100 @@
+/** Joins the findings of all stacks and processes into one for each line, and ranks and fingerprints them. */
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import { OCCURRENCE_LIMIT } from './findings.js';
+import type { CallReport, Finding, Severity } from './report-types.js';
+import type { RuleSettings } from './rules/rule.js';
+
+export const DEFAULT_STALL_THRESHOLD_MS = 20;
+
+const severities: readonly Severity[] = ['error', 'warning', 'note'];
+
+/** `runMs` is each process's run time, by id. */
+export function mergeFindings(
+  findings: readonly Finding[],
+  runMs: ReadonlyMap<string, number>,
+  { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS }: RuleSettings,
+): Finding[] {
+  const merged = groupBy(findings, placeOf).map((same) => graded(combine(same, runMs), stallThresholdMs));
+  return fingerprinted(merged).sort(
+    (a, b) =>
+      severities.indexOf(a.severity) - severities.indexOf(b.severity) ||
+      (b.stalledMs ?? Number.MAX_VALUE) - (a.stalledMs ?? Number.MAX_VALUE) ||
+      a.call.startNs - b.call.startNs,
+  );
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+function lineOf({ location }: CallReport): string {
+  return location?.line ? `${location.file}:${location.line}` : `${location?.module}+${location?.offset}`;
+}
+
+function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
+  return stalledMs === undefined && related[0]?.role !== 'consequence' ? related[0]?.call : undefined;
+}
+
+function placeOf(finding: Finding): string {
+  const { rule, severity, call } = finding;
+  const cause = causeOf(finding);
+  return [rule, severity, call.via ?? call.function, lineOf(call), cause && lineOf(cause)].join('\n');
+}
+
+function combine(same: readonly Finding[], runMs: ReadonlyMap<string, number>): Finding {
+  const sum = (part: (finding: Finding) => number): number => same.reduce((total, one) => total + part(one), 0);
+  const lead = same.reduce((best, one) => ((one.worstMs ?? 0) > (best.worstMs ?? 0) ? one : best));
+  const ranks = [...new Set(same.flatMap(({ call }) => call.process.rank ?? []))].sort((a, b) => a - b);
+  const occurrences = same.flatMap((one) => one.occurrences);
+  const finding = { ...lead, count: sum((one) => one.count), ...(ranks.length > 0 && { ranks }) };
+  if (lead.stalledMs === undefined) return { ...finding, occurrences: occurrences.slice(0, OCCURRENCE_LIMIT) };
+  const worst = new Set(occurrences.toSorted((a, b) => b.durationNs - a.durationNs).slice(0, OCCURRENCE_LIMIT));
+  const stalledMs = sum((one) => one.stalledMs ?? 0);
+  const processes = new Set(same.map(({ call }) => call.process.id));
+  const totalMs = [...processes].reduce((total, id) => total + (runMs.get(id) ?? 0), 0);
+  return {
+    ...finding,
+    stalledMs,
+    shareOfRun: totalMs > 0 ? Math.min(1, stalledMs / totalMs) : 0,
+    occurrences: occurrences.filter((occurrence) => worst.has(occurrence)),
+  };
+}
+
+/** A stall that costs little is a note. */
+function graded(finding: Finding, thresholdMs: number): Finding {
+  const { severity, stalledMs, worstMs = 0 } = finding;
+  if (severity !== 'warning' || stalledMs === undefined) return finding;
+  return stalledMs >= thresholdMs && worstMs >= thresholdMs / 4 ? finding : { ...finding, severity: 'note' };
+}
+
+/** Where a call is, by what an edit elsewhere, a rebuild or a move to another folder leaves alone. */
+function identityOf({ via, function: name, location }: CallReport): string {
+  return [via ?? name, basename(location?.file ?? location?.module ?? ''), location?.function].join(' ');
+}
+
+/** Findings that are alike in all but their lines are told apart by the order of those lines. */
+function fingerprinted(findings: readonly Finding[]): Finding[] {
+  const identity = (finding: Finding): string => {
+    const cause = causeOf(finding);
+    return [finding.rule, identityOf(finding.call), cause && identityOf(cause)].join('\n');
+  };
+  const position = (call: CallReport | undefined): number =>
+    call?.location?.line ?? Number(call?.location?.offset ?? 0);
+  return groupBy(findings, identity).flatMap((alike) =>
+    alike
+      .sort((a, b) => position(a.call) - position(b.call) || position(causeOf(a)) - position(causeOf(b)))
+      .map((finding, ordinal) => ({
+        ...finding,
+        fingerprint: createHash('sha256')
+          .update(`${identity(finding)}\n${ordinal}`)
+          .digest('hex')
+          .slice(0, 16),
+      })),
+  );
+}

@@ -1,0 +1,49 @@
+import type { ThreadState } from '../model/contexts.js';
+import type { Rule } from './rule.js';
+import { link, nameOf, threadName } from './words.js';
+
+export const contextStackImbalance: Rule = {
+  id: 'context-stack-imbalance',
+  severity: 'warning',
+  summary: 'A context is pushed and never popped, or popped once too often',
+  restsOnAbsence: true,
+  watch(scene) {
+    function reportUnpopped(thread: ThreadState, when: string): void {
+      const pushes = thread.stack.flatMap(({ pushed }) => (pushed?.fn.name === 'cuCtxPushCurrent' ? [pushed] : []));
+      for (const call of pushes) {
+        // Frameworks push one context for the life of a thread, which harms nothing and is not the user's to change.
+        const forLife = thread.stack.length === 1 && scene.process.site(call.site).python.length > 0;
+        scene.report({
+          call,
+          severity: forLife ? 'note' : 'warning',
+          message: `The context that this ${nameOf(scene, call)} pushed was never popped: it was still on the stack of ${threadName(call)} when ${when}.`,
+          hint: 'Pop it on every path, early returns and exceptions included: a scope guard does that. To keep a context current for good, use cuCtxSetCurrent.',
+        });
+      }
+    }
+    return {
+      violated({ call, thread }, violation) {
+        if (violation.kind !== 'empty-stack') return;
+        scene.report({
+          call,
+          message: `${nameOf(scene, call)} finds no context to pop on ${threadName(call)}.`,
+          hint: 'Pair each pop with one push on the same thread. Destroying the current context, or setting null, pops it too.',
+          related: [link('switched', 'the last context left the stack here', thread.lastSwitch)],
+          about: [thread.lastSwitch],
+        });
+      },
+      marked(mark, thread) {
+        if (mark.kind === 'threadExit') reportUnpopped(thread, 'the thread ended');
+      },
+      finished() {
+        if (scene.process.ending.kind !== 'exit') return;
+        const busy = new Set(scene.inFlight.map((step) => step.thread));
+        // Exit can catch another thread between its push and its pop.
+        for (const thread of scene.model.contexts.threads.values()) {
+          const caught = thread.info.tid !== scene.process.info.pid && thread.stack.length === 1;
+          if (!busy.has(thread) && !caught) reportUnpopped(thread, 'the process ended');
+        }
+      },
+    };
+  },
+};

@@ -1,0 +1,30 @@
+import type { Rule } from './rule.js';
+import { actor, capitalised, contextName, creation, destruction, endingVerb, link, upshot } from './words.js';
+
+export const destroyedContext: Rule = {
+  id: 'destroyed-context',
+  severity: 'error',
+  summary: 'A call installs or needs a context that no longer exists',
+  watch: (scene) => ({
+    violated({ call, thread }, violation) {
+      if (violation.kind !== 'dead-context') return;
+      const { context, named } = violation;
+      const placed = named ? undefined : thread.top?.placed;
+      const relation = named ? 'is given' : 'needs the current context, but that is';
+      scene.report({
+        call,
+        message: `${capitalised(actor(scene, call))} ${relation} ${contextName(context)}, which was ${endingVerb(context)}${upshot(call)}.`,
+        hint:
+          context.kind === 'primary'
+            ? 'Hold a reference with cuDevicePrimaryCtxRetain for as long as you use the primary context, and retain it again after a reset.'
+            : 'Destroying a context pops it only from the thread that does so. Let every thread finish with it and drop its saved handle first.',
+        related: [
+          destruction(context),
+          placed === context.created ? undefined : link('switched', 'made current on this thread here', placed),
+          creation(context),
+        ],
+        about: [context.ending?.call],
+      });
+    },
+  }),
+};

@@ -1,0 +1,61 @@
+import { apiError } from './api-error.js';
+import { callAfterShutdown } from './call-after-shutdown.js';
+import { callInCallback } from './call-in-callback.js';
+import { captureViolation } from './capture-violation.js';
+import { contextPoisoned } from './context-poisoned.js';
+import { contextStackImbalance } from './context-stack-imbalance.js';
+import { crossContextFree } from './cross-context-free.js';
+import { destroyedContext } from './destroyed-context.js';
+import { destroyedHandle } from './destroyed-handle.js';
+import { doubleFree } from './double-free.js';
+import { freeAfterContextLoss } from './free-after-context-loss.js';
+import { freeDeviceHeap } from './free-device-heap.js';
+import { freeInteriorPointer } from './free-interior-pointer.js';
+import { freeUnknownPointer } from './free-unknown-pointer.js';
+import { ipcLifetime } from './ipc-lifetime.js';
+import { leak } from './leak.js';
+import { managedDeviceMismatch } from './managed-device-mismatch.js';
+import { mismatchedFree } from './mismatched-free.js';
+import { modelDivergence } from './model-divergence.js';
+import { noCurrentContext } from './no-current-context.js';
+import { outOfBounds } from './out-of-bounds.js';
+import { primaryContextImbalance } from './primary-context-imbalance.js';
+import type { Rule } from './rule.js';
+import { strayContext } from './stray-context.js';
+import { streamRace } from './stream-race.js';
+import { useAfterContextLoss } from './use-after-context-loss.js';
+import { useAfterFork } from './use-after-fork.js';
+import { useAfterFree } from './use-after-free.js';
+import { wrongContext } from './wrong-context.js';
+
+/** In order of precedence: where several fit one call, the first explains it. */
+export const rules: readonly Rule[] = [
+  useAfterFork,
+  callAfterShutdown,
+  callInCallback,
+  contextPoisoned,
+  freeAfterContextLoss,
+  useAfterContextLoss,
+  destroyedHandle,
+  destroyedContext,
+  contextStackImbalance,
+  noCurrentContext,
+  primaryContextImbalance,
+  captureViolation,
+  wrongContext,
+  strayContext,
+  doubleFree,
+  freeDeviceHeap,
+  freeUnknownPointer,
+  freeInteriorPointer,
+  mismatchedFree,
+  useAfterFree,
+  outOfBounds,
+  streamRace,
+  crossContextFree,
+  managedDeviceMismatch,
+  ipcLifetime,
+  apiError,
+  modelDivergence,
+  leak,
+];

@@ -1,0 +1,90 @@
+import { arg, type Call } from '../../trace/call.js';
+import { findingOf } from '../findings.js';
+import type { Resource } from '../model/resource.js';
+import { inputOf, outputOf } from '../model/semantics.js';
+import type { CallReport, Finding } from '../report-types.js';
+import type { Rule } from './rule.js';
+import { nameOf, thing } from './words.js';
+
+/** Times are on the clock of the host that `key` names along with the handle. */
+type Fact = { readonly key: string; readonly call: CallReport; readonly from: bigint; readonly to: bigint } & (
+  | { readonly kind: 'opened' }
+  | { readonly kind: 'freed'; readonly phrase: string; readonly created: CallReport | undefined }
+);
+
+export const ipcLifetime: Rule = {
+  id: 'ipc-lifetime',
+  severity: 'error',
+  summary: 'The exporter frees memory that another process still has open',
+  restsOnAbsence: true,
+  watch(scene) {
+    const { describer, process } = scene;
+    const shared = new Map<Resource, { readonly key: string; readonly opened: Call | undefined }>();
+    const onHost = (time: number): bigint =>
+      process.info.origin + BigInt(Math.round(Math.min(time, process.ending.time)));
+    const publish = (fact: Fact): void => scene.publish(fact);
+    const publishOpen = (key: string, opened: Call, until: number): void =>
+      publish({
+        kind: 'opened',
+        key,
+        call: describer.describeOutermost(opened),
+        from: onHost(opened.end),
+        to: onHost(until),
+      });
+    return {
+      functions: /^cu(Ipc(Get|Open)MemHandle|MemPool(Export|Import)Pointer)$/,
+      returned({ call, subject, succeeded }) {
+        if (!succeeded || !subject || shared.has(subject)) return;
+        const opens = /Open|Import/.test(call.fn.name);
+        const handle = arg(call, (opens ? inputOf : outputOf)(call.fn, 'opaque'));
+        shared.set(subject, { key: `${process.info.bootId} ${handle}`, opened: opens ? call : undefined });
+      },
+      ended(resource) {
+        const entry = shared.size > 0 ? shared.get(resource) : undefined;
+        const call = resource.ending?.call;
+        if (!entry || !call) return;
+        shared.delete(resource);
+        if (entry.opened) publishOpen(entry.key, entry.opened, call.start);
+        else {
+          const phrase = `${nameOf(scene, call)} frees ${thing(resource)}`;
+          const created = resource.created && describer.describeOutermost(resource.created);
+          const [from, to] = [onHost(call.start), onHost(call.end)];
+          publish({
+            kind: 'freed',
+            key: entry.key,
+            call: describer.describeOutermost(call),
+            from,
+            to,
+            phrase,
+            created,
+          });
+        }
+      },
+      finished() {
+        for (const { key, opened } of shared.values()) if (opened) publishOpen(key, opened, process.ending.time);
+      },
+    };
+  },
+  join(published) {
+    const facts = published as readonly Fact[];
+    const opens = new Map<string, Fact[]>();
+    for (const fact of facts) if (fact.kind === 'opened') opens.set(fact.key, [...(opens.get(fact.key) ?? []), fact]);
+    return facts.flatMap((free): Finding[] => {
+      const open = opens.get(free.key)?.find(({ from, to }) => from < free.from && to > free.to);
+      if (free.kind !== 'freed' || !open) return [];
+      const { pid, rank } = open.call.process;
+      const importer = rank === null ? `process ${pid}` : `rank ${rank}`;
+      return [
+        findingOf(ipcLifetime, {
+          call: free.call,
+          message: `${free.phrase} that ${importer} still has open.`,
+          hint: 'Have each importer close the handle and say so before the exporter frees the memory or exits.',
+          related: [
+            { role: 'retained', label: `opened here by ${importer}, and not yet closed`, call: open.call },
+            ...(free.created ? [{ role: 'created', label: 'allocated here', call: free.created } as const] : []),
+          ],
+        }),
+      ];
+    });
+  },
+};

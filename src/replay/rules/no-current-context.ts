@@ -1,0 +1,25 @@
+import type { Rule } from './rule.js';
+import { actor, capitalised, link, threadName } from './words.js';
+
+/** Programs call these to find out whether there is a context. */
+const probes = /^cuCtxGet(Device|ApiVersion|Flags|Id)$|^cu(Stream(GetCtx|IsCapturing)|PointerGetAttributes?)$/;
+
+export const noCurrentContext: Rule = {
+  id: 'no-current-context',
+  severity: 'error',
+  summary: 'A call needs a context, on a thread that has none',
+  restsOnAbsence: true,
+  watch: (scene) => ({
+    violated({ call, thread }, violation) {
+      if (violation.kind !== 'no-context' || probes.test(call.fn.name)) return;
+      const { lastSwitch } = thread;
+      scene.report({
+        call,
+        message: `${capitalised(actor(scene, call))} needs a current context, and ${threadName(call)} ${lastSwitch ? 'no longer has one' : 'has never had one'}.`,
+        hint: 'Contexts are current per thread. Call cuCtxSetCurrent or cuCtxPushCurrent on this thread first; with the runtime, cudaSetDevice does that.',
+        related: [link('switched', 'the thread gave up its last context here', lastSwitch)],
+        about: [lastSwitch ?? thread],
+      });
+    },
+  }),
+};

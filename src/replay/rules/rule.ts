@@ -1,0 +1,92 @@
+/** What a rule is, and what it is given. */
+import type { Call } from '../../trace/call.js';
+import type { ProcessTrace } from '../../trace/process.js';
+import type { Inheritance } from '../ancestry.js';
+import type { CallDescriber } from '../describe.js';
+import type { Model } from '../model/model.js';
+import type { Step } from '../model/step.js';
+import type { Violation } from '../model/violation.js';
+import type { Observer } from '../replay.js';
+import type { Finding, RelatedRole, Severity } from '../report-types.js';
+
+export interface RuleSettings {
+  /** NVTX ranges in which no call may synchronise. */
+  readonly noSyncIn?: readonly string[];
+  /** The total at one site from which a stall is a warning. Its worst case must reach a quarter of that. */
+  readonly stallThresholdMs?: number;
+}
+
+/** A call that a finding leads back to. */
+export interface Link {
+  readonly role: RelatedRole;
+  readonly label: string;
+  readonly call: Call;
+  /** Where the call is another process's. */
+  readonly process?: ProcessTrace;
+}
+
+/** One occurrence of a finding. Those with the same rule, source line and first link become one finding. */
+export interface Draft {
+  readonly call: Call;
+  /** One plain sentence. */
+  readonly message: string;
+  /** What to do. */
+  readonly hint: string;
+  /** The first one should be the cause. */
+  readonly related?: readonly (Link | undefined)[];
+  /** If not the rule's own. */
+  readonly severity?: Severity;
+  /** What the bug is about. A later draft about any of the same objects is a consequence of this one, not a finding. */
+  readonly about?: readonly (object | undefined)[];
+  /** For a stall, the time lost. The worst occurrence speaks for the finding, and its links do not split it. */
+  readonly stalledNs?: number;
+  /** Where the draft stands for several occurrences. */
+  readonly count?: number;
+}
+
+/** One process under check. */
+export interface Scene {
+  readonly process: ProcessTrace;
+  readonly model: Model;
+  readonly describer: CallDescriber;
+  readonly settings: RuleSettings;
+  readonly inheritance: Inheritance | undefined;
+  /** Calls that were entered and have not returned. */
+  readonly inFlight: readonly Step[];
+  report(draft: Draft): void;
+  /** Adds the call as a consequence to the finding that is about this object. Returns whether there is one. */
+  fold(about: object | undefined, call: Call): boolean;
+  /** Whether some finding is about this object. */
+  isBlamed(about: object): boolean;
+  /** Whether an error or a warning already accounts for the call. */
+  isExplained(call: Call): boolean;
+  /** State that several rules share: `create` runs once for each process, and its result watches the replay too. */
+  shared<T extends Watcher>(create: (scene: Scene) => T): T;
+  /** Keeps plain data for the rule's `join`. */
+  publish(fact: unknown): void;
+}
+
+/** A rule at work on one process. Rules are asked in order, and the first to explain a call ends the asking. */
+export interface Watcher extends Observer {
+  /** Limits `entered` and `returned` to the driver functions whose names match. */
+  readonly functions?: RegExp;
+  /** The call broke a precondition, and has returned or never will. */
+  violated?(step: Step, violation: Violation): void;
+  /** The call failed. */
+  failed?(step: Step): void;
+  /** The driver did what the model ruled out. */
+  diverged?(step: Step): void;
+  /** The trace has ended. */
+  finished?(): void;
+}
+
+export interface Rule {
+  readonly id: string;
+  readonly severity: Severity;
+  readonly summary: string;
+  /** It concludes from calls that were not made, so it is silent on a trace that lost some. */
+  readonly restsOnAbsence?: boolean;
+  watch(scene: Scene): Watcher;
+  /** Concludes from what `watch` published in all processes. */
+  join?(facts: readonly unknown[]): readonly Finding[];
+}

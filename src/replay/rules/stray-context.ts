@@ -1,0 +1,83 @@
+import type { Call } from '../../trace/call.js';
+import type { Context } from '../model/contexts.js';
+import type { Step } from '../model/step.js';
+import type { Rule } from './rule.js';
+import { creation, link, nameOf, threadName } from './words.js';
+
+const ownContextHint =
+  'The runtime uses whichever context is current, and binds the primary one only where there is none or cudaSetDevice is called. Make your context current first and leave cudaSetDevice out; or use the primary context (cuDevicePrimaryCtxRetain) in place of your own.';
+
+export const strayContext: Rule = {
+  id: 'stray-context',
+  severity: 'warning',
+  summary: "The runtime makes or binds a primary context beside the program's own, or on a device that is never used",
+  restsOnAbsence: true,
+  watch(scene) {
+    const { contexts } = scene.model;
+    /** The runtime's first call that made or bound each primary context. */
+    const bindings = new Map<Context, Call>();
+    const reported = new Set<Context>();
+    const own = new Set<Context>();
+
+    /** Whether the primary context is there only because of the runtime. */
+    const isRuntimes = ({ device }: Context): boolean => device?.retains === device?.runtimeRetains;
+
+    function reportBeside(primary: Context, call: Call, beside: Context): void {
+      if (reported.has(primary)) return;
+      reported.add(primary);
+      scene.report({
+        call,
+        message: `${nameOf(scene, call)} makes the runtime use the primary context of device ${primary.device?.ordinal}, beside the program's own context ${beside.id}.`,
+        hint: ownContextHint,
+        related: [creation(beside, "the program's own context was ")],
+      });
+    }
+
+    function bound({ call, context: before, thread }: Step, primary: Context): void {
+      if (!bindings.has(primary)) bindings.set(primary, call);
+      if (before?.kind === 'created' && !before.ending) {
+        // Only binding replaces anything; a retain on the way there says nothing yet.
+        if (call.fn.name !== 'cuCtxSetCurrent') return;
+        reported.add(primary);
+        const pushed = thread.top?.pushed;
+        scene.report({
+          call,
+          message: `${nameOf(scene, call)} replaces the program's own context ${before.id} on ${threadName(call)} with the primary context of device ${primary.device?.ordinal}.`,
+          hint: ownContextHint,
+          related: [
+            pushed === before.created ? undefined : link('switched', `context ${before.id} was pushed here`, pushed),
+            creation(before, `context ${before.id} was `),
+          ],
+        });
+        return;
+      }
+      const beside = [...own].find((context) => context.device === primary.device);
+      if (beside && isRuntimes(primary)) reportBeside(primary, call, beside);
+    }
+
+    return {
+      functions: /^cu(CtxSetCurrent|DevicePrimaryCtxRetain|CtxCreate)$/,
+      returned(step) {
+        const context = step.succeeded ? contexts.get(step.subject?.handle ?? 0) : undefined;
+        if (context?.kind === 'primary' && step.byRuntime && !context.ending) bound(step, context);
+        if (context?.kind !== 'created' || step.call.fn.name !== 'cuCtxCreate') return;
+        own.add(context);
+        const primary = context.device?.primary;
+        const binding = primary && !primary.ending && isRuntimes(primary) && bindings.get(primary);
+        if (binding) reportBeside(primary, binding, context);
+      },
+      ended: (resource) => void (resource.type === 'context' && own.delete(resource as Context)),
+      finished() {
+        const used = new Set(contexts.all.flatMap((context) => (context.used ? [context.device] : [])));
+        for (const [primary, call] of bindings) {
+          if (used.size === 0 || used.has(primary.device) || reported.has(primary)) continue;
+          scene.report({
+            call,
+            message: `${nameOf(scene, call)} makes the runtime create a context on device ${primary.device?.ordinal}, which the program never uses.`,
+            hint: 'A context takes hundreds of MiB of that device. Call cudaSetDevice on every thread before its first other CUDA call, or hide the device with CUDA_VISIBLE_DEVICES.',
+          });
+        }
+      },
+    };
+  },
+};

@@ -1,0 +1,27 @@
+import type { Rule } from './rule.js';
+import { actor, capitalised, creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
+
+export const useAfterContextLoss: Rule = {
+  id: 'use-after-context-loss',
+  severity: 'error',
+  summary: 'Memory, a stream, an event or a module is used after it died with its context',
+  watch: (scene) => ({
+    violated({ call, work }, violation) {
+      if (violation.kind !== 'dead-memory' && violation.kind !== 'dead-handle') return;
+      const memory = violation.kind === 'dead-memory' ? violation : undefined;
+      const resource = violation.kind === 'dead-memory' ? violation.allocation : violation.resource;
+      if (!resource.lostWithContext) return;
+      const use = memory ? deadUse(scene, call, memory) : `${capitalised(actor(scene, call))} is given`;
+      const pinned =
+        memory?.allocation.kind === 'pinned' ? ' Pinned memory belongs to its context too, even when portable.' : '';
+      scene.report({
+        call,
+        severity: memory?.use === 'argument' ? 'warning' : 'error',
+        message: `${use} ${thing(resource)} that died when its context was ${endingVerb(resource)}${upshot(call)}.`,
+        hint: `Keep the context alive until the last use, or make the object anew in a live one.${pinned}`,
+        related: [destruction(resource), memory && nodeLink(memory), creation(resource)],
+        about: [resource.ending?.call, work],
+      });
+    },
+  }),
+};

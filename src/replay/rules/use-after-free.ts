@@ -1,0 +1,26 @@
+import type { Rule } from './rule.js';
+import { creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
+
+export const useAfterFree: Rule = {
+  id: 'use-after-free',
+  severity: 'error',
+  summary: 'Freed memory is used in a copy, a memset, a kernel argument or a launched graph',
+  watch: (scene) => ({
+    violated({ call, work }, violation) {
+      if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
+        return;
+      const { allocation, node } = violation;
+      const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
+      scene.report({
+        call,
+        severity: violation.use === 'argument' ? 'warning' : 'error',
+        message: `${deadUse(scene, call, violation)} ${thing(allocation)} ${fate}${upshot(call)}.`,
+        hint: node
+          ? 'A graph keeps the addresses that it was built with. Keep the memory for as long as the graph is launched, or update the graph.'
+          : 'Free it after its last use, or give this call the pointer that replaced it.',
+        related: [destruction(allocation), nodeLink(violation), creation(allocation)],
+        about: [allocation, work],
+      });
+    },
+  }),
+};

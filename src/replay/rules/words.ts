@@ -1,0 +1,190 @@
+/** The phrases and links from which rules build their findings. */
+import { formatBytes } from '../../api/units.js';
+import { shortenName } from '../../symbols/names.js';
+import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
+import { hex, resultOf } from '../describe.js';
+import { Context } from '../model/contexts.js';
+import { Allocation, type MemoryKind } from '../model/memory.js';
+import { Stream, type Work } from '../model/order.js';
+import type { Resource, ResourceType } from '../model/resource.js';
+import type { ViolationOf } from '../model/violation.js';
+import type { RelatedRole } from '../report-types.js';
+import type { Link, Scene } from './rule.js';
+
+const memoryNouns: Readonly<Record<MemoryKind, string>> = {
+  device: 'device memory',
+  managed: 'managed memory',
+  pinned: 'pinned host memory',
+  registered: 'registered host memory',
+  pool: 'pool memory',
+  graph: "a graph's memory",
+  global: "a module's variable",
+  mapped: 'mapped memory',
+  imported: "another process's memory",
+};
+
+const handleNouns: Partial<Record<ResourceType, string>> = {
+  function: 'kernel',
+  graphExec: 'executable graph',
+  graphNode: 'graph node',
+  mipmappedArray: 'mipmapped array',
+  pool: 'memory pool',
+  physical: 'physical allocation',
+  reservation: 'address reservation',
+};
+
+export function nounOf(resource: Resource): string {
+  return resource instanceof Allocation ? memoryNouns[resource.kind] : (handleNouns[resource.type] ?? resource.type);
+}
+
+/** As in "4 KiB of pinned host memory", "an event", "context 2". */
+export function thing(resource: Resource): string {
+  if (resource instanceof Context) return contextName(resource);
+  const noun = nounOf(resource);
+  if (!(resource instanceof Allocation)) return `${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun}`;
+  return resource.size > 0 && resource.kind !== 'global' ? `${formatBytes(resource.size)} of ${noun}` : noun;
+}
+
+export function contextName({ id, kind, device }: Context): string {
+  return kind === 'primary' ? `context ${id} (the primary one of device ${device?.ordinal})` : `context ${id}`;
+}
+
+export function streamName({ kind, handle }: Stream): string {
+  if (kind === 'legacy') return 'the legacy default stream';
+  if (kind === 'perThread') return 'a per-thread default stream';
+  return `${kind === 'nonBlocking' ? 'non-blocking ' : ''}stream ${hex(handle)}`;
+}
+
+export function threadName({ thread }: Call): string {
+  return `thread ${thread.id}`;
+}
+
+/** The function as the program's source has it. */
+export function nameOf(scene: Scene, call: Call): string {
+  return scene.describer.nameOf(call);
+}
+
+/** The subject of a sentence about a call: its function, or for a launch, its kernel. */
+export function actor(scene: Scene, call: Call): string {
+  const name = nameOf(scene, call);
+  return call.kernel && /Launch/.test(name) ? `the launch of ${shortenName(call.kernel.name)}` : name;
+}
+
+export function workName(scene: Scene, { kind, call }: Work): string {
+  if (kind === 'kernel') return call.kernel ? `kernel ${shortenName(call.kernel.name)}` : 'a kernel';
+  if (kind === 'graph') return 'a graph';
+  return kind === 'host' ? 'a host function' : `a ${nameOf(scene, call)}`;
+}
+
+export function capitalised(text: string): string {
+  return /^cu(da)?[A-Z]/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Picks the name of a function in the API that the call's author is using. */
+export function inApiOf(call: Call, runtime: string, driver: string): string {
+  return outermost(call).fn.domain === 'runtime' || call.flags & BY_RUNTIME ? runtime : driver;
+}
+
+/** The result that the program saw. */
+export function resultWords(call: Call): string {
+  return resultOf(outermost(call)) ?? resultOf(call) ?? 'no result';
+}
+
+/** How the call went, to end a sentence that says what was wrong with it. */
+export function upshot(call: Call): string {
+  if (call.result === NO_RESULT) return '; the call never returned';
+  return call.result === 0 ? '; the driver did not notice' : '';
+}
+
+/** An address that the call was given, exact even where a double is not. */
+export function addressIn(call: Call, address: number): string {
+  const slot = call.args.indexOf(address);
+  return hex(slot < 0 ? address : exactArg(call, slot));
+}
+
+export function link(role: RelatedRole, label: string, call: Call | undefined): Link | undefined {
+  return call && { role, label, call };
+}
+
+const makingVerbs: Partial<Record<ResourceType | MemoryKind, string>> = {
+  memory: 'allocated',
+  registered: 'registered',
+  mapped: 'mapped',
+  imported: 'opened',
+  global: 'looked up',
+  function: 'looked up',
+  module: 'loaded',
+  library: 'loaded',
+  reservation: 'reserved',
+};
+
+const endingVerbs: Partial<Record<ResourceType | MemoryKind, string>> = {
+  memory: 'freed',
+  registered: 'unregistered',
+  mapped: 'unmapped',
+  imported: 'closed',
+  module: 'unloaded',
+  library: 'unloaded',
+  physical: 'released',
+};
+
+function verbOf(verbs: typeof makingVerbs, resource: Resource): string | undefined {
+  return (resource instanceof Allocation ? verbs[resource.kind] : undefined) ?? verbs[resource.type];
+}
+
+/** As in "allocated here, in context 1 by thread 2". */
+export function creation(resource: Resource | undefined, subject = ''): Link | undefined {
+  if (!resource?.created) return undefined;
+  const where = resource.context ? ` in context ${resource.context.id}` : '';
+  const verb = verbOf(makingVerbs, resource) ?? 'created';
+  return link('created', `${subject}${verb} here,${where} by ${threadName(resource.created)}`, resource.created);
+}
+
+/** What the call that ended a resource did: "destroyed", "reset", "freed". */
+export function endingVerb({ ending }: Resource): string {
+  if (!ending) return 'ended';
+  if (ending.call.fn.name === 'cuDevicePrimaryCtxReset') return 'reset';
+  if (ending.of instanceof Context && ending.of.kind === 'primary') return 'released for the last time';
+  return verbOf(endingVerbs, ending.of) ?? 'destroyed';
+}
+
+/** As in "freed here, by thread 1" and "that context was destroyed here, by thread 2". */
+export function destruction(resource: Resource | undefined, subject = ''): Link | undefined {
+  const ending = resource?.ending;
+  if (!ending) return undefined;
+  const owner = ending.of === resource ? subject : `its ${nounOf(ending.of)} was `;
+  const role = ending.of instanceof Context ? 'context-lost' : 'destroyed';
+  return link(role, `${owner}${endingVerb(resource)} here, by ${threadName(ending.call)}`, ending.call);
+}
+
+/** What a call did with dead memory, up to the noun: "cudaMemcpy reads". */
+export function deadUse(scene: Scene, call: Call, { use, node }: ViolationOf<'dead-memory'>): string {
+  const verb = use === 'read' ? 'reads' : use === 'write' ? 'writes to' : 'is given a pointer to';
+  if (!node) return `${capitalised(actor(scene, call))} ${verb}`;
+  const part = node.kernel ? `kernel ${shortenName(node.kernel.name)}` : 'a node';
+  return `${nameOf(scene, call)} runs a graph in which ${part} ${verb}`;
+}
+
+export function nodeLink({ node }: ViolationOf<'dead-memory'>): Link | undefined {
+  return link('earlier', 'the graph was given that pointer here', node);
+}
+
+/** The function that frees this kind of memory, in the API of the call that allocated it. */
+export function freeFunction({ kind, created }: Allocation): string | undefined {
+  const names: Partial<Record<MemoryKind, readonly [string, string]>> = {
+    device: ['cudaFree', 'cuMemFree'],
+    managed: ['cudaFree', 'cuMemFree'],
+    pinned: ['cudaFreeHost', 'cuMemFreeHost'],
+    registered: ['cudaHostUnregister', 'cuMemHostUnregister'],
+    pool: ['cudaFreeAsync', 'cuMemFreeAsync'],
+    graph: ['cudaFreeAsync', 'cuMemFreeAsync'],
+    mapped: ['cuMemUnmap', 'cuMemUnmap'],
+    imported: ['cudaIpcCloseMemHandle', 'cuIpcCloseMemHandle'],
+  };
+  const pair = names[kind];
+  return pair && created && inApiOf(created, ...pair);
+}
+
+export function isDefaultStream(resource: Resource): boolean {
+  return resource instanceof Stream && (resource.kind === 'legacy' || resource.kind === 'perThread');
+}
