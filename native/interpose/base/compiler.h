@@ -7,6 +7,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define INTERNAL __attribute__((visibility("hidden")))
 #define COLD __attribute__((cold, noinline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -9,7 +9,6 @@
 #include "stacks/unloads.h"
 
 #define RECORDER_MODULE UINT32_MAX
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 // Leaves room for the recorder's own frames, and ends a walk that damaged signal frames lead in a circle.
 enum { MAX_STEPS = 2 * MAX_NATIVE_FRAMES };

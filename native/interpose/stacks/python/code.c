@@ -64,29 +64,40 @@ static Bytes line_table_of(const PythonLayout *layout, const char *code) {
   return (Bytes){(const uint8_t *)contents, size < MAX_TABLE_SIZE ? size : MAX_TABLE_SIZE};
 }
 
-static uint64_t fingerprint_of(uint64_t names_hash, int32_t first_line, Bytes table, size_t table_used) {
-  return hash_pair(names_hash, hash_bytes(table.size << 32 | (uint32_t)first_line, table.start, table_used)) >> 24;
+static Names names_of(const PythonLayout *layout, const char *code) {
+  return (Names){python_string(layout, pointer_at(code, layout->code.name)),
+                 python_string(layout, pointer_at(code, layout->code.file))};
+}
+
+static uint64_t hash_names(Names names) { return hash_pair(hash_string(names.function), hash_string(names.file)); }
+
+static uint64_t fingerprint_of(const PythonLayout *layout, const char *code, size_t table_used) {
+  Bytes table = line_table_of(layout, code);
+  uint64_t seed = hash_names(names_of(layout, code)) + (uint32_t)int_at(code, layout->code.first_line);
+  return hash_bytes(seed, table.start, table_used < table.size ? table_used : table.size) >> 24;
+}
+
+static COLD Entry make_entry(const PythonLayout *layout, const char *code, uint32_t instruction) {
+  Names names = names_of(layout, code);
+  int32_t first_line = int_at(code, layout->code.first_line);
+  Bytes table = line_table_of(layout, code);
+  SourceLine found = layout->minor_version == 10 ? line_in_3_10_table(table, first_line, instruction)
+                                                 : line_in_location_table(table, first_line, instruction);
+  return (Entry){
+      .location = {intern_names(&names, hash_names(names)), found.line},
+      .table_used = found.table_used,
+      .fingerprint = fingerprint_of(layout, code, found.table_used),
+  };
 }
 
 PythonLocation python_code_locate(const PythonLayout *layout, const char *code, uint32_t instruction) {
-  Names names = {python_string(layout, pointer_at(code, layout->code.name)),
-                 python_string(layout, pointer_at(code, layout->code.file))};
-  uint64_t names_hash = hash_pair(hash_string(names.function), hash_string(names.file));
-  int32_t first_line = int_at(code, layout->code.first_line);
-  Bytes table = line_table_of(layout, code);
   uint64_t key = hash_pair((uintptr_t)code, instruction) | 1;
-
   Entry entry;
-  if (likely(cache_find(locations, key, 0, &entry.cached) && entry.table_used <= table.size &&
-             entry.fingerprint == fingerprint_of(names_hash, first_line, table, entry.table_used))) {
-    return entry.location;
+  if (!cache_find(locations, key, 0, &entry.cached) ||
+      entry.fingerprint != fingerprint_of(layout, code, entry.table_used)) {
+    entry = make_entry(layout, code, instruction);
+    cache_store(locations, key, 0, entry.cached);
   }
-  SourceLine found = layout->minor_version == 10 ? line_in_3_10_table(table, first_line, instruction)
-                                                 : line_in_location_table(table, first_line, instruction);
-  entry.location = (PythonLocation){intern_names(&names, names_hash), found.line};
-  entry.table_used = found.table_used;
-  entry.fingerprint = fingerprint_of(names_hash, first_line, table, found.table_used);
-  cache_store(locations, key, 0, entry.cached);
   return entry.location;
 }
 

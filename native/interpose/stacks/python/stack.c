@@ -6,6 +6,7 @@
 #include "stacks/hash.h"
 #include "stacks/intern.h"
 #include "stacks/python/code.h"
+#include "stacks/python/serials.h"
 
 enum { STACK_CODES = 2, STACK_LINES = 3 };
 enum { CODE_UNIT = 2, REFERENCE_TAGS = 3 };
@@ -42,26 +43,31 @@ static int32_t instruction_of(const PythonLayout *layout, const char *frame, con
   return started ? (int32_t)index : -1;
 }
 
-// Returns a hash that stands for the whole stack, or 0. From 3.12 a code object has a serial number, which tells it
-// from an earlier one at its address without a look at its contents.
-static uint64_t gather_frames(const PythonLayout *layout, const char *frame, PythonFrames *frames) {
-  bool numbered = layout->code.version;
-  uint64_t hash = 0;
+static void gather_frames(const PythonLayout *layout, const char *frame, PythonFrames *frames) {
   uint32_t count = 0;
   for (; frame && count < MAX_PYTHON_FRAMES; frame = pointer_at(frame, layout->frame.previous)) {
     if (layout->frame.owner && frame[layout->frame.owner] >= FIRST_SHIM_OWNER) continue;
     const char *code = (const char *)(size_at(frame, layout->frame.code) & ~(size_t)REFERENCE_TAGS);
     int32_t instruction = instruction_of(layout, frame, code);
     if (instruction < 0) continue;
-    uint64_t serial = numbered ? (uint32_t)int_at(code, layout->code.version) : 0;
-    numbered = serial != 0;
-    hash = hash_pair(hash ^ (uintptr_t)code, serial << 32 | (uint32_t)instruction);
     frames->code_objects[count] = code;
     frames->instructions[count++] = (uint32_t)instruction;
   }
   frames->count = count;
+}
+
+// A hash that stands for the whole stack and needs no frame's names or line, or 0 if there is none.
+static uint64_t shortcut_for(const PythonLayout *layout, const PythonFrames *frames) {
+  const char *outermost = frames->code_objects[frames->count - 1];
+  if (!serials_are_kept(layout, outermost)) return 0;
   // Serial numbers start again in an interpreter that is initialised anew, typically to run another script.
-  return numbered && count ? hash_pair(hash, python_code_file_hash(layout, frames->code_objects[count - 1])) : 0;
+  uint64_t hash = python_code_file_hash(layout, outermost);
+  for (uint32_t i = 0; i < frames->count; i++) {
+    uint64_t serial = serial_of(layout, frames->code_objects[i]);
+    if (!serial) return 0;
+    hash = hash_pair(hash ^ (uintptr_t)frames->code_objects[i], serial << 32 | frames->instructions[i]);
+  }
+  return hash;
 }
 
 static uint8_t *write_numbers(uint8_t *at, uint32_t field, const uint32_t *numbers, uint32_t count) {
@@ -90,8 +96,9 @@ static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) 
 }
 
 uint32_t python_stack_capture(const Interpreter *interpreter, PythonFrames *frames) {
-  uint64_t shortcut = gather_frames(interpreter->layout, top_frame(interpreter), frames);
+  gather_frames(interpreter->layout, top_frame(interpreter), frames);
   if (!frames->count) return 0;
+  uint64_t shortcut = shortcut_for(interpreter->layout, frames);
   uint32_t id = shortcut ? intern_find(DEFINE_PYTHON_STACK, shortcut) : 0;
   if (id) return id;
   id = intern_frames(interpreter->layout, frames);

@@ -1,5 +1,5 @@
 // Reads the calling thread's Python frames without the GIL, which a CUDA call cannot wait for without risking deadlock.
-// They cannot change while the thread is in our code, and they keep their code objects alive. Nothing is written.
+// They cannot change while the thread is in our code, and they keep their code objects alive.
 #pragma once
 
 #include <stdint.h>
