@@ -179,6 +179,12 @@ function paramsOf(
   ];
 }
 
+function roleOfField(owner: Declaration, field: Declaration): Role | undefined {
+  if (owner.role && field.type === 'pointer') return owner.role;
+  // A structure that the call fills in only reports on the memory that it names.
+  return owner.passing === 'out' ? undefined : field.role;
+}
+
 function fieldOf(owner: Declaration, field: Declaration, argument: number): CapturedParam {
   const { condition } = field;
   return capture(
@@ -186,8 +192,7 @@ function fieldOf(owner: Declaration, field: Declaration, argument: number): Capt
       ...field,
       name: `${owner.name}.${field.name}`,
       passing: owner.passing ?? field.passing ?? 'in',
-      // A structure that the call fills in only reports on the memory that it names.
-      role: owner.passing === 'out' ? undefined : field.role,
+      role: roleOfField(owner, field),
       condition: condition && { param: `${owner.name}.${condition.param}`, values: condition.values },
     },
     argument,

@@ -99,7 +99,7 @@ cudaMemcpyToSymbolAsync(symbol: opaque, src: pointer read, count: size, offset: 
 cudaMemset(devPtr: pointer written, value: int, count: size) runtime 12 13; ptds
 cudaMemset2D(devPtr: pointer written, pitch: size, value: int, width: size, height: uint/64) runtime 12 13; ptds
 cudaMemset2DAsync(devPtr: pointer written, pitch: size, value: int, width: size, height: uint/64, stream: stream) runtime 12 13; ptsz
-cudaMemset3D(pitchedDevPtr: cudaPitchedPtr, value: int, extent: cudaExtent) runtime 12 13; ptds
-cudaMemset3DAsync(pitchedDevPtr: cudaPitchedPtr, value: int, extent: cudaExtent, stream: stream) runtime 12 13; ptsz
+cudaMemset3D(pitchedDevPtr: cudaPitchedPtr written, value: int, extent: cudaExtent) runtime 12 13; ptds
+cudaMemset3DAsync(pitchedDevPtr: cudaPitchedPtr written, value: int, extent: cudaExtent, stream: stream) runtime 12 13; ptsz
 cudaMemsetAsync(devPtr: pointer written, value: int, count: size, stream: stream) runtime 12 13; ptsz
 `;

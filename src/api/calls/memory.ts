@@ -134,7 +134,7 @@ cudaIpcGetMemHandle(out handle: hash/512, devPtr: pointer) runtime 12 13
 cudaIpcOpenMemHandle(out devPtr: pointer created, handle: hash/512, flags: flags) runtime 12 13
 cudaLogsDumpToMemory(iterator: opaque, buffer: opaque, out size: size, flags: flags) runtime 13
 cudaMalloc(out devPtr: pointer created, size: size) runtime 12 13
-cudaMalloc3D(out pitchedDevPtr: *cudaPitchedPtr, extent: cudaExtent) runtime 12 13
+cudaMalloc3D(out pitchedDevPtr: *cudaPitchedPtr created, extent: cudaExtent) runtime 12 13
 cudaMalloc3DArray(out array: array created, desc: opaque, extent: cudaExtent, flags: flags) runtime 12 13
 cudaMallocArray(out array: array created, desc: opaque, width: uint/64, height: uint/64, flags: flags) runtime 12 13
 cudaMallocAsync(out devPtr: pointer created, size: size, hStream: stream) runtime 12 13; ptsz

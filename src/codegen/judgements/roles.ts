@@ -25,6 +25,7 @@ export const roleRules: readonly RoleRule[] = [
       /Create|Alloc|Malloc|Load|Instantiate|GraphClone|Import|IpcOpen|Reserve|EndCapture|GraphAdd|Register|GenerateDesc/,
     params: new RegExp(`^out ${object}`),
   },
+  { role: 'created', functions: /^cudaMalloc3D$/, params: /PitchedPtr/ },
   { role: 'created', functions: /HostRegister|^cuMemMap$/, params: /: pointer/ },
 
   // A free node ends its allocation only when the graph runs.
@@ -38,6 +39,6 @@ export const roleRules: readonly RoleRule[] = [
 
   { role: 'written', functions: /Memcpy/, params: new RegExp(`^dst\\w*: ${memory}`) },
   { role: 'read', functions: /Memcpy/, params: new RegExp(`^src\\w*: ${memory}`) },
-  { role: 'written', functions: /Memset|StreamWriteValue/, params: /: pointer/ },
+  { role: 'written', functions: /Memset|StreamWriteValue/, params: /: (pointer|cudaPitchedPtr)/ },
   { role: 'read', functions: /StreamWaitValue/, params: /: pointer/ },
 ];
