@@ -52,5 +52,5 @@ if(CUTRACE_SANITIZE)
   target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
   # A sanitizer calls dlsym before it can run instrumented code.
-  set_source_files_properties(resolve/dlsym.c resolve/elf.c resolve/loader.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  set_source_files_properties(base/elf.c resolve/dlsym.c resolve/loader.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

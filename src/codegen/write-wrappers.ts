@@ -26,14 +26,14 @@ function wrapper(entry: EntryPoint, index: number): string {
   const exported = runtimeMajor === 0 ? '' : `\nEXPORT_AS_RUNTIME(${name}, ${symbol}, ${runtimeMajor});`;
   if (signature.returnsBytes === undefined) {
     const args = `(uint64_t[]){${packedArguments(signature)}}`;
-    return `EXPORT int ${head} { return call_forward(&entry_points[${index}], ${args}); }${exported}`;
+    return `EXPORT int ${head} { return call_forward(&entry_points[${index}], ${args}, CALLER); }${exported}`;
   }
   // The result is a string where it is the size of a pointer.
   const isString = signature.returnsBytes === 8;
   const type = isString ? 'const char *' : structureType(signature.returnsBytes);
   const names = signature.args.map((_, position) => `a${position}`).join(', ');
   return `EXPORT ${type} ${head} {
-  ${type} (*function)(${typeList(signature)}) = call_count_only(&entry_points[${index}]);
+  ${type} (*function)(${typeList(signature)}) = call_count_only(&entry_points[${index}], CALLER);
   return function ? function(${names}) : ${isString ? '"no CUDA runtime is loaded"' : `(${type}){0}`};
 }${exported}`;
 }

@@ -118,9 +118,9 @@ static void finish_query(Call *call) {
   record_return(call, clock_ticks());
 }
 
-int call_forward(EntryPoint *entry, uint64_t *args) {
+int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   const Signature *signature = entry->signature;
-  Target target = entry_target(entry);
+  Target target = entry_target(entry, caller);
   if (unlikely(!target.function)) return RESULT_SYMBOL_NOT_FOUND;
   Call *call = open_call(entry, args, target.by_runtime, (uintptr_t)__builtin_frame_address(0));
   if (unlikely(!call)) return signature->invoke(target.function, args);
@@ -138,8 +138,8 @@ int call_forward(EntryPoint *entry, uint64_t *args) {
   return result;
 }
 
-void *call_count_only(EntryPoint *entry) {
-  void *function = entry_target(entry).function;
+void *call_count_only(EntryPoint *entry, const void *caller) {
+  void *function = entry_target(entry, caller).function;
   Thread *thread = function ? thread_current() : NULL;
   if (thread) log_count(thread, entry_id(entry));
   return function;

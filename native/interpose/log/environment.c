@@ -11,7 +11,7 @@
 #include "log/options.h"
 #include "resolve/loader.h"
 
-enum { MAX_VALUE_SIZE = 4096 };
+enum { MAX_VALUE_SIZE = 4096, NOTICE_REACH = 4 << 20 };
 
 // Innermost launcher first: torchrun runs under mpirun, and both run under Slurm.
 static const char *const rank_variables[] = {
@@ -88,21 +88,33 @@ void environment_define(void) {
   define_variables(rank_variables, COUNT_OF(rank_variables));
 }
 
-// The length of a version such as 580.178.04 or 550.67 at the start of `text`, or 0.
-static size_t version_length(const char *text) {
-  return strspn(text, "0123456789") >= 3 && text[strspn(text, "0123456789")] == '.' ? strspn(text, "0123456789.") : 0;
-}
-
-// Defines the first version that follows a space or a dot in `text`.
-static bool define_version(const char *key, char *text) {
-  for (char *at = text; *at; at++) {
-    size_t length = at == text || at[-1] == ' ' || at[-1] == '.' ? version_length(at) : 0;
-    if (!length) continue;
-    at[length] = 0;
-    define_property(key, at);
+// Defines the first version, such as 580.178.04 or 550.67, that follows a space or a dot in `text`.
+static bool define_version(const char *key, const char *text) {
+  for (const char *at = text; *at; at++) {
+    size_t digits = strspn(at, "0123456789");
+    if (digits < 3 || at[digits] != '.' || (at > text && at[-1] != ' ' && at[-1] != '.')) continue;
+    char version[32];
+    snprintf(version, sizeof version, "%.*s", (int)strspn(at, "0123456789."), at);
+    define_property(key, version);
     return true;
   }
   return false;
+}
+
+// For a driver that was copied to a name without its version. The notice is near the start of its constants.
+static void define_version_from_notice(const Object *driver) {
+  static const char notice[] = ". Copyright (C) ";
+  for (const ElfW(Phdr) *segment = driver->segments; segment < driver->segments + driver->segment_count; segment++) {
+    if (segment->p_type != PT_LOAD || segment->p_flags != PF_R) continue;
+    const char *start = (const char *)(driver->bias + segment->p_vaddr);
+    size_t size = segment->p_filesz < NOTICE_REACH ? segment->p_filesz : NOTICE_REACH;
+    const char *end = memmem(start, size, notice, strlen(notice));
+    const char *space = end ? memrchr(start, ' ', (size_t)(end - start)) : NULL;
+    if (!space) continue;
+    char text[32];
+    snprintf(text, sizeof text, "%.*s", (int)(end - space), space);
+    if (define_version("driver.version", text)) return;
+  }
 }
 
 static void define_kernel_module(void) {
@@ -123,12 +135,12 @@ static void resolve_links(const char *path, char *resolved, size_t size) {
 
 void environment_define_driver(void) {
   static char path[PATH_MAX];
-  LoadedModule driver;
-  if (!loaded_driver(&driver)) return;
+  Object driver;
+  if (!loaded_library(DRIVER_SONAME, &driver)) return;
   recorder_lock();
-  resolve_links(driver.path, path, sizeof path);
+  resolve_links(driver.name, path, sizeof path);
   define_property("driver.path", path);
-  define_version("driver.version", basename(path));
+  if (!define_version("driver.version", basename(path))) define_version_from_notice(&driver);
   recorder_unlock();
   define_kernel_module();
 }

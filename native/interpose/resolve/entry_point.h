@@ -1,6 +1,6 @@
 // The contract between symbol resolution and the generated wrappers. A wrapper begins:
 //
-//   Target target = entry_target(&entry_points[INDEX]);
+//   Target target = entry_target(&entry_points[INDEX], __builtin_return_address(0));
 //   if (!target.function) return /* an error: the program has no CUDA */;
 #pragma once
 
@@ -25,6 +25,7 @@ typedef struct EntryPoint {
   // Filled in as the program runs.
   _Atomic uint32_t id;
   void *_Atomic linked;  // what a call to the exported wrapper would have reached
+  _Atomic bool depends_on_caller;
   const struct Route *_Atomic routes;
 } EntryPoint;
 
@@ -54,6 +55,7 @@ typedef struct Route {
 extern INTERNAL THREAD_LOCAL const Route *current_route;
 
 void *entry_link(EntryPoint *entry);
+void *entry_link_for(EntryPoint *entry, const void *caller);
 uint32_t entry_define(EntryPoint *entry);
 
 // The real function, for calls that the recorder makes itself. NULL if no loaded library has it.
@@ -63,11 +65,17 @@ static inline void *entry_function(EntryPoint *entry) {
 }
 
 // Where the present call must go. Every wrapper calls this exactly once, before anything else.
-static inline Target entry_target(EntryPoint *entry) {
+static inline Target entry_target(EntryPoint *entry, const void *caller) {
   const Route *route = current_route;
-  if (!route) return (Target){entry_function(entry), false};
-  current_route = NULL;
-  return route->target;
+  if (route) {
+    current_route = NULL;
+    return route->target;
+  }
+  void *function = entry_function(entry);
+  if (unlikely(atomic_load_explicit(&entry->depends_on_caller, memory_order_relaxed))) {
+    function = entry_link_for(entry, caller);
+  }
+  return (Target){function, false};
 }
 
 // The Function.id, defined on first use; 0 if that failed. Needs a thread from thread_current.

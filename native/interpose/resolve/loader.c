@@ -5,26 +5,25 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/objects.h"
 
 enum { MAX_PINNED = 16 };
+
+static void *function_in(const struct link_map *map, const char *name) {
+  return elf_function(&(LoadedModule){map->l_name, map->l_addr, map->l_ld}, name, NULL);
+}
 
 // Sanitizers look up functions, dl_iterate_phdr among them, before their own hooks work, so this walks the loader's
 // list itself. It stops at libc or sooner, among modules that are never unloaded.
 static void *find_next(const char *name) {
   Dl_info info;
-  struct link_map *map;
-  if (!dladdr1(_DYNAMIC, &info, (void **)&map, RTLD_DL_LINKMAP)) return NULL;
-  struct link_map *self = map;
-  for (map = self->l_next; map; map = map->l_next) {
-    void *function = elf_function(&(LoadedModule){map->l_name, map->l_addr, map->l_ld}, name, NULL);
-    if (function) return function;
-  }
-  // We were loaded after libc, by dlopen rather than by LD_PRELOAD.
-  for (map = self->l_prev; map; map = map->l_prev) {
-    void *function = elf_function(&(LoadedModule){map->l_name, map->l_addr, map->l_ld}, name, NULL);
-    if (function) return function;
-  }
-  return NULL;
+  struct link_map *self;
+  if (!dladdr1(_DYNAMIC, &info, (void **)&self, RTLD_DL_LINKMAP)) return NULL;
+  void *function = NULL;
+  for (struct link_map *map = self->l_next; map && !function; map = map->l_next) function = function_in(map, name);
+  // libc is ahead of us if we were opened rather than preloaded.
+  for (struct link_map *map = self->l_prev; map && !function; map = map->l_prev) function = function_in(map, name);
+  return function;
 }
 
 void *next_function(void *_Atomic *cache, const char *name) {
@@ -44,63 +43,54 @@ void *real_dlsym(void *handle, const char *name) {
   return result;
 }
 
-typedef struct Search {
-  bool (*accepts)(struct Search *search, const struct dl_phdr_info *info);
-  LoadedModule module;
-  const void *address;
+typedef struct {
   const char *name;
   const char *version;
   bool past_recorder;
-} Search;
+  bool past_libc;
+  void *function;
+  LoadedModule provider;
+} FunctionSearch;
 
-static int visit(struct dl_phdr_info *info, size_t size, void *data) {
-  (void)size;
-  Search *search = data;
-  search->module = (LoadedModule){info->dlpi_name, info->dlpi_addr, NULL};
-  for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-    if (segment->p_type == PT_DYNAMIC) search->module.dynamic = (const void *)(info->dlpi_addr + segment->p_vaddr);
+// Preloaded interposers come before libc. A later module that defines the name without being CUDA's own is most likely
+// a plugin's private stub, which other modules would never have bound to.
+static bool provides_function(const Object *object, void *context) {
+  FunctionSearch *search = context;
+  LoadedModule module = object_module(object);
+  const char *soname = elf_soname(&module);
+  void *function = search->past_recorder ? elf_function(&module, search->name, search->version) : NULL;
+  bool certain = function && (!search->past_libc || strncmp(soname, "libcuda", strlen("libcuda")) == 0);
+  if (certain || (function && !search->function)) {
+    search->function = function;
+    search->provider = module;
   }
-  return search->accepts(search, info);
-}
-
-static bool find_module(Search *search, LoadedModule *module) {
-  if (!dl_iterate_phdr(visit, search)) return false;
-  *module = search->module;
-  return true;
-}
-
-static bool defines_function(Search *search, const struct dl_phdr_info *info) {
-  (void)info;
-  if (search->past_recorder) search->address = elf_function(&search->module, search->name, search->version);
-  search->past_recorder |= module_is_recorder(&search->module);
-  return search->address != NULL;
+  search->past_recorder |= module_is_recorder(&module);
+  search->past_libc |= strcmp(soname, "libc.so.6") == 0;
+  return certain;
 }
 
 void *loaded_function(const char *name, const char *version, LoadedModule *provider) {
-  Search search = {.accepts = defines_function, .name = name, .version = version};
-  return find_module(&search, provider) ? (void *)search.address : NULL;
-}
-
-static bool holds_address(Search *search, const struct dl_phdr_info *info) {
-  uintptr_t offset = (uintptr_t)search->address - info->dlpi_addr;
-  for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-    if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) return true;
-  }
-  return false;
+  FunctionSearch search = {.name = name, .version = version};
+  object_search(provides_function, &search, &(Object){0});
+  *provider = search.provider;
+  return search.function;
 }
 
 bool loaded_module_at(const void *address, LoadedModule *module) {
-  return find_module(&(Search){.accepts = holds_address, .address = address}, module);
+  Object object;
+  if (!object_find((uintptr_t)address, &object)) return false;
+  *module = object_module(&object);
+  return true;
 }
 
-static bool is_driver(Search *search, const struct dl_phdr_info *info) {
-  (void)info;
-  return module_is_driver(&search->module);
+static bool has_soname(const Object *object, void *soname) {
+  LoadedModule module = object_module(object);
+  return strcmp(elf_soname(&module), soname) == 0;
 }
 
-bool loaded_driver(LoadedModule *module) { return find_module(&(Search){.accepts = is_driver}, module); }
+bool loaded_library(const char *soname, Object *object) { return object_search(has_soname, (void *)soname, object); }
 
-bool module_is_driver(const LoadedModule *module) { return strcmp(elf_soname(module), "libcuda.so.1") == 0; }
+bool module_is_driver(const LoadedModule *module) { return strcmp(elf_soname(module), DRIVER_SONAME) == 0; }
 
 bool module_is_recorder(const LoadedModule *module) { return module->dynamic == _DYNAMIC; }
 

@@ -3,7 +3,9 @@
 
 #include <stdbool.h>
 
-#include "resolve/elf.h"
+#include "base/objects.h"
+
+#define DRIVER_SONAME "libcuda.so.1"
 
 // The libc function that one of our hooks displaced, or the next library's hook for it. Remembered in `*cache`.
 void *next_function(void *_Atomic *cache, const char *name);
@@ -13,11 +15,11 @@ void *next_dlsym(void);
 // dlsym without our hook. RTLD_NEXT means after this library.
 void *real_dlsym(void *handle, const char *name);
 
-// The first definition in a module loaded after this one, whatever its scope; NULL if there is none.
+// The CUDA function that our exported wrapper displaced, whatever its module's scope; NULL if there is none.
 void *loaded_function(const char *name, const char *version, LoadedModule *provider);
 
 bool loaded_module_at(const void *address, LoadedModule *module);
-bool loaded_driver(LoadedModule *module);
+bool loaded_library(const char *soname, Object *object);
 bool module_is_driver(const LoadedModule *module);
 bool module_is_recorder(const LoadedModule *module);
 

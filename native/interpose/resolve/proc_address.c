@@ -60,16 +60,16 @@ static int finish(const Query *query, int result) {
 }
 
 EXPORT int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
-  __typeof__(&cuGetProcAddress) real = entry_target(&resolver_entry_points[0]).function;
-  if (!real) return CUDA_ERROR_NOT_FOUND;
   Query query = {name, function, version, flags, __builtin_return_address(0)};
+  __typeof__(&cuGetProcAddress) real = entry_target(&resolver_entry_points[0], query.caller).function;
+  if (!real) return CUDA_ERROR_NOT_FOUND;
   return finish(&query, real(name, function, version, flags));
 }
 
 EXPORT int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status) {
-  __typeof__(&cuGetProcAddress_v2) real = entry_target(&resolver_entry_points[1]).function;
-  if (!real) return CUDA_ERROR_NOT_FOUND;
   Query query = {name, function, version, flags, __builtin_return_address(0)};
+  __typeof__(&cuGetProcAddress_v2) real = entry_target(&resolver_entry_points[1], query.caller).function;
+  if (!real) return CUDA_ERROR_NOT_FOUND;
   return finish(&query, real(name, function, version, flags, status));
 }
 

@@ -2,17 +2,15 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/lock.h"
 #include "base/memory.h"
 #include "log/definitions.h"
 #include "log/thread.h"
+#include "resolve/linking.h"
 #include "resolve/loader.h"
 #include "resolve/routes.h"
-
-enum { VERSION_NAME_SIZE = 24 };
 
 static EntryPoint unknown_entry_points[MAX_UNKNOWN_ENTRY_POINTS];
 static size_t unknown_count;
@@ -26,23 +24,6 @@ static EntryPoint *known_entry(size_t index) {
 void registry_for_each(void (*visit)(EntryPoint *)) {
   for (size_t i = 0; i < known_count(); i++) visit(known_entry(i));
   for (size_t i = 0; i < unknown_count; i++) visit(&unknown_entry_points[i]);
-}
-
-// The ELF version of the entry point's symbol, or NULL for the driver, which has none.
-static const char *symbol_version(const EntryPoint *entry, char buffer[VERSION_NAME_SIZE]) {
-  if (!entry->runtime) return NULL;
-  snprintf(buffer, VERSION_NAME_SIZE, "libcudart.so.%d", entry->runtime);
-  return buffer;
-}
-
-COLD void *entry_link(EntryPoint *entry) {
-  PRESERVE_ERRNO;
-  char version[VERSION_NAME_SIZE];
-  LoadedModule provider;
-  void *function = loaded_function(entry->symbol, symbol_version(entry, version), &provider);
-  if (!function) return NULL;
-  module_pin(&provider);
-  return entry->linked = function;
 }
 
 static EntryPoint *known_driver_entry(const char *symbol) {
@@ -92,7 +73,7 @@ static EntryPoint *runtime_entry(const char *symbol, const LoadedModule *module)
   for (EntryPoint *entry = entry_points; entry < entry_points + entry_point_count; entry++) {
     char version[VERSION_NAME_SIZE];
     if (!entry->runtime || strcmp(entry->symbol, symbol) != 0) continue;
-    if (elf_function(module, symbol, symbol_version(entry, version))) return entry;
+    if (elf_function(module, symbol, entry_version(entry, version))) return entry;
   }
   return NULL;
 }

@@ -1,7 +1,7 @@
 // Finding the entry point that a name or a pointer stands for.
 #pragma once
 
-#include "resolve/elf.h"
+#include "base/elf.h"
 #include "resolve/entry_point.h"
 
 enum { MAX_UNKNOWN_ENTRY_POINTS = 512 };

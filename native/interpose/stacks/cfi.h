@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "stacks/objects.h"
+#include "base/objects.h"
 
 typedef enum {
   BASE_UNKNOWN,

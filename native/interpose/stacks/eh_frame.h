@@ -1,8 +1,8 @@
 // Finds the call frame instructions for an address, through the search table in .eh_frame_hdr.
 #pragma once
 
+#include "base/objects.h"
 #include "stacks/dwarf.h"
-#include "stacks/objects.h"
 
 // A frame description entry, together with its common information entry.
 typedef struct {

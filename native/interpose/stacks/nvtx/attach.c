@@ -6,10 +6,10 @@
 
 #include "base/compiler.h"
 #include "base/lock.h"
+#include "base/objects.h"
 #include "log/options.h"
 #include "resolve/loader.h"
 #include "stacks/nvtx/hooks.h"
-#include "stacks/objects.h"
 
 enum { CALLBACKS_EXPORT = 1 };
 

@@ -7,7 +7,7 @@
 #include "base/compiler.h"
 #include "base/lock.h"
 #include "log/definitions.h"
-#include "resolve/elf.h"
+#include "base/elf.h"
 #include "stacks/modules.h"
 
 // Bound only if the program started with Python in it.
@@ -75,8 +75,7 @@ static void add_interpreter(const LoadedModule *symbols, uint32_t module, void *
 }
 
 void interpreter_look_in(const Object *object, uint32_t module) {
-  const void *dynamic = object_segment(object, PT_DYNAMIC).start;
-  const LoadedModule symbols = {object->name, object->bias, dynamic};
+  const LoadedModule symbols = object_module(object);
   void *thread_state = elf_function(&symbols, "PyGILState_GetThisThreadState", NULL);
   if (!thread_state || !module || interpreter_in(module)) return;
   recorder_lock();

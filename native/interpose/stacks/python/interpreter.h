@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "stacks/objects.h"
+#include "base/objects.h"
 #include "stacks/python/layout.h"
 #include "stacks/thread_state.h"
 

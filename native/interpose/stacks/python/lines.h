@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "stacks/objects.h"
+#include "base/objects.h"
 
 typedef struct {
   uint32_t line;        // 0 for an instruction that has none

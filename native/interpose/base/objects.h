@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/elf.h"
+
 // Valid while the object stays loaded, as it does while one of its functions is on the calling thread's stack.
 typedef struct {
   const char *name;  // as it was given to the loader; empty for the executable
@@ -21,6 +23,11 @@ typedef struct {
 
 // Call with no recorder lock held.
 bool object_find(uintptr_t address, Object *object);
+
+// The first object in load order that `accepts` takes. Call with no recorder lock held.
+bool object_search(bool (*accepts)(const Object *object, void *context), void *context, Object *object);
+
+LoadedModule object_module(const Object *object);
 
 // The first segment of a type; empty if there is none.
 Bytes object_segment(const Object *object, uint32_t type);

@@ -23,5 +23,8 @@ void *elf_function(const LoadedModule *module, const char *name, const char *ver
 
 void *elf_variable(const LoadedModule *module, const char *name);
 
+// The soname of the library from which the module needs symbols of this version, or NULL.
+const char *elf_needed_library(const LoadedModule *module, const char *version);
+
 // "" if it has none.
 const char *elf_soname(const LoadedModule *module);

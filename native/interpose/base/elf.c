@@ -1,4 +1,4 @@
-#include "resolve/elf.h"
+#include "base/elf.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,6 +10,7 @@ typedef struct {
   const ElfW(Sym) * symbols;
   const ElfW(Versym) * versions;
   const ElfW(Verdef) * version_definitions;
+  const ElfW(Verneed) * version_needs;
   const uint32_t *gnu_hash;
   const uint32_t *sysv_hash;
   size_t soname;
@@ -31,6 +32,7 @@ static Tables read_tables(const LoadedModule *module) {
     if (entry->d_tag == DT_SYMTAB) tables.symbols = address;
     if (entry->d_tag == DT_VERSYM) tables.versions = address;
     if (entry->d_tag == DT_VERDEF) tables.version_definitions = address;
+    if (entry->d_tag == DT_VERNEED) tables.version_needs = address;
     if (entry->d_tag == DT_GNU_HASH) tables.gnu_hash = address;
     if (entry->d_tag == DT_HASH) tables.sysv_hash = address;
     if (entry->d_tag == DT_SONAME) tables.soname = value;
@@ -38,13 +40,14 @@ static Tables read_tables(const LoadedModule *module) {
   return tables;
 }
 
+// Version records are chained by offsets, of which 0 ends the chain.
+static const void *follow(const void *record, uint32_t offset) { return offset ? (const char *)record + offset : NULL; }
+
 static const char *version_name(const Tables *tables, unsigned index) {
   const ElfW(Verdef) *definition = tables->version_definitions;
-  while (definition && definition->vd_ndx != index) {
-    definition = definition->vd_next ? (const void *)((const char *)definition + definition->vd_next) : NULL;
-  }
+  while (definition && definition->vd_ndx != index) definition = follow(definition, definition->vd_next);
   if (!definition) return "";
-  const ElfW(Verdaux) *names = (const void *)((const char *)definition + definition->vd_aux);
+  const ElfW(Verdaux) *names = follow(definition, definition->vd_aux);
   return tables->strings + names->vda_name;
 }
 
@@ -98,6 +101,16 @@ void *elf_function(const LoadedModule *module, const char *name, const char *ver
 
 void *elf_variable(const LoadedModule *module, const char *name) {
   return find_symbol(module, (Query){name, NULL, STT_OBJECT});
+}
+
+const char *elf_needed_library(const LoadedModule *module, const char *version) {
+  Tables tables = read_tables(module);
+  for (const ElfW(Verneed) *need = tables.version_needs; need; need = follow(need, need->vn_next)) {
+    for (const ElfW(Vernaux) *name = follow(need, need->vn_aux); name; name = follow(name, name->vna_next)) {
+      if (same_text(tables.strings + name->vna_name, version)) return tables.strings + need->vn_file;
+    }
+  }
+  return NULL;
 }
 
 const char *elf_soname(const LoadedModule *module) {

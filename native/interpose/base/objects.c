@@ -1,4 +1,4 @@
-#include "stacks/objects.h"
+#include "base/objects.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -31,13 +31,13 @@ static void resume_searches_in_child(void) { searching = (pthread_rwlock_t)PTHRE
 __attribute__((constructor)) static void choose_search(void) {
   PRESERVE_ERRNO;
   find_without_lock = (FindObject *)dlvsym(RTLD_DEFAULT, "_dl_find_object", "GLIBC_2.35");
-  if (find_without_lock) return;
-  dlerror();
+  if (!find_without_lock) dlerror();
   pthread_atfork(stop_searches, resume_searches, resume_searches_in_child);
 }
 
 typedef struct {
-  uintptr_t address;
+  bool (*accepts)(const Object *object, void *context);
+  void *context;
   Object *object;
 } Search;
 
@@ -45,14 +45,22 @@ static int try_object(struct dl_phdr_info *info, size_t size, void *data) {
   (void)size;
   Search *search = data;
   *search->object = (Object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
-  return object_segment_around(search->object, search->address).size != 0;
+  return search->accepts(search->object, search->context);
+}
+
+bool object_search(bool (*accepts)(const Object *object, void *context), void *context, Object *object) {
+  if (pthread_rwlock_rdlock(&searching) != 0) return false;
+  bool found = dl_iterate_phdr(try_object, &(Search){accepts, context, object});
+  pthread_rwlock_unlock(&searching);
+  return found;
+}
+
+static bool holds_address(const Object *object, void *address) {
+  return object_segment_around(object, (uintptr_t)address).size != 0;
 }
 
 static bool find_with_lock(uintptr_t address, Object *object) {
-  if (pthread_rwlock_rdlock(&searching) != 0) return false;
-  bool found = dl_iterate_phdr(try_object, &(Search){address, object});
-  pthread_rwlock_unlock(&searching);
-  return found;
+  return object_search(holds_address, (void *)address, object);
 }
 
 // An executable with gaps between its segments is reported a segment at a time, without its header.
@@ -119,4 +127,8 @@ Bytes object_build_id(const Object *object) {
     if (id.size) return id;
   }
   return (Bytes){0};
+}
+
+LoadedModule object_module(const Object *object) {
+  return (LoadedModule){object->name, object->bias, (const void *)object_segment(object, PT_DYNAMIC).start};
 }
