@@ -170,7 +170,9 @@ function paramsOf(
   const structure = structures.get(byPointer ? type.slice(1) : type);
   if (structure) {
     const fields = structure.fields.map((field) => fieldOf(declaration, field, argument));
-    return byPointer ? [capture({ ...declaration, passing: undefined, type: 'opaque' }, argument), ...fields] : fields;
+    return byPointer
+      ? [capture({ ...declaration, passing: undefined, type: 'opaque', role: undefined }, argument), ...fields]
+      : fields;
   }
   if (passing !== 'inout') return [capture(declaration, argument)];
   return [
