@@ -49,6 +49,12 @@ for (const { path, version, home, library } of pythons.values()) {
     t.is(processes[0].properties.get('python.version'), version);
   });
 
+  test(`${path}: finds the interpreter when the native stack ends short of it`, async (t) => {
+    const code = '#include "standin.h"\nvoid descend(int n, int id) { if (n) descend(n - 1, id); else cuMemFree(id); }';
+    const env = { DESCEND: compile({ code }, { shared: true }) };
+    await agreesWithTraceback(t, [path, script, 'beyond_native_depth'], { env });
+  });
+
   test(`${path}: a forked child defines its own stacks`, async (t) => {
     const { processes } = await agreesWithTraceback(t, [path, script, 'forked']);
     t.is(processes.length, 2);

@@ -88,6 +88,14 @@ def deep(depth=300):
     deep(depth - 1) if depth else probe()
 
 
+def beyond_native_depth():
+    # The native stack is cut off before it reaches the interpreter.
+    descend = ctypes.CDLL(os.environ["DESCEND"]).descend
+    number = next(numbers)
+    _, stack = descend(300, number), traceback.extract_stack()
+    report(number, stack)
+
+
 def threads():
     workers = [threading.Thread(target=lines) for _ in range(4)]
     for worker in workers:
