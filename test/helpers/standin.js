@@ -44,7 +44,7 @@ function cached(key, fill) {
 
 function cc(args, compiler = 'cc') {
   const common = ['-g', '-Wall', '-Werror', '-D_GNU_SOURCE', '-pthread', `-I${join(sources, 'include')}`];
-  execFileSync(compiler, [...common, ...args, '-ldl'], { stdio: ['ignore', 'ignore', 'pipe'] });
+  execFileSync(compiler, [...common, ...args, '-ldl'], { stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8' });
 }
 
 function buildLibraries(folder) {

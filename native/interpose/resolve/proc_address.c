@@ -19,6 +19,7 @@ typedef struct {
   int version;
   uint64_t flags;
   const char *caller;
+  const void *frame;
 } Query;
 
 // A runtime, static or shared, stripped or not, fills its table of driver functions in one stretch of straight-line
@@ -26,6 +27,7 @@ typedef struct {
 // it later looks up on the program's behalf, for cudaGetDriverEntryPoint, comes from elsewhere.
 typedef struct {
   const char *caller;
+  const void *frame;
   bool follows_init;
   bool by_runtime;
 } Stretch;
@@ -44,11 +46,12 @@ static void *wrapped(const Query *query, Target target) {
 
 static void follow_stretch(const Query *query) {
   uintptr_t step = (uintptr_t)query->caller - (uintptr_t)stretch.caller;
-  if (step == 0 || step > MAX_STEP) stretch = (Stretch){0};
+  if (step == 0 || step > MAX_STEP || query->frame != stretch.frame) stretch = (Stretch){0};
   bool first_resolver = query->version == FIRST_RESOLVER && strcmp(query->name, "cuGetProcAddress") == 0;
   stretch.by_runtime |= !*query->name || (stretch.follows_init && first_resolver);
   stretch.follows_init = strcmp(query->name, "cuInit") == 0;
   stretch.caller = query->caller;
+  stretch.frame = query->frame;
 }
 
 static int finish(const Query *query, int result) {
@@ -60,14 +63,14 @@ static int finish(const Query *query, int result) {
 }
 
 EXPORT int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
-  Query query = {name, function, version, flags, __builtin_return_address(0)};
+  Query query = {name, function, version, flags, __builtin_return_address(0), __builtin_frame_address(0)};
   __typeof__(&cuGetProcAddress) real = entry_target(&resolver_entry_points[0], query.caller).function;
   if (!real) return CUDA_ERROR_NOT_FOUND;
   return finish(&query, real(name, function, version, flags));
 }
 
 EXPORT int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status) {
-  Query query = {name, function, version, flags, __builtin_return_address(0)};
+  Query query = {name, function, version, flags, __builtin_return_address(0), __builtin_frame_address(0)};
   __typeof__(&cuGetProcAddress_v2) real = entry_target(&resolver_entry_points[1], query.caller).function;
   if (!real) return CUDA_ERROR_NOT_FOUND;
   return finish(&query, real(name, function, version, flags, status));

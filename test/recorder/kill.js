@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { recorderPath } from '../../dist/native/parts.js';
+import { openTrace } from '../../dist/trace/open.js';
+import { start } from '../helpers/standin.js';
+import { laneLengths, program } from './recording.js';
+
+const LANES = 4;
+
+/** The moments and loads of a series of kills. */
+export function* killPlans(seed, count) {
+  let state = seed;
+  const below = (limit) => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return Math.floor((state / 2 ** 32) * limit);
+  };
+  for (let i = 0; i < count; i++) yield { afterMs: below(20), callsPerThread: 10 ** (1 + below(5)) };
+}
+
+/** Kills a threaded program, and throws unless every call that reached the driver is in its trace. Returns how many. */
+export async function killAndCheck({ afterMs, callsPerThread }) {
+  const folder = mkdtempSync(join(tmpdir(), 'cutrace-kill-'));
+  try {
+    const progress = join(folder, 'progress');
+    const env = { LD_PRELOAD: recorderPath(), CUTRACE_OUTPUT: folder };
+    const { child, finished } = start([program('load'), LANES, callsPerThread, 1e9, progress], { env });
+    await Promise.race([once(child.stdout, 'readable'), finished]);
+    await setTimeout(afterMs);
+    child.kill('SIGKILL');
+    assert.equal((await finished).signal, 'SIGKILL');
+
+    const [process] = openTrace([folder]).processes;
+    const logged = laneLengths(process);
+    const reached = readFileSync(progress);
+    assert.deepEqual(process.losses, []);
+    assert.equal(logged.length, LANES);
+    for (const [lane, length] of logged.entries()) {
+      // A call is logged just before it reaches the driver.
+      const ahead = length - reached.readUInt32LE(4 * lane);
+      assert.ok(ahead === 0 || ahead === 1, `lane ${lane} has ${ahead} more calls than reached the driver`);
+    }
+    return logged.reduce((sum, length) => sum + length);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,155 @@
+// Processes and threads start and end in every way, and the trace says how.
+import { copyFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import test from 'ava';
+import { NO_RESULT } from '../../dist/trace/call.js';
+import { callsOf, entriesOf } from '../helpers/build-trace.js';
+import { folderWith } from '../helpers/folder.js';
+import { compile } from '../helpers/standin.js';
+import { killAndCheck, killPlans } from './kill.js';
+import { marksOf, named, program, recorded } from './recording.js';
+
+const killed = { ending: { signal: 'SIGKILL' } };
+const life = (t, scenario, options) => recorded(t, [program('life'), scenario], options);
+const marksIn = (process) => marksOf(callsOf(process));
+
+test('a trace says which process it is from', async (t) => {
+  const cwd = folderWith(t);
+  const binary = join(cwd, 'with space');
+  copyFileSync(program('life'), binary);
+  const { process: recording } = await recorded(t, [binary, 'plain', '', 'a b'], { cwd });
+  t.like(recording.info, {
+    command: [binary, 'plain', '', 'a b'],
+    executable: binary,
+    directory: cwd,
+    host: hostname(),
+    parentPid: process.pid,
+    rank: undefined,
+  });
+  t.is(recording.ending.kind, 'exit');
+});
+
+test("it keeps the innermost launcher's rank, and only listed variables", async (t) => {
+  const env = { SLURM_PROCID: '5', RANK: '0', CUDA_VISIBLE_DEVICES: '1', CUDA_TOKEN: 'secret' };
+  const { process } = await life(t, 'plain', { env });
+  t.is(process.info.rank, 0);
+  t.deepEqual([...process.properties.keys()].filter((key) => key.startsWith('env.')).sort(), [
+    'env.CUDA_VISIBLE_DEVICES',
+    'env.RANK',
+    'env.SLURM_PROCID',
+  ]);
+  t.is((await life(t, 'plain', { env: { RANK: 'first', OMPI_COMM_WORLD_RANK: '7' } })).process.info.rank, 7);
+});
+
+test('forks under threaded load, and the programs that they exec, each get a file', async (t) => {
+  const { processes } = await life(t, 'fork_under_load');
+  const [parent, ...rest] = processes;
+  const forks = rest.filter((process) => process.info.forkedFrom?.id === parent.info.id);
+  const programs = rest.filter((process) => !process.info.forkedFrom);
+  const summary = (process) => [process.ending.kind, marksIn(process), process.losses];
+  t.deepEqual(forks.map(summary), Array(10).fill(['exec', [2], []]));
+  t.deepEqual(programs.map(summary), Array(10).fill(['exit', [3], []]));
+  t.deepEqual(new Set(programs.map(({ info }) => info.pid)), new Set(forks.map(({ info }) => info.pid)));
+  t.deepEqual([...new Set(marksIn(parent))], [1]);
+  t.true(forks.every((fork) => fork.site(callsOf(fork)[0].site).native[0].module.path === program('life')));
+});
+
+test("a call that forks returns in the child without touching the parent's file", async (t) => {
+  const { processes } = await life(t, 'fork_inside_call');
+  t.deepEqual(processes.map(marksIn), [[1], [2]]);
+  t.is(named(callsOf(processes[0]), 'cuCtxSynchronize')[0].result, 0);
+});
+
+test('a child that makes no call leaves no file', async (t) => {
+  t.is((await life(t, 'idle_child')).files.length, 1);
+});
+
+test("spawned and vforked children are recorded, and their ends are not taken for the parent's", async (t) => {
+  const { processes } = await life(t, 'spawn', killed);
+  t.deepEqual(
+    processes.map((process) => process.ending.kind),
+    ['abrupt', 'exit', 'exit'],
+  );
+});
+
+test('an exec with an empty environment ends the recording', async (t) => {
+  t.like(await life(t, 'scrubbed_exec'), { files: { length: 1 }, process: { ending: { kind: 'exec' } } });
+});
+
+test('a failed exec is not an ending', async (t) => {
+  t.is((await life(t, 'failed_exec', killed)).process.ending.kind, 'abrupt');
+});
+
+test('_exit is an exit', async (t) => {
+  t.is((await life(t, 'immediate_exit')).process.ending.kind, 'exit');
+});
+
+test('a call in which the process dies is in the trace', async (t) => {
+  const { calls } = await life(t, 'killed_inside_call', killed);
+  t.like(calls.at(-1), { fn: { name: 'cuStreamWaitEvent' }, result: NO_RESULT });
+});
+
+test('calls from exit handlers are recorded', async (t) => {
+  t.deepEqual(marksOf((await life(t, 'exit_handler')).calls), [1]);
+});
+
+test("a library's destructor may make the first call, after the recorder's own has run", async (t) => {
+  const code = '#include "standin.h"\n__attribute__((destructor)) static void last(void) { cuInit(0); }';
+  const flags = ['-Wl,--no-as-needed', compile({ code }, { shared: true })];
+  const { process, calls } = await recorded(t, compile({ code: 'int main(void) {}' }, { link: [], flags }));
+  t.is(named(calls, 'cuInit').length, 1);
+  t.is(process.ending.kind, 'exit');
+});
+
+test('closing and reusing every descriptor harms neither the trace nor the files of the program', async (t) => {
+  const { process, calls } = await life(t, 'closed_descriptors', { cwd: folderWith(t) });
+  t.is(marksOf(calls).length, 5000);
+  t.deepEqual(process.losses, []);
+});
+
+test('a storm of signals loses no call and leaves errno alone', async (t) => {
+  t.is(marksOf((await life(t, 'timer_storm')).calls).length, 20_000);
+});
+
+test('the recorder takes no signal from a program that waits for one', async (t) => {
+  t.deepEqual(marksOf((await life(t, 'waits_for_signal')).calls), [1]);
+});
+
+test("a thread with the smallest stack is recorded up to its destructors' calls, and then its exit", async (t) => {
+  const { process } = await life(t, 'small_stack');
+  const entries = entriesOf(process).filter((entry) => entry.thread.id === 2);
+  t.deepEqual(
+    entries.map((entry) => entry.kind),
+    ['call', 'call', 'threadExit'],
+  );
+});
+
+test('the recorder is no cancellation point', async (t) => {
+  t.deepEqual(marksOf((await life(t, 'pending_cancellation')).calls), [...Array(2000).fill(1), 2]);
+});
+
+test('threads have the names that they were given after their first call', async (t) => {
+  const { process } = await life(t, 'names', killed);
+  t.deepEqual(
+    process.threads.map((thread) => thread.name),
+    ['by-pthread', 'by-prctl'],
+  );
+});
+
+test("a killed run's times agree with the program's own clock", async (t) => {
+  const { process, calls, stdout } = await life(t, 'timed', killed);
+  const lines = stdout.trim().split('\n');
+  const slackNs = 20_000;
+  t.plan(3);
+  for (const [i, call] of named(calls, 'cuStreamWaitEvent').entries()) {
+    const [before, after] = lines[i].split(' ').map((time) => Number(BigInt(time) - process.info.origin));
+    t.true(before - slackNs <= call.start && call.end <= after + slackNs, `${[before, call.start, call.end, after]}`);
+  }
+});
+
+test('SIGKILL under threaded load loses no call', async (t) => {
+  let calls = 0;
+  for (const plan of killPlans(1, 15)) calls += await killAndCheck(plan);
+  t.true(calls > 0);
+});

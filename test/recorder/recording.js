@@ -1,0 +1,52 @@
+/** What the recorder's tests share. */
+import { arg, slotOf } from '../../dist/trace/call.js';
+import { openTrace } from '../../dist/trace/open.js';
+import { callsOf } from '../helpers/build-trace.js';
+import { compile, record } from '../helpers/standin.js';
+
+export function program(name, options) {
+  return compile(new URL(`programs/${name}.c`, import.meta.url), options);
+}
+
+/** Records a command that must end as `ending` says, and adds its `processes`, and the `calls` of the first. */
+export async function recorded(t, command, { ending = { status: 0 }, ...options } = {}) {
+  const run = await record(t, command, options);
+  t.like(run, ending, run.stderr);
+  const processes = run.files.length > 0 ? openTrace(run.files).processes : [];
+  return { ...run, processes, process: processes[0], calls: processes[0] ? callsOf(processes[0]) : [] };
+}
+
+export function symbolsOf(calls) {
+  return calls.map((call) => call.fn.symbol);
+}
+
+export function named(calls, name) {
+  return calls.filter((call) => call.fn.name === name);
+}
+
+/** The programs number their calls through this flags argument. */
+export function markOf(call) {
+  return arg(call, slotOf(call.fn, 'Flags'));
+}
+
+export function marksOf(calls) {
+  return named(calls, 'cuStreamWaitEvent').map(markOf);
+}
+
+export function countOf(process, symbol) {
+  return process.counts.find((count) => count.fn.symbol === symbol)?.byProgram ?? 0;
+}
+
+/** How many calls each lane of load.c has in the trace. Throws if one is missing, repeated or out of order. */
+export function laneLengths(process) {
+  const lanes = new Map();
+  const cursor = process.cursor();
+  for (let entry = cursor.next(); entry; entry = cursor.next()) {
+    if (entry.fn?.name === 'cuEventCreate') lanes.set(arg(entry, slotOf(entry.fn, 'phEvent')), 0);
+    if (entry.fn?.name !== 'cuStreamWaitEvent') continue;
+    const lane = arg(entry, slotOf(entry.fn, 'hEvent'));
+    if (markOf(entry) !== lanes.get(lane)) throw new Error(`call ${markOf(entry)} stands at ${lanes.get(lane)}`);
+    lanes.set(lane, markOf(entry) + 1);
+  }
+  return [...lanes.values()];
+}
