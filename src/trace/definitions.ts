@@ -16,6 +16,16 @@ export function clampTime(time: number): number {
   return Math.min(Math.max(time, 0), limits.time);
 }
 
+/** Roughly what a definition takes once read: so much for being there, and more where single bytes become objects. */
+const DEFINITION_MEMORY = 256;
+const memoryPerByte: Readonly<Record<string, number>> = {
+  Function: 64,
+  Device: 32,
+  Kernel: 16,
+  NativeStack: 16,
+  PythonStack: 16,
+};
+
 /** What the ids in one process's records stand for. */
 export class Definitions {
   readonly signatures = new Map<number, Signature>();
@@ -27,7 +37,7 @@ export class Definitions {
   readonly counts = new Map<number, { byProgram: number; byRecorder: number }>();
   readonly stacks = new Sites();
   siteCount = 0;
-  private bytes = 0;
+  private memory = 0;
 
   constructor(
     private readonly timeOf: TimeOf,
@@ -36,7 +46,7 @@ export class Definitions {
 
   /** Whether the process has more definitions than the reader will hold. Those past the limit are refused. */
   get full(): boolean {
-    return this.bytes > limits.definitionBytes;
+    return this.memory > limits.definitionMemory;
   }
 
   /**
@@ -47,11 +57,12 @@ export class Definitions {
     const { fieldsById } = messageType('Definitions');
     let whole = 0;
     try {
-      this.bytes += message.length;
-      if (this.full) throw new Damage(`a process has more than ${limits.definitionBytes} bytes of definitions`);
       for (const { number, value, end } of fieldsOf(message)) {
         if (end - whole > limits.recordBytes) throw new Damage(`a definition is over ${limits.recordBytes} bytes`);
-        if (value instanceof Uint8Array) this.define(fieldsById[number]?.type, value);
+        const type = fieldsById[number]?.type ?? '';
+        this.memory += DEFINITION_MEMORY + (end - whole) * (memoryPerByte[type] ?? 2);
+        if (this.full) throw new Damage(`a process's definitions would take over ${limits.definitionMemory} bytes`);
+        if (value instanceof Uint8Array) this.define(type, value);
         whole = end;
       }
       if (whole < message.length && !cut) throw new Damage('a definition is malformed');
@@ -68,7 +79,7 @@ export class Definitions {
     for (const id of this.stacks.sites.keys()) this.siteCount = Math.max(this.siteCount, id);
   }
 
-  private define(type: string | undefined, bytes: Uint8Array): void {
+  private define(type: string, bytes: Uint8Array): void {
     switch (type) {
       case 'Function': {
         const fn = functionOf(must(type, bytes));
@@ -115,7 +126,7 @@ export class Definitions {
     }
   }
 
-  private defineForStacks(type: string | undefined, bytes: Uint8Array): void {
+  private defineForStacks(type: string, bytes: Uint8Array): void {
     const { stacks } = this;
     switch (type) {
       case 'Module': {
@@ -162,7 +173,6 @@ function must<Name extends keyof Messages>(name: Name, bytes: Uint8Array): Messa
 
 function put<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): void {
   if (key === 0) throw new Damage('a definition has no id');
-  if (table.size >= limits.definitions) throw new Damage(`there are over ${limits.definitions} definitions of a kind`);
   table.set(key, value);
 }
 

@@ -6,16 +6,19 @@ export const limits = {
   recordBytes: MiB,
   /** Bytes in one section of a packed file, before or after decompression. */
   sectionBytes: 16 * MiB,
-  /** Bytes in all of one process's definitions. */
-  definitionBytes: 256 * MiB,
+  /** The memory that one process's definitions are estimated to take. */
+  definitionMemory: 1024 * MiB,
+  /** A packed file's outlines and definitions may decompress to `freeBytes`, plus `expansion` times their size. */
+  freeBytes: 32 * MiB,
+  expansion: 200,
   /** Bytes of decoded chunks whose times overlap. */
   openChunkBytes: 1024 * MiB,
   /** Calls and marks in one block. */
   blockEntries: 1 << 16,
   /** Values in a list that several of a block's entries share. */
   sharedList: 1024,
-  /** Definitions of one kind. */
-  definitions: 1 << 22,
+  /** Faulty records after which the rest of a chunk is given up. */
+  chunkFaults: 1024,
   /** Processes in one packed file. */
   processes: 1 << 17,
   functionId: 0xffff,

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { CutraceError } from '../../api/errors.js';
 import { type ReadAt, requireKnownVersion, type TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Losses } from '../losses.js';
@@ -13,21 +14,24 @@ export interface Part {
 
 /** Sorts a packed file's sections by process from their headers alone, and tells each process what it is missing. */
 export function scanSections(file: TraceFile): Part[] {
-  return file.use((read, size) => new Scan(read, size).run(file.path));
+  return file.use((read, size) => new Scan(file.path, read, size).run());
 }
 
 class Scan {
   private readonly parts = new Map<number, Part>();
   /** Where bytes had to be skipped, in order. */
   private readonly faults: { readonly offset: number; readonly what: string }[] = [];
+  /** What outlines and definitions may still decompress to. Unlike blocks, they stay in memory. */
+  private allowance: number = limits.freeBytes;
 
   constructor(
+    private readonly path: string,
     private readonly read: ReadAt,
     private readonly size: number,
   ) {}
 
-  run(path: string): Part[] {
-    this.checkFileHeader(path);
+  run(): Part[] {
+    this.checkFileHeader();
     let offset: number = Header.end;
     while (offset + SectionHeader.payload <= this.size) {
       const section = parseSection(this.read(offset, SectionHeader.payload), offset);
@@ -42,11 +46,11 @@ class Scan {
     return this.finish();
   }
 
-  private checkFileHeader(path: string): void {
+  private checkFileHeader(): void {
     const header = this.read(0, Header.end);
     if (header.length < Header.end) return;
     if (crc32(header.subarray(0, Header.checksum)) === header.readUInt32LE(Header.checksum)) {
-      requireKnownVersion(path, header.readUInt32LE(Header.version));
+      requireKnownVersion(this.path, header.readUInt32LE(Header.version));
     } else {
       this.fault(0, 'the header fails its checksum');
     }
@@ -61,6 +65,7 @@ class Scan {
       this.fault(section.offset, `a file holds more than ${limits.processes} processes`);
       return;
     }
+    if (section.kind !== SectionKind.block) this.charge(section);
     const part = this.parts.get(section.process) ?? { sections: [], losses: new Losses() };
     this.parts.set(section.process, part);
     const previous = part.sections.at(-1);
@@ -73,6 +78,14 @@ class Scan {
       part.losses.damaged(section.offset, 'a section before it is missing', previous?.time ?? 0);
     }
     part.sections.push(section);
+  }
+
+  private charge({ offset, stored, length }: Section): void {
+    this.allowance += limits.expansion * stored - Math.min(length, limits.sectionBytes);
+    if (this.allowance >= 0) return;
+    throw new CutraceError(
+      `${this.path} is refused at byte ${offset}: its definitions decompress to over ${limits.expansion} times their size`,
+    );
   }
 
   /** Explains what is missing after a part's latest section by the first fault there, if there is one. */

@@ -1,6 +1,6 @@
 import { Assembler } from '../assembler.js';
 import type { Entry } from '../call.js';
-import { clampTime, type Definitions } from '../definitions.js';
+import type { Definitions } from '../definitions.js';
 import type { TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Damage, type Losses } from '../losses.js';
@@ -32,8 +32,6 @@ export class RawCursor implements Cursor {
   private openBytes = 0;
   private finishedBytes = 0;
   private ended = false;
-  /** One loss speaks for all of a chunk's faulty records. */
-  private readonly damaged = new Set<Chunk>();
 
   constructor(
     private readonly calls: RawCalls,
@@ -54,7 +52,7 @@ export class RawCursor implements Cursor {
       const top = this.heap[0];
       if (!top || top.time > this.calls.horizon) break;
       const entry = this.entryOf(top);
-      if (!top.advance()) this.closeTop(top);
+      if (top.faults >= limits.chunkFaults || !top.advance()) this.closeTop(top);
       if (this.heap.length > 1) this.siftDown();
       if (entry) return entry;
     }
@@ -68,8 +66,8 @@ export class RawCursor implements Cursor {
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
       const from = open.time > limits.time ? open.chunk.time : open.time;
-      if (!this.damaged.has(open.chunk)) this.calls.losses.damaged(open.chunk.offset, error.message, from);
-      this.damaged.add(open.chunk);
+      // One loss speaks for all of a chunk's faulty records.
+      if (open.faults++ === 0) this.calls.losses.damaged(open.chunk.offset, error.message, from);
       return undefined;
     }
   }
@@ -92,7 +90,7 @@ export class RawCursor implements Cursor {
     }
     const decoded = decodeChunk(file.read(chunk.offset, chunk.length));
     if (decoded.consumed < chunk.length && !chunk.cut) {
-      losses.damaged(chunk.offset + decoded.consumed, 'a record is malformed', clampTime(chunk.time));
+      losses.damaged(chunk.offset + decoded.consumed, 'a record is malformed', chunk.time);
     }
     const open = new OpenChunk(chunk, rank, decoded, clock);
     if (!open.advance()) return;

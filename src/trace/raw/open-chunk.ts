@@ -13,6 +13,7 @@ import { Column, type DecodedChunk, ROW } from './rows.js';
 export class OpenChunk {
   /** When the record at that place starts: never before the chunk or the record before it. */
   time: number;
+  faults = 0;
   readonly bytes: number;
   private readonly rows: Uint32Array;
   private readonly words: Words;
