@@ -1,4 +1,8 @@
-/** Compiles small C programs against the stand-in driver in test/standin, and records them. */
+/**
+ * Compiles small C programs against the stand-in driver in test/standin, and records them.
+ *
+ * With CUTRACE_TEST_SANITIZE=address,undefined or =thread, they are recorded by a recorder that is built that way.
+ */
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -21,6 +25,8 @@ import { folderWith } from './folder.js';
 
 const sources = fileURLToPath(new URL('../standin', import.meta.url));
 const cache = fileURLToPath(new URL('../../build/standin', import.meta.url));
+
+export const sanitizers = process.env.CUTRACE_TEST_SANITIZE ?? '';
 
 function filesIn(folder) {
   return readdirSync(join(sources, folder)).map((name) => join(sources, folder, name));
@@ -109,6 +115,38 @@ export function compile(source, { link = ['driver'], flags = [], shared = false,
   );
 }
 
+/** The path of a library that comes with the compiler or the system, if there is one. */
+export function systemLibrary(name) {
+  const path = execFileSync('cc', [`-print-file-name=${name}`], { encoding: 'utf8' }).trim();
+  return path === name ? undefined : path;
+}
+
+function buildSanitizedRecorder() {
+  const folder = fileURLToPath(new URL(`../../build/sanitize-${sanitizers.replaceAll(',', '-')}`, import.meta.url));
+  const source = fileURLToPath(new URL('../../native/interpose', import.meta.url));
+  const cmake = (...args) => execFileSync('flock', [`${folder}.lock`, 'cmake', ...args], { encoding: 'utf8' });
+  cmake('-S', source, '-B', folder, `-DCUTRACE_SANITIZE=${sanitizers}`);
+  cmake('--build', folder, '--parallel', '2');
+  return {
+    path: join(folder, 'Release/libcutrace.so'),
+    runtimes: [systemLibrary(sanitizers === 'thread' ? 'libtsan.so' : 'libasan.so')],
+  };
+}
+
+let recorder;
+
+/** The variables that record into `folder`. `preload` makes the list of preloaded libraries from the recorder's path. */
+export function recordingInto(folder, preload = (path) => [path]) {
+  recorder ??= sanitizers ? buildSanitizedRecorder() : { path: recorderPath(), runtimes: [] };
+  return {
+    LD_PRELOAD: [...recorder.runtimes, ...preload(recorder.path)].join(':'),
+    CUTRACE_OUTPUT: folder,
+    // The programs leak and crash on purpose.
+    ASAN_OPTIONS: 'detect_leaks=0:handle_segv=0:verify_asan_link_order=0',
+    TSAN_OPTIONS: 'halt_on_error=1:handle_segv=0:die_after_fork=0:atexit_sleep_ms=0',
+  };
+}
+
 /** The raw files under `folder`. */
 export function rawFilesIn(folder) {
   if (!existsSync(folder)) return [];
@@ -132,13 +170,9 @@ export function start(command, { env = {}, cwd } = {}) {
   return { child, finished };
 }
 
-/**
- * Runs `command` under the recorder, which writes to `folder`. Resolves to { status, signal, stdout, stderr, folder,
- * files }. `preload` makes the list of preloaded libraries from the recorder's path.
- */
-export async function record(t, command, { env = {}, cwd, preload = (recorder) => [recorder] } = {}) {
+/** Runs `command` under the recorder. Resolves to { status, signal, stdout, stderr, folder, files }. */
+export async function record(t, command, { env = {}, cwd, preload } = {}) {
   const folder = join(folderWith(t), 'raw');
-  const recording = { LD_PRELOAD: preload(recorderPath()).join(':'), CUTRACE_OUTPUT: folder };
-  const outcome = await start(command, { env: { ...recording, ...env }, cwd }).finished;
+  const outcome = await start(command, { env: { ...recordingInto(folder, preload), ...env }, cwd }).finished;
   return { ...outcome, folder, files: rawFilesIn(folder) };
 }

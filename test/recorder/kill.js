@@ -4,9 +4,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { recorderPath } from '../../dist/native/parts.js';
 import { openTrace } from '../../dist/trace/open.js';
-import { start } from '../helpers/standin.js';
+import { recordingInto, start } from '../helpers/standin.js';
 import { laneLengths, program } from './recording.js';
 
 const LANES = 4;
@@ -26,7 +25,7 @@ export async function killAndCheck({ afterMs, callsPerThread }) {
   const folder = mkdtempSync(join(tmpdir(), 'cutrace-kill-'));
   try {
     const progress = join(folder, 'progress');
-    const env = { LD_PRELOAD: recorderPath(), CUTRACE_OUTPUT: folder };
+    const env = recordingInto(folder);
     const { child, finished } = start([program('load'), LANES, callsPerThread, 1e9, progress], { env });
     await Promise.race([once(child.stdout, 'readable'), finished]);
     await setTimeout(afterMs);

@@ -108,7 +108,7 @@ test('a program without CUDA finds none, gets an error from a weak reference, an
       for (int i = 0; i < 9; i++) CHECK(!dlsym(handles[i / 3], names[i % 3]) && dlerror());
       CHECK(!cuInit || cuInit(0) != CUDA_SUCCESS);
     }`;
-  t.like(await recorded(t, compile({ code }, { link: [] })), { files: [], stderr: '' });
+  t.like(await recorded(t, compile({ code }, { link: [] })), { files: { length: 0 }, stderr: '' });
 });
 
 const reportsVersion = 'int run(void) { int version; cudaRuntimeGetVersion(&version); return version; }';
@@ -155,7 +155,7 @@ test("a plugin's private stub does not get another plugin's calls", async (t) =>
 });
 
 test('a deep-bound plugin runs unharmed, though unseen', async (t) => {
-  t.like(await inHost(t, ['+deep', plugin(initialises)]), { stdout: '0\n', files: [] });
+  t.like(await inHost(t, ['+deep', plugin(initialises)]), { stdout: '0\n', files: { length: 0 } });
 });
 
 test("a plugin's lookups keep its own scope and search path", async (t) => {

@@ -13,11 +13,7 @@
 static _Atomic(void *) next__exit, next_execve, next_execv, next_execvp, next_execvpe, next_fexecve;
 
 // Also the last of our code to run in a normal exit, which makes the final clock reading a late one.
-__attribute__((destructor)) static void note_exit(void) {
-  if (!file_is_ours()) return;
-  file_store_exit_time(clock_ticks());
-  clock_calibrate();
-}
+__attribute__((destructor)) static void note_exit(void) { file_note_exit(); }
 
 static void note_exit_of_main_thread(void *unused) {
   (void)unused;

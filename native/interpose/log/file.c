@@ -36,7 +36,7 @@ _Atomic bool file_stopped;
 static FileHeader *_Atomic header;
 static bool header_is_mapped;
 static bool creation_tried;
-static _Atomic pid_t owner;
+static _Atomic pid_t owner, exiting;
 static uint64_t file_size;
 
 static void header_changed(const void *field, size_t size) {
@@ -76,8 +76,11 @@ void file_store_clock_reading(ClockReading reading) {
   header_changed(&header->lost_calls, sizeof header->lost_calls);
 }
 
-void file_store_exit_time(uint64_t ticks) {
-  if (!header->exit_time) STORE(exit_time, ticks);
+void file_note_exit(void) {
+  exiting = getpid();
+  if (!file_is_ours()) return;
+  if (!header->exit_time) STORE(exit_time, clock_ticks());
+  clock_calibrate();
 }
 
 void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
@@ -166,6 +169,8 @@ bool file_open(void) {
   if (create_file(directory)) {
     owner = getpid();
     clock_calibrate();
+    // The first call may come from a destructor.
+    if (exiting == owner) file_note_exit();
     return true;
   }
   system_warn("not recording: cannot write to %s: %m", directory);

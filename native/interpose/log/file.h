@@ -42,5 +42,5 @@ bool file_append(size_t needed, size_t wanted, FileRegion *region);
 // These are safe in a signal handler.
 void file_write(const void *bytes, size_t size, uint64_t offset);
 void file_store_clock_reading(ClockReading reading);
-void file_store_exit_time(uint64_t ticks);
+void file_note_exit(void);
 void file_store_exec_time(uint64_t ticks);
