@@ -23,6 +23,11 @@ export function statusOf(pid: number): ProcessStatus | undefined {
   return hasEnded ? undefined : { pid, parent: Number(parent), group: Number(group) };
 }
 
+/** SIGHUP is the lowest bit of the mask. */
+export function ignoresHangup(pid: number): boolean {
+  return /^SigIgn:.*[13579bdf]$/m.test(readProcFile(pid, 'status'));
+}
+
 export function liveProcesses(): ProcessStatus[] {
   return numbersIn('/proc').flatMap((pid) => statusOf(pid) ?? []);
 }

@@ -1,9 +1,12 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
+import { basename } from 'node:path';
+import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { CutraceError } from '../api/errors.js';
 import { candidatesFor, findProgram } from '../native/programs.js';
+import { ignoresHangup } from './procfs.js';
 
 const CANNOT_RUN = 126;
 const NOT_FOUND = 127;
@@ -38,6 +41,17 @@ export function checkRunnable(name: string): void {
   if (name && candidatesFor(name).some(existsSync)) throw new LaunchError(name, 'permission denied', CANNOT_RUN);
   const hint = !name.includes('/') && findProgram(`./${name}`) ? `; did you mean ./${name}?` : '';
   throw new LaunchError(name, `${name.includes('/') ? 'no such file' : 'command not found'}${hint}`, NOT_FOUND);
+}
+
+/**
+ * The command under `nohup`, if this process was started so. Node resets ignored signals before it runs any script,
+ * so the signs are indirect: a shell puts the program that it ran in `_`, and a parent passes on what it ignores.
+ */
+export function keepingNohup(command: readonly string[]): readonly string[] {
+  const wasIgnored = basename(process.env._ ?? '') === 'nohup' || ignoresHangup(process.ppid);
+  // With a terminal, nohup would also redirect it.
+  const applies = wasIgnored && ![0, 1, 2].some(isatty) && findProgram('nohup');
+  return applies ? ['nohup', '--', ...command] : command;
 }
 
 /** Starts a command with this process's standard streams, and these further descriptors under their own numbers. */

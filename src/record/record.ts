@@ -10,7 +10,7 @@ import { Job } from './job.js';
 import { checkPattern, expand, outputPattern, placement, prepareOutput } from './output.js';
 import { type Packed, pack } from './pack.js';
 import { inheritedDescriptors } from './procfs.js';
-import { checkRunnable, launch, type ProgramEnd } from './program.js';
+import { checkRunnable, keepingNohup, launch, type ProgramEnd } from './program.js';
 import { RawFolder } from './raw-folder.js';
 import { SignalRelay } from './signals.js';
 import { Watchdog } from './watchdog.js';
@@ -72,7 +72,7 @@ export async function record(
   try {
     const env = recordingEnvironment({ ...options, recorder, driver, jobId, rawFolder: raw.path });
     listener.inform(`recording to ${raw.path}`);
-    const program = await launch(command, env, descriptors);
+    const program = await launch(keepingNohup(command), env, descriptors);
     job = new Job(jobId, program, raw);
     const run = { pid: program.pid, ...(await supervise(job, raw, options.hangTimeout, listener)) };
 

@@ -1,10 +1,8 @@
-import { addon } from '../trace/addon.js';
+import { demangle as demangleFully } from '../trace/addon.js';
 import { qualifiedName } from './mangling.js';
 
 /** Names up to this long keep their template arguments. */
 const READABLE_LENGTH = 60;
-/** The demangler recurses, and a name comes from a trace. */
-const LONGEST_MANGLED = 8192;
 
 const OPERATOR = /operator(\(\)|(<=>|<<=?|>>=?|->\*?|[<>]=?) ?| (?=\w))/g;
 const NOISE =
@@ -13,8 +11,8 @@ const NOISE =
 /** A C++ symbol as it was written; any other name as it is. Without the addon, only its qualified name. */
 export function demangle(name: string): string {
   if (!name.startsWith('_Z')) return name;
-  const full = name.length <= LONGEST_MANGLED ? addon()?.demangle(name) : undefined;
-  return full && full !== name ? full : qualifiedName(name).join('::');
+  const full = demangleFully(name);
+  return full !== name ? full : qualifiedName(name).join('::');
 }
 
 /** A function's name, mangled or not, without its return type and parameters, and without long template arguments. */

@@ -34,6 +34,12 @@ test('Ctrl-C reaches a program that has left the group', async (t) => {
   t.like(await finished, { status: 0, stdout: 'ready\n1\n' });
 });
 
+test('under nohup, a hangup does not end the program', async (t) => {
+  const under = ['bash', '-c', 'nohup "$@"', 'bash'];
+  const outcome = await workplace(t).run(['record', 'sh', '-c', 'kill -HUP $$; echo alive'], { under });
+  t.like(outcome, { status: 0, stdout: 'alive\n' });
+});
+
 test('a trace is finished however often Ctrl-C is pressed', async (t) => {
   const { start, processes } = workplace(t);
   const { child, finished } = start(['record', '--', 'sh', '-c', '"$0" much; echo; exec sleep 100', APP]);
