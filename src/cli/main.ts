@@ -1,7 +1,9 @@
 import { Command, CommanderError } from 'commander';
 import { CutraceError, messageOf } from '../api/errors.js';
 import { packageVersion } from '../report/package.js';
+import { checkCommand } from './commands/check.js';
 import { doctorCommand } from './commands/doctor.js';
+import { explainCommand } from './commands/explain.js';
 import { packCommand } from './commands/pack.js';
 import { recordCommand } from './commands/record.js';
 import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
@@ -11,7 +13,9 @@ import { complain, printAside, STDERR, STDOUT, write } from './terminal.js';
 const subcommands: readonly Subcommand[] = [
   // One a line.
   recordCommand,
+  checkCommand,
   packCommand,
+  explainCommand,
   doctorCommand,
 ];
 

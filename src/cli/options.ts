@@ -12,6 +12,29 @@ export function allowIncompleteOption(): Option {
   return new Option('--allow-incomplete', 'exit 0 even if the trace has no calls or lost some');
 }
 
+/** What decides a check's findings. `settingsOf` reads them. */
+export function checkOptions(): Option[] {
+  const noSyncIn = new Option(
+    '--no-sync-in <range>',
+    'make any synchronising call in this NVTX range an error (repeatable)',
+  );
+  // Commander would take this for the negation of a --sync-in.
+  noSyncIn.negate = false;
+  return [
+    noSyncIn.argParser(repeated),
+    new Option(
+      '--stall-threshold <ms>',
+      'the total at one site from which a stall is a warning (default: 20)',
+    ).argParser(nonNegativeNumber),
+    new Option('--rule <id=level>', 'set a rule to off, on, note, warning or error (repeatable)').argParser(
+      commaSeparated,
+    ),
+    new Option('--baseline <file>', 'leave out the findings that this file lists'),
+    new Option('--config <file>', 'the configuration (default: the nearest cutrace.config.json)'),
+    new Option('--no-config', 'read no configuration file'),
+  ];
+}
+
 /** For an option that may be given several times. */
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];

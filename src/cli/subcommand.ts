@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, type Option } from 'commander';
 
 export const exitStatus = { ok: 0, found: 1, trouble: 2 } as const;
 
@@ -27,6 +27,11 @@ export class Subcommand extends Command {
     this.summary(summary);
     this.description(description ?? summary);
     this.addHelpText('after', examplesHelp(examples));
+  }
+
+  addOptions(options: readonly Option[]): this {
+    for (const option of options) this.addOption(option);
+    return this;
   }
 }
 
