@@ -53,9 +53,9 @@ export interface RawHeader {
   readonly loss: { readonly reason: string; readonly from: number } | undefined;
 }
 
-export function parseHeader(bytes: Buffer): RawHeader {
+export function parseHeader(bytes: Buffer, knownClock?: Clock): RawHeader {
   const whole = bytes.length >= Header.end ? bytes : Buffer.alloc(Header.end);
-  const clock = new Clock(whole);
+  const clock = knownClock ?? new Clock(whole);
   const timeIfSet = (offset: number) => (whole.readBigUInt64LE(offset) ? clock.timeAt(whole, offset) : undefined);
   const reason = lossReason(whole.readUInt32LE(Header.lossBits), whole.readBigUInt64LE(Header.lostCalls));
   return {
