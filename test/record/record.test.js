@@ -196,3 +196,18 @@ test('around a launcher, %r gives each rank a file', async (t) => {
   const ranks = (name) => processes(name).map((process) => process.info.rank);
   t.deepEqual(['2.cutrace', '3.cutrace'].map(ranks), [[1, 2], [3]]);
 });
+
+const verdicts = [
+  ['a correct program', ['--', APP], 0],
+  ['a faulty program', ['--', APP, 'double-free'], 1],
+  ['a faulty program, unpacked', ['--no-pack', '--', APP, 'double-free'], 1],
+  ['a program that fails by itself', shell('"$0" double-free; exit 7'), 7],
+  ['a program without CUDA calls', ['--', 'true'], 2],
+];
+for (const [program, args, status] of verdicts) {
+  test(`--check exits with ${status} for ${program}, and stays off stdout`, async (t) => {
+    const outcome = await workplace(t).run(['record', '--check', ...args]);
+    t.like(outcome, { status, stdout: '' });
+    t.is(outcome.stderr.includes('double-free]'), args.join().includes('double-free'));
+  });
+}

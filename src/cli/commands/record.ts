@@ -3,9 +3,13 @@ import { counted } from '../../api/units.js';
 import type { RecordOptions } from '../../record/record.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
 import { nonNegativeNumber } from '../options.js';
-import { Subcommand } from '../subcommand.js';
-import { complain, inform, warn } from '../terminal.js';
+import { exitStatus, Subcommand } from '../subcommand.js';
+import { complain, inform, printAside, warn } from '../terminal.js';
 import { anonymizeOption, informOfPacked } from './pack.js';
+
+interface Flags extends RecordOptions {
+  readonly check?: boolean;
+}
 
 export const recordCommand = new Subcommand({
   name: 'record',
@@ -21,6 +25,7 @@ export const recordCommand = new Subcommand({
   .argument('<command...>', 'the program and its arguments')
   .passThroughOptions()
   .option('-o, --output <file>', 'the trace; %r is the rank, %h the host, %p the pid (default: PROGRAM.cutrace)')
+  .option('--check', "check the trace, and exit with check's status if the program's was 0")
   .option('--all-calls', 'log the queries that are otherwise only counted (env: CUTRACE_ALL_CALLS=1)')
   .addOption(anonymizeOption())
   .option('--driver <dir>', 'run on the user-mode driver in this folder')
@@ -32,7 +37,7 @@ export const recordCommand = new Subcommand({
   )
   .addOption(new Option('--raw-dir <dir>', 'where raw files go (default: a temporary folder)').env('CUTRACE_OUTPUT'))
   .addOption(new Option('--no-pack', 'leave the raw files as they are').conflicts('anonymize'))
-  .action(async (command: string[], flags: RecordOptions) => {
+  .action(async (command: string[], flags: Flags) => {
     const { LaunchError } = await import('../../record/program.js');
     try {
       process.exitCode = await recordAndReport(command, flags);
@@ -43,13 +48,20 @@ export const recordCommand = new Subcommand({
     }
   });
 
-async function recordAndReport(command: readonly string[], flags: RecordOptions): Promise<number> {
+async function recordAndReport(command: readonly string[], flags: Flags): Promise<number> {
   const { record } = await import('../../record/record.js');
   const { status, processes, packed, rawFolder } = await record(command, flags, { inform, warn });
   for (const file of packed) informOfPacked(file);
   if (processes.length > 0 && !flags.pack) inform(`left ${counted(processes.length, 'raw file')} in ${rawFolder}`);
-  warnOfLosses(lossesOf(processes));
-  return status;
+  if (!flags.check) {
+    warnOfLosses(lossesOf(processes));
+    return status;
+  }
+  if (processes.length === 0) return status || exitStatus.trouble;
+  const { runCheck } = await import('../run-check.js');
+  const traces = flags.pack ? packed.map((file) => file.path) : processes.map((each) => each.path);
+  const verdict = await runCheck(traces, {}, printAside);
+  return status || verdict;
 }
 
 /** A size as the recorder reads it: whole bytes. */
