@@ -88,7 +88,7 @@ test('a failed free says what its address is', async (t) => {
      OK(cuMemAllocManaged(&managed, 1000, 1));
      PRINT(managed);
      void *reserved = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-     void *addresses[] = {&local, malloc(8), &global, reserved, (void *)0x1000, (void *)-8, (void *)(managed + 8)};
+     void *addresses[] = {&local, sbrk(4096), &global, reserved, (void *)0x1000, (void *)-8, (void *)(managed + 8)};
      for (int i = 0; i < 7; i++) CHECK(cuMemFree((CUdeviceptr)addresses[i]));
      OK(cuMemFree(managed));`,
     { top: '#include <sys/mman.h>' },

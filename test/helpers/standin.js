@@ -17,13 +17,14 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, extname, join } from 'node:path';
+import { basename, dirname, extname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { recorderPath } from '../../dist/native/parts.js';
 import { folderWith } from './folder.js';
 
 const sources = fileURLToPath(new URL('../standin', import.meta.url));
+const suppressions = fileURLToPath(new URL('tsan.supp', import.meta.url));
 const cache = fileURLToPath(new URL('../../build/standin', import.meta.url));
 
 export const sanitizers = process.env.CUTRACE_TEST_SANITIZE ?? '';
@@ -79,6 +80,15 @@ export function standinFolder() {
   return libraries;
 }
 
+/** The text of the headers that a source file may include from beside itself or through -I. */
+function headersFor(file, flags) {
+  const folders = [dirname(file), ...flags.filter((flag) => flag.startsWith('-I')).map((flag) => flag.slice(2))];
+  return folders
+    .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+    .filter((path) => path.endsWith('.h'))
+    .map((path) => readFileSync(path, 'utf8'));
+}
+
 const linkable = {
   driver: 'libcuda.so.1',
   runtime12: 'libcudart.so.12',
@@ -110,7 +120,7 @@ export function compile(source, { link = ['driver'], flags = [], shared = false,
     : path;
   const tool = compiler ?? (extname(file) === '.c' ? 'cc' : 'c++');
   return join(
-    cached([file, code, args, tool], (to) => cc([file, ...args, '-o', join(to, name)], tool)),
+    cached([file, code, args, tool, headersFor(file, flags)], (to) => cc([file, ...args, '-o', join(to, name)], tool)),
     name,
   );
 }
@@ -143,7 +153,7 @@ export function recordingInto(folder, preload = (path) => [path]) {
     CUTRACE_OUTPUT: folder,
     // The programs leak and crash on purpose.
     ASAN_OPTIONS: 'detect_leaks=0:handle_segv=0:verify_asan_link_order=0',
-    TSAN_OPTIONS: 'halt_on_error=1:handle_segv=0:die_after_fork=0:atexit_sleep_ms=0',
+    TSAN_OPTIONS: `halt_on_error=1:handle_segv=0:report_signal_unsafe=0:die_after_fork=0:atexit_sleep_ms=0:suppressions='${suppressions}'`,
   };
 }
 

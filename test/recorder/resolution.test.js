@@ -5,9 +5,11 @@ import test from 'ava';
 import { entryPoints } from '../../dist/api/table.js';
 import { BY_RUNTIME } from '../../dist/trace/call.js';
 import { folderWith } from '../helpers/folder.js';
-import { compile, standinFolder, start } from '../helpers/standin.js';
+import { compile, sanitizers, standinFolder, start } from '../helpers/standin.js';
 import { countOf, named, program, recorded, symbolsOf } from './recording.js';
 
+// A sanitizer refuses deep binding, loses the caller of dlopen, and calls dlsym before simple hooks can work.
+const unsanitized = sanitizers ? test.skip : test;
 const lookups = (t, way) => recorded(t, [program('lookups', { link: [] }), way]);
 const inHost = (t, args) => recorded(t, [program('plugin-host', { link: [] }), ...args]);
 const plugin = (code, options) =>
@@ -154,11 +156,11 @@ test("a plugin's private stub does not get another plugin's calls", async (t) =>
   t.is((await inHost(t, [stub, plugin(initialises)])).stdout, '0\n0\n');
 });
 
-test('a deep-bound plugin runs unharmed, though unseen', async (t) => {
+unsanitized('a deep-bound plugin runs unharmed, though unseen', async (t) => {
   t.like(await inHost(t, ['+deep', plugin(initialises)]), { stdout: '0\n', files: { length: 0 } });
 });
 
-test("a plugin's lookups keep its own scope and search path", async (t) => {
+unsanitized("a plugin's lookups keep its own scope and search path", async (t) => {
   const folder = folderWith(t);
   const library = (code, name, flags = []) => {
     copyFileSync(plugin(code, { link: [], flags }), join(folder, name));
@@ -203,14 +205,17 @@ for (const [kind, flags, command] of [
   ['a dlsym hook', ['-DHOOK_DLSYM'], () => [program('lookups', { link: [] }), 'per-thread']],
 ]) {
   for (const place of ['before', 'after']) {
-    test(`an interposer that uses ${kind}, preloaded ${place} us, sees the call, and so do we, once`, async (t) => {
-      const other = program('interposer', { link: [], shared: true, flags });
-      const preload = (recorder) => (place === 'before' ? [other, recorder] : [recorder, other]);
-      const { stdout, process, calls } = await recorded(t, command(), { preload });
-      t.is(stdout, (await start(command(), { env: { LD_PRELOAD: other } }).finished).stdout);
-      t.is(stdout, 'interposed\n');
-      t.is(named(calls, 'cuInit').length + countOf(process, 'cuInit'), 1);
-    });
+    unsanitized(
+      `an interposer that uses ${kind}, preloaded ${place} us, sees the call, and so do we, once`,
+      async (t) => {
+        const other = program('interposer', { link: [], shared: true, flags });
+        const preload = (recorder) => (place === 'before' ? [other, recorder] : [recorder, other]);
+        const { stdout, process, calls } = await recorded(t, command(), { preload });
+        t.is(stdout, (await start(command(), { env: { LD_PRELOAD: other } }).finished).stdout);
+        t.is(stdout, 'interposed\n');
+        t.is(named(calls, 'cuInit').length + countOf(process, 'cuInit'), 1);
+      },
+    );
   }
 }
 

@@ -7,8 +7,11 @@
 #include "base/memory.h"
 #include "log/clock.h"
 #include "log/file.h"
+#include "log/storage.h"
 
 #define CHUNK_MAGIC UINT32_C(0x4b4e4843)  // CHNK
+
+_Static_assert((size_t)CHUNK_MAX_SIZE <= STORAGE_MAX_ALLOCATION, "a chunk is allocated in one piece");
 
 static Chunk *spare_chunks;
 static Chunk *_Atomic unmapped_counters;

@@ -44,7 +44,6 @@ ClockReading clock_read(void) {
 }
 
 ClockReading clock_start(void) {
-  if (first_reading.ticks) return first_reading;
   // The kernel uses the cycle counter only where it is steady and agrees between processors.
   char source[32];
   system_read_line("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);

@@ -17,7 +17,7 @@ typedef struct {
   uint64_t realtime_ns;
 } ClockReading;
 
-// Chooses the source of ticks and returns the first reading. A forked child keeps its parent's.
+// Chooses the source of ticks and returns the first reading.
 ClockReading clock_start(void);
 
 ClockReading clock_read(void);

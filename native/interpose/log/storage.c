@@ -17,6 +17,9 @@
 // Out of the way of programs that expect the lowest free number, and under the usual limit of 1,024.
 enum { HIGH_DESCRIPTOR = 900 };
 
+// MADV_POPULATE_WRITE, which older headers lack.
+enum { POPULATE_WRITE = 23 };
+
 static char path[PATH_MAX], hidden_path[PATH_MAX];
 static struct stat identity;
 static _Atomic int descriptor = -1;
@@ -88,24 +91,22 @@ uint64_t storage_size_limit(void) {
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-static bool write_zeros(int fd, uint64_t offset, size_t size) {
-  static char zeros[64 << 10];
-  for (size_t done = 0; done < size; done += sizeof zeros) {
-    if (!system_write_at(fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros, offset + done))
-      return false;
-  }
-  return true;
-}
-
+// Writing zeros is what claims the space, also where preallocation is refused. It fills the page cache in large pieces
+// too, which costs a fraction of faulting it in a page at a time.
 bool storage_allocate(uint64_t offset, size_t size) {
+  static char zeros[STORAGE_MAX_ALLOCATION];
   int fd = checked_descriptor();
-  // Writing also serves where preallocation is refused or interrupted, and tells a full disk just the same.
-  return fd >= 0 && (syscall(SYS_fallocate, fd, 0, offset, size) == 0 || write_zeros(fd, offset, size));
+  syscall(SYS_fallocate, fd, 0, offset, size);
+  return system_write_at(fd, zeros, size, offset);
 }
 
 void *storage_map(uint64_t offset, size_t size) {
   void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, checked_descriptor(), (off_t)offset);
-  return memory == MAP_FAILED ? NULL : memory;
+  if (memory == MAP_FAILED) return NULL;
+  // Takes all the page faults at once, and says if one would have raised SIGBUS. Kernels before 5.14 do not know it.
+  if (madvise(memory, size, POPULATE_WRITE) == 0 || errno != EFAULT) return memory;
+  munmap(memory, size);
+  return NULL;
 }
 
 bool storage_write(const void *bytes, size_t size, uint64_t offset) {

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { STORAGE_MAX_ALLOCATION = 1 << 20 };
+
 // Creates `directory`, if need be, and a hidden file in it, which storage_publish renames to `name`.
 bool storage_create(const char *directory, const char *name);
 bool storage_publish(void);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 
 #include "check.h"
+
+// glibc's own name for backtrace, to which a sanitizer adds no frame.
+int __backtrace(void **frames, int size);
 
 #define NOINLINE __attribute__((noinline))
 #define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
@@ -30,7 +32,7 @@ static NOINLINE void probe(void) {
   void *frames[400];
   int number = ++probes;
   cuMemFree(number);
-  int count = backtrace(frames, 400);
+  int count = __backtrace(frames, 400);
   flockfile(stdout);
   printf("[%d", number);
   for (int i = 1; i < count; i++) print_frame(frames[i]);
