@@ -1,0 +1,104 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { APP, workplace } from '../record/cli.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const NOT_IN_A_CLONE = ['.git', 'node_modules', 'dist', 'build'];
+const QUIETLY = ['--prefer-offline', '--no-audit', '--no-fund'];
+
+const scratch = mkdtempSync(join(tmpdir(), 'cutrace-install-'));
+const clone = join(scratch, 'clone');
+let tarball;
+
+/** `npm test` exports its own settings, among them the folder in which to install. */
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_config_.*prefix$/.test(name)));
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+
+// Packing compiles, so it happens in a copy rather than under the other tests' feet.
+test.before(() => {
+  const names = readdirSync(ROOT).filter((name) => !NOT_IN_A_CLONE.includes(name));
+  for (const name of names) cpSync(join(ROOT, name), join(clone, name), { recursive: true });
+  run(clone, 'git', 'init');
+  run(clone, 'git', 'add', '.');
+  run(clone, 'git', '-c', 'user.name=test', '-c', 'user.email=', 'commit', '--no-gpg-sign', '-m', 'Copy');
+  symlinkSync(join(ROOT, 'node_modules'), join(clone, 'node_modules'));
+  tarball = join(clone, run(clone, 'npm', 'pack', '--silent').trim());
+});
+
+test.after.always(() => rmSync(scratch, { recursive: true, force: true }));
+
+function installGlobally(name, ...flags) {
+  const prefix = join(scratch, name);
+  run(scratch, 'npm', 'install', '--global', '--prefix', prefix, ...QUIETLY, ...flags, tarball);
+  return { bin: join(prefix, 'bin/cutrace'), root: join(prefix, 'lib/node_modules/cutrace') };
+}
+
+async function assertFindsTheBug(t, place, trace, options) {
+  const { status, stdout } = await place.run(['check', '--format', 'json', trace], options);
+  t.is(status, 1);
+  t.like(JSON.parse(stdout).findings[0], { rule: 'double-free', call: { location: { function: 'main' } } });
+}
+
+async function assertMainJob(t, bin) {
+  const place = workplace(t);
+  t.like(await place.run(['record', APP, 'double-free'], { bin }), { status: 0, stdout: '' });
+  await assertFindsTheBug(t, place, 'app.cutrace', { bin });
+}
+
+test.serial('works when installed globally from the tarball, under a name with a space', async (t) => {
+  await assertMainJob(t, installGlobally('my tools').bin);
+});
+
+test.serial('works when installed from a git URL', async (t) => {
+  const project = join(scratch, 'project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
+  run(project, 'npm', 'install', ...QUIETLY, `git+file://${clone}`);
+  await assertMainJob(t, join(project, 'node_modules/.bin/cutrace'));
+});
+
+test.serial('without scripts and unable to write to itself, builds once in the cache for all ranks', async (t) => {
+  const { bin, root } = installGlobally('read-only', '--ignore-scripts');
+  // Permissions would not stop root.
+  writeFileSync(join(root, 'build'), '');
+  const place = workplace(t);
+  const cache = join(place.folder, 'cache: mine');
+  const rank = (RANK) =>
+    place.run(['record', '-o', '%r.cutrace', APP, 'double-free'], { bin, env: { RANK, XDG_CACHE_HOME: cache } });
+  const ranks = await Promise.all(['0', '1', '2'].map(rank));
+  t.like(ranks, [{ status: 0 }, { status: 0 }, { status: 0 }]);
+  t.is(ranks.filter(({ stderr }) => stderr.includes('building')).length, 1);
+  const [build] = readdirSync(join(cache, 'cutrace'));
+  t.deepEqual(readdirSync(join(cache, 'cutrace', build)), ['decode.node', 'libcutrace.so']);
+  await assertFindsTheBug(t, place, '2.cutrace', { bin, env: { XDG_CACHE_HOME: cache } });
+});
+
+test.serial('with no compiler, or one that fails, everything but record works', async (t) => {
+  const { bin, root } = installGlobally('no-compiler', '--ignore-scripts');
+  const place = workplace(t);
+  await place.run(['record', APP, 'double-free']);
+
+  const bare = { bin, env: { PATH: place.temporary } };
+  await assertFindsTheBug(t, place, 'app.cutrace', bare);
+  t.like(await place.run(['pack', 'app.cutrace', '--anonymize', '-o', 'shared.cutrace'], bare), { status: 0 });
+  t.like(await place.run(['record', APP], bare), {
+    status: 125,
+    stderr: 'cutrace: error: cannot build the recorder without CMake, make, a C compiler, a C++ compiler\n',
+  });
+
+  const compiler = join(place.folder, 'failing-cc');
+  const used = join(place.folder, 'used');
+  writeFileSync(compiler, `#!/bin/sh\ntouch '${used}'\nexit 1\n`, { mode: 0o755 });
+  const broken = { bin, env: { CC: compiler } };
+  await assertFindsTheBug(t, place, 'app.cutrace', broken);
+  t.true(existsSync(join(root, 'build/Release/decode.node.log')));
+  rmSync(used);
+  await assertFindsTheBug(t, place, 'app.cutrace', broken);
+  t.false(existsSync(used), 'a failed build is not tried again');
+  t.regex((await place.run(['doctor'], broken)).stdout, /the recorder failed to build: see .*libcutrace\.so\.log/);
+  t.true(existsSync(used));
+});
