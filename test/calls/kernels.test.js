@@ -67,6 +67,14 @@ test('a launch that the driver refuses is not read past what the driver read', a
   t.is(counted('cuFuncGetName').byRecorder, 1);
 });
 
+test('under compute-sanitizer, which reports refused calls, the driver is not asked about kernels', async (t) => {
+  const { named, process } = await recordMain(t, `${scale} OK(launch(function, NULL, parameters, NULL));`, {
+    env: { NV_SANITIZER_INJECTION_PORT_BASE: '49152' },
+  });
+  t.is(named('cuLaunchKernel')[0].kernel.name, '_Z5scalePfimPf');
+  t.false(process.counts.some(({ fn }) => /^cu(Func|Kernel)Get/.test(fn.name)));
+});
+
 const addKernelNode = `void *node;
   struct __attribute__((packed)) { int first; uint64_t a, b; } structure = {1, ${A}, ${B}};
   void *parameters[] = {&structure.first, &structure};

@@ -57,5 +57,6 @@ __attribute__((constructor)) void options_read(void) {
   snprintf(options.output, sizeof options.output, "%s", output && *output ? output : DEFAULT_OUTPUT);
   if (options.output[0] != '/' && !getcwd(options.start_directory, PATH_MAX)) strcpy(options.start_directory, ".");
   options.all_calls = option_is_on("CUTRACE_ALL_CALLS");
+  options.under_compute_sanitizer = option_is_on("NV_SANITIZER_INJECTION_PORT_BASE");
   options.max_size = read_max_size();
 }

@@ -10,6 +10,7 @@
 
 typedef struct {
   bool all_calls;
+  bool under_compute_sanitizer;
   uint64_t max_size;
   char output[PATH_MAX];  // with its placeholders
   char start_directory[PATH_MAX];

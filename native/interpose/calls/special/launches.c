@@ -9,6 +9,7 @@
 #include "calls/special/ask.h"
 #include "calls/special/hooks.h"
 #include "calls/special/kernels.h"
+#include "log/options.h"
 
 enum { MAX_PARAM_BYTES = 32768, MAX_KERNEL_PARAMS = 1024, MAX_EXTRA_OPTIONS = 8 };
 enum { EXTRA_END, EXTRA_BUFFER_POINTER, EXTRA_BUFFER_SIZE };
@@ -88,7 +89,7 @@ static uint32_t present_epoch(void) { return (uint32_t)current_handle_epoch() + 
 // A handle that is looked up again keeps what is known of it.
 static void bind_name(uint64_t handle, HandleKind kind, const char *name) {
   KernelBinding known = kernel_find(handle);
-  if (known.kernel && known.described == present_epoch() && strcmp(known.kernel->name, name) == 0) return;
+  if (known.kernel && strcmp(known.kernel->name, name) == 0) return;
   kernel_bind(handle, (KernelBinding){kernel_intern(name, NULL, 0), kind, 0});
 }
 
@@ -139,17 +140,21 @@ static uint32_t ask_for_params(Thread *thread, uint64_t handle, HandleKind kind,
   return MAX_KERNEL_PARAMS;
 }
 
-// Launches take either kind of handle, and each kind has its own queries. A driver too old for them leaves the name
-// that the program gave.
+// Launches take either kind of handle, and each kind has its own queries, which refuse the other.
+static const char *ask_for_name_and_kind(Thread *thread, uint64_t handle, HandleKind *kind) {
+  if (*kind == HANDLE_UNKNOWN) *kind = HANDLE_CUFUNCTION;
+  const char *name = ask_for_name(thread, handle, *kind);
+  if (name) return name;
+  *kind = *kind == HANDLE_CUKERNEL ? HANDLE_CUFUNCTION : HANDLE_CUKERNEL;
+  return ask_for_name(thread, handle, *kind);
+}
+
+// Where the driver is too old to ask, or compute-sanitizer would report each refusal as an error of the program's, a
+// kernel keeps the name that it was looked up by.
 COLD static KernelBinding describe(Thread *thread, uint64_t handle) {
   KernelBinding binding = kernel_find(handle);
   binding.described = present_epoch();
-  if (binding.kind == HANDLE_UNKNOWN) binding.kind = HANDLE_CUFUNCTION;
-  const char *name = ask_for_name(thread, handle, binding.kind);
-  if (!name) {
-    binding.kind = binding.kind == HANDLE_CUKERNEL ? HANDLE_CUFUNCTION : HANDLE_CUKERNEL;
-    name = ask_for_name(thread, handle, binding.kind);
-  }
+  const char *name = options.under_compute_sanitizer ? NULL : ask_for_name_and_kind(thread, handle, &binding.kind);
   if (!name) {
     binding.kernel = kernel_intern(binding.kernel ? binding.kernel->name : "", NULL, 0);
     return binding;
