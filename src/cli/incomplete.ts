@@ -21,6 +21,12 @@ export function warnOfNoCalls(subject = 'the trace'): void {
   warn(`${subject} holds no CUDA calls`);
 }
 
+/** For a command that gives no verdict, once it has read the calls. */
+export function warnAboutTrace(processes: readonly ProcessTrace[]): void {
+  warnOfLosses(lossesOf(processes));
+  if (processes.every((process) => process.threads.length === 0)) warnOfNoCalls();
+}
+
 export interface Verdict {
   /** There is a failing finding or a difference. */
   readonly found: boolean;

@@ -6,6 +6,9 @@ import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
 import { packCommand } from './commands/pack.js';
 import { recordCommand } from './commands/record.js';
+import { replayCommand } from './commands/replay.js';
+import { showCommand } from './commands/show.js';
+import { statsCommand } from './commands/stats.js';
 import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
 import { complain, printAside, STDERR, STDOUT, write } from './terminal.js';
 
@@ -15,6 +18,9 @@ const subcommands: readonly Subcommand[] = [
   recordCommand,
   checkCommand,
   packCommand,
+  showCommand,
+  statsCommand,
+  replayCommand,
   explainCommand,
   doctorCommand,
 ];

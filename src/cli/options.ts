@@ -1,5 +1,6 @@
 /** Options and value parsers that several commands share. */
 import { InvalidArgumentError, Option } from 'commander';
+import type { IndexRange } from '../report/show.js';
 
 export const TRACE_HELP = 'a .cutrace file, a raw file, or a folder of either';
 
@@ -10,6 +11,24 @@ export function formatOption(...formats: readonly [string, ...string[]]): Option
 
 export function allowIncompleteOption(): Option {
   return new Option('--allow-incomplete', 'exit 0 even if the trace has no calls or lost some');
+}
+
+export function processOption(): Option {
+  return new Option('--process <name>', 'only the process with this rank, pid or id');
+}
+
+export function rangeOption(): Option {
+  return new Option('--range <first-last>', 'only the calls with these indexes; either end may be left out').argParser(
+    indexRange,
+  );
+}
+
+function indexRange(value: string): IndexRange {
+  const [, from, separator, to] = /^(\d*)(-|:|\.\.)?(\d*)$/.exec(value) ?? [];
+  const first = Number(from || 0);
+  const last = separator ? Number(to || Number.POSITIVE_INFINITY) : first;
+  if (!(from || to) || last < first) throw new InvalidArgumentError('Expected an index or a range, as in 100-200.');
+  return { first, last };
 }
 
 /** What decides a check's findings. `settingsOf` reads them. */

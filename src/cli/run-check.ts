@@ -25,7 +25,11 @@ export interface CheckFlags extends SettingFlags {
 }
 
 /** Returns the exit status. */
-export async function runCheck(paths: readonly string[], flags: CheckFlags = {}, output = print): Promise<number> {
+export async function runCheck(
+  paths: readonly string[],
+  flags: CheckFlags = {},
+  output: (lines: Iterable<Text>) => void = print,
+): Promise<number> {
   const { replay, policy, failOn } = settingsOf(flags);
   const trace = openTrace(paths);
   const found = await withProgress('Checking', (onProgress) => check(trace, { ...replay, onProgress }));

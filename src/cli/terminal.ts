@@ -43,10 +43,11 @@ export function write(descriptor: number, text: string): boolean {
   return true;
 }
 
-/** Prints results on stdout, and stops pulling lines once nobody reads them. */
-export function print(lines: Iterable<Text>): void {
+/** Prints results on stdout, and stops pulling lines once nobody reads them. Returns how many it took. */
+export function print(lines: Iterable<Text>): number {
   const colour = usesColour(STDOUT);
   let batch = '';
+  let count = 0;
   const flush = (): boolean => {
     const text = batch;
     batch = '';
@@ -56,11 +57,13 @@ export function print(lines: Iterable<Text>): void {
   try {
     for (const line of lines) {
       batch += `${render(line, colour)}\n`;
-      if (batch.length >= BATCH_CHARACTERS && !flush()) return;
+      count++;
+      if (batch.length >= BATCH_CHARACTERS && !flush()) break;
     }
   } finally {
     flush();
   }
+  return count;
 }
 
 /** Prints lines on stderr as they are, for results that must stay off a recorded program's stdout. */

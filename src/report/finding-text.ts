@@ -92,10 +92,8 @@ function describeStep({ call }: Related, culprit: CallReport): string {
 function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {
   const frame = call.location;
   yield [gutter, blue('--> '), formatFrame(frame, sources)];
-  const source = sources.line(frame)?.replaceAll('\t', ' ').trim();
-  if (!source) return;
-  const shown = source.length > MAX_SOURCE_WIDTH ? `${source.slice(0, MAX_SOURCE_WIDTH)}...` : source;
-  yield [blue(`${String(frame?.line).padStart(gutter.length)} | `), shown];
+  const source = sources.excerpt(frame, MAX_SOURCE_WIDTH);
+  if (source) yield [blue(`${String(frame?.line).padStart(gutter.length)} | `), source];
 }
 
 /** The location is often a wrapper that the whole program shares, so its nearest callers belong to the story. */

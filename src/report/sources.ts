@@ -42,6 +42,12 @@ export class Sources {
     return frame?.file && frame.line ? this.lines(frame.file)[frame.line - 1] : undefined;
   }
 
+  /** A frame's line without its indentation, cut to a width; empty if it is not at hand. */
+  excerpt(frame: Frame | null, width: number): string {
+    const line = this.line(frame)?.replaceAll('\t', ' ').trim() ?? '';
+    return line.length > width ? `${line.slice(0, width)}...` : line;
+  }
+
   #locate(file: string): string | undefined {
     if (!this.#paths.has(file)) this.#paths.set(file, sourceExtension.test(file) ? this.#search(file) : undefined);
     return this.#paths.get(file);

@@ -1,0 +1,31 @@
+/** Calls one to a line, in columns of fixed width so that they can stream. */
+import { formatNs } from '../api/units.js';
+import type { CallReport } from '../replay/report-types.js';
+import { formatCall, formatPlace } from './calls.js';
+import type { Sources } from './sources.js';
+import { dim, type Text } from './text.js';
+
+const columns = [
+  { title: 'index', width: 7 },
+  { title: 'start (s)', width: 11 },
+  { title: 'took', width: 8 },
+  { title: 'thread', width: 6 },
+  { title: 'ctx', width: 3 },
+];
+
+function cells(values: readonly string[]): string {
+  return `${columns.map(({ width }, column) => (values[column] ?? '').padStart(width)).join(' ')}  `;
+}
+
+export const callHeader: Text = dim(cells(columns.map(({ title }) => title)), 'call');
+
+/** What lines up a remark under a call's name. */
+export const underCall = `${cells([])}    `;
+
+export function callRow(call: CallReport, sources: Sources): Text {
+  const { index, startNs, durationNs, thread, context, location } = call;
+  const values = [`${index}`, (startNs / 1e9).toFixed(6), formatNs(durationNs), `${thread}`, `${context ?? '-'}`];
+  // The call above a nested one already says where both came from.
+  if (call.parent !== undefined) return [dim(cells(values)), '  ', formatCall({ ...call, via: undefined })];
+  return [dim(cells(values)), formatCall(call), location ? dim(`  at ${formatPlace(location, sources)}`) : ''];
+}

@@ -1,0 +1,63 @@
+import type { Memory } from '../../replay/model/memory.js';
+
+/** Live bytes. Device memory includes pools, graphs and mappings; pinned memory includes registered. */
+export interface MemoryUse {
+  readonly device: number;
+  readonly managed: number;
+  readonly pinned: number;
+}
+
+export interface MemoryStats {
+  readonly peak: MemoryUse;
+  readonly atEnd: MemoryUse;
+  /** The most that was live in each of equal spans of the run. */
+  readonly timeline: readonly (MemoryUse & { readonly startMs: number })[];
+}
+
+const SPANS = 60;
+const NONE: MemoryUse = { device: 0, managed: 0, pinned: 0 };
+
+function higher(a: MemoryUse, b: MemoryUse): MemoryUse {
+  return {
+    device: Math.max(a.device, b.device),
+    managed: Math.max(a.managed, b.managed),
+    pinned: Math.max(a.pinned, b.pinned),
+  };
+}
+
+/** Follows one process's live memory in a space that does not grow with the trace. */
+export class MemoryCurve {
+  readonly #spanNs: number;
+  readonly #peaks: MemoryUse[] = [];
+  #current = NONE;
+
+  constructor(durationNs: number) {
+    this.#spanNs = Math.max(1, durationNs) / SPANS;
+  }
+
+  /** Times must not go back. */
+  sample(timeNs: number, { bytes }: Memory): void {
+    const device = bytes.device + bytes.pool + bytes.graph + bytes.mapped + bytes.global;
+    const pinned = bytes.pinned + bytes.registered;
+    const { managed } = bytes;
+    const before = this.#current;
+    if (device === before.device && managed === before.managed && pinned === before.pinned) return;
+    const span = Math.max(0, Math.min(SPANS - 1, Math.floor(timeNs / this.#spanNs)));
+    this.#fillTo(span);
+    this.#current = { device, managed, pinned };
+    this.#peaks[span] = higher(this.#peaks[span] ?? NONE, this.#current);
+  }
+
+  finish(): MemoryStats {
+    this.#fillTo(SPANS - 1);
+    return {
+      peak: this.#peaks.reduce(higher),
+      atEnd: this.#current,
+      timeline: this.#peaks.map((use, span) => ({ startMs: Math.round(span * this.#spanNs) / 1e6, ...use })),
+    };
+  }
+
+  #fillTo(span: number): void {
+    while (this.#peaks.length <= span) this.#peaks.push(this.#current);
+  }
+}

@@ -1,0 +1,94 @@
+/** Where a run's calls, time and memory went. */
+import { ProcessCheck } from '../../replay/check-process.js';
+import { processRefOf } from '../../replay/describe.js';
+import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
+import type { DeviceInfo, Ending, ProcessTrace, Trace } from '../../trace/process.js';
+import { type FunctionStats, FunctionTallies } from './functions.js';
+import { MemoryCurve, type MemoryStats } from './memory.js';
+import { type SiteStats, SiteTallies } from './sites.js';
+import { Waits } from './waits.js';
+
+export interface ProcessStats {
+  readonly process: ProcessRef;
+  readonly command: readonly string[];
+  readonly ending: string;
+  readonly durationMs: number;
+  readonly threads: number;
+  readonly environment: Readonly<Record<string, string>>;
+  readonly devices: readonly Omit<DeviceInfo, 'attributes'>[];
+  readonly memory: MemoryStats;
+}
+
+export interface StatsResult {
+  readonly schemaVersion: number;
+  readonly summary: { readonly complete: boolean; readonly losses: readonly string[] };
+  readonly functions: readonly FunctionStats[];
+  readonly sites?: readonly SiteStats[];
+  readonly processes: readonly ProcessStats[];
+}
+
+export interface StatsOptions {
+  /** All of the trace's by default. */
+  readonly processes?: readonly ProcessTrace[];
+  readonly bySite?: boolean;
+  readonly onProgress?: (fraction: number) => void;
+}
+
+interface Tallies {
+  readonly functions: FunctionTallies;
+  readonly sites: SiteTallies | undefined;
+}
+
+export function collectStats(trace: Trace, options: StatsOptions = {}): StatsResult {
+  const { processes = trace.processes, bySite, onProgress } = options;
+  const tallies = { functions: new FunctionTallies(), sites: bySite ? new SiteTallies() : undefined };
+  const perProcess = processes.map((process, done) =>
+    collectProcess(trace, process, tallies, (fraction) => onProgress?.((done + fraction) / processes.length)),
+  );
+  const losses = [...new Set(processes.flatMap((process) => process.losses.map(({ reason }) => reason)))];
+  return {
+    schemaVersion: SCHEMA_VERSION,
+    summary: { complete: losses.length === 0, losses },
+    functions: tallies.functions.list(),
+    ...(tallies.sites && { sites: tallies.sites.list() }),
+    processes: perProcess,
+  };
+}
+
+function collectProcess(
+  trace: Trace,
+  process: ProcessTrace,
+  { functions, sites }: Tallies,
+  onProgress: (fraction: number) => void,
+): ProcessStats {
+  const memory = new MemoryCurve(process.ending.time);
+  const waits = new Waits();
+  // Only the rules can tell when a call that does not usually block, such as a launch, was held up.
+  const check: ProcessCheck = new ProcessCheck(trace, process, sites ? {} : { rules: [] }, {
+    entered: (step) => {
+      const durationNs = check.describer.durationOf(step.call);
+      functions.addCall(step.call, durationNs);
+      addToSite?.(step.call, durationNs, waits.of(step, durationNs));
+    },
+    returned: ({ call }) => memory.sample(call.end, check.replay.model.memory),
+  });
+  const addToSite = sites?.collector(check.describer);
+  const { findings } = check.finish(onProgress);
+  sites?.addStalls(findings);
+  for (const count of process.counts) functions.addCount(count);
+  return {
+    process: processRefOf(process),
+    command: process.info.command,
+    ending: describeEnding(process.ending),
+    durationMs: process.ending.time / 1e6,
+    threads: process.threads.length,
+    environment: Object.fromEntries(process.properties),
+    devices: process.devices.map(({ ordinal, name, memory }) => ({ ordinal, name, memory })),
+    memory: memory.finish(),
+  };
+}
+
+function describeEnding(ending: Ending): string {
+  if (ending.kind === 'abrupt') return ending.signal ? `killed by ${ending.signal}` : 'ended abruptly';
+  return { exit: 'exited', exec: 'replaced by exec', running: 'still running', timeout: 'ended as hung' }[ending.kind];
+}

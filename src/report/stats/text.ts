@@ -1,0 +1,131 @@
+import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../api/units.js';
+import { formatPlace } from '../calls.js';
+import { processHeading } from '../processes.js';
+import type { Sources } from '../sources.js';
+import { bold, cyan, dim, indent, red, type Text, table } from '../text.js';
+import type { FunctionStats } from './functions.js';
+import type { MemoryStats } from './memory.js';
+import type { SiteStats } from './sites.js';
+import type { ProcessStats, StatsResult } from './stats.js';
+
+export interface StatsTextOptions {
+  readonly sources: Sources;
+  /** How many rows to print. */
+  readonly top: number;
+}
+
+const BARS = '▁▂▃▄▅▆▇█';
+const MAX_SOURCE_WIDTH = 60;
+const MAX_FUNCTIONS_A_SITE = 2;
+const versionNames = {
+  'driver.version': 'driver',
+  'kernelModule.version': 'kernel module',
+  'runtime.version': 'runtime',
+  'python.version': 'Python',
+};
+
+export function* statsLines({ functions, sites, processes }: StatsResult, options: StatsTextOptions): Generator<Text> {
+  if (sites) {
+    const runMs = processes.reduce((sum, { durationMs }) => sum + durationMs, 0);
+    yield* siteLines(sites, runMs, options);
+    return;
+  }
+  yield* processLines(processes);
+  yield* functionLines(functions, options);
+}
+
+/** What a process shares with the one before it is not repeated. */
+function* processLines(processes: readonly ProcessStats[]): Generator<Text> {
+  const said = new Map<string, string>();
+  for (const stats of processes) {
+    const run = `${formatMs(stats.durationMs)}, ${counted(stats.threads, 'thread')}, ${stats.ending}`;
+    const facts = Object.entries(environmentOf(stats)).filter(([label, value]) => value !== (said.get(label) ?? ''));
+    for (const [label, value] of facts) said.set(label, value);
+    const rows = [['run', run], ...facts.map(([label, value]) => [label, value || 'none'])];
+    yield processHeading(stats.process, stats.command);
+    yield* indent(table(rows.map(([label = '', value = '']) => [dim(label), value])));
+    yield* indent(memoryLines(stats.memory));
+    yield '';
+  }
+}
+
+function environmentOf({ environment, devices }: ProcessStats): Record<string, string> {
+  const versions = Object.entries(versionNames).flatMap(([key, name]) => {
+    const version = environment[key];
+    return version ? [`${name} ${key === 'runtime.version' ? formatCudaVersion(version) : version}`] : [];
+  });
+  const variables = Object.entries(environment).filter(([key]) => key.startsWith('env.'));
+  const models = new Map<string, number>();
+  for (const { name, memory } of devices) {
+    const model = `${name} (${formatBytes(memory)})`;
+    models.set(model, (models.get(model) ?? 0) + 1);
+  }
+  return {
+    versions: versions.join(', '),
+    devices: Array.from(models, ([model, count]) => (count > 1 ? `${count} × ${model}` : model)).join(', '),
+    variables: variables.map(([key, value]) => `${key.slice('env.'.length)}=${value}`).join(' '),
+  };
+}
+
+/** CUDA writes 12.8 as 12080. */
+function formatCudaVersion(version: string): string {
+  return /^\d+$/.test(version) ? `${Math.floor(Number(version) / 1000)}.${(Number(version) % 1000) / 10}` : version;
+}
+
+function memoryLines({ peak, atEnd, timeline }: MemoryStats): Text[] {
+  const kinds = (['device', 'managed', 'pinned'] as const).filter((kind) => peak[kind] > 0);
+  const rows = kinds.map((kind) => {
+    const bars = timeline.map((use) => BARS[Math.ceil((use[kind] / peak[kind]) * BARS.length) - 1] ?? ' ');
+    const figures = `${formatBytes(peak[kind])} at peak, ${formatBytes(atEnd[kind])} at the end`;
+    return [dim(`${kind} memory`), ['|', cyan(bars.join('')), '|'], figures];
+  });
+  return table(rows);
+}
+
+function* functionLines(functions: readonly FunctionStats[], { top }: StatsTextOptions): Generator<Text> {
+  const header = ['function', 'calls', 'errors', 'total', 'worst', 'counted', 'by recorder'].map((title) =>
+    bold(title),
+  );
+  const unlessZero = (count: number) => (count > 0 ? formatCount(count) : '');
+  const rows = functions
+    .slice(0, top)
+    .map((each) => [
+      each.name,
+      formatCount(each.calls),
+      red(unlessZero(each.errors)),
+      ...[each.totalMs, each.worstMs].map((ms) => (ms > 0 ? formatMs(ms) : '')),
+      unlessZero(each.counted),
+      unlessZero(each.byRecorder),
+    ]);
+  yield* table([header, ...rows], 'lrrrrrr');
+  yield* omission(functions.length - top, 'function');
+  const sum = (key: 'calls' | 'counted' | 'byRecorder') => functions.reduce((total, each) => total + each[key], 0);
+  const logged = sum('calls') - sum('counted') - sum('byRecorder');
+  yield '';
+  yield `${counted(sum('calls'), 'call')}: ${formatCount(logged)} logged, ${formatCount(sum('counted'))} only counted (queries and repeated polls), ${formatCount(sum('byRecorder'))} made by the recorder.`;
+  if (functions.some(({ domain, totalMs }) => domain === 'runtime' && totalMs > 0)) {
+    yield dim("A runtime function's time includes that of the driver calls that it makes.");
+  }
+}
+
+function* siteLines(sites: readonly SiteStats[], runMs: number, { sources, top }: StatsTextOptions): Generator<Text> {
+  const header = ['waited', 'of run', 'worst', 'in CUDA', 'calls', 'line', 'calling'].map((title) => bold(title));
+  const rows = sites.slice(0, top).map(({ location, functions, calls, waitedMs, worstMs, totalMs }) => {
+    const waits = [bold(formatMs(waitedMs)), formatShare(waitedMs / Math.max(runMs, 1e-6)), formatMs(worstMs)];
+    const more = functions.length > MAX_FUNCTIONS_A_SITE ? ', ...' : '';
+    return [
+      ...(waitedMs > 0 ? waits : ['', '', '']),
+      formatMs(totalMs),
+      formatCount(calls),
+      formatPlace(location, sources),
+      `${functions.slice(0, MAX_FUNCTIONS_A_SITE).join(', ')}${more}`,
+      dim(sources.excerpt(location, MAX_SOURCE_WIDTH)),
+    ];
+  });
+  yield* table([header, ...rows], 'rrrrr');
+  yield* omission(sites.length - top, 'line');
+}
+
+function omission(count: number, noun: string): Text[] {
+  return count > 0 ? [dim(`... and ${counted(count, `more ${noun}`)}; --top shows more`)] : [];
+}
