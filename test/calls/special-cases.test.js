@@ -15,7 +15,7 @@ function story(entries) {
 }
 
 test('a host function is marked, and even its queries are logged', async (t) => {
-  const { entries, named, printed } = await recordMain(
+  const { entries, named, printed, counted } = await recordMain(
     t,
     `use_primary_context();
      PRINT(on_host);
@@ -28,6 +28,8 @@ test('a host function is marked, and even its queries are logged', async (t) => 
   const onItsThread = entries.filter(({ thread }) => thread.id === query.thread.id);
   t.deepEqual(story(onItsThread), ['callbackEnter', 'cuCtxGetCurrent', 'callbackLeave', 'threadExit']);
   t.is(query.flags, IN_CALLBACK);
+  // The one time was on the main thread.
+  t.is(counted('cuCtxGetCurrent').byRecorder, 1);
   t.is(onItsThread[0].hostFunction, printed[0]);
   t.is(argsOf(named('cuLaunchHostFunc')[0]).fn, printed[0]);
 });

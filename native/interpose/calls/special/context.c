@@ -10,7 +10,8 @@ static void remember(Thread *thread, uint64_t context) {
 }
 
 uint64_t ask_for_context(Thread *thread) {
-  if (!driver_is_initialised()) return 0;
+  // A host callback may not call CUDA, so nor may the recorder there.
+  if (!driver_is_initialised() || thread->calls.callback_depth) return 0;
   uint64_t context = 0;
   if (ASK_DRIVER(thread, cuCtxGetCurrent, word_of(&context)) != RESULT_SUCCESS) context = 0;
   remember(thread, context);
