@@ -8,6 +8,7 @@ import type { Sources } from './sources.js';
 import { bold, red, type Text, yellow } from './text.js';
 
 const MAX_ROWS = 4;
+const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
 const successes = ['CUDA_SUCCESS', 'cudaSuccess'];
 const notReady = ['CUDA_ERROR_NOT_READY', 'cudaErrorNotReady'];
 
@@ -23,13 +24,25 @@ export function formatBrief(call: CallReport): string {
 
 /** As in `cuMemFree(dptr=0x7f3a00000000) = CUDA_SUCCESS`. */
 export function formatCall(call: CallReport): Text {
-  const kernel = call.kernel ? [shortenName(call.kernel)] : [];
-  const args = [...kernel, ...formatFields(call.args)].join(', ');
+  const args = (call.kernel ? launchFields(call.kernel, call.args) : formatFields(call.args)).join(', ');
   return [bold(call.function), `(${args}) `, formatResult(call), call.via ? ` via ${call.via}` : ''];
 }
 
+/** The kernel's name stands for its handle and for where its parameters lay. JSON keeps those. */
+function launchFields(kernel: string, args: CallReport['args']): string[] {
+  const telling = Object.entries(args).filter(([name]) => !LAUNCH_PLUMBING.test(name));
+  return [shortenName(kernel), ...formatFields(Object.fromEntries(telling))];
+}
+
+/** A launch's dimensions are joined, as in `gridDim=64x1x1`. */
 function formatFields(fields: CallReport['args']): string[] {
-  return Object.entries(fields).map(([name, value]) => `${name}=${formatValue(value)}`);
+  const texts = new Map<string, string>();
+  for (const [name, value] of Object.entries(fields)) {
+    const key = /^(.*(?:grid|block)Dim)\.?[xyz]$/i.exec(name)?.[1] ?? name;
+    const before = texts.get(key);
+    texts.set(key, before === undefined ? formatValue(value) : `${before}x${formatValue(value)}`);
+  }
+  return Array.from(texts, ([name, text]) => `${name}=${text}`);
 }
 
 function formatValue(value: ArgValue): string {

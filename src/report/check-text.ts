@@ -3,6 +3,7 @@ import { counted, formatCount } from '../api/units.js';
 import { severities } from '../config/levels.js';
 import type { JudgedResult } from '../config/policy.js';
 import type { Finding, Summary } from '../replay/report-types.js';
+import { originOfModule } from '../symbols/origin.js';
 import { briefLine, findingLines, paintSeverity, type TextOptions } from './finding-text.js';
 import { bold, dim, green, join, type Text, yellow } from './text.js';
 import { unfinishedLines } from './unfinished-text.js';
@@ -75,7 +76,9 @@ function* limits({ summary, rulesOff, findings }: JudgedResult): Generator<strin
 }
 
 function* advice(findings: readonly Finding[]): Generator<string> {
-  const locations = findings.map(({ call }) => call.location);
+  const locations = findings
+    .map(({ call }) => call.location)
+    .filter((frame) => originOfModule(frame?.module ?? '') === 'user');
   const bare = new Set(locations.flatMap((frame) => (frame?.module && !frame.file ? [basename(frame.module)] : [])));
   if (bare.size > 0) yield `No debug information in ${someOf([...bare])}: build with -g to see files and lines.`;
   if (findings[0]) yield `For more about a rule: cutrace explain ${findings[0].rule}`;

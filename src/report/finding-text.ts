@@ -1,10 +1,19 @@
 /** One finding, laid out as a compiler lays out an error. */
 
-import { counted, formatMs, formatRuns, formatShare } from '../api/units.js';
+import { counted, formatCount, formatMs, formatRuns, formatShare } from '../api/units.js';
 import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
+import { shortenName } from '../symbols/names.js';
 import { originOfModule, originOfSource } from '../symbols/origin.js';
-import { formatBrief, formatCall, formatCircumstances, formatFrame, formatPlace, formatProcess } from './calls.js';
+import {
+  formatBrief,
+  formatCall,
+  formatCircumstances,
+  formatFrame,
+  formatPlace,
+  formatProcess,
+  nameOf,
+} from './calls.js';
 import type { Sources } from './sources.js';
 import { blue, bold, cyan, dim, green, red, type Text, wrap, yellow } from './text.js';
 
@@ -57,7 +66,8 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
 
 /** The finding on one line. */
 export function briefLine(finding: Finding, sources: Sources): Text {
-  const extent = formatExtent(finding);
+  const saysCount = !finding.stalledMs && finding.message.includes(` ${formatCount(finding.count)} `);
+  const extent = formatExtent(saysCount ? { ...finding, count: 1 } : finding);
   const place = formatPlace(finding.call.location, sources);
   return [heading(finding), `${place}: ${finding.message}`, extent ? dim(` (${extent})`) : ''];
 }
@@ -81,12 +91,14 @@ export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occ
   return parts.join(', ');
 }
 
-function describeStep({ call }: Related, culprit: CallReport): string {
+/** What the label leaves unsaid. */
+function describeStep({ call, label }: Related, culprit: CallReport): string {
+  const what = label.includes(call.kernel ? shortenName(call.kernel) : nameOf(call)) ? '' : `${formatBrief(call)}, `;
   const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process)}`;
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
   const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;
   const thread = otherThread && call.threadName ? `, on "${call.threadName}"` : '';
-  return `${formatBrief(call)}, call ${call.index}${process}${thread}${ranges}`;
+  return `${what}call ${call.index}${process}${thread}${ranges}`;
 }
 
 function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {

@@ -1,4 +1,5 @@
 import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../api/units.js';
+import { shortenName } from '../../symbols/names.js';
 import { formatPlace } from '../calls.js';
 import { processHeading } from '../processes.js';
 import type { Sources } from '../sources.js';
@@ -13,6 +14,8 @@ export interface StatsTextOptions {
   /** How many rows to print. */
   readonly top: number;
 }
+
+type Fact = readonly [label: string, value: Text];
 
 const BARS = '▁▂▃▄▅▆▇█';
 const MAX_SOURCE_WIDTH = 60;
@@ -41,10 +44,9 @@ function* processLines(processes: readonly ProcessStats[]): Generator<Text> {
     const run = `${formatMs(stats.durationMs)}, ${counted(stats.threads, 'thread')}, ${stats.ending}`;
     const facts = Object.entries(environmentOf(stats)).filter(([label, value]) => value !== (said.get(label) ?? ''));
     for (const [label, value] of facts) said.set(label, value);
-    const rows = [['run', run], ...facts.map(([label, value]) => [label, value || 'none'])];
+    const rows: Fact[] = [['run', run], ...facts.map(([label, value]): Fact => [label, value || 'none'])];
     yield processHeading(stats.process, stats.command);
-    yield* indent(table(rows.map(([label = '', value = '']) => [dim(label), value])));
-    yield* indent(memoryLines(stats.memory));
+    yield* indent(table([...rows, ...memoryRows(stats.memory)].map(([label, value]) => [dim(label), value])));
     yield '';
   }
 }
@@ -72,14 +74,13 @@ function formatCudaVersion(version: string): string {
   return /^\d+$/.test(version) ? `${Math.floor(Number(version) / 1000)}.${(Number(version) % 1000) / 10}` : version;
 }
 
-function memoryLines({ peak, atEnd, timeline }: MemoryStats): Text[] {
+function memoryRows({ peak, atEnd, timeline }: MemoryStats): Fact[] {
   const kinds = (['device', 'managed', 'pinned'] as const).filter((kind) => peak[kind] > 0);
-  const rows = kinds.map((kind) => {
+  return kinds.map((kind) => {
     const bars = timeline.map((use) => BARS[Math.ceil((use[kind] / peak[kind]) * BARS.length) - 1] ?? ' ');
     const figures = `${formatBytes(peak[kind])} at peak, ${formatBytes(atEnd[kind])} at the end`;
-    return [dim(`${kind} memory`), ['|', cyan(bars.join('')), '|'], figures];
+    return [`${kind} memory`, ['|', cyan(bars.join('')), '| ', figures]];
   });
-  return table(rows);
 }
 
 function* functionLines(functions: readonly FunctionStats[], { top }: StatsTextOptions): Generator<Text> {
@@ -119,7 +120,7 @@ function* siteLines(sites: readonly SiteStats[], runMs: number, { sources, top }
       formatCount(calls),
       formatPlace(location, sources),
       `${functions.slice(0, MAX_FUNCTIONS_A_SITE).join(', ')}${more}`,
-      dim(sources.excerpt(location, MAX_SOURCE_WIDTH)),
+      dim(sources.excerpt(location, MAX_SOURCE_WIDTH) || shortenName(location?.function ?? '')),
     ];
   });
   yield* table([header, ...rows], 'rrrrr');

@@ -18,7 +18,13 @@ export class Waits {
   }
 }
 
-function mayBlock({ call, awaited, transfer }: Step): boolean {
-  if (transfer?.from) return !transfer.async || transfer.from === 'pageable' || transfer.to === 'pageable';
-  return awaited ? !call.fn.name.endsWith('Query') : DRAINS.test(call.fn.name);
+/** A call that blocks only as a side effect is taken to wait only if there was work to wait for. */
+function mayBlock({ call, awaited, transfer, work, subject }: Step): boolean {
+  if (transfer?.from) {
+    if (!transfer.async) return true;
+    const isBehindWork = work !== undefined && (work.stream.pending.length > 1 || work.after.length > 0);
+    return isBehindWork && (transfer.from === 'pageable' || transfer.to === 'pageable');
+  }
+  if (awaited) return awaited.length > 0 && !call.fn.name.endsWith('Query');
+  return DRAINS.test(call.fn.name) && Boolean(subject?.context?.busy.size);
 }
