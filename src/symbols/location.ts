@@ -3,6 +3,7 @@ import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
 import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
 import {
   isInterpreter,
+  LAUNCH_STUB,
   type Origin,
   originOfFunction,
   originOfModule,
@@ -23,7 +24,7 @@ const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
 const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfiguration)/;
 /** The node of PyTorch's backward pass that is running: its threads have no frame of the user's. */
 const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
-const LONGEST_COMMAND_SCRIPT = 12;
+const LONGEST_STARTER = 12;
 
 export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, offset: number, main: boolean): Step {
   // Code in no file was generated while the program ran.
@@ -37,26 +38,35 @@ export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, 
 }
 
 export function pythonSteps(frames: readonly PythonFrame[], directory: string): Step[] {
+  const starter = starterOf(frames);
   return frames.map((frame) => ({
     function: frame.function,
     file: isAbsolute(directory) && !frame.file.startsWith('<') ? resolve(directory, frame.file) : frame.file,
     line: frame.line || undefined,
     module: undefined,
     offset: undefined,
-    origin: originOfPython(frame, frames.at(-1)),
+    origin: frame === starter ? 'system' : originOfPython(frame, frames.at(-1)),
   }));
 }
 
-function originOfPython(frame: PythonFrame, outermost: PythonFrame | undefined): Origin {
-  const { file } = frame;
+/**
+ * The outermost frame, where it is the few lines that nobody wrote: the script that pip installs for a command such as
+ * `pytest`, or the text with which multiprocessing starts a worker.
+ */
+function starterOf(frames: readonly PythonFrame[]): PythonFrame | undefined {
+  const [outermost, callee] = [frames.at(-1), frames.at(-2)];
+  if (!outermost || !callee || extname(outermost.file) !== '' || outermost.line > LONGEST_STARTER) return undefined;
+  const isText = outermost.file.startsWith('<');
+  return !isText || callee.file.includes('/multiprocessing/') ? outermost : undefined;
+}
+
+function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefined): Origin {
   if (file.startsWith('<frozen ')) return 'system';
   // Source text without a file is the user's under `python -c` or at a prompt; otherwise a library generated it.
   if (/^<[^/]*>(\.\d+)?$/.test(file)) {
     return file === outermost?.file || file.includes('python-input') ? 'user' : 'library';
   }
-  // pip installs a command such as `pytest` or `vllm` as a few lines that call into the package.
-  const isCommand = frame === outermost && extname(file) === '' && frame.line <= LONGEST_COMMAND_SCRIPT;
-  return isCommand ? 'system' : originOfSource(file);
+  return originOfSource(file);
 }
 
 /** One stack, with Python's frames where the interpreter's began. */
@@ -90,13 +100,15 @@ function isEntry(step: Step): boolean {
 
 export function viaOf(steps: readonly Step[]): string | undefined {
   const name = steps[runtimeEntry(steps)]?.function;
+  if (!name && steps.some((step) => step.file === LAUNCH_STUB)) return 'cudaLaunchKernel';
   if (name?.startsWith('__')) return LAUNCH_FUNCTION.test(name) ? 'cudaLaunchKernel' : undefined;
   return name?.replace(/(_v\d+)?(_pt[sd][sz])?$/, '');
 }
 
 /** The innermost frame of the user's own code, or failing that, the one that says most. */
 export function locationOf(steps: readonly Step[]): Step | undefined {
-  const callers = withoutHostFunctions(steps.slice(runtimeEntry(steps) + 1));
+  const outermostStub = steps.findLastIndex((step) => step.file === LAUNCH_STUB);
+  const callers = withoutHostFunctions(steps.slice(Math.max(runtimeEntry(steps), outermostStub) + 1));
   const preferences: ((step: Step) => boolean)[] = [
     // Code without lines, called by code with them, is far more often someone else's than not.
     (step) => step.origin === 'user' && step.line !== undefined,

@@ -35,8 +35,10 @@ const PLACES: readonly Place[] = [
   },
 ];
 
-/** Stands as the source file of code that was recognised as a static runtime's in a stripped binary. */
+/** These stand as the source files of code that was recognised in a stripped binary. */
 export const STATIC_RUNTIME = '<cuda>/libcudart_static.a';
+export const RUNTIME_HEADER = '<cuda>/include/cuda_runtime.h';
+export const LAUNCH_STUB = '<cuda>/launch.stub.c';
 
 const INTERPRETER = /^(lib)?python(\d[\d.]*[a-z]*)?(\.so.*)?$/;
 const SYSTEM_LIBRARY =

@@ -3,7 +3,7 @@ import type { Binary } from './binaries.js';
 import { readLines } from './dwarf.js';
 import { ElfFile } from './elf.js';
 import { originOfModule } from './origin.js';
-import { runtimeFramesAt } from './stripped-runtime.js';
+import { recognizeCudaCode } from './stripped.js';
 
 /** The source frames at each of a module's return addresses, innermost first; none where nothing is known. */
 export function symbolize(module: ModuleInfo, binary: Binary, offsets: Iterable<number>): Map<number, SourceFrame[]> {
@@ -25,7 +25,7 @@ export function symbolize(module: ModuleInfo, binary: Binary, offsets: Iterable<
 function namesAt(file: ElfFile, addresses: readonly number[]): Map<number, SourceFrame> {
   const names = file.functionsAt(addresses);
   const unnamed = addresses.filter((address) => !names.has(address));
-  const frames = runtimeFramesAt(file, unnamed);
+  const frames = recognizeCudaCode(file, unnamed);
   for (const [address, name] of names) frames.set(address, { function: name, file: undefined, line: undefined });
   return frames;
 }

@@ -51,10 +51,10 @@ function withOnly(t, reader, work) {
   }
 }
 
-function assertMarkedLines(t, program, name) {
+function assertMarkedLines(t, program, name, skipped = 0) {
   for (const reader of readers) {
     const found = withOnly(t, reader, () => resolveAll(program)).map(({ file, line, via }) => [file, line, via]);
-    t.deepEqual(found, marked(name), reader);
+    t.deepEqual(found, marked(name).slice(skipped), reader);
   }
 }
 
@@ -65,15 +65,18 @@ for (const level of ['-O0', '-O2']) {
 }
 
 for (const flags of [['-O0'], ['-O2'], ['-O2', '-Xcompiler=-fPIC,-fno-inline']]) {
-  withNvcc(`finds the line of each kind of launch at ${flags.join(' ')}`, (t) => {
+  withNvcc(`finds the line of each kind of launch at ${flags.join(' ')}, and its offset once stripped`, (t) => {
     const program = build(t, 'nvcc', 'launches.cu', ['-g', '-cudart=none', '-cudadevrt=none', ...flags]);
     // A launch that ends a function may be a jump, which leaves no frame to find.
-    if (flags.includes('-O2')) program.offsets.splice(0, 3);
-    const expected = marked('launches.cu').slice(-program.offsets.length);
-    for (const reader of readers) {
-      const found = withOnly(t, reader, () => resolveAll(program)).map(({ file, line, via }) => [file, line, via]);
-      t.deepEqual(found, expected, reader);
-    }
+    const skipped = flags.includes('-O2') ? program.offsets.splice(0, 3).length : 0;
+    assertMarkedLines(t, program, 'launches.cu', skipped);
+
+    const launches = resolveAll(program).flatMap(({ via, offset }, at) =>
+      via === 'cudaLaunchKernel' ? { at, offset } : [],
+    );
+    run('strip', program.module.path);
+    const stripped = resolveAll(program);
+    for (const { at, offset } of launches) t.like(stripped[at], { function: null, offset, via: 'cudaLaunchKernel' });
   });
 }
 
@@ -138,12 +141,17 @@ withNvcc('recognises the real static runtime in a stripped binary', (t) => {
       symbols.find((line) => line.endsWith(` ${name}`)),
       16,
     ) + 2;
-  const offsets = [['__cudaPushCallConfiguration', 'cudaFree', 'main'].map(offsetIn), [offsetIn('main')]];
+  const offsets = [
+    ['__cudaPushCallConfiguration', 'cudaFree', 'main'].map(offsetIn),
+    [offsetIn('main')],
+    ['cudaMalloc', '_Z10cudaMallocIiE9cudaErrorPPT_m', 'main'].map(offsetIn),
+  ];
   run('strip', path);
   const module = { id: 1, path, buildId: ElfFile.inspect(path, (file) => file.buildId) };
   const main = { function: null, offset: `0x${offsetIn('main').toString(16)}` };
   t.like(resolveAll({ module, offsets }), [
     { ...main, via: 'cudaFree' },
     { ...main, via: undefined },
+    { ...main, via: 'cudaMalloc' },
   ]);
 });

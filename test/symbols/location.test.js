@@ -62,6 +62,15 @@ const cases = {
     ],
     expected: { line: 7 },
   },
+  "the package's line, in a worker that multiprocessing spawned": {
+    native: [[TORCH], [PYTHON]],
+    python: [
+      [`${PACKAGES}/server/worker.py`, 7],
+      ['/usr/lib/python3.12/multiprocessing/spawn.py', 9],
+      ['<string>', 1],
+    ],
+    expected: { line: 7 },
+  },
   'the node that an autograd thread runs': {
     native: [
       [`${PACKAGES}/nvidia/cublas/lib/libcublas.so.13`],
