@@ -8,7 +8,7 @@ import { compile, record } from '../helpers/standin.js';
 import { entriesOf } from './recording.js';
 
 /** Any argument of 8 bytes may be followed, so each is an address in a mapping of known bytes. */
-const BASE = 0x7000000000n;
+const BASE = 0x550000000000n;
 const STRIDE = 512;
 const MAPPED = 1 << 21;
 

@@ -131,7 +131,7 @@ def daemons():
         threading.Thread(target=spin, args=[started], daemon=True).start()
         started.wait()
     probe()
-    libc = ctypes.CDLL(None)
+    libc = ctypes.CDLL("libc.so.6")
     libc["__cxa_atexit"](driver.cuMemFree_v2, ctypes.c_void_p(1000), None)
 
 
