@@ -213,3 +213,14 @@ test('packed: a small file of huge definitions is refused before any is decompre
   const bomb = packedFile(new Array(3).fill([SectionKind.definitions, Buffer.alloc(limits.sectionBytes)]));
   t.throws(() => openBytes(folderWith(t), bomb), { name: 'CutraceError', message: /decompress to over 200 times/ });
 });
+
+test('definitions past the limit on their memory are refused, and those before it are kept', (t) => {
+  const named = (id) => definitionChunk({ function: [{ id, name: 'x'.repeat(1_000_000) }] });
+  const chunks = Array.from({ length: 20 }, (_, at) => named(10 + at));
+  const { calls, reasons } = read(
+    folderWith(t),
+    rawFile([definitionChunk(basics), ...chunks, callChunk([{ thread: 1 }, free(10)])]),
+  );
+  t.deepEqual([calls.length, reasons.length], [1, 1]);
+  t.regex(reasons[0], /definitions would take over 1073741824 bytes$/);
+});
