@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { normalize, resolve } from 'node:path';
 import { findProgram } from '../native/programs.js';
 import type { SourceFrame } from '../trace/process.js';
+import { ElfFile } from './elf.js';
+import { mendFirstFiles } from './line-table.js';
 
 export interface DwarfReader {
   readonly path: string;
   readonly options: readonly string[];
-  /** How often to ask for each address. */
-  readonly askings: number;
+  readonly isGnu: boolean;
 }
 
 const TIME_LIMIT_MS = 5 * 60_000;
@@ -16,21 +17,22 @@ const INTERRUPTIONS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'];
 /** The installed program that turns addresses into source lines. Both are made to answer in one format. */
 export function findDwarfReader(): DwarfReader | undefined {
   const llvm = findProgram('llvm-symbolizer');
-  if (llvm) return { path: llvm, options: ['--output-style=GNU', '--no-demangle', '--inlines', '-a'], askings: 1 };
-  // At first addr2line gives an inlined function without a linkage name the name of the function around it.
-  // Asked again, it gives the right one.
+  if (llvm) return { path: llvm, options: ['--output-style=GNU', '--no-demangle', '--inlines', '-a'], isGnu: false };
   const gnu = findProgram('addr2line');
-  return gnu ? { path: gnu, options: ['-f', '-i', '-a'], askings: 2 } : undefined;
+  return gnu ? { path: gnu, options: ['-f', '-i', '-a'], isGnu: true } : undefined;
 }
 
 /** The source frames, innermost first, at those of the addresses that have a line. */
 export function readLines(binary: string, addresses: readonly number[]): Map<number, SourceFrame[]> {
   const reader = findDwarfReader();
   if (!reader) return new Map();
+  // At first addr2line gives an inlined function without a linkage name the name of the function around it.
+  // Asked again, it gives the right one.
+  const askings = reader.isGnu ? 2 : 1;
   // An absolute path cannot be taken for an option or a response file, and the input is only numbers.
   const ask = () =>
     spawnSync(reader.path, [...reader.options, '-e', resolve(binary)], {
-      input: addresses.map((address) => `0x${address.toString(16)}\n`.repeat(reader.askings)).join(''),
+      input: addresses.map((address) => `0x${address.toString(16)}\n`.repeat(askings)).join(''),
       env: { ...process.env, DEBUGINFOD_URLS: '', LLVM_SYMBOLIZER_OPTS: '' },
       stdio: ['pipe', 'pipe', 'ignore'],
       encoding: 'utf8',
@@ -40,7 +42,9 @@ export function readLines(binary: string, addresses: readonly number[]): Map<num
   let run = ask();
   // A Ctrl-C that was meant for the recorded program reaches the whole process group.
   while (!run.error && run.signal && INTERRUPTIONS.includes(run.signal)) run = ask();
-  return parseAnswers(run.stdout ?? '');
+  const answers = parseAnswers(run.stdout ?? '');
+  if (reader.isGnu) ElfFile.inspect(binary, (file) => mendFirstFiles(file, answers));
+  return answers;
 }
 
 /** Each answer is the address, then a line with the function and a line with the place for every frame. */

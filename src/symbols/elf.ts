@@ -1,8 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { inflateSync } from 'node:zlib';
 
 export interface Section {
   readonly name: string;
   readonly type: number;
+  readonly compressed: boolean;
   readonly address: number;
   readonly offset: number;
   readonly size: number;
@@ -14,6 +16,8 @@ const IDENTITY = '\x7fELF\x02\x01';
 const HEADER_SIZE = 64;
 const SYMBOL_SIZE = 24;
 const SHT_NOBITS = 8;
+const SHF_COMPRESSED = 0x800;
+const COMPRESSION_HEADER_SIZE = 24;
 const STT_FUNC = 2;
 const LONGEST_NAME = 1 << 16;
 
@@ -49,6 +53,7 @@ export class ElfFile {
       return {
         name: textAt(names, table.readUInt32LE(at)),
         type: table.readUInt32LE(at + 4),
+        compressed: (table.readUInt32LE(at + 8) & SHF_COMPRESSED) !== 0,
         address: u64(table, at + 16),
         offset: u64(table, at + 24),
         size: u64(table, at + 32),
@@ -63,7 +68,8 @@ export class ElfFile {
   }
 
   contents(section: Section): Buffer {
-    return this.read(section.offset, section.size);
+    const bytes = this.read(section.offset, section.size);
+    return section.compressed ? inflateSync(bytes.subarray(COMPRESSION_HEADER_SIZE)) : bytes;
   }
 
   /** What the section holds from this address on; empty if the address lies outside it. */

@@ -36,7 +36,8 @@ function resolveStacks(process: ProcessTrace): Stacks {
   const nameOf = memoize(demangle);
   const frameOf = (step: Step): Frame => ({
     function: step.function ? nameOf(step.function) : null,
-    file: step.file ?? null,
+    // A binary's file without a line only says whose code it is; its offset says more.
+    file: step.module && !step.line ? null : (step.file ?? null),
     line: step.line ?? null,
     module: step.module?.path ?? null,
     offset: step.offset === undefined ? null : `0x${step.offset.toString(16)}`,

@@ -80,6 +80,12 @@ for (const flags of [['-O0'], ['-O2'], ['-O2', '-Xcompiler=-fPIC,-fno-inline']])
   });
 }
 
+for (const flags of [['-g'], ['-g', '-gz'], ['-gdwarf-4']]) {
+  test.serial(`names the header that holds an inline function, with ${flags.join(' ')}`, (t) => {
+    assertMarkedLines(t, build(t, 'c++', 'owner.cpp', flags), 'owner.h');
+  });
+}
+
 test.serial('without debug information, gives the function and offset', (t) => {
   const found = resolveAll(build(t, 'c++', 'frees.cpp', []));
   t.deepEqual(

@@ -1,0 +1,3 @@
+#include "owner.h"
+
+int main() { Owner owner; }

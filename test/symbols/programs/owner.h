@@ -1,0 +1,9 @@
+#pragma once
+
+extern "C" int cudaFree(void *);
+
+struct Owner {
+  ~Owner() {
+    cudaFree(this);  // here: cudaFree
+  }
+};
