@@ -4,7 +4,7 @@ export const exitStatus = { ok: 0, found: 1, trouble: 2 } as const;
 
 export interface SubcommandSpec {
   readonly name: string;
-  /** One line, for the list of commands. */
+  /** A phrase, for the list of commands. */
   readonly summary: string;
   /** For the command's own help; the summary by default. */
   readonly description?: string;
@@ -25,7 +25,7 @@ export class Subcommand extends Command {
     super(name);
     this.failureStatus = failureStatus ?? exitStatus.trouble;
     this.summary(summary);
-    this.description(description ?? summary);
+    this.description(description ?? `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`);
     this.addHelpText('after', examplesHelp(examples));
   }
 

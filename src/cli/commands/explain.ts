@@ -3,7 +3,7 @@ import { print } from '../terminal.js';
 
 export const explainCommand = new Subcommand({
   name: 'explain',
-  summary: "Print a rule's page, or list the rules",
+  summary: "print a rule's page, or list the rules",
   examples: ['cutrace explain double-free', 'cutrace explain'],
 })
   .argument('[rule]', "the rule's id")

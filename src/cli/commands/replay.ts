@@ -22,7 +22,7 @@ const views = [
 
 export const replayCommand = new Subcommand({
   name: 'replay',
-  summary: "Step through calls with the model's prediction and state",
+  summary: "step through calls with the model's prediction and state",
   examples: [
     'cutrace replay run.cutrace',
     'cutrace replay run.cutrace --at 42',

@@ -15,7 +15,7 @@ interface ShowFlags {
 
 export const showCommand = new Subcommand({
   name: 'show',
-  summary: 'List calls with their arguments and results',
+  summary: 'list calls with their arguments and results',
   examples: [
     'cutrace show run.cutrace --failed',
     "cutrace show run.cutrace --function 'cuMem*' --thread 2 --range 100-200",

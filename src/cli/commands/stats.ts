@@ -17,7 +17,7 @@ const DEFAULT_SITES = 20;
 
 export const statsCommand = new Subcommand({
   name: 'stats',
-  summary: 'Sum up calls, errors and time by function or source line, and memory over time',
+  summary: 'sum up calls, errors and time by function or source line, and memory over time',
   examples: ['cutrace stats run.cutrace', 'cutrace stats --by site run.cutrace'],
 })
   .argument('<trace...>', TRACE_HELP)
