@@ -17,7 +17,7 @@ export type Baseline = readonly KnownFinding[];
 /** The JSON of a check also serves as a baseline. */
 export function readBaseline(path: string): Baseline {
   const root = readJsonFile(path, 'baseline');
-  if (!root) return [];
+  if (!root) throw new CutraceError(`the baseline ${path} is empty; --write-baseline makes one`);
   const members = root.members();
   const version = members.get('schemaVersion');
   if (version && version.amount() > SCHEMA_VERSION) version.fail('a newer cutrace wrote this baseline; upgrade');
@@ -58,7 +58,7 @@ function refuseOtherFile(path: string): void {
   if (!existing) return;
   if (!existing.isFile()) throw new CutraceError('it is not a regular file');
   try {
-    readBaseline(path);
+    if (existing.size > 0) readBaseline(path);
   } catch (error) {
     throw new CutraceError(`the file exists and is not a baseline (${messageOf(error)})`);
   }

@@ -10,8 +10,9 @@ interface Document {
   readonly text: string;
 }
 
+const EXCERPT_LENGTH = 40;
+
 const syntaxProblems: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'unexpected text; names and strings need straight double quotes',
   CloseBraceExpected: 'a "}" is missing',
   CloseBracketExpected: 'a "]" is missing',
   EndOfFileExpected: 'unexpected text after the end of the JSON',
@@ -78,7 +79,7 @@ export class JsonValue {
   #mustBe(expectation: string): never {
     const { offset, length } = this.#node;
     const written = this.#document.text.slice(offset, offset + length).replace(/\s+/g, ' ');
-    const excerpt = written.length > 40 ? `${written.slice(0, 40)}...` : written;
+    const excerpt = written.length > EXCERPT_LENGTH ? `${written.slice(0, EXCERPT_LENGTH)}...` : written;
     return this.fail(`${this.#name} must be ${expectation}, not ${excerpt}`);
   }
 }
@@ -89,7 +90,7 @@ export function readJsonFile(path: string, kind: string): JsonValue | undefined 
   const errors: ParseError[] = [];
   const root = parse(document, errors);
   const [first] = errors;
-  if (first) throw new CutraceError(`${placeOf(document, first.offset)}: ${describeSyntaxError(first)}`);
+  if (first) throw new CutraceError(`${placeOf(document, first.offset)}: ${describeSyntaxError(document, first)}`);
   return root && new JsonValue(document, root, `the ${kind}`);
 }
 
@@ -101,8 +102,13 @@ function parse({ path, text }: Document, errors: ParseError[]): Node | undefined
   }
 }
 
-function describeSyntaxError({ error }: ParseError): string {
+function describeSyntaxError({ text }: Document, { error, offset, length }: ParseError): string {
   const code = printParseErrorCode(error);
+  if (code === 'InvalidSymbol') {
+    const symbol = text.slice(offset, offset + Math.min(length, EXCERPT_LENGTH));
+    if (/^\s/.test(symbol)) return 'a no-break space or the like, where JSON needs a plain one';
+    return `${symbol} is not JSON; names and strings go in straight double quotes`;
+  }
   return syntaxProblems[code] ?? code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
 }
 

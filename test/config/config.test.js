@@ -64,7 +64,8 @@ const mistakes = [
   ['{"stallThresholdMs": -1}', '1: "stallThresholdMs" must be a number, 0 or more, not -1'],
   ['[]', '1: the configuration must be an object in { }, not []'],
   ['{"failOn": "error"\n"rules": {}}', '2: comma expected'],
-  ["{\n'rules': {}}", '2: unexpected text; names and strings need straight double quotes'],
+  ["{\n'rules': {}}", "2: 'rules' is not JSON; names and strings go in straight double quotes"],
+  ['{\u00a0"rules": {}}', '1: a no-break space or the like, where JSON needs a plain one'],
 ];
 
 for (const [content, message] of mistakes) {

@@ -90,7 +90,8 @@ test('a baseline replaces only a baseline', (t) => {
   t.deepEqual(readdirSync(folder), ['known.json', 'run.cutrace']);
 });
 
-test('a baseline from a newer release says to upgrade', (t) => {
-  const folder = folderWith(t, { 'known.json': '{"schemaVersion": 99, "findings": []}' });
+test('a baseline that is empty, or from a newer release, is refused', (t) => {
+  const folder = folderWith(t, { 'empty.json': '', 'known.json': '{"schemaVersion": 99, "findings": []}' });
   t.throws(() => readBaseline(join(folder, 'known.json')), { message: /known\.json:1: a newer cutrace/ });
+  t.throws(() => readBaseline(join(folder, 'empty.json')), { message: /empty\.json is empty/ });
 });
