@@ -72,7 +72,7 @@ const parts = {
   async memory() {
     const loads = [
       ...[100, 10, 1].map((part) => [1, Math.ceil(options.calls / part), 1]),
-      [16, Math.ceil(options.calls / 160), 1],
+      ...[16, 128].map((lanes) => [lanes, Math.ceil(options.calls / 10 / lanes), 1]),
       ...[25, 250, 2500].map((generations) => [4, 100, generations]),
     ];
     const rows = [];

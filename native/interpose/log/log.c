@@ -5,6 +5,15 @@
 
 enum { MARK_FIELD_KIND = 1, MARK_FIELD_TIME, MARK_FIELD_TEXT, MARK_FIELD_ID, MARK_FIELD_SITE };
 
+// The call chunks of all threads together stay about this large, however many threads there are.
+enum { MAPPED_BUDGET = 32 << 20 };
+
+static size_t next_chunk_size(const Thread *thread) {
+  size_t size = chunk_next_size(thread->chunk);
+  while (size > CHUNK_FIRST_SIZE && size * thread_peak_count() > MAPPED_BUDGET) size /= 2;
+  return size & -(size_t)FILE_PAGE_SIZE;
+}
+
 static void name_writer(Thread *thread) {
   log_commit(thread, wire_present_uint(thread->chunk->cursor, RECORD_THREAD, thread->id));
 }
@@ -20,7 +29,7 @@ static void retire_chunk(Thread *thread) {
 
 COLD uint8_t *log_reserve_in_new_chunk(Thread *thread, size_t size) {
   if (thread->orphaned || file_has_stopped()) return NULL;
-  Chunk *chunk = chunk_create(CHUNK_CALLS, WIRE_MAX_FIELD + size, chunk_next_size(thread->chunk));
+  Chunk *chunk = chunk_create(CHUNK_CALLS, WIRE_MAX_FIELD + size, next_chunk_size(thread));
   if (!chunk) return NULL;
   retire_chunk(thread);
   thread->chunk = chunk;

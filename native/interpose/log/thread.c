@@ -22,9 +22,12 @@ THREAD_LOCAL Thread *current_thread;
 
 // Structures are reused, with their chunks, so memory follows the threads that are alive at once.
 static Thread *all_threads, *idle_threads;
+static _Atomic size_t peak_count;
 static uint32_t last_id;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+
+size_t thread_peak_count(void) { return peak_count; }
 
 static void define_thread(const Thread *thread) {
   uint8_t *at = definition_begin(DEFINE_THREAD, 4 * WIRE_MAX_FIELD + THREAD_NAME_SIZE);
@@ -103,6 +106,7 @@ static Thread *create_thread(void) {
     memory_unmap(thread, sizeof *thread);
     return NULL;
   }
+  peak_count++;
   thread->next = all_threads;
   return all_threads = thread;
 }
@@ -149,6 +153,7 @@ static void orphan(Thread *thread) {
 static void forget_threads(void) {
   if (current_thread) orphan(current_thread);
   current_thread = all_threads = idle_threads = NULL;
+  peak_count = 0;
   last_id = 0;
 }
 RESET_AFTER_FORK(forget_threads);

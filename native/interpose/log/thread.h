@@ -36,6 +36,9 @@ extern INTERNAL THREAD_LOCAL Thread *current_thread;
 
 Thread *thread_start(void);
 
+// The most threads that have been recorded at once.
+size_t thread_peak_count(void);
+
 // Picks up a name that the calling thread was given without pthread_setname_np.
 void thread_refresh_name(Thread *thread);
 

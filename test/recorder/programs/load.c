@@ -11,7 +11,7 @@
 
 #include "check.h"
 
-enum { MAX_LANES = 64 };
+enum { MAX_LANES = 256 };
 
 typedef struct {
   _Alignas(128) CUstream stream;
