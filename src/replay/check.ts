@@ -4,6 +4,8 @@ import { mergeFindings } from './merge.js';
 import { checkInParallel, isWorthParallel } from './parallel.js';
 import { type CheckResult, SCHEMA_VERSION } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
+import { rankUnfinished } from './rules/stalls/hangs.js';
+import { unfinishedCall } from './rules/unfinished-call.js';
 
 export interface CheckOptions extends CheckSettings {
   /** From 0 to 1. */
@@ -33,7 +35,9 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
   const sum = (key: 'calls' | 'counted' | 'threads' | 'predicted' | 'divergences'): number =>
     results.reduce((total, result) => total + result[key], 0);
   const factsOf = (id: string): unknown[] => results.flatMap(({ facts }) => facts.get(id) ?? []);
-  const joined = (settings.rules ?? builtInRules).flatMap((rule) => rule.join?.(factsOf(rule.id)) ?? []);
+  const { rules = builtInRules } = settings;
+  const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule.id), settings) ?? []);
+  const unfinished = rankUnfinished(factsOf(unfinishedCall.id));
   const losses = [...new Set(results.flatMap((result) => result.losses))];
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
@@ -49,6 +53,7 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
       counted: sum('counted'),
       losses,
     },
-    findings: mergeFindings([...results.flatMap((result) => result.findings), ...joined], runMs, settings),
+    findings: mergeFindings([...results.flatMap((result) => result.findings), ...joined], runMs, rules, settings),
+    ...(unfinished.length > 0 && { unfinished }),
   };
 }

@@ -3,9 +3,7 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { OCCURRENCE_LIMIT } from './findings.js';
 import type { CallReport, Finding, Severity } from './report-types.js';
-import type { RuleSettings } from './rules/rule.js';
-
-export const DEFAULT_STALL_THRESHOLD_MS = 20;
+import type { Rule, RuleSettings } from './rules/rule.js';
 
 const severities: readonly Severity[] = ['error', 'warning', 'note'];
 
@@ -13,9 +11,14 @@ const severities: readonly Severity[] = ['error', 'warning', 'note'];
 export function mergeFindings(
   findings: readonly Finding[],
   runMs: ReadonlyMap<string, number>,
-  { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS }: RuleSettings,
+  rules: readonly Rule[],
+  settings: RuleSettings,
 ): Finding[] {
-  const merged = groupBy(findings, placeOf).map((same) => graded(combine(same, runMs), stallThresholdMs));
+  const merged = groupBy(findings, placeOf).map((same) => {
+    const finding = combine(same, runMs);
+    const severity = rules.find(({ id }) => id === finding.rule)?.grade?.(finding, settings);
+    return severity ? { ...finding, severity } : finding;
+  });
   return fingerprinted(merged).sort(
     (a, b) =>
       severities.indexOf(a.severity) - severities.indexOf(b.severity) ||
@@ -64,13 +67,6 @@ function combine(same: readonly Finding[], runMs: ReadonlyMap<string, number>): 
     shareOfRun: totalMs > 0 ? Math.min(1, stalledMs / totalMs) : 0,
     occurrences: occurrences.filter((occurrence) => worst.has(occurrence)),
   };
-}
-
-/** A stall that costs little is a note. */
-function graded(finding: Finding, thresholdMs: number): Finding {
-  const { severity, stalledMs, worstMs = 0 } = finding;
-  if (severity !== 'warning' || stalledMs === undefined) return finding;
-  return stalledMs >= thresholdMs && worstMs >= thresholdMs / 4 ? finding : { ...finding, severity: 'note' };
 }
 
 /** Where a call is, by what an edit elsewhere, a rebuild or a move to another folder leaves alone. */

@@ -1,6 +1,7 @@
 /** Passes what happens in a replay to the rules that care, in their order of precedence. */
 import type { FunctionInfo, Mark } from '../trace/call.js';
 import type { Findings } from './findings.js';
+import { DEINITIALIZED, NOT_INITIALIZED } from './model/codes.js';
 import type { ThreadState } from './model/contexts.js';
 import type { Resource } from './model/resource.js';
 import type { Step } from './model/step.js';
@@ -76,8 +77,14 @@ export class Panel implements Observer {
   }
 }
 
+const teardown = /^cu(LibraryUnload|ModuleUnload|DevicePrimaryCtxRelease|Ctx(Push|Pop)Current)$/;
+
 /** Whether the runtime dealt with a driver call's trouble itself, so that the program never saw it. */
 function isAbsorbed(step: Step): boolean {
+  const { call } = step;
+  // Every copy of the runtime tidies up at exit, even in a forked child or after the driver has gone.
+  if (!call.parent && [NOT_INITIALIZED, DEINITIALIZED].includes(call.result) && teardown.test(call.fn.name))
+    return step.byRuntime;
   if (!step.byRuntime) return false;
   if (step.failed && step.call.parent?.result === 0) return true;
   // The runtime initialises lazily: it tries the call, and on these failures binds the primary context and tries again.

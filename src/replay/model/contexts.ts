@@ -25,9 +25,9 @@ export class Context extends Resource {
   constructor(
     /** Its number among the process's contexts, from 1. A primary context gets a new one after each reset. */
     readonly id: number,
-    readonly kind: ContextKind,
+    public kind: ContextKind,
     handle: number,
-    readonly device: Device | undefined,
+    public device: Device | undefined,
     created: Call | undefined,
   ) {
     super('context', handle, created, undefined);

@@ -26,7 +26,7 @@ export class Resource {
     /** For memory, its first address. */
     readonly handle: number,
     /** Undefined for one that a private path of the driver made unseen, and that the model adopted. */
-    readonly created: Call | undefined,
+    public created: Call | undefined,
     /** The context in which it was made, if it belongs to one. */
     readonly context: Context | undefined,
   ) {}

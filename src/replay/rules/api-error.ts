@@ -1,7 +1,7 @@
 import { isQuery } from '../../api/names.js';
 import { formatBytes } from '../../api/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
-import { OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
+import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
 import type { ThreadState } from '../model/contexts.js';
 import { inputOf } from '../model/semantics.js';
 import type { Step } from '../model/step.js';
@@ -12,6 +12,7 @@ import { actor, addressIn, capitalised, creation, resultWords } from './words.js
 /** The failure of these is an answer: programs try them and carry on either way. */
 const attempts = /^cu(da)?GraphExecUpdate$/;
 const allocates = /^cu(Mem(Alloc|HostAlloc|Create)|Array(3D)?Create|MipmappedArrayCreate)/;
+const HELD_LIMIT = 100;
 
 function reasonOf(call: Call, violation: Violation): string | undefined {
   if (violation.kind === 'invalid') return violation.why;
@@ -60,52 +61,53 @@ function describeShortage(scene: Scene, { call }: Step): Draft {
 }
 
 /** Whether the call is given a null pointer or handle, as a failed allocation or creation leaves behind. */
-function isGivenNull({ call, violations }: Step): boolean {
-  return (
-    violations.some((violation) => violation.kind === 'invalid' && / null/.test(violation.why)) && call.result !== 0
-  );
+function isGivenNull({ violations }: Step): boolean {
+  return violations.some((violation) => violation.kind === 'invalid' && / null/.test(violation.why));
+}
+
+/** Whether a failure is news to the user: not an echo of an earlier one, and not one that the runtime speaks for. */
+function isNews({ call, violations }: Step): boolean {
+  if (call.result === DEINITIALIZED || /^cuda(GetLast|PeekAtLast)Error$/.test(call.fn.name)) return false;
+  return !call.parent || (outermost(call).result !== 0 && (violations.length > 0 || !isQuery(call.fn.name)));
 }
 
 export const apiError: Rule = {
   id: 'api-error',
   severity: 'warning',
-  summary:
-    'A call fails, and no other rule explains it (a note for a query, or for running out of memory and retrying)',
+  summary: 'A call fails, and no other rule explains it (a note for a query, or for an allocation that is retried)',
   watch(scene) {
-    /** Allocations that ran out of memory, until their thread's next attempt tells whether that was a probe. */
-    const shortages = new Map<ThreadState, Draft[]>();
+    /** Failed allocations, held back until it is known whether their thread goes on to a successful one. */
+    const held = new Map<ThreadState, Draft[]>();
     const lastFailure = new WeakMap<ThreadState, Call>();
 
     function settle(thread: ThreadState, retried: boolean): void {
-      const drafts = shortages.get(thread) ?? [];
-      shortages.delete(thread);
-      for (const draft of drafts) {
-        const hint = 'A later allocation on this thread succeeded, so the program seems to have coped.';
-        scene.report(retried ? { ...draft, severity: 'note', hint } : { ...draft, about: [draft.call] });
-      }
+      const hint = 'A later allocation on this thread succeeded, so the program seems to have coped.';
+      for (const draft of held.get(thread) ?? []) scene.report(retried ? { ...draft, severity: 'note', hint } : draft);
+      held.delete(thread);
     }
 
     return {
       functions: allocates,
       returned({ thread, succeeded }) {
-        if (succeeded && shortages.size > 0) settle(thread, true);
+        if (succeeded && held.size > 0) settle(thread, true);
       },
       failed(step) {
-        const { call, thread } = step;
-        // The runtime call around it speaks for a driver call, unless only the driver call's arguments tell why.
-        if (call.parent && (!outermost(call).result || (isQuery(call.fn.name) && step.violations.length === 0))) return;
+        const { call, thread, violations } = step;
+        const waiting = held.get(thread) ?? [];
+        if (!isNews(step) || waiting.some((draft) => outermost(draft.call) === call)) return;
         if (isGivenNull(step)) {
           settle(thread, false);
           if (scene.fold(lastFailure.get(thread), call)) return;
         }
-        const waiting = shortages.get(thread) ?? [];
-        if (waiting.some((draft) => outermost(draft.call) === call)) return;
-        lastFailure.set(thread, call);
-        if (call.result !== OUT_OF_MEMORY) scene.report({ ...describeFailure(scene, step), about: [call] });
-        else if (waiting.length < 100) shortages.set(thread, [...waiting, describeShortage(scene, step)]);
+        const isShortage = call.result === OUT_OF_MEMORY;
+        const draft = { ...(isShortage ? describeShortage : describeFailure)(scene, step), about: [call] };
+        if (draft.severity !== 'note') lastFailure.set(thread, call);
+        const mayRetry = isShortage || (allocates.test(call.fn.name) && violations.length === 0);
+        if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
+        else scene.report(draft);
       },
       finished() {
-        for (const thread of [...shortages.keys()]) settle(thread, false);
+        for (const thread of [...held.keys()]) settle(thread, false);
       },
     };
   },

@@ -9,15 +9,13 @@ export const callAfterShutdown: Rule = {
   summary: 'CUDA is called after the runtime or the driver has unloaded',
   watch(scene) {
     function judge({ call }: Step): void {
-      if (call.result !== DEINITIALIZED) return;
-      // CUDA's own libraries tidy up this late as a matter of course, and nobody can act on that.
-      const isUsers = scene.describer.stacks.isUsers(call.site);
+      // Frameworks and CUDA's own libraries tidy up this late as a matter of course, and nobody can act on that.
+      if (call.result !== DEINITIALIZED || !scene.describer.stacks.isUsers(call.site)) return;
       scene.report({
         call,
-        severity: isUsers ? 'warning' : 'note',
         message: `${capitalised(actor(scene, call))} is called while the process exits, after CUDA has shut down.`,
         hint: 'Static destructors and exit handlers can run after those of CUDA. Release what you hold before main returns, or leave it to the driver.',
-        about: [isUsers ? scene.model : scene.model.contexts],
+        about: [scene.model],
       });
     }
     return { violated: judge, failed: judge };

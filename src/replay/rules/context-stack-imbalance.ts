@@ -10,7 +10,7 @@ export const contextStackImbalance: Rule = {
   watch(scene) {
     function reportUnpopped(thread: ThreadState, when: string): void {
       const pushes = thread.stack.flatMap(({ pushed }) => (pushed?.fn.name === 'cuCtxPushCurrent' ? [pushed] : []));
-      for (const call of pushes) {
+      for (const call of pushes.filter((push) => !scene.isExplained(push))) {
         // Frameworks push one context for the life of a thread, which harms nothing and is not the user's to change.
         const forLife = thread.stack.length === 1 && scene.process.site(call.site).python.length > 0;
         scene.report({

@@ -6,8 +6,9 @@ export const destroyedContext: Rule = {
   severity: 'error',
   summary: 'A call installs or needs a context that no longer exists',
   watch: (scene) => ({
-    violated({ call, thread }, violation) {
-      if (violation.kind !== 'dead-context') return;
+    violated({ call, thread, byRuntime }, violation) {
+      // Asking for its version is how a program tests whether a context is alive.
+      if (violation.kind !== 'dead-context' || (call.fn.name === 'cuCtxGetApiVersion' && !byRuntime)) return;
       const { context, named } = violation;
       const placed = named ? undefined : thread.top?.placed;
       const relation = named ? 'is given' : 'needs the current context, but that is';

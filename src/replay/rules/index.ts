@@ -5,24 +5,32 @@ import { captureViolation } from './capture-violation.js';
 import { contextPoisoned } from './context-poisoned.js';
 import { contextStackImbalance } from './context-stack-imbalance.js';
 import { crossContextFree } from './cross-context-free.js';
+import { crossThreadStall } from './cross-thread-stall.js';
+import { defaultStreamStall } from './default-stream-stall.js';
 import { destroyedContext } from './destroyed-context.js';
 import { destroyedHandle } from './destroyed-handle.js';
 import { doubleFree } from './double-free.js';
+import { forbiddenSync } from './forbidden-sync.js';
 import { freeAfterContextLoss } from './free-after-context-loss.js';
 import { freeDeviceHeap } from './free-device-heap.js';
 import { freeInteriorPointer } from './free-interior-pointer.js';
 import { freeUnknownPointer } from './free-unknown-pointer.js';
+import { implicitSync } from './implicit-sync.js';
 import { ipcLifetime } from './ipc-lifetime.js';
+import { lazyLoadStall } from './lazy-load-stall.js';
 import { leak } from './leak.js';
 import { managedDeviceMismatch } from './managed-device-mismatch.js';
 import { mismatchedFree } from './mismatched-free.js';
 import { modelDivergence } from './model-divergence.js';
 import { noCurrentContext } from './no-current-context.js';
 import { outOfBounds } from './out-of-bounds.js';
+import { pageableAsyncCopy } from './pageable-async-copy.js';
 import { primaryContextImbalance } from './primary-context-imbalance.js';
+import { redundantSync } from './redundant-sync.js';
 import type { Rule } from './rule.js';
 import { strayContext } from './stray-context.js';
 import { streamRace } from './stream-race.js';
+import { unfinishedCall } from './unfinished-call.js';
 import { useAfterContextLoss } from './use-after-context-loss.js';
 import { useAfterFork } from './use-after-fork.js';
 import { useAfterFree } from './use-after-free.js';
@@ -55,6 +63,14 @@ export const rules: readonly Rule[] = [
   crossContextFree,
   managedDeviceMismatch,
   ipcLifetime,
+  forbiddenSync,
+  pageableAsyncCopy,
+  lazyLoadStall,
+  defaultStreamStall,
+  crossThreadStall,
+  implicitSync,
+  redundantSync,
+  unfinishedCall,
   apiError,
   modelDivergence,
   leak,

@@ -87,6 +87,8 @@ export interface Rule {
   /** It concludes from calls that were not made, so it is silent on a trace that lost some. */
   readonly restsOnAbsence?: boolean;
   watch(scene: Scene): Watcher;
+  /** The severity of a finding, once all its occurrences are known. */
+  grade?(finding: Finding, settings: RuleSettings): Severity;
   /** Concludes from what `watch` published in all processes. */
-  join?(facts: readonly unknown[]): readonly Finding[];
+  join?(facts: readonly unknown[], settings: RuleSettings): readonly Finding[];
 }

@@ -1,5 +1,5 @@
 import type { Call } from '../../trace/call.js';
-import type { Context } from '../model/contexts.js';
+import type { Context, ThreadState } from '../model/contexts.js';
 import type { Step } from '../model/step.js';
 import type { Rule } from './rule.js';
 import { creation, link, nameOf, threadName } from './words.js';
@@ -16,6 +16,8 @@ export const strayContext: Rule = {
     const { contexts } = scene.model;
     /** The runtime's first call that made or bound each primary context. */
     const bindings = new Map<Context, Call>();
+    /** The runtime makes a primary context current before it retains it, so before the model knows what it is. */
+    const earlyBindings = new WeakMap<ThreadState, Step>();
     const reported = new Set<Context>();
     const own = new Set<Context>();
 
@@ -33,33 +35,39 @@ export const strayContext: Rule = {
       });
     }
 
-    function bound({ call, context: before, thread }: Step, primary: Context): void {
+    function reportReplaced(primary: Context, { call, thread }: Step, before: Context): void {
+      reported.add(primary);
+      const pushed = thread.top?.pushed;
+      scene.report({
+        call,
+        message: `${nameOf(scene, call)} replaces the program's own context ${before.id} on ${threadName(call)} with the primary context of device ${primary.device?.ordinal}.`,
+        hint: ownContextHint,
+        related: [
+          pushed === before.created ? undefined : link('switched', `context ${before.id} was pushed here`, pushed),
+          creation(before, `context ${before.id} was `),
+        ],
+      });
+    }
+
+    function bound(step: Step, primary: Context): void {
+      const { call, context: before } = step;
       if (!bindings.has(primary)) bindings.set(primary, call);
-      if (before?.kind === 'created' && !before.ending) {
-        // Only binding replaces anything; a retain on the way there says nothing yet.
-        if (call.fn.name !== 'cuCtxSetCurrent') return;
-        reported.add(primary);
-        const pushed = thread.top?.pushed;
-        scene.report({
-          call,
-          message: `${nameOf(scene, call)} replaces the program's own context ${before.id} on ${threadName(call)} with the primary context of device ${primary.device?.ordinal}.`,
-          hint: ownContextHint,
-          related: [
-            pushed === before.created ? undefined : link('switched', `context ${before.id} was pushed here`, pushed),
-            creation(before, `context ${before.id} was `),
-          ],
-        });
-        return;
-      }
       const beside = [...own].find((context) => context.device === primary.device);
-      if (beside && isRuntimes(primary)) reportBeside(primary, call, beside);
+      if (before && own.has(before) && call.fn.name === 'cuCtxSetCurrent') reportReplaced(primary, step, before);
+      else if (beside && isRuntimes(primary)) reportBeside(primary, call, beside);
     }
 
     return {
       functions: /^cu(CtxSetCurrent|DevicePrimaryCtxRetain|CtxCreate)$/,
       returned(step) {
         const context = step.succeeded ? contexts.get(step.subject?.handle ?? 0) : undefined;
-        if (context?.kind === 'primary' && step.byRuntime && !context.ending) bound(step, context);
+        const isLivePrimary = context?.kind === 'primary' && !context.ending;
+        if (step.byRuntime && isLivePrimary) {
+          bound(earlyBindings.get(step.thread) ?? step, context);
+          earlyBindings.delete(step.thread);
+        } else if (step.byRuntime && step.call.fn.name === 'cuCtxSetCurrent' && context?.kind !== 'created') {
+          earlyBindings.set(step.thread, step);
+        }
         if (context?.kind !== 'created' || step.call.fn.name !== 'cuCtxCreate') return;
         own.add(context);
         const primary = context.device?.primary;

@@ -2,9 +2,8 @@ import { CallDescriber } from '../describe.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised } from './words.js';
 
-/** What the runtime's exit handlers do in every process, and what programs ask in order to learn that CUDA is unusable. */
-const harmless =
-  /^cu(Library|Module)Unload$|^cuDevicePrimaryCtx(Release|GetState)$|^cuCtx(GetCurrent|PushCurrent|PopCurrent|GetApiVersion)$/;
+/** Programs ask these in order to learn that CUDA is unusable. */
+const probes = /^cu(DevicePrimaryCtxGetState|CtxGetCurrent)$/;
 
 export const useAfterFork: Rule = {
   id: 'use-after-fork',
@@ -12,9 +11,7 @@ export const useAfterFork: Rule = {
   summary: 'CUDA is used in the child of a process that had initialised it',
   watch: (scene) => ({
     violated({ call, byRuntime }, violation) {
-      if (violation.kind !== 'forked') return;
-      const name = scene.describer.nameOf(call);
-      if (harmless.test(call.fn.name) && (byRuntime ? name === call.fn.name : call.fn.name.includes('Get'))) return;
+      if (violation.kind !== 'forked' || (!byRuntime && probes.test(call.fn.name))) return;
       const { inheritance } = scene;
       const culprit = inheritance && new CallDescriber(inheritance.process).nameOf(inheritance.call);
       scene.report({

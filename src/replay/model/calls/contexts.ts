@@ -152,6 +152,12 @@ function retainPrimary(model: Model, step: Step, device: Device, handle: number)
     if (handle !== 0) model.contexts.alias(handle, primary);
     return primary;
   }
+  // The runtime learns the handle by a private path, and makes it current before it retains it.
+  const early = model.contexts.get(handle);
+  if (early?.kind === 'adopted' && !early.ending) {
+    device.primary = model.begin(step, Object.assign(early, { kind: 'primary', device, created: step.call }));
+    return early;
+  }
   device.primary = model.begin(
     step,
     model.contexts.add('primary', handle || (primary?.handle ?? 0), device, step.call),
@@ -180,13 +186,15 @@ function retain(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-function release(model: Model): Handlers {
+function release(model: Model, fn: FunctionInfo): Handlers {
+  // The first version, which the runtime uses, forgives a release too many.
+  const outcome = fn.symbol === fn.name ? 'accepts' : [INVALID_CONTEXT];
   return {
     enter(step) {
       const device = checkDevice(model, step, arg(step.call, 0));
       step.subject = device.primary;
       if (device.retains === 0) {
-        step.violate({ kind: 'unretained', device, fromUnderRuntime: false, outcome: [INVALID_CONTEXT] });
+        step.violate({ kind: 'unretained', device, fromUnderRuntime: false, outcome });
       } else if (!step.byRuntime && device.retains === device.runtimeRetains) {
         step.violate({ kind: 'unretained', device, fromUnderRuntime: true, outcome: 'accepts' });
       }
@@ -198,9 +206,14 @@ function release(model: Model): Handlers {
 function reset(model: Model): Handlers {
   return {
     enter(step) {
-      const { primary } = checkDevice(model, step, arg(step.call, 0));
-      step.subject = primary;
-      if (primary && step.succeeded) model.release(step, primary);
+      const device = checkDevice(model, step, arg(step.call, 0));
+      step.subject = device.primary;
+      if (!step.succeeded) return;
+      if (device.primary) model.release(step, device.primary);
+      if (!step.byRuntime) return;
+      // The runtime gives up its reference with a reset, and retains again at its next call.
+      device.retains -= device.runtimeRetains;
+      device.runtimeRetains = 0;
     },
   };
 }

@@ -42,12 +42,14 @@ export function geometryCheck(fn: FunctionInfo): (step: Step) => void {
 
 function launch(model: Model, fn: FunctionInfo): Handlers {
   const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(fn)];
+  const blocks = model.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
   return {
     enter(step) {
       if (arg(step.call, slot) === 0) step.refuse(INVALID_HANDLE, 'the kernel is null');
       else if (step.subject && step.stream) checkSameContext(step, step.subject, step.stream);
       checkGeometry(step);
       model.submit(step, 'kernel', checkArguments(model, step));
+      if (blocks && step.work) step.awaited = [step.work];
     },
   };
 }

@@ -15,6 +15,20 @@ function aboutCurrent(_: Model, fn: FunctionInfo): Handlers {
   };
 }
 
+/** The runtime asks this to learn whether the current context is alive. */
+function aboutLife(model: Model): Handlers {
+  return {
+    enter(step) {
+      const handle = arg(step.call, 0);
+      const context = handle === 0 ? step.context : model.contexts.get(handle);
+      if (context && model.isDead(step, context)) {
+        step.violate({ kind: 'dead-context', context, named: context !== step.context, outcome: [INVALID_CONTEXT] });
+      } else if (!context && handle === 0) step.violate({ kind: 'no-context', outcome: [INVALID_CONTEXT] });
+      else if (!context || context.kind === 'adopted') step.open = true;
+    },
+  };
+}
+
 function aboutPointer(model: Model, fn: FunctionInfo): Handlers {
   const slot = inputOf(fn, 'pointer');
   const result = fn.name === 'cuMemGetAddressRange' ? NOT_FOUND : INVALID_VALUE;
@@ -57,6 +71,7 @@ export const queryCalls: readonly Semantics[] = [
     needs: 'driver',
     survivesFault: true,
   },
+  { functions: /^cuCtxGetApiVersion$/, needs: 'driver', survivesFault: true, bind: aboutLife },
   { functions: /^cuCtxGetDevice$/, needs: 'driver', survivesFault: true, bind: aboutCurrent },
   { functions: /^cu(MemGetInfo|CtxGet(Flags|CacheConfig|StreamPriorityRange))$/, needs: 'context' },
   { functions: /^cuCtxGetLimit$/, needs: 'context', open: true },

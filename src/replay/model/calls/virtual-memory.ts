@@ -3,7 +3,7 @@ import { arg, type FunctionInfo } from '../../../trace/call.js';
 import { INVALID_VALUE } from '../codes.js';
 import { Reservation } from '../memory.js';
 import type { Model } from '../model.js';
-import { type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
+import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
 import type { Step } from '../step.js';
 
 /** Binds a function whose first pointer and first size make a range. */
@@ -18,6 +18,16 @@ function ranged(
       handler?.(model, step, from, from + arg(step.call, size));
     };
     return { enter: on(enter), leave: on(leave) };
+  };
+}
+
+/** Which handle types can be had, beyond a file descriptor, depends on the machine's set-up. */
+function createPhysical(_: Model, fn: FunctionInfo): Handlers {
+  const slot = fieldOf(fn, 'requestedHandleTypes');
+  return {
+    enter(step) {
+      if (arg(step.call, slot) > 1) step.open = true;
+    },
   };
 }
 
@@ -84,7 +94,8 @@ function setAccess(model: Model, step: Step, from: number, to: number): void {
 }
 
 export const virtualMemoryCalls: readonly Semantics[] = [
-  { functions: /^cuMem(Create|Release)$/, needs: 'driver' },
+  { functions: /^cuMemCreate$/, needs: 'driver', bind: createPhysical },
+  { functions: /^cuMemRelease$/, needs: 'driver' },
   { functions: /^cuMemAddressReserve$/, needs: 'driver', bind: reserve },
   { functions: /^cuMemAddressFree$/, needs: 'driver', bind: ranged(unreserve) },
   { functions: /^cuMemMap$/, needs: 'driver', bind: ranged(checkMappable, map) },

@@ -1,0 +1,115 @@
+/**
+ * What a call may wait for, and how long it takes when it does not. This is what drivers were measured to do, not
+ * what CUDA guarantees: that is in order.ts.
+ */
+import type { FunctionInfo } from '../../trace/call.js';
+import type { Context } from './contexts.js';
+import { Allocation } from './memory.js';
+import type { Model } from './model.js';
+import type { Point } from './order.js';
+import type { Place, Step, Transfer } from './step.js';
+
+export type WaitKind =
+  /** A synchronise of a stream, an event or a context. */
+  | 'synchronise'
+  /** A copy that blocks by its definition. */
+  | 'copy'
+  /** An asynchronous copy from or to pageable memory. */
+  | 'pageable'
+  /** Loading a module or a kernel, which includes a kernel's first launch. */
+  | 'load'
+  | 'free'
+  /** Any other call that waits without saying so. */
+  | 'other';
+
+const byFunction: readonly (readonly [RegExp, WaitKind | 'transfer' | 'launch'])[] = [
+  [/^cu(Stream|Event|Ctx)Synchronize$/, 'synchronise'],
+  [/^cuMem(cpy|set)/, 'transfer'],
+  [/^cuLaunch(Cooperative)?Kernel/, 'launch'],
+  [/^cu(MemFree(Host)?|MemHostUnregister|IpcCloseMemHandle|(Mipmapped)?ArrayDestroy)$/, 'free'],
+  [
+    /^cu(ModuleLoad\w*|ModuleGetFunction|KernelGetFunction|FuncLoad|LibraryLoad\w*|LibraryGet(Module|Global|Managed))$/,
+    'load',
+  ],
+  [/^cu(Func|Kernel)SetAttribute$/, 'load'],
+  [/^cu((Module|Library)Unload|CtxSet(Limit|CacheConfig))$/, 'other'],
+];
+
+export type WaitClass = (typeof byFunction)[number][1];
+
+/** Undefined for a function that never waits for the GPU on its own account. */
+export function waitClassOf({ name, domain }: FunctionInfo): WaitClass | undefined {
+  return domain === 'driver' ? byFunction.find(([functions]) => functions.test(name))?.[1] : undefined;
+}
+
+function isPageable({ from, to }: Transfer): boolean {
+  return from === 'pageable' || to === 'pageable';
+}
+
+function isHostVisible(place: Place | undefined): boolean {
+  return place === 'pageable' || place === 'pinned' || place === 'registered' || place === 'managed';
+}
+
+function transferKind(transfer: Transfer): WaitKind | undefined {
+  const { from, to, async } = transfer;
+  if (from === undefined) return !async && isHostVisible(to) ? 'other' : undefined;
+  if (async) return isPageable(transfer) ? 'pageable' : undefined;
+  return isHostVisible(from) || isHostVisible(to) ? 'copy' : undefined;
+}
+
+/** Why the call may wait, if it may. A launch waits only where it is its kernel's first in the context. */
+export function waitKindOf(step: Step, waitClass: WaitClass, isFirstLaunch: boolean): WaitKind | undefined {
+  if (waitClass === 'transfer') return step.transfer && step.work && transferKind(step.transfer);
+  if (waitClass === 'launch') return isFirstLaunch && step.work ? 'load' : undefined;
+  if (waitClass !== 'free') return waitClass;
+  return step.awaited || step.subject?.type === 'array' || step.subject?.type === 'mipmappedArray' ? 'free' : undefined;
+}
+
+/** What a call that has just been entered may wait for. */
+export function awaitedBy({ order, contexts }: Model, step: Step, kind: WaitKind): readonly Point[] {
+  const { subject, work, awaited, transfer } = step;
+  if (kind === 'synchronise') return awaited ?? [];
+  if (transfer) return work ? [work] : [];
+  const home = (subject?.context ?? step.home)?.root;
+  // Every device can reach managed memory, so freeing it waits for all of them, though not for a neighbour on its own.
+  const isManaged = subject instanceof Allocation && subject.kind === 'managed';
+  const isAbroad = (context: Context): boolean =>
+    !context.ending && context.root === context && context.device !== home?.device;
+  const others = isManaged ? contexts.all.filter(isAbroad) : [];
+  return [...(home ? [home] : []), ...others].flatMap((context) => order.endsOf(context));
+}
+
+/** While a thread waits inside the driver, other threads' calls in that context wait too. Explicit waits let them by. */
+export function holdsOthers(kind: WaitKind): boolean {
+  return kind !== 'synchronise';
+}
+
+const MS = 1e6;
+
+/** No call is judged that took less than this. */
+export const SHORTEST_STALL_NS = 0.5 * MS;
+
+/** Nanoseconds for each byte, several times what an idle H100 takes. */
+const PAGEABLE_COPY = 1;
+const PINNED_COPY = 0.25;
+const HOST_FREE = 0.6;
+const DEVICE_FREE = 0.02;
+
+/** Making and ending these takes long by nature, and by amounts that no table can give. */
+const slowByNature =
+  /^cu(Init|Ctx(Create|Destroy|Detach)|DevicePrimaryCtx|GreenCtx|Link|GraphInstantiate|Ipc|MemPool|Graphics)/;
+
+/**
+ * The longest that the call plausibly takes without waiting for anything. A framework's or a CUDA library's modules
+ * are hundreds of times larger than a program's own, and take that much longer to load.
+ */
+export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: () => boolean): number {
+  const { transfer, subject, call } = step;
+  if (slowByNature.test(call.fn.name)) return Number.POSITIVE_INFINITY;
+  if (kind === 'load') return inLibrary() ? 200 * MS : 15 * MS;
+  if (transfer)
+    return SHORTEST_STALL_NS + (kind ? transfer.bytes * (isPageable(transfer) ? PAGEABLE_COPY : PINNED_COPY) : 0);
+  if (kind === 'other') return 10 * MS;
+  if (!(subject instanceof Allocation) || kind !== 'free') return SHORTEST_STALL_NS;
+  return 2 * MS + subject.size * (subject.onHost || subject.kind === 'managed' ? HOST_FREE : DEVICE_FREE);
+}

@@ -1,0 +1,93 @@
+import { CutraceError } from '../../api/errors.js';
+import type { Call, Range } from '../../trace/call.js';
+import type { WaitKind } from '../model/blocking.js';
+import type { Rule } from './rule.js';
+import { watchWaits } from './stalls/waits.js';
+import { link, nameOf } from './words.js';
+
+const offences: Partial<Record<WaitKind, string>> = {
+  synchronise: 'synchronises with the GPU',
+  copy: 'is a blocking copy',
+  pageable: 'copies pageable memory, which blocks,',
+  free: 'is a free that waits for the GPU',
+};
+
+/** PyTorch runs a backward pass on these threads while the thread that called for it waits. */
+const proxyThread = /^pt_autograd/;
+const NAMES_KEPT = 20;
+
+/** In a pattern, `*` stands for any text. */
+function matcher(pattern: string): RegExp {
+  return new RegExp(`^${pattern.replace(/[\\^$.+?()[\]{}|]/g, '\\$&').replaceAll('*', '.*')}$`, 's');
+}
+
+/** The opening of a range, in the shape of a call, so that a finding can lead back to its line. */
+function openingOf(range: Range, near: Call): Call {
+  const fn = {
+    ...near.fn,
+    name: 'nvtxRangePush',
+    symbol: 'nvtxRangePush',
+    domain: 'runtime',
+    params: [],
+    items: [],
+  } as const;
+  const { thread, site, start, parent } = range;
+  const nothing = { args: [], items: [], kernel: undefined, detail: undefined, parent: undefined };
+  return { ...near, ...nothing, fn, thread, site, start, end: start, result: 0, range: parent };
+}
+
+interface Seen {
+  readonly matched: readonly string[];
+  readonly names: readonly string[];
+}
+
+export const forbiddenSync: Rule = {
+  id: 'forbidden-sync',
+  severity: 'error',
+  summary: 'A call synchronises inside an NVTX range named with --no-sync-in',
+  watch(scene) {
+    const patterns = (scene.settings.noSyncIn ?? []).map((text) => ({ text, expression: matcher(text) }));
+    if (patterns.length === 0) return {};
+    /** The guarded ranges that are open, and whether each was pushed on one thread. */
+    const open = new Map<Range, boolean>();
+    const [matched, names] = [new Set<string>(), new Set<string>()];
+
+    scene.shared(watchWaits).onWait(({ call, failed }, kind) => {
+      const offence = offences[kind];
+      if (!offence || open.size === 0 || failed) return;
+      const isProxy = proxyThread.test(call.thread.name ?? '');
+      const [range] = [...open].findLast(([{ thread }, pushed]) => !pushed || isProxy || thread === call.thread) ?? [];
+      if (!range) return;
+      scene.report({
+        call,
+        message: `${nameOf(scene, call)} ${offence} inside the range "${range.name}", where nothing may.`,
+        hint: 'Move it out of the range, or keep the value on the device until after it. In PyTorch, .item(), .cpu(), printing a tensor and testing one with `if` all synchronise.',
+        related: [link('began', 'the range began here', openingOf(range, call))],
+        stalledNs: scene.describer.durationOf(call),
+      });
+    });
+
+    return {
+      marked(mark) {
+        if (mark.kind === 'rangeEnd') open.delete(mark.range);
+        if (mark.kind !== 'rangeBegin') return;
+        if (names.size < NAMES_KEPT) names.add(mark.range.name);
+        for (const { text, expression } of patterns) {
+          if (!expression.test(mark.range.name)) continue;
+          matched.add(text);
+          open.set(mark.range, mark.pushed);
+        }
+      },
+      finished: () => scene.publish({ matched: [...matched], names: [...names] } satisfies Seen),
+    };
+  },
+  // A gate on a range that never opens would pass whatever the program did.
+  join(facts, { noSyncIn = [] }) {
+    const seen = facts as readonly Seen[];
+    const missing = noSyncIn.find((pattern) => !seen.some(({ matched }) => matched.includes(pattern)));
+    if (missing === undefined || seen.length === 0) return [];
+    const names = [...new Set(seen.flatMap((each) => each.names))].slice(0, NAMES_KEPT);
+    const present = names.length > 0 ? `it has ${names.map((name) => `"${name}"`).join(', ')}` : 'it has none';
+    throw new CutraceError(`--no-sync-in: the trace has no NVTX range "${missing}"; ${present}`);
+  },
+};

@@ -1,0 +1,99 @@
+/** What the rules about stalls have in common. */
+import { formatNs } from '../../../api/units.js';
+import type { Work } from '../../model/order.js';
+import type { Finding, Severity } from '../../report-types.js';
+import type { Link, Rule, RuleSettings, Scene } from '../rule.js';
+import { actor, capitalised, link, streamName, threadName, workName } from '../words.js';
+import { type Stall, watchWaits } from './waits.js';
+
+export const DEFAULT_STALL_THRESHOLD_MS = 20;
+
+/** Leaves room among a finding's related calls for the call that held it up. */
+const CANDIDATE_LIMIT = 7;
+
+export interface Verdict {
+  /** Follows "cudaFree waited 120 ms". */
+  readonly reason: string;
+  readonly hint: string;
+  readonly related: readonly (Link | undefined)[];
+}
+
+/** One piece of work for each place that submitted some. Transfers count only where no kernel can be the cause. */
+export function candidatesOf(works: readonly Work[]): Work[] {
+  const launches = works.filter(({ kind }) => kind !== 'copy' && kind !== 'memset');
+  const bySite = new Map<string, Work>();
+  for (const work of launches.length > 0 ? launches : works) {
+    const key = `${work.call.site} ${work.call.kernel?.name}`;
+    if (!bySite.has(key)) bySite.set(key, work);
+  }
+  return [...bySite.values()];
+}
+
+/** As in "kernel scan" and "work from 3 places". It never says how long any of it ran, since the trace does not show. */
+export function worksName(scene: Scene, works: readonly Work[]): string {
+  const [first, ...others] = candidatesOf(works);
+  if (!first) return 'the GPU';
+  return others.length === 0 ? workName(scene, first) : `work submitted from ${others.length + 1} places`;
+}
+
+export function workLinks(scene: Scene, works: readonly Work[]): (Link | undefined)[] {
+  const all = candidatesOf(works);
+  // The oldest is running and the newest were just submitted; those between are the least likely to be looked for.
+  const shown = all.length > CANDIDATE_LIMIT ? [...all.slice(0, 3), ...all.slice(3 - CANDIDATE_LIMIT)] : all;
+  return shown.map((work) =>
+    link(
+      all.length === 1 ? 'waited-for' : 'candidate',
+      `${workName(scene, work)} was submitted here, to ${streamName(work.stream)} by ${threadName(work.call)}`,
+      work.call,
+    ),
+  );
+}
+
+/** The chain behind a call that another thread's blocked call held up. */
+export function holderLinks(scene: Scene, holder: Stall): (Link | undefined)[] {
+  const { call } = holder.step;
+  const label = `${threadName(call)} was blocked in this ${scene.describer.nameOf(call)}, which holds up the whole context`;
+  return [link('blocked-by', label, call), ...workLinks(scene, holder.works)];
+}
+
+/** What the call waited for, to follow the word "waited". */
+export function waitedFor(scene: Scene, { works, holder }: Stall): string {
+  if (!holder || works.length > 0) return `for ${worksName(scene, works)}`;
+  const { call } = holder.step;
+  return `behind ${actor(scene, call)} on ${threadName(call)}, which was waiting for ${worksName(scene, holder.works)}`;
+}
+
+/** Everything that the stall leads back to. */
+export function stallLinks(scene: Scene, { works, holder }: Stall): (Link | undefined)[] {
+  if (!holder) return workLinks(scene, works);
+  return works.length > 0 ? [...workLinks(scene, works), holderLinks(scene, holder)[0]] : holderLinks(scene, holder);
+}
+
+function gradeByTime({ stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
+  const { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS } = settings;
+  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs / 4 ? 'warning' : 'note';
+}
+
+/** A rule that explains the stalls for which `judge` has a verdict. */
+export function stallRule(
+  id: string,
+  summary: string,
+  judge: (scene: Scene, stall: Stall) => Verdict | undefined,
+): Rule {
+  return {
+    id,
+    severity: 'warning',
+    summary,
+    grade: gradeByTime,
+    watch(scene) {
+      scene.shared(watchWaits).onStall((stall) => {
+        const verdict = judge(scene, stall);
+        if (!verdict) return;
+        const { call } = stall.step;
+        const message = `${capitalised(actor(scene, call))} waited ${formatNs(stall.lostNs)} ${verdict.reason}.`;
+        scene.report({ call, message, hint: verdict.hint, related: verdict.related, stalledNs: stall.lostNs });
+      });
+      return {};
+    },
+  };
+}

@@ -1,0 +1,209 @@
+/** Decides, for each call, whether it waited and for what. A stall needs both a reason and evidence. */
+import { basename } from 'node:path';
+import { type Call, NO_RESULT } from '../../../trace/call.js';
+import {
+  awaitedBy,
+  holdsOthers,
+  patienceFor,
+  SHORTEST_STALL_NS,
+  type WaitClass,
+  type WaitKind,
+  waitClassOf,
+  waitKindOf,
+} from '../../model/blocking.js';
+import type { Context, ThreadState } from '../../model/contexts.js';
+import { precedes, type Stream, type Work } from '../../model/order.js';
+import type { Resource } from '../../model/resource.js';
+import type { Step } from '../../model/step.js';
+import type { Scene, Watcher } from '../rule.js';
+import { WorkHistory } from './history.js';
+
+/** A call that took far longer than such a call does, with the reason. */
+export interface Stall {
+  readonly step: Step;
+  /** Why the call waits for the GPU itself. Undefined if it was only held up by another thread's call. */
+  readonly kind: WaitKind | undefined;
+  /** The unfinished work that can have kept it waiting, in order of submission. */
+  readonly works: readonly Work[];
+  /** Those of them that are another thread's, on streams that this one has nothing to do with. */
+  readonly unrelated: readonly Work[];
+  /** Another thread's blocked call, behind which it queued. */
+  readonly holder: Stall | undefined;
+  readonly lostNs: number;
+}
+
+/** The share of its patience that a call typically takes, and that so was not lost. */
+const TYPICAL_SHARE = 0.1;
+/** Two waits that end this close together, as a share of their length, ended for the same reason. */
+const TOGETHER = 0.1;
+
+export class Waits implements Watcher {
+  /** The stalls of calls that have not returned. */
+  readonly open = new Map<Step, Stall>();
+  private readonly history = new WorkHistory();
+  private readonly listeners: ((stall: Stall) => void)[] = [];
+  private readonly waitListeners: ((step: Step, kind: WaitKind) => void)[] = [];
+  /** By function id; null for one that never waits. */
+  private readonly classes: (WaitClass | null | undefined)[] = [];
+  private readonly launchedIn = new WeakMap<Resource, Context[]>();
+  private readonly submitters = new WeakMap<Stream, Set<ThreadState>>();
+  private recentStream: Stream | undefined = undefined;
+  private recentThread: ThreadState | undefined = undefined;
+  /** By site, how long its last slow call took with nothing to wait for. */
+  private readonly idleNs = new Map<number, number>();
+  private readonly lastWaitOn = new WeakMap<Stream, Call>();
+
+  constructor(private readonly scene: Scene) {}
+
+  /** Listeners are asked in order when a stalled call returns, until one explains it. */
+  onStall(listener: (stall: Stall) => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Hears of every call that may wait, on entry, whether or not it does. */
+  onWait(listener: (step: Step, kind: WaitKind) => void): void {
+    this.waitListeners.push(listener);
+  }
+
+  entered(step: Step): void {
+    const { call } = step;
+    if (call.fn.domain === 'runtime') return;
+    if (step.stream) this.noteSubmitter(step.stream, step.thread);
+    this.classes[call.fn.id] ??= waitClassOf(call.fn) ?? null;
+    const waitClass = this.classes[call.fn.id];
+    const kind = waitClass
+      ? waitKindOf(step, waitClass, waitClass === 'launch' && this.isFirstLaunch(step))
+      : undefined;
+    if (kind) for (const listener of this.waitListeners) listener(step, kind);
+    if (call.end - call.start >= SHORTEST_STALL_NS && !step.failed) this.examine(step, kind);
+    if (step.awaited && step.succeeded) this.history.observe(call, step.awaited);
+  }
+
+  returned(step: Step): void {
+    const stall = this.open.size > 0 ? this.open.get(step) : undefined;
+    if (!stall) return;
+    this.open.delete(step);
+    if (stall.kind && stall.kind !== 'pageable') this.history.drain(stall.works);
+    const judged = stall.kind === 'synchronise' ? this.withoutDoubt(stall) : stall;
+    for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
+  }
+
+  private noteSubmitter(stream: Stream, thread: ThreadState): void {
+    if (stream === this.recentStream && thread === this.recentThread) return;
+    this.recentStream = stream;
+    this.recentThread = thread;
+    const threads = this.submitters.get(stream) ?? new Set();
+    if (threads.has(thread)) return;
+    if (threads.size % 64 === 63) for (const other of threads) if (other.exited) threads.delete(other);
+    this.submitters.set(stream, threads.add(thread));
+  }
+
+  private isFirstLaunch({ subject, home, work }: Step): boolean {
+    if (!subject || !home || !work) return false;
+    const contexts = this.launchedIn.get(subject);
+    if (contexts?.includes(home)) return false;
+    this.launchedIn.set(subject, [...(contexts ?? []).filter(({ ending }) => !ending), home]);
+    return true;
+  }
+
+  private examine(step: Step, kind: WaitKind | undefined): void {
+    const { call } = step;
+    const duration = this.scene.describer.durationOf(call);
+    const patience = patienceFor(step, kind, () => this.isInLibrary(call));
+    // For a call that never returned, the trace may not show how long it had been waiting.
+    const isLong = call.result === NO_RESULT || duration > Math.max(patience, 2 * (this.idleNs.get(call.site) ?? 0));
+    const holder = this.holderOf(step, duration);
+    const pending = kind && (isLong || holder) ? this.pendingFor(step, kind) : [];
+    const works = isLong ? pending.filter((work) => !this.history.isSurelyOver(work, call.start + duration / 4)) : [];
+    if (works.length === 0 && !holder) {
+      if (isLong && kind && pending.length === 0 && call.site > 0) this.idleNs.set(call.site, duration);
+      return;
+    }
+    const typical = works.length > 0 && kind !== 'load' ? Math.min(patience, duration) * TYPICAL_SHARE : 0;
+    const heldNs = holder ? Math.min(holder.step.call.end, call.start + duration) - call.start : 0;
+    if (kind === 'synchronise')
+      for (const { stream } of works) if (stream === step.stream) this.lastWaitOn.set(stream, call);
+    this.open.set(step, {
+      step,
+      kind: works.length > 0 ? kind : undefined,
+      works,
+      unrelated: this.unrelatedOf(step, works),
+      holder,
+      lostNs: works.length > 0 ? duration - typical : heldNs,
+    });
+  }
+
+  /** A call is held if it entered while another thread's was blocked, and came out when that one did or soon after. */
+  private holderOf({ call, home, subject }: Step, duration: number): Stall | undefined {
+    const context = (subject?.context ?? home)?.root;
+    for (const stall of this.open.values()) {
+      const { step: other, kind } = stall;
+      if (!kind || other.call.thread === call.thread || !holdsOthers(kind)) continue;
+      if ((other.subject?.context ?? other.home)?.root !== context) continue;
+      const overlap = Math.min(other.call.end, call.start + duration) - call.start;
+      const outlasts = call.result === NO_RESULT || call.end >= other.call.end - Math.max(duration * TOGETHER, 2e6);
+      if (outlasts && overlap >= duration / 2) return stall;
+    }
+    return undefined;
+  }
+
+  private pendingFor(step: Step, kind: WaitKind): Work[] {
+    const { model } = this.scene;
+    const works = new Set(awaitedBy(model, step, kind).flatMap((point) => model.order.pendingBefore(point)));
+    const takesTime = (work: Work): boolean => work !== step.work && work.kind !== 'alloc' && work.kind !== 'free';
+    return [...works]
+      .filter((work) => takesTime(work) && !this.history.isDrained(work))
+      .sort((a, b) => a.sequence - b.sequence);
+  }
+
+  private unrelatedOf(step: Step, works: readonly Work[]): Work[] {
+    const { call, thread, subject } = step;
+    if (subject?.type === 'event') return [];
+    const isOwn = (stream: Stream): boolean => this.submitters.get(stream)?.has(thread) === true;
+    const foreign = works.filter((work) => work.call.thread !== call.thread && !isOwn(work.stream));
+    if (foreign.length === 0) return foreign;
+    // The legacy stream depends on every blocking one whether the program means it to or not.
+    const { order } = this.scene.model;
+    const ends = [...(step.home?.busy ?? [])]
+      .filter((stream) => stream.kind !== 'legacy' && isOwn(stream))
+      .map((stream) => order.end(stream));
+    return foreign.filter((work) => !ends.some((end) => precedes(work, end)));
+  }
+
+  /**
+   * An explicit wait that covers the thread's own work as well may have been for that. It is held against another
+   * thread only if that one's wait for its own stream ended at the same moment. Work of threads that are gone was
+   * handed over to be waited for.
+   */
+  private withoutDoubt(stall: Stall): Stall {
+    const { call } = stall.step;
+    const { threads } = this.scene.model.contexts;
+    const coincides = ({ stream }: Work): boolean =>
+      Math.abs((this.lastWaitOn.get(stream)?.end ?? 0) - call.end) < (call.end - call.start) * TOGETHER;
+    const isSole = stall.unrelated.length === stall.works.length;
+    const unrelated = stall.unrelated.filter((work) => coincides(work) || (isSole && threads.has(work.call.thread.id)));
+    return { ...stall, unrelated };
+  }
+
+  /** Whether code other than the program's own and the runtime lies between the user's line and the call. */
+  private isInLibrary({ site }: Call): boolean {
+    const { stacks } = this.scene.describer;
+    const location = stacks.location(site);
+    if (!location) return false;
+    const stack = stacks.stack(site);
+    const inner = stack.slice(
+      0,
+      Math.max(
+        0,
+        stack.findIndex(({ module, offset }) => module === location.module && offset === location.offset),
+      ),
+    );
+    const isOthers = (module: string | null): boolean =>
+      module !== location.module && !basename(module ?? '').startsWith('libcudart');
+    return location.module === null || !stacks.isUsers(site) || inner.some(({ module }) => isOthers(module));
+  }
+}
+
+export function watchWaits(scene: Scene): Waits {
+  return new Waits(scene);
+}

@@ -1,0 +1,81 @@
+import { formatNs } from '../../api/units.js';
+import type { Call } from '../../trace/call.js';
+import type { Draft, Rule, Scene } from './rule.js';
+import { endlessPoll, isCrash, snapshotOf, watchActivities } from './stalls/hangs.js';
+import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
+import { watchWaits } from './stalls/waits.js';
+import { actor, capitalised } from './words.js';
+
+/** A running process is always in the middle of something. From this age on, that is worth a warning. */
+const STUCK_NS = 100e6;
+
+const waitingHint =
+  'The work that it waits for had not finished. Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
+
+const idleHint =
+  'The model knows of nothing that it waits for. If it was there for long, look at the other threads and at the kernel log (dmesg).';
+
+/** Reports a call that was under way when the trace ends. `waiting` follows the word "waiting". */
+function reportStuck(scene: Scene, call: Call, state: string, waiting?: string, related?: Draft['related']): void {
+  const { ending } = scene.process;
+  const age = ending.time - call.start;
+  const isRunning = ending.kind === 'running';
+  if (isRunning && age < STUCK_NS) return;
+  // Raw files show a killed process alive only until its last record.
+  const span = age >= 1e6 ? ` for ${formatNs(age)}` : '';
+  const end = ending.kind === 'abrupt' && !ending.signal ? 'ended' : 'was killed';
+  const clause = isRunning ? `has been ${state}${span}` : `had been ${state}${span} when the process ${end}`;
+  scene.report({
+    call,
+    severity: isRunning ? 'warning' : 'error',
+    message: `${capitalised(actor(scene, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
+    hint: waiting ? waitingHint : idleHint,
+    related,
+  });
+}
+
+export const unfinishedCall: Rule = {
+  id: 'unfinished-call',
+  severity: 'error',
+  summary: 'The process crashed, was killed or is stuck inside a call that no other rule explains',
+  restsOnAbsence: true,
+  watch(scene) {
+    const [waits, activities] = [scene.shared(watchWaits), scene.shared(watchActivities)];
+
+    function reportCrash(signal: string | undefined): void {
+      const unreturned = [...activities.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
+      if (unreturned.some(({ call }) => scene.isExplained(call))) return;
+      // A thread that was merely waiting for the GPU is a bystander, if any other was in a call too.
+      const active = unreturned.filter((step) => !waits.open.has(step));
+      for (const { call } of active.length > 0 ? active : unreturned) {
+        scene.report({
+          call,
+          message: `The process crashed with ${signal} inside ${actor(scene, call)}.`,
+          hint: "Check the call's host pointers and sizes: the driver uses them unchecked. If they are right, suspect another thread, or an earlier write that corrupted the heap.",
+        });
+      }
+    }
+
+    function reportHang(): void {
+      for (const activity of activities.byThread.values()) {
+        const { last } = activity;
+        const poll = endlessPoll(scene, activity);
+        const stall = waits.open.get(last);
+        if (poll)
+          reportStuck(scene, poll.call, 'polling', `for ${worksName(scene, poll.works)}`, workLinks(scene, poll.works));
+        else if (last.returned || scene.isExplained(last.call)) continue;
+        else if (stall) reportStuck(scene, last.call, 'stuck', waitedFor(scene, stall), stallLinks(scene, stall));
+        else reportStuck(scene, last.call, 'running');
+      }
+    }
+
+    return {
+      finished() {
+        const { ending } = scene.process;
+        if (ending.kind === 'abrupt' && isCrash(ending)) reportCrash(ending.signal);
+        else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
+        scene.publish(snapshotOf(scene));
+      },
+    };
+  },
+};
