@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from 'node:util';
+
 /** A failure that the user can mend. Its message is one plain line that names the cause. */
 export class CutraceError extends Error {
   override readonly name = 'CutraceError';
@@ -5,4 +7,10 @@ export class CutraceError extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Like `messageOf`, but a system error's cause comes without the code and path that Node puts around it. */
+export function reasonOf(error: unknown): string {
+  const errno = error instanceof Error && 'errno' in error ? Number(error.errno) : 0;
+  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
 }

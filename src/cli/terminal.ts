@@ -4,7 +4,7 @@
  */
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../api/errors.js';
 import { bold, red, render, type Text, yellow } from '../report/text.js';
 
 export const STDOUT = 1;
@@ -37,7 +37,7 @@ export function write(descriptor: number, text: string): boolean {
       const { code } = error as NodeJS.ErrnoException;
       if (code === 'EAGAIN') Atomics.wait(sleeper, 0, 0, 1);
       else if (code === 'EPIPE' || code === 'ECONNRESET' || descriptor === STDERR) return false;
-      else throw new CutraceError(`cannot write the output: ${messageOf(error)}`);
+      else throw new CutraceError(`cannot write the output: ${reasonOf(error)}`);
     }
   }
   return true;

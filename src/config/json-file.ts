@@ -1,8 +1,7 @@
 /** JSON as people write it, with comments and trailing commas, and with each value's line kept for messages. */
 import { readFileSync } from 'node:fs';
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { CutraceError } from '../api/errors.js';
-import { reasonOf } from './files.js';
+import { CutraceError, reasonOf } from '../api/errors.js';
 import { unknownName } from './nearest.js';
 
 interface Document {

@@ -25,7 +25,7 @@ export function formatBrief(call: CallReport): string {
 /** As in `cuMemFree(dptr=0x7f3a00000000) = CUDA_SUCCESS`. */
 export function formatCall(call: CallReport): Text {
   const args = (call.kernel ? launchFields(call.kernel, call.args) : formatFields(call.args)).join(', ');
-  return [bold(call.function), `(${args}) `, formatResult(call), call.via ? ` via ${call.via}` : ''];
+  return [bold(call.function), `(${args}) `, formatResult(call), call.via ? ` (via ${call.via})` : ''];
 }
 
 /** The kernel's name stands for its handle and for where its parameters lay. JSON keeps those. */

@@ -50,7 +50,7 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
   const extent = formatExtent(finding);
   if (extent) yield remark(bold(extent));
 
-  for (const step of related) {
+  for (const step of withoutEchoes(related)) {
     yield ['  ', cyan(step.label), dim(` (${describeStep(step, call)})`)];
     yield* excerpt(step.call, gutter, options);
     if (!options.verbose) continue;
@@ -89,6 +89,12 @@ export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occ
   if (ranks?.length) parts.push(`on ${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`);
   else if (new Set(occurrences.map(({ process }) => process)).size > 1) parts.push('in several processes');
   return parts.join(', ');
+}
+
+/** A step that says the same of the same line as the one before it adds nothing for a reader. */
+function withoutEchoes(related: readonly Related[]): Related[] {
+  const wording = related.map(({ label, call }) => `${label} ${formatPlace(call.location)}`);
+  return related.filter((_, position) => wording[position] !== wording[position - 1]);
 }
 
 /** What the label leaves unsaid. */

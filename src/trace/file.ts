@@ -1,6 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { getSystemErrorMap } from 'node:util';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../api/errors.js';
 
 /** Gives up to `length` bytes from `offset`; fewer only at the end of the file. */
 export type ReadAt = (offset: number, length: number) => Buffer;
@@ -51,8 +50,7 @@ function explained<T>(failure: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    const known = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0);
-    throw new CutraceError(`${failure}: ${known?.[1] ?? messageOf(error)}`, { cause: error });
+    throw new CutraceError(`${failure}: ${reasonOf(error)}`, { cause: error });
   }
 }
 

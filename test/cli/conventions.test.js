@@ -53,7 +53,7 @@ test('a slow reader gets everything', async (t) => {
 test('a full disk is a failure', async (t) => {
   const { status, stderr } = await shell('"$1" "$2" stats "$3" > /dev/full');
   t.is(status, 2);
-  t.regex(stderr, /^cutrace: error: cannot write the output: ENOSPC/);
+  t.regex(stderr, /^cutrace: error: cannot write the output: no space left/);
 });
 
 test('a pipe gets no control character, from us or from the trace', async (t) => {

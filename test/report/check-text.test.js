@@ -16,11 +16,11 @@ test('a finding shows its line, its history and its cure', (t) => {
   culprit.stack = [location, frame(), frame({ function: '__libc_start_main', module: '/lib/libc.so.6' })];
   const first = { role: 'destroyed', label: 'freed here', call: call({ index: 5, location: frame({ line: 2 }) }) };
   t.is(
-    print(t, result([finding({ call: culprit, related: [first], count: 3 })])),
+    print(t, result([finding({ call: culprit, related: [first, first], count: 3 })])),
     `error[double-free]: cuMemFree frees memory that was already freed
     --> /build/app/pool.cu:12 in release
      = called from main.cu:3 in main
-     = cuMemFree(dptr=0x7f0000000000) = CUDA_ERROR_INVALID_VALUE via cudaFree
+     = cuMemFree(dptr=0x7f0000000000) = CUDA_ERROR_INVALID_VALUE (via cudaFree)
      = call 7, thread 1 "loader", context 1, in range step > io
      = 3 times
   freed here (cuMemFree, call 5)
