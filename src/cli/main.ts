@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { CutraceError, messageOf } from '../api/errors.js';
 import { packageVersion } from '../report/package.js';
 import { checkCommand } from './commands/check.js';
+import { diffCommand } from './commands/diff.js';
 import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
 import { packCommand } from './commands/pack.js';
@@ -17,6 +18,7 @@ const subcommands: readonly Subcommand[] = [
   // One a line.
   recordCommand,
   checkCommand,
+  diffCommand,
   packCommand,
   showCommand,
   statsCommand,

@@ -1,3 +1,5 @@
+import type { Step } from './location.js';
+
 /** One frame of a stack, as users and the JSON outputs see it. */
 export interface Frame {
   /** Demangled. */
@@ -14,6 +16,8 @@ export interface Frame {
 export interface Stacks {
   /** Innermost first: the native frames, with Python's in place of the interpreter's. */
   stack(site: number): readonly Frame[];
+  /** The same frames with their origins and their mangled names. Not cached. */
+  steps(site: number): readonly Step[];
   /** The innermost frame of the user's own code. */
   location(site: number): Frame | null;
   /** Whether that is the user's code indeed, rather than the nearest thing to it. */

@@ -44,6 +44,7 @@ function resolveStacks(process: ProcessTrace): Stacks {
   });
   return {
     stack: memoize((site: number) => stepsAt(site).map(frameOf)),
+    steps: stepsAt,
     location: memoize((site: number) => {
       const step = locationOf(stepsAt(site));
       return step ? frameOf(step) : null;

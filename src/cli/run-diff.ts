@@ -1,0 +1,35 @@
+/** The work of `diff`. */
+import { diff } from '../diff/diff.js';
+import { diffLines } from '../report/diff-text.js';
+import { Sources } from '../report/sources.js';
+import { jsonLines } from '../report/text.js';
+import { openTrace } from '../trace/open.js';
+import { statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { withProgress } from './progress.js';
+import { print } from './terminal.js';
+
+export interface DiffFlags {
+  readonly format?: 'text' | 'json';
+  readonly only?: readonly string[];
+  readonly ignore?: readonly string[];
+  readonly allowIncomplete?: boolean;
+  readonly verbose?: boolean;
+}
+
+/** Returns the exit status. */
+export async function runDiff(pathOfA: string, pathOfB: string, flags: DiffFlags): Promise<number> {
+  const { only, ignore, verbose, allowIncomplete = false } = flags;
+  const [a, b] = [openTrace([pathOfA]), openTrace([pathOfB])];
+  const result = await withProgress('Comparing', (onProgress) => diff(a, b, { only, ignore, onProgress }));
+  const { summary, differences } = result;
+  for (const [side, path] of [
+    [summary.a, pathOfA],
+    [summary.b, pathOfB],
+  ] as const) {
+    warnOfLosses(side.losses, path);
+    if (side.calls === 0) warnOfNoCalls(path);
+  }
+  const options = { sourcesOfA: new Sources([pathOfA]), sources: new Sources([pathOfB]), verbose };
+  print(flags.format === 'json' ? jsonLines(result) : diffLines(result, options));
+  return statusOf({ found: differences.length > 0, complete: summary.complete, allowIncomplete });
+}

@@ -1,0 +1,42 @@
+export function obtain<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = make();
+    map.set(key, value);
+  }
+  return value;
+}
+
+/** Groups are in order of their first members. */
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
+  const groups = new Map<unknown, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+export function sum<Item>(items: Iterable<Item>, part: (item: Item) => number): number {
+  let total = 0;
+  for (const item of items) total += part(item);
+  return total;
+}
+
+/** The first of the items with the lowest score. */
+export function least<Item>(items: Iterable<Item>, score: (item: Item) => number): Item | undefined {
+  let best: { item: Item; score: number } | undefined;
+  for (const item of items) {
+    const own = score(item);
+    if (!best || own < best.score) best = { item, score: own };
+  }
+  return best?.item;
+}
+
+export function allEqual(values: readonly unknown[]): boolean {
+  return values.every((value) => value === values[0]);
+}
+
+export function distinct<Item>(items: Iterable<Item>): Item[] {
+  return [...new Set(items)];
+}

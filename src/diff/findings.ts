@@ -1,0 +1,72 @@
+/** Errors and warnings that one side has and the other does not. */
+import { formatMs } from '../api/units.js';
+import { DEFAULT_STALL_THRESHOLD_MS } from '../replay/merge.js';
+import type { Finding } from '../replay/report-types.js';
+import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
+import { groupBy, sum } from './collections.js';
+
+/** Stalls vary from run to run. One counts from this far above the threshold, and above what the other side lost. */
+const STALL_MARGIN = 2;
+const STALL_FACTOR = 5;
+
+/** Takes the findings of each run of each side. */
+export function findingEntries(
+  runs: Both<readonly (readonly Finding[])[]>,
+  thresholdMs = DEFAULT_STALL_THRESHOLD_MS,
+): Entry[] {
+  return sides.toReversed().flatMap((side) => {
+    const [first = [], ...repeats] = runs[side];
+    const steady = repeats.map((run) => lackedBy(run, first));
+    const novel = runs[opposite(side)].map((run) => lackedBy(run, first));
+    return first
+      .filter(
+        ({ severity, stalledMs = Infinity }) =>
+          severity === 'error' || (severity === 'warning' && stalledMs >= STALL_MARGIN * thresholdMs),
+      )
+      .filter(
+        (finding) => novel.every((lacked) => lacked.has(finding)) && !steady.some((lacked) => lacked.has(finding)),
+      )
+      .map((finding) => entryOf(finding, side));
+  });
+}
+
+function isStall({ severity, stalledMs }: Finding): boolean {
+  return stalledMs !== undefined && severity !== 'error';
+}
+
+/** Which rule explains a stall can be a matter of microseconds. */
+function kindOf(finding: Finding): string {
+  return `${isStall(finding) ? 'stall' : finding.rule} ${finding.call.via ?? finding.call.function}`;
+}
+
+/** Those of `findings` that `run` has nothing like. A renamed file or function changes a fingerprint, and no more. */
+function lackedBy(run: readonly Finding[], findings: readonly Finding[]): Set<Finding> {
+  const ours = new Set(findings);
+  const lacked = groupBy([...findings, ...run], kindOf).flatMap((alike) => {
+    const [own, other] = [alike.filter((one) => ours.has(one)), alike.filter((one) => !ours.has(one))];
+    const twinOf = (finding: Finding) => other.find(({ fingerprint }) => fingerprint === finding.fingerprint);
+    const spare = other.filter((one) => !own.some((finding) => twinOf(finding) === one));
+    if (!isStall(alike[0])) return own.filter((finding) => !twinOf(finding)).slice(spare.length);
+    const lostMs = (finding: Finding) => sum([...spare, twinOf(finding)], (one) => one?.stalledMs ?? 0);
+    return own.filter((finding) => STALL_FACTOR * lostMs(finding) < (finding.stalledMs ?? 0));
+  });
+  return new Set(lacked);
+}
+
+function entryOf(finding: Finding, side: Side): Entry {
+  const { rule, severity, call, count, ranks, stalledMs, fingerprint } = finding;
+  const cost = stalledMs ? ` (${formatMs(stalledMs)} in all)` : '';
+  return {
+    key: `${side} ${fingerprint}`,
+    kind: 'finding',
+    function: call.function,
+    message: `${severity} ${rule} is ${side === 'b' ? 'new in' : 'gone from'} B${cost}: ${finding.message}`,
+    count,
+    rule,
+    severity,
+    ...(ranks && { ranks }),
+    a: null,
+    b: null,
+    [side]: call,
+  };
+}

@@ -1,0 +1,48 @@
+/** Which differences the user asked for. */
+import { CutraceError } from '../api/errors.js';
+import { baseName } from '../api/names.js';
+import { unknownName } from '../config/nearest.js';
+import { wildcards } from '../config/suppressions.js';
+import { type DifferenceKind, differenceKinds } from './report-types.js';
+
+const kinds: readonly string[] = ['environment', ...differenceKinds];
+const FUNCTION_PATTERN = /^(cu(da)?[A-Z]\w*|[\w*?]*[*?][\w*?]*)$/;
+
+interface Terms {
+  readonly kinds: readonly string[];
+  readonly functions: readonly RegExp[];
+}
+
+export class Selection {
+  private readonly only: Terms;
+  private readonly ignore: Terms;
+
+  /** Each term is a kind, or a function's name, in which `*` and `?` are wildcards. */
+  constructor(only: readonly string[] = [], ignore: readonly string[] = []) {
+    this.only = parse(only);
+    this.ignore = parse(ignore);
+  }
+
+  /** The environment is the background to any difference, so it goes only when ignored by name. */
+  get showsEnvironment(): boolean {
+    return !this.ignore.kinds.includes('environment');
+  }
+
+  /** `names` are those of the functions involved, in both layers. */
+  admits(kind: DifferenceKind, names: readonly string[]): boolean {
+    const { only, ignore } = this;
+    const named = ({ functions }: Terms) => functions.some((pattern) => names.some((name) => pattern.test(name)));
+    if (ignore.kinds.includes(kind) || named(ignore)) return false;
+    return (only.kinds.length === 0 || only.kinds.includes(kind)) && (only.functions.length === 0 || named(only));
+  }
+}
+
+function parse(terms: readonly string[]): Terms {
+  const functions = terms.filter((term) => !kinds.includes(term));
+  const mistake = functions.find((term) => !FUNCTION_PATTERN.test(term));
+  if (mistake !== undefined) throw new CutraceError(unknownName('kind or function', mistake, kinds));
+  return {
+    kinds: terms.filter((term) => kinds.includes(term)),
+    functions: functions.map((term) => new RegExp(`^${wildcards(baseName(term))}$`)),
+  };
+}

@@ -1,0 +1,47 @@
+/** Which threads of a process do the same from run to run. */
+import { groupBy, obtain } from './collections.js';
+import type { Source, Survey } from './survey.js';
+
+export interface Role {
+  readonly id: number;
+  /** The threads that were started to do the same thing, this one among them. */
+  readonly pool: readonly number[];
+  /** It shares its work with others, so which calls it gets is chance. */
+  readonly pooled: boolean;
+  /** It runs none of the user's code. */
+  readonly hidden: boolean;
+  /** The program alone decides the order of its calls. */
+  readonly orderly: boolean;
+}
+
+/** By thread id. */
+export function rolesOf({ sources, process }: Survey): Map<number, Role> {
+  const visited = new Map<number, Source[]>();
+  for (const source of sources) {
+    for (const thread of source.visitors.keys()) obtain(visited, thread, () => []).push(source);
+  }
+  const main = process.threads.find(({ tid }) => tid === process.info.pid)?.id;
+  const threads = [...visited].map(([id, own]) => ({ id, own, entries: entriesOf(own) }));
+  const roles = new Map<number, Role>();
+  for (const members of groupBy(threads, ({ id, entries }) => id === main || entries[0])) {
+    const pool = members.map(({ id }) => id);
+    for (const { id, own, entries } of members) {
+      const hidden = id !== main && !own.some(({ caller }) => caller.forUser);
+      // A thread that enters the user's code at several functions is a library's worker, running tasks.
+      const pooled = id !== main && (pool.length > 1 || entries.length > 1);
+      roles.set(id, { id, pool, pooled, hidden, orderly: !pooled && !hidden && !own.some(takesWhatIsReady) });
+    }
+  }
+  return roles;
+}
+
+function entriesOf(sources: readonly Source[]): string[] {
+  const users = sources.filter(({ caller }) => caller.forUser);
+  const entries = [...new Set((users.length > 0 ? users : sources).map(({ caller }) => caller.entry))];
+  // A library's stacks may be too deep for their ends to be recorded.
+  return users.length > 0 ? entries : entries.slice(0, 1);
+}
+
+function takesWhatIsReady({ waited, roams, caller }: Source): boolean {
+  return waited && roams && !caller.byLibrary;
+}

@@ -1,0 +1,179 @@
+/** A diff for a terminal: the environment, the differences by importance, the first divergence, and a verdict. */
+import { counted, formatCount, formatRuns } from '../api/units.js';
+import {
+  type Difference,
+  type DiffResult,
+  type DiffSummary,
+  type DivergenceRow,
+  differenceKinds,
+  type SideSummary,
+} from '../diff/report-types.js';
+import type { CallReport } from '../replay/report-types.js';
+import { formatBrief, formatCall, formatFrame, formatPlace, formatProcess, formatThread } from './calls.js';
+import type { TextOptions } from './finding-text.js';
+import type { Sources } from './sources.js';
+import { blue, bold, dim, green, indent, magenta, red, type Text, table, wrap, yellow } from './text.js';
+
+export interface DiffTextOptions extends TextOptions {
+  /** Where each side's source files are. A changed program has other lines in each. */
+  readonly sourcesOfA: Sources;
+}
+
+const PROSE_WIDTH = 110;
+const COLUMN_WIDTH = 54;
+const MAX_SOURCE_WIDTH = 110;
+const MAX_DIFFERENCES = 6;
+const MAX_ENVIRONMENT = 8;
+const kindColours = { result: red, finding: red, blocking: yellow, calls: magenta, timing: yellow };
+
+export function* diffLines(result: DiffResult, options: DiffTextOptions): Generator<Text> {
+  const sections = [
+    environmentLines(result, options),
+    differenceLines(result, options),
+    divergenceLines(result, options),
+    result.remarks.flatMap((remark) => hanging('remark: ', remark)).map((line) => dim(line)),
+  ];
+  for (const section of sections.filter(({ length }) => length > 0)) yield* [...section, ''];
+  yield verdict(result);
+  if (result.summary.related) yield* wrap(formatDiffScope(result.summary), PROSE_WIDTH).map((line) => dim(line));
+}
+
+function hanging(label: string, prose: string, paint = (text: string): Text => text): Text[] {
+  const lines = wrap(prose, PROSE_WIDTH - label.length);
+  return lines.map((line, at) => [at === 0 ? paint(label) : ' '.repeat(label.length), line]);
+}
+
+function clip(text: string, width: number): string {
+  return text.length > width ? `${text.slice(0, width - 3)}...` : text;
+}
+
+function environmentLines({ environment }: DiffResult, { verbose }: TextOptions): Text[] {
+  if (environment.length === 0) return [];
+  const shown =
+    verbose || environment.length <= MAX_ENVIRONMENT + 1 ? environment : environment.slice(0, MAX_ENVIRONMENT);
+  const cell = (value: string | null): Text =>
+    value === null ? dim('(none)') : verbose ? value : clip(value, COLUMN_WIDTH);
+  const rows = shown.map(({ key, a, b }) => [`  ${key}`, cell(a), cell(b)]);
+  const more = environment.length - shown.length;
+  return [
+    ...table([[bold('Environment'), bold('A'), bold('B')], ...rows]),
+    ...(more > 0 ? [dim(`  ... and ${more} more; --verbose shows them`)] : []),
+  ];
+}
+
+/** Each kind gets a line of the screen before any gets a second. */
+function differenceLines({ differences }: DiffResult, options: DiffTextOptions): Text[] {
+  const firsts = differenceKinds.flatMap((kind) => differences.find((each) => each.kind === kind) ?? []);
+  const chosen = new Set(
+    [...new Set([...firsts, ...differences])].slice(0, options.verbose ? undefined : MAX_DIFFERENCES),
+  );
+  const hidden = differences.filter((difference) => !chosen.has(difference));
+  return [
+    ...differences.filter((difference) => chosen.has(difference)).flatMap((each) => entryLines(each, options)),
+    ...(hidden.length > 0
+      ? [dim(`... and ${formatCount(hidden.length)} more (${tally(hidden)}); --verbose shows them`)]
+      : []),
+  ];
+}
+
+function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
+  const { kind, message, count, ranks, undefinedBehaviour, a, b } = difference;
+  const extent = [
+    count > 1 && counted(count, 'time'),
+    ranks && `${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`,
+  ];
+  const suffix = extent.some(Boolean) ? ` (${extent.filter(Boolean).join(', ')})` : '';
+  const [call, sources] = b ? [b, options.sources] : [a, options.sourcesOfA];
+  const blame = `undefined behaviour: this call ${undefinedBehaviour}. The program was wrong in both runs, which only show it differently.`;
+  const calls = options.verbose ? [a && ['A: ', formatCall(a)], b && ['B: ', formatCall(b)]] : [];
+  return [
+    ...hanging(`${kind}: `, message + suffix, (label) => bold(kindColours[kind](label))),
+    ...indent([
+      ...(call ? excerpt(call, sources, b ? '' : ' in A') : []),
+      ...calls.flatMap((line) => (line ? [[blue('  = '), line]] : [])),
+      ...(undefinedBehaviour ? hanging('  = ', blame, blue) : []),
+    ]),
+  ];
+}
+
+function excerpt({ location, index }: CallReport, sources: Sources, side: string): Text[] {
+  const source = sources.line(location)?.replaceAll('\t', ' ').trim();
+  const where: Text = [blue('--> '), formatFrame(location, sources), dim(`, call ${index}${side}`)];
+  return source ? [where, [blue('  | '), clip(source, MAX_SOURCE_WIDTH)]] : [where];
+}
+
+function divergenceLines({ divergence, summary }: DiffResult, options: DiffTextOptions): Text[] {
+  const row = divergence.find(({ differs }) => differs);
+  const call = row?.b ?? row?.a;
+  if (!call) return [];
+  const process = summary.a.processes > 1 || summary.b.processes > 1 ? ` of ${formatProcess(call.process)}` : '';
+  const rows = divergence.map((each) => [
+    mark(each),
+    cellOf(each.a, each.differs, options.sourcesOfA),
+    blue('|'),
+    cellOf(each.b, each.differs, options.sources),
+  ]);
+  return [
+    bold(`First divergence, on ${formatThread(call)}${process}`),
+    ...table([['', bold('A'), blue('|'), bold('B')], ...rows]),
+  ];
+}
+
+function mark({ a, b, differs }: DivergenceRow): Text {
+  if (!differs) return '';
+  return bold(a && b ? yellow('!') : b ? green('+') : red('-'));
+}
+
+function cellOf(call: CallReport | null, differs: boolean, sources: Sources): Text {
+  if (!call) return '';
+  const place = formatPlace(call.location, sources).replace(/^.*\//, '');
+  const result =
+    call.result === null ? 'did not return' : call.result.replace(/^(CUDA_SUCCESS|cudaSuccess)$|^CUDA_ERROR_/, '');
+  const text = `${clip(`${place} ${formatBrief(call)}`, COLUMN_WIDTH)}${result && ` ${result}`}`;
+  return differs ? text : dim(text);
+}
+
+function tally(differences: readonly Difference[]): string {
+  return differenceKinds
+    .map((kind) => ({ kind, count: differences.filter((each) => each.kind === kind).length }))
+    .flatMap(({ kind, count }) => (count > 0 ? [`${kind} ${formatCount(count)}`] : []))
+    .join(', ');
+}
+
+function verdict({ differences, summary }: DiffResult): Text {
+  const { a, b, related, complete, ignored, noise } = summary;
+  if (!related) return bold(red('Nothing was compared.'));
+  if (a.calls === 0 || b.calls === 0) return bold(yellow('Nothing to compare.'));
+  const left = [
+    ignored > 0 && `${formatCount(ignored)} ignored`,
+    noise > 0 && `${formatCount(noise)} that also vary within a side`,
+  ];
+  const aside = left.some(Boolean) ? ` Left out: ${left.filter(Boolean).join(', and ')}.` : '';
+  if (differences.length > 0)
+    return [bold(red(counted(differences.length, 'difference'))), ` (${tally(differences)}).${aside}`];
+  return [
+    bold(
+      complete
+        ? green('No differences in what was compared.')
+        : yellow('No differences in the part that was recorded.'),
+    ),
+    aside,
+  ];
+}
+
+function sideWords({ calls, processes, runs }: SideSummary, name: string): string {
+  const asides = [processes > 1 && `${processes} processes`, runs > 1 && `first of ${runs} runs`].filter(Boolean);
+  return `${counted(calls, 'call')} of ${name}${asides.length > 0 ? ` (${asides.join(', ')})` : ''}`;
+}
+
+/** What was compared, and what was not. */
+export function formatDiffScope({ a, b, sameKernelModule }: DiffSummary): string {
+  const module =
+    sameKernelModule === null
+      ? 'The traces do not say whether the runs shared a kernel module.'
+      : sameKernelModule
+        ? 'Both ran on the same kernel module version.'
+        : 'They ran on different kernel modules.';
+  const timing = a.runs > 1 && b.runs > 1 ? '' : ' Timing counts only with several runs a side.';
+  return `Compared ${sideWords(a, 'A')} with ${sideWords(b, 'B')}. Computed values and GPU time were not compared. ${module}${timing}`;
+}
