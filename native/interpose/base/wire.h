@@ -18,18 +18,6 @@ static inline uint8_t *wire_varint(uint8_t *at, uint64_t value) {
   return at;
 }
 
-// The same without a loop, for values that are often addresses. It may write to all of WIRE_MAX_VARINT bytes.
-static inline uint8_t *wire_wide_varint(uint8_t *at, uint64_t value) {
-  if (value < 0x80 || value >> 56) return wire_varint(at, value);
-  unsigned last = (unsigned)(63 - __builtin_clzll(value)) / 7;
-  uint64_t bytes = (value & 0xfffffff) | (value & 0xfffffff0000000) << 4;
-  bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x0fffc0000fffc000) << 2;
-  bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x3f803f803f803f80) << 1;
-  bytes |= 0x8080808080808080 & ((UINT64_C(1) << 8 * last) - 1);
-  memcpy(at, &bytes, sizeof bytes);
-  return at + last + 1;
-}
-
 static inline uint8_t *wire_raw(uint8_t *at, const void *bytes, size_t size) {
   memcpy(at, bytes, size);
   return at + size;

@@ -43,7 +43,7 @@ static uint8_t *write_inputs(uint8_t *at, const Call *call, const Signature *sig
   const Capture *captures = signature->captures;
   uint8_t *body = at = wire_open(at, CALL_INPUTS);
   for (size_t i = 0; i < count; i++) {
-    if (captures[i].source != FROM_OUTPUT) at = wire_wide_varint(at, call->values[i]);
+    if (captures[i].source != FROM_OUTPUT) at = wire_varint(at, call->values[i]);
   }
   return wire_close(body, at);
 }
@@ -85,11 +85,11 @@ void record_entry(Call *call, uint64_t context) {
   uint8_t *at = wire_uint(body, CALL_FUNCTION, function);
   at = wire_fixed64(at, CALL_START, clock_ticks());
   at = wire_uint(at, CALL_SITE, call->site);
-  if (context) at = wire_wide_varint(wire_tag(at, CALL_CONTEXT, WIRE_VARINT), context);
+  at = wire_uint(at, CALL_CONTEXT, context);
   at = wire_uint(at, CALL_DEPTH, call->depth);
   at = wire_uint(at, CALL_FLAGS, call->flags);
   at = write_inputs(at, call, signature);
-  if (call->items.write) at = write_items(at, CALL_ITEMS, &call->items);
+  at = write_items(at, CALL_ITEMS, &call->items);
   at = wire_uint(at, CALL_KERNEL, call->kernel);
   uint8_t *late_fields = at;
   at = wire_present_uint(write_late_fields(at, call, 0, 0), CALL_RETURNED, false);

@@ -82,7 +82,7 @@ static void define_device(const Device *device) {
 // None of these queries needs or makes a context.
 static void describe_device(Thread *thread, int ordinal) {
   Device device = {.ordinal = ordinal};
-  int handle;
+  int handle = 0;
   if (ASK_DRIVER(thread, cuDeviceGet, word_of(&handle), ordinal) != RESULT_SUCCESS) return;
   ASK_DRIVER(thread, cuDeviceGetName, word_of(device.name), sizeof device.name - 1, handle);
   ASK_DRIVER(thread, cuDeviceTotalMem_v2, word_of(&device.memory), handle);
