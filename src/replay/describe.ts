@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { enumName } from '../api/enums.js';
 import { resultName } from '../api/results.js';
 import { isHandleType, type Param } from '../api/types.js';
@@ -5,7 +6,7 @@ import type { Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
 import { type Call, exactArg, NO_RESULT, outermost, type Range } from '../trace/call.js';
-import type { ProcessTrace } from '../trace/process.js';
+import type { Ending, ProcessTrace } from '../trace/process.js';
 import type { Contexts } from './model/contexts.js';
 import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
 
@@ -17,6 +18,11 @@ export function processRefOf({ info }: ProcessTrace): ProcessRef {
   return { id: info.id, pid: info.pid, host: info.host, rank: info.rank ?? null };
 }
 
+export function describeEnding(ending: Ending): string {
+  if (ending.kind === 'abrupt') return ending.signal ? `killed by ${ending.signal}` : 'ended abruptly';
+  return { exit: 'exited', exec: 'replaced by exec', running: 'still running', timeout: 'ended as hung' }[ending.kind];
+}
+
 export function resultOf(call: Call): string | null {
   return call.result === NO_RESULT ? null : resultName(call.fn.domain, call.result);
 }
@@ -25,6 +31,8 @@ export function resultOf(call: Call): string | null {
 export class CallDescriber {
   readonly stacks: Stacks;
   private readonly ref: ProcessRef;
+  /** What Linux calls a thread that nobody has named. */
+  private readonly defaultThreadName: string;
 
   /** `contexts` is that of a replay which has reached the calls to be described. Without it, `context` is null. */
   constructor(
@@ -33,6 +41,7 @@ export class CallDescriber {
   ) {
     this.stacks = stacksOf(process);
     this.ref = processRefOf(process);
+    this.defaultThreadName = basename(process.info.command[0] ?? process.info.executable).slice(0, 15);
   }
 
   /** The function as the program's source has it: the runtime's, where that made the driver call. */
@@ -48,7 +57,7 @@ export class CallDescriber {
       process: this.ref,
       index: call.index,
       thread: thread.id,
-      ...(thread.name && { threadName: thread.name }),
+      ...(thread.name && thread.name !== this.defaultThreadName && { threadName: thread.name }),
       context: this.contexts?.of(call)?.id ?? null,
       domain: fn.domain,
       function: fn.name,

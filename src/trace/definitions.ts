@@ -217,7 +217,7 @@ export function processInfoOf(
     command: wire.command,
     executable: wire.executable,
     directory: wire.directory,
-    forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: 0 - clampTime(-timeOf(wire.forkTime)) } : undefined,
+    forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: clampTime(timeOf(wire.forkTime)) } : undefined,
     origin,
     originEpochMs: originEpochMs >= 0 && originEpochMs <= LAST_EPOCH_MS ? originEpochMs : 0,
   };

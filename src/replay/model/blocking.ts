@@ -2,11 +2,11 @@
  * What a call may wait for, and how long it takes when it does not. This is what drivers were measured to do, not
  * what CUDA guarantees: that is in order.ts.
  */
-import type { FunctionInfo } from '../../trace/call.js';
+import { arg, type FunctionInfo, slotOf } from '../../trace/call.js';
 import type { Context } from './contexts.js';
 import { Allocation } from './memory.js';
 import type { Model } from './model.js';
-import type { Point } from './order.js';
+import type { Point, Work } from './order.js';
 import type { Place, Step, Transfer } from './step.js';
 
 export type WaitKind =
@@ -103,13 +103,19 @@ const slowByNature =
  * The longest that the call plausibly takes without waiting for anything. A framework's or a CUDA library's modules
  * are hundreds of times larger than a program's own, and take that much longer to load.
  */
-export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: () => boolean): number {
+export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: boolean): number {
   const { transfer, subject, call } = step;
   if (slowByNature.test(call.fn.name)) return Number.POSITIVE_INFINITY;
-  if (kind === 'load') return inLibrary() ? 200 * MS : 15 * MS;
+  if (kind === 'load') return inLibrary ? 200 * MS : 15 * MS;
   if (transfer)
     return SHORTEST_STALL_NS + (kind ? transfer.bytes * (isPageable(transfer) ? PAGEABLE_COPY : PINNED_COPY) : 0);
   if (kind === 'other') return 10 * MS;
   if (!(subject instanceof Allocation) || kind !== 'free') return SHORTEST_STALL_NS;
   return 2 * MS + subject.size * (subject.onHost || subject.kind === 'managed' ? HOST_FREE : DEVICE_FREE);
+}
+
+/** The longest that the work itself can take, where its call says: a kernel's or a graph's does not. */
+export function longestRunOf({ kind, call }: Work): number {
+  const size = kind === 'copy' || kind === 'memset' ? slotOf(call.fn, 'ByteCount', 'N') : -1;
+  return size < 0 ? Number.POSITIVE_INFINITY : 0.05 * MS + arg(call, size) * PAGEABLE_COPY;
 }

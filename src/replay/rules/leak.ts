@@ -46,19 +46,18 @@ function report(scene: Scene, pile: Pile): void {
   const growing = isGrowing(pile, scene.model.order.launches);
   const isMemory = sample instanceof Allocation;
   if (!growing && !(isMemory && pile.atExit && scene.process.ending.kind === 'exit')) return;
-  const what = isMemory
-    ? `${formatBytes(bytes)} of ${nounOf(sample)} in ${counted(ages.length, 'allocation')}`
-    : counted(ages.length, nounOf(sample));
-  const cure = isMemory ? `Call ${freeFunction(sample)} on each` : 'Destroy each';
+  const parts = ages.length > 1 ? ` in ${counted(ages.length, 'allocation')}` : '';
+  const what = isMemory ? `${formatBytes(bytes)} of ${nounOf(sample)}${parts}` : counted(ages.length, nounOf(sample));
+  const cure = isMemory ? `Call ${freeFunction(sample)}` : 'Destroy each';
   scene.report({
     call,
     count: ages.length,
     severity: growing ? 'warning' : 'note',
     message: growing
       ? `${nameOf(scene, call)} piles up ${what} as the program runs, and nothing gives them back.`
-      : `${what} from this ${nameOf(scene, call)} ${ages.length > 1 ? 'were' : 'was'} still live at exit.`,
+      : `${nameOf(scene, call)} leaves ${what} still live at exit.`,
     hint: growing
-      ? `${cure} when it has served, or make one outside the loop and reuse it.`
+      ? `${cure} after the last use, or make one outside the loop and reuse it.`
       : `The driver reclaims it at exit, so this matters only if the code runs again and again in one process. ${cure} to be tidy.`,
   });
 }

@@ -1,6 +1,6 @@
 import type { AccessKind } from '../model/races.js';
 import type { Rule } from './rule.js';
-import { actor, capitalised, creation, inApiOf, link, streamName, thing, threadName, workName } from './words.js';
+import { actor, capitalised, creation, inApiOf, link, nounOf, streamName, threadName, workName } from './words.js';
 
 const verbs: Readonly<Record<AccessKind, string>> = {
   read: 'reads',
@@ -28,7 +28,7 @@ export const streamRace: Rule = {
       scene.report({
         call,
         severity: use.kind === 'argument' || other.kind === 'argument' ? 'warning' : 'error',
-        message: `${capitalised(actor(scene, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${thing(use.allocation)} that ${earlier} ${verbs[other.kind]}, and nothing orders the two.`,
+        message: `${capitalised(actor(scene, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and nothing orders the two.`,
         hint: stream
           ? `Put both on one stream, or order them with ${record} and ${wait}.${mixesDefault ? ' The default stream does not order non-blocking ones: is a stream argument missing?' : ''}`
           : 'A plain free of pool memory waits for nothing. Free it asynchronously on the stream that uses it, or synchronise first.',

@@ -1,8 +1,8 @@
 /** Where a run's calls, time and memory went. */
 import { ProcessCheck } from '../../replay/check-process.js';
-import { processRefOf } from '../../replay/describe.js';
+import { describeEnding, processRefOf } from '../../replay/describe.js';
 import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
-import type { DeviceInfo, Ending, ProcessTrace, Trace } from '../../trace/process.js';
+import type { DeviceInfo, ProcessTrace, Trace } from '../../trace/process.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
@@ -86,9 +86,4 @@ function collectProcess(
     devices: process.devices.map(({ ordinal, name, memory }) => ({ ordinal, name, memory })),
     memory: memory.finish(),
   };
-}
-
-function describeEnding(ending: Ending): string {
-  if (ending.kind === 'abrupt') return ending.signal ? `killed by ${ending.signal}` : 'ended abruptly';
-  return { exit: 'exited', exec: 'replaced by exec', running: 'still running', timeout: 'ended as hung' }[ending.kind];
 }

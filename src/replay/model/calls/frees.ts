@@ -91,6 +91,10 @@ function free(model: Model, fn: FunctionInfo): Handlers {
         model.submit(step, 'free', []);
         return;
       }
+      if (allocation.kind === 'graph') {
+        const why = 'the memory belongs to a graph, and can be freed only once after each launch of it';
+        step.violate({ kind: 'invalid', why, resource: allocation, outcome: 'open' });
+      }
       if (!ends || step.failed) return;
       if (ordered) model.submit(step, 'free', [useOf('free', allocation, allocation.from, allocation.to)]);
       else waitOrRace(model, step, allocation);

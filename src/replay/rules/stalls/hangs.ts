@@ -1,7 +1,7 @@
 /** What every thread and process was doing when a trace ends without an exit. */
 import { type Call, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
-import { processRefOf } from '../../describe.js';
+import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
 import type { ThreadState } from '../../model/contexts.js';
 import type { Work } from '../../model/order.js';
@@ -53,16 +53,6 @@ export function isCrash(ending: Ending): boolean {
   return ending.kind === 'abrupt' && ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE'].includes(ending.signal ?? '');
 }
 
-function endingWords(ending: Ending): string {
-  if (ending.kind === 'abrupt') return ending.signal ? `killed by ${ending.signal}` : 'ended abruptly';
-  return {
-    exit: 'exited',
-    exec: 'replaced by exec',
-    running: 'still running',
-    timeout: 'ended for making no progress',
-  }[ending.kind];
-}
-
 /** The poll that the thread was still repeating when the trace ends, with the work that it asks about. */
 export function endlessPoll(scene: Scene, { firstPoll }: Activity): { call: Call; works: Work[] } | undefined {
   if (!firstPoll) return undefined;
@@ -109,7 +99,7 @@ export function snapshotOf(scene: Scene): Snapshot {
     launches: model.order.launches,
     status: {
       process: processRefOf(process),
-      ending: endingWords(ending),
+      ending: describeEnding(ending),
       threads: threads.sort(
         (a, b) => Number(a.state === 'outside') - Number(b.state === 'outside') || a.ageMs - b.ageMs,
       ),

@@ -1,4 +1,5 @@
 import type { Call } from '../../../trace/call.js';
+import { longestRunOf } from '../../model/blocking.js';
 import type { Point, Stream, Work } from '../../model/order.js';
 
 /** Launches from one site that must have been seen complete before their record says anything about the next. */
@@ -36,8 +37,20 @@ export class WorkHistory {
     return sequence <= (this.drained.get(stream) ?? 0);
   }
 
+  /**
+   * Those of the pending works that can account for a call's wait. A call whose own cost is `uncertain` is believed
+   * to have waited only for work submitted shortly before it.
+   */
+  ableToLast(pending: readonly Work[], call: Call, durationNs: number, uncertain: boolean): Work[] {
+    const part = durationNs / 4;
+    const works = pending.filter((work) => !this.isSurelyOver(work, call.start + part));
+    const latest = works.at(-1);
+    if (!latest || (uncertain && call.start - latest.call.end > part)) return [];
+    return works.reduce((sum, work) => sum + longestRunOf(work), 0) < part ? [] : works;
+  }
+
   /** Whether work from the same site has always been over by the time that is given. */
-  isSurelyOver({ call: { site, start } }: Work, time: number): boolean {
+  private isSurelyOver({ call: { site, start } }: Work, time: number): boolean {
     return site > 0 && (this.samples[site] ?? 0) >= SAMPLES && start + (this.longest[site] ?? 0) < time;
   }
 }

@@ -11,7 +11,7 @@ import {
   waitClassOf,
   waitKindOf,
 } from '../../model/blocking.js';
-import type { Context, ThreadState } from '../../model/contexts.js';
+import type { Context } from '../../model/contexts.js';
 import { precedes, type Stream, type Work } from '../../model/order.js';
 import type { Resource } from '../../model/resource.js';
 import type { Step } from '../../model/step.js';
@@ -46,9 +46,6 @@ export class Waits implements Watcher {
   /** By function id; null for one that never waits. */
   private readonly classes: (WaitClass | null | undefined)[] = [];
   private readonly launchedIn = new WeakMap<Resource, Context[]>();
-  private readonly submitters = new WeakMap<Stream, Set<ThreadState>>();
-  private recentStream: Stream | undefined = undefined;
-  private recentThread: ThreadState | undefined = undefined;
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
   private readonly lastWaitOn = new WeakMap<Stream, Call>();
@@ -68,7 +65,6 @@ export class Waits implements Watcher {
   entered(step: Step): void {
     const { call } = step;
     if (call.fn.domain === 'runtime') return;
-    if (step.stream) this.noteSubmitter(step.stream, step.thread);
     this.classes[call.fn.id] ??= waitClassOf(call.fn) ?? null;
     const waitClass = this.classes[call.fn.id];
     const kind = waitClass
@@ -88,16 +84,6 @@ export class Waits implements Watcher {
     for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
   }
 
-  private noteSubmitter(stream: Stream, thread: ThreadState): void {
-    if (stream === this.recentStream && thread === this.recentThread) return;
-    this.recentStream = stream;
-    this.recentThread = thread;
-    const threads = this.submitters.get(stream) ?? new Set();
-    if (threads.has(thread)) return;
-    if (threads.size % 64 === 63) for (const other of threads) if (other.exited) threads.delete(other);
-    this.submitters.set(stream, threads.add(thread));
-  }
-
   private isFirstLaunch({ subject, home, work }: Step): boolean {
     if (!subject || !home || !work) return false;
     const contexts = this.launchedIn.get(subject);
@@ -109,12 +95,13 @@ export class Waits implements Watcher {
   private examine(step: Step, kind: WaitKind | undefined): void {
     const { call } = step;
     const duration = this.scene.describer.durationOf(call);
-    const patience = patienceFor(step, kind, () => this.isInLibrary(call));
+    const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && this.isInLibrary(call);
+    const patience = patienceFor(step, kind, inLibrary);
     // For a call that never returned, the trace may not show how long it had been waiting.
     const isLong = call.result === NO_RESULT || duration > Math.max(patience, 2 * (this.idleNs.get(call.site) ?? 0));
     const holder = this.holderOf(step, duration);
-    const pending = kind && (isLong || holder) ? this.pendingFor(step, kind) : [];
-    const works = isLong ? pending.filter((work) => !this.history.isSurelyOver(work, call.start + duration / 4)) : [];
+    const pending = kind && isLong ? this.pendingFor(step, kind) : [];
+    const works = this.history.ableToLast(pending, call, duration, inLibrary);
     if (works.length === 0 && !holder) {
       if (isLong && kind && pending.length === 0 && call.site > 0) this.idleNs.set(call.site, duration);
       return;
@@ -157,16 +144,15 @@ export class Waits implements Watcher {
   }
 
   private unrelatedOf(step: Step, works: readonly Work[]): Work[] {
-    const { call, thread, subject } = step;
+    const { call, subject } = step;
     if (subject?.type === 'event') return [];
-    const isOwn = (stream: Stream): boolean => this.submitters.get(stream)?.has(thread) === true;
+    const own = new Set(works.filter((work) => work.call.thread === call.thread).map((work) => work.stream));
+    const isOwn = (stream: Stream): boolean => own.has(stream) || stream === step.stream;
     const foreign = works.filter((work) => work.call.thread !== call.thread && !isOwn(work.stream));
     if (foreign.length === 0) return foreign;
     // The legacy stream depends on every blocking one whether the program means it to or not.
     const { order } = this.scene.model;
-    const ends = [...(step.home?.busy ?? [])]
-      .filter((stream) => stream.kind !== 'legacy' && isOwn(stream))
-      .map((stream) => order.end(stream));
+    const ends = [...own].filter(({ kind }) => kind !== 'legacy').map((stream) => order.end(stream));
     return foreign.filter((work) => !ends.some((end) => precedes(work, end)));
   }
 
