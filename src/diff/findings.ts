@@ -1,7 +1,7 @@
 /** Errors and warnings that one side has and the other does not. */
 import { formatMs } from '../api/units.js';
-import { DEFAULT_STALL_THRESHOLD_MS } from '../replay/merge.js';
 import type { Finding } from '../replay/report-types.js';
+import { DEFAULT_STALL_THRESHOLD_MS } from '../replay/rules/stalls/stall-rule.js';
 import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
 import { groupBy, sum } from './collections.js';
 
