@@ -79,5 +79,6 @@ export function areRelated(ours: readonly Survey[], theirs: readonly Survey[]): 
     return true;
   const functions = inCommon(a.functions, b.functions) / new Set([...a.functions, ...b.functions]).size;
   if (a.kernels.size === 0 || b.kernels.size === 0) return functions >= LEAST_SHARE_OF_FUNCTIONS;
-  return share('kernels') >= LEAST_SHARE_OF_KERNELS || functions >= MOST_OF_THE_FUNCTIONS;
+  const kernels = inCommon(a.kernels, b.kernels) / Math.max(a.kernels.size, b.kernels.size);
+  return kernels >= LEAST_SHARE_OF_KERNELS || functions >= MOST_OF_THE_FUNCTIONS;
 }

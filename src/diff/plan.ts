@@ -4,6 +4,7 @@ import { allEqual, distinct, groupBy, least, sum } from './collections.js';
 import { matchPlaces, type Place } from './places.js';
 import type { Source, Survey } from './survey.js';
 import { type Role, rolesOf } from './threads.js';
+import { Tuning } from './tuning.js';
 
 /** Why the number of a place's calls is chance. Only their results are compared. */
 export type Slack = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
@@ -47,6 +48,7 @@ export class Plan {
   private readonly bySource = new Map<Source, Treatment>();
   private readonly roles: readonly Map<number, Role>[];
   private readonly places: readonly Place[];
+  private readonly tuning: Tuning;
   private readonly pollsEvents: boolean;
   private readonly waitsForEvents: boolean;
 
@@ -55,6 +57,7 @@ export class Plan {
     const counts = surveys.flatMap(({ process }) => process.counts.filter(({ byProgram }) => byProgram > 0));
     this.counted = new Set(counts.map(({ fn }) => fn.name));
     this.roles = surveys.map(rolesOf);
+    this.tuning = new Tuning(surveys);
     const polls = surveys.flatMap(({ sources }) => sources.filter(({ fn }) => fn.name === 'cuEventQuery'));
     this.pollsEvents = polls.length > 0;
     this.waitsForEvents = polls.some(({ waited, roams }) => waited && roams);
@@ -88,6 +91,7 @@ export class Plan {
     if (EVENT_LIFE.test(name) && byLibrary) return 'pool';
     const mayBePooled = byLibrary ? this.pollsEvents : this.waitsForEvents && !steady && !place.counts.includes(0);
     if (mayBePooled && (EVENT_LIFE.test(name) || PINNED_LIFE.test(name))) return 'pool';
+    if (this.tuning.sways(place)) return 'autotuning';
     if (steady) return undefined;
     const outsideLoops = place.sources.map((own) => sum(own, ({ count, whilePolling }) => count - whilePolling));
     if (allEqual(outsideLoops)) return 'polling loop';

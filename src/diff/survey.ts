@@ -4,6 +4,7 @@ import { BY_RUNTIME, type Call, type FunctionInfo, NO_RESULT } from '../trace/ca
 import type { Cursor, ProcessTrace } from '../trace/process.js';
 import { type Caller, Callers } from './callers.js';
 import { stableName } from './names.js';
+import { Stopwatch } from './tuning.js';
 
 const POLL = /^cu(da)?(Stream|Event)Query$/;
 /** How many calls the body of a polling loop may make. */
@@ -64,6 +65,8 @@ export class Survey {
   calls = 0;
   /** Some call never returned. */
   stuck = false;
+  readonly stopwatch = new Stopwatch();
+  private readonly measuresTime: boolean;
   private readonly callers: Callers;
   private readonly cursor: Cursor;
   private readonly bySite: (Map<number, Source> | undefined)[] = [];
@@ -75,6 +78,7 @@ export class Survey {
   constructor(readonly process: ProcessTrace) {
     this.callers = new Callers(process);
     this.cursor = process.cursor();
+    this.measuresTime = process.functions.some(({ name }) => name === 'cuEventElapsedTime');
     this.functionLimit = process.functions.reduce((limit, { id }) => Math.max(limit, id + 1), 1);
   }
 
@@ -107,6 +111,7 @@ export class Survey {
     const source = this.sourceOf(call) ?? this.open(call);
     source.visit(call.thread.id);
     if (call.result === NO_RESULT) this.stuck = true;
+    if (this.measuresTime) this.stopwatch.see(source, call);
     if (source.isPoll) this.followPoll(source, call);
     else if (this.loops.size > 0) this.followLoopBody(source, call);
   }
