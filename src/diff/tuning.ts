@@ -66,7 +66,12 @@ export class Tuning {
   private findTrials({ process, sources, stopwatch }: Survey): void {
     const paths = new Map<number, Step[]>();
     const pathOf = ({ first: { site } }: Source): Step[] =>
-      obtain(paths, site, () => stacksOf(process).steps(site).filter(({ origin }) => origin !== 'system').reverse());
+      obtain(paths, site, () =>
+        stacksOf(process)
+          .steps(site)
+          .filter(({ origin }) => origin !== 'system')
+          .reverse(),
+      );
     const tuners: string[] = [];
     for (const [launch, reading] of stopwatch.timed) {
       const common = commonStart(pathOf(launch), pathOf(reading));
