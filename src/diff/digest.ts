@@ -1,5 +1,6 @@
 /** The second pass over a process: it is checked, and each of its calls is reduced to what will be compared. */
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
+import { patienceFor, SHORTEST_STALL_NS, waitClassOf, waitKindOf } from '../replay/model/blocking.js';
 import { NOT_READY } from '../replay/model/codes.js';
 import type { Step } from '../replay/model/step.js';
 import { NO_RESULT } from '../trace/call.js';
@@ -72,7 +73,7 @@ export class Digest {
     const question = mix(place.id, inputs);
     this.tapes[strand.id]?.push(question, outcome, source.id, call.index);
     sums[place.id] = (sums[place.id] ?? 0) + mix(question, outcome);
-    if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, place.id);
+    if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
   }
 
   private remember(question: number, outcome: number, source: Source, index: number): void {
@@ -81,8 +82,18 @@ export class Digest {
     obtain(outcomes, outcome, () => ({ source, index, count: 0 })).count++;
   }
 
-  private time({ call, home }: Step, place: number): void {
+  private time(step: Step, source: Source, place: number): void {
+    const { index, start, end } = step.call;
     this.durations[place] ??= new Durations();
-    this.durations[place].add(call.index, call.end - call.start, home !== undefined && home.busy.size > 0);
+    this.durations[place].add(index, end - start, end - start >= SHORTEST_STALL_NS && seemsToWait(step, source));
   }
+}
+
+/** Unlike a stall, this asks for no reason that the model knows, since a new driver may wait where others did not. */
+function seemsToWait(step: Step, { first, caller }: Source): boolean {
+  const { call, home, subject } = step;
+  const waitClass = waitClassOf(call.fn);
+  const kind = waitClass && waitKindOf(step, waitClass, call.index === first.index);
+  const hasWork = ((subject?.context ?? home)?.busy.size ?? 0) > 0;
+  return hasWork && call.end - call.start > patienceFor(step, kind, caller.byLibrary);
 }

@@ -20,27 +20,32 @@ export function divergenceOf(change: Change, evidence: Both<Evidence>): Divergen
     after[side].shift();
     return evidence[side].report(exhibit.call);
   });
-  // Where the other run has no place to set beside the call, its column stays empty, and no row is a difference.
-  const alone = evidence[opposite(sideOf(change))].neighbourhood === undefined;
-  const lead = merge(before.a.reverse(), before.b.reverse(), alone).slice(0, NEIGHBOURS).reverse();
-  return [...lead, { ...centre, differs: true }, ...merge(after.a, after.b, alone).slice(0, NEIGHBOURS - 1)];
+  const lead = merge(before.a.reverse(), before.b.reverse()).slice(0, NEIGHBOURS).reverse();
+  const tail = merge(after.a, after.b).slice(0, NEIGHBOURS - 1);
+  // Where the other run has no place to set beside the call, its column stays empty.
+  const hasCounterpart = evidence[opposite(sideOf(change))].neighbourhood !== undefined;
+  const differs = ({ a, b }: Pair) => hasCounterpart && !(a && b && isSame(a, b) && a.result === b.result);
+  return [
+    ...lead.map((pair) => ({ ...pair, differs: false })),
+    { ...centre, differs: true },
+    ...tail.map((pair) => ({ ...pair, differs: differs(pair) })),
+  ];
 }
 
-/** Pairs calls of the same function, passing over one that the other list does not come to. */
-function merge(
-  [a, ...restOfA]: readonly CallReport[],
-  [b, ...restOfB]: readonly CallReport[],
-  alone: boolean,
-): DivergenceRow[] {
-  if (!a || !b) {
-    return [a, ...restOfA, b, ...restOfB].flatMap((call) =>
-      call ? [{ a: a ? call : null, b: a ? null : call, differs: !alone }] : [],
-    );
+type Pair = Both<CallReport | null>;
+
+function isSame(a: CallReport, b: CallReport): boolean {
+  return subjectOf(a) === subjectOf(b);
+}
+
+/** Pairs calls of the same function. Where they differ, the list that is further from the other's next call goes on alone. */
+function merge(ofA: CallReport[], ofB: CallReport[]): Pair[] {
+  const pairs: Pair[] = [];
+  const distance = (calls: readonly CallReport[], to: CallReport | undefined): number =>
+    (to ? calls.findIndex((call) => isSame(call, to)) : -1) >>> 0;
+  while (ofA.length > 0 || ofB.length > 0) {
+    const [inA, inB] = [distance(ofA, ofB[0]), distance(ofB, ofA[0])];
+    pairs.push({ a: (inA <= inB && ofA.shift()) || null, b: (inB <= inA && ofB.shift()) || null });
   }
-  const isAmong = (call: CallReport, others: readonly CallReport[]) =>
-    others.some((other) => subjectOf(other) === subjectOf(call));
-  if (isAmong(a, [b])) return [{ a, b, differs: a.result !== b.result }, ...merge(restOfA, restOfB, alone)];
-  if (isAmong(a, restOfB)) return [{ a: null, b, differs: true }, ...merge([a, ...restOfA], restOfB, alone)];
-  if (isAmong(b, restOfA)) return [{ a, b: null, differs: true }, ...merge(restOfA, [b, ...restOfB], alone)];
-  return [{ a, b, differs: true }, ...merge(restOfA, restOfB, alone)];
+  return pairs;
 }

@@ -15,7 +15,8 @@ import type { Survey } from './survey.js';
 
 /** How many neighbours a call is shown with, on each side. */
 export const NEIGHBOURS = 3;
-/** How far past a call its later neighbours are looked for. */
+/** How many later ones it takes to see which of them pair up, and how far past the call they are looked for. */
+const LATER_NEIGHBOURS = 16;
 const NEIGHBOUR_DISTANCE = 10_000;
 
 export interface Exhibit {
@@ -101,7 +102,7 @@ export class Evidence {
     const holdsCentre = previous !== undefined && previous.index === centre && previous.parent !== undefined;
     if (!isCentre && (!compared || (call.parent && (!continues || holdsCentre)))) return;
     if (continues) calls.pop();
-    if (calls.length <= NEIGHBOURS || !neighbourhood) calls.push(call);
+    if (calls.length <= LATER_NEIGHBOURS || !neighbourhood) calls.push(call);
     if (neighbourhood) return;
     if (calls.length > NEIGHBOURS + 1) calls.shift();
     if (!isCentre) return;

@@ -134,8 +134,7 @@ function timedEntryOf(shift: Shift, evidence: Both<Evidence>): TimedEntry | unde
   });
   if (!a || !b) return undefined;
   const message = `${allLaunches ? 'kernel launches' : (b.via ?? b.function)} ${predicate}`;
-  const direction = /no longer|faster/.test(predicate);
-  const key = [kind, direction, ...(allLaunches ? [] : [b.function, lineOf(b)])].join('\n');
+  const key = [kind, shift.slower, ...(allLaunches ? [] : [b.function, lineOf(b)])].join('\n');
   return { key, kind, function: b.function, message, count, gainNs, a, b };
 }
 
@@ -143,6 +142,9 @@ function remarksOn(plan: Plan, runs: Both<number>): string[] {
   const remarks = plan.driverOnly
     ? ["Only some runs have a shared runtime, so only the driver's calls were compared."]
     : [];
+  if (plan.treatments.some(({ slack }) => slack === 'autotuning')) {
+    remarks.push('A library chose kernels by timing them. Which it chose, and how it launched them, was not compared.');
+  }
   for (const [slack, why] of Object.entries(reasons)) {
     const places = plan.treatments.filter((each) => each.slack === slack).map(({ place }) => place);
     const total = (name: string, run: number) =>
@@ -158,5 +160,4 @@ const reasons = {
   pool: 'as pools of events and pinned memory grow with timing',
   'polling loop': 'as polling loops turned more or less often',
   'thread set-up': 'as more or fewer threads shared the same work',
-  autotuning: "as a library's autotuning chose other kernels",
 };
