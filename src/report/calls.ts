@@ -1,5 +1,6 @@
 /** How every report words a call, a frame, a thread and a process. */
 import { basename } from 'node:path';
+import { memoize } from '../api/memoize.js';
 import { counted } from '../api/units.js';
 import type { ArgValue, CallReport, ProcessRef } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
@@ -11,6 +12,10 @@ const MAX_ROWS = 4;
 const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
 const successes = ['CUDA_SUCCESS', 'cudaSuccess'];
 const notReady = ['CUDA_ERROR_NOT_READY', 'cudaErrorNotReady'];
+
+// A listing meets the same few names millions of times.
+const shortKernelName = memoize(shortenName);
+const withoutAxis = memoize((name: string) => /^(.*(?:grid|block)Dim)\.?[xyz]$/i.exec(name)?.[1] ?? name);
 
 /** The function as the user wrote it. */
 export function nameOf(call: CallReport): string {
@@ -31,14 +36,14 @@ export function formatCall(call: CallReport): Text {
 /** The kernel's name stands for its handle and for where its parameters lay. JSON keeps those. */
 function launchFields(kernel: string, args: CallReport['args']): string[] {
   const telling = Object.entries(args).filter(([name]) => !LAUNCH_PLUMBING.test(name));
-  return [shortenName(kernel), ...formatFields(Object.fromEntries(telling))];
+  return [shortKernelName(kernel), ...formatFields(Object.fromEntries(telling))];
 }
 
 /** A launch's dimensions are joined, as in `gridDim=64x1x1`. */
 function formatFields(fields: CallReport['args']): string[] {
   const texts = new Map<string, string>();
   for (const [name, value] of Object.entries(fields)) {
-    const key = /^(.*(?:grid|block)Dim)\.?[xyz]$/i.exec(name)?.[1] ?? name;
+    const key = withoutAxis(name);
     const before = texts.get(key);
     texts.set(key, before === undefined ? formatValue(value) : `${before}x${formatValue(value)}`);
   }

@@ -40,12 +40,13 @@ function* noteLines(notes: readonly Finding[], { sources }: TextOptions): Genera
   }
 }
 
-function verdict({ findings, summary, suppressed, baselined }: JudgedResult): Text {
+function verdict({ findings, summary, suppressed, baselined, unfinished }: JudgedResult): Text {
   const tallies = severities.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [paintSeverity(severity, counted(count, severity))] : [];
   });
   if (findings.every(({ severity }) => severity === 'note')) tallies.unshift(allClear(summary, baselined?.length));
+  if (unfinished?.length) tallies.push(bold(yellow('the run did not finish')));
   if (suppressed?.length) tallies.push(`${formatCount(suppressed.length)} suppressed`);
   if (baselined?.length) tallies.push(`${formatCount(baselined.length)} in the baseline`);
   return [join(tallies, ', '), '.'];

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { memoize } from '../api/memoize.js';
 import type { Frame } from '../symbols/frame.js';
 
 const MAX_SOURCE_BYTES = 16 << 20;
@@ -11,8 +12,9 @@ const sourceExtension = /\.(cuh?|[chit](pp|xx|\+\+)|cc?|hh?|in[lc]|tcc|py[xw]?|r
 export class Sources {
   readonly #workingDirectory: string;
   readonly #roots: readonly string[];
-  readonly #paths = new Map<string, string | undefined>();
-  readonly #lines = new Map<string, readonly string[]>();
+  readonly #locate = memoize((file: string) => (sourceExtension.test(file) ? this.#search(file) : undefined));
+  readonly #shorten = memoize((path: string) => within(this.#workingDirectory, path));
+  readonly #read = memoize(readLines);
 
   /** `traces` are the paths of trace files or folders. */
   constructor(traces: readonly string[] = [], workingDirectory = process.cwd()) {
@@ -23,19 +25,13 @@ export class Sources {
 
   /** The path by which to open a frame's file: relative if it is under the working directory. */
   path(file: string): string {
-    const path = this.#locate(file) ?? file;
-    if (!isAbsolute(path)) return path;
-    const inside = relative(this.#workingDirectory, path);
-    return inside === '' || /^\.\.([\\/]|$)/.test(inside) ? path : inside;
+    return this.#shorten(this.#locate(file) ?? file);
   }
 
   /** A file's lines; none if it is not at hand. */
   lines(file: string): readonly string[] {
     const path = this.#locate(file);
-    if (path === undefined) return [];
-    const lines = this.#lines.get(path) ?? readLines(path);
-    this.#lines.set(path, lines);
-    return lines;
+    return path === undefined ? [] : this.#read(path);
   }
 
   line(frame: Frame | null): string | undefined {
@@ -46,11 +42,6 @@ export class Sources {
   excerpt(frame: Frame | null, width: number): string {
     const line = this.line(frame)?.replaceAll('\t', ' ').trim() ?? '';
     return line.length > width ? `${line.slice(0, width)}...` : line;
-  }
-
-  #locate(file: string): string | undefined {
-    if (!this.#paths.has(file)) this.#paths.set(file, sourceExtension.test(file) ? this.#search(file) : undefined);
-    return this.#paths.get(file);
   }
 
   #search(file: string): string | undefined {
@@ -66,6 +57,12 @@ export class Sources {
     const [only, another] = [...below].filter(isQuotable);
     return another === undefined ? only : undefined;
   }
+}
+
+function within(folder: string, path: string): string {
+  if (!isAbsolute(path)) return path;
+  const inside = relative(folder, path);
+  return inside === '' || /^\.\.([\\/]|$)/.test(inside) ? path : inside;
 }
 
 /** A source that cannot be read is merely not at hand. */

@@ -30,6 +30,7 @@ const unprintable = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu;
 
 /** Spells control characters as JSON does, so a line of JSON keeps its meaning and a line of XML is well formed. */
 export function escapeControls(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   return text.replace(unprintable, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
@@ -40,7 +41,7 @@ export function render(text: Text, colour = false): string {
 /** `outer` restores the enclosing styles after a reset; it is undefined without colour. */
 function renderWithin(text: Text, outer: string | undefined): string {
   if (typeof text === 'string') return escapeControls(text);
-  if (!('style' in text)) return text.map((part) => renderWithin(part, outer)).join('');
+  if (!('style' in text)) return text.reduce<string>((line, part) => line + renderWithin(part, outer), '');
   if (outer === undefined) return renderWithin(text.content, outer);
   const start = `\x1b[${sgr[text.style]}m`;
   return `${start}${renderWithin(text.content, outer + start)}\x1b[0m${outer}`;

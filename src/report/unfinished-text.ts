@@ -21,7 +21,7 @@ export function* unfinishedLines(processes: readonly ProcessStatus[], { sources 
     yield [formatProcess(status.process), `: ${status.ending}`, status.odd ? bold(yellow(` <- ${status.odd}`)) : ''];
     for (const { waitsFor } of status.threads) {
       yield ['  ', rows.next().value ?? ''];
-      if (waitsFor) yield dim(`    waits for ${waitsFor}`);
+      if (waitsFor) yield dim(`    waits ${waitsFor}`);
     }
     yield* indent(pendingLines(status.pendingKernels, sources));
   }

@@ -1,3 +1,4 @@
+import { memoize } from '../api/memoize.js';
 import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
 import { Binaries } from './binaries.js';
 import type { Frame, Stacks } from './frame.js';
@@ -61,16 +62,4 @@ function* unresolvedOffsets(process: ProcessTrace, module: ModuleInfo): Iterable
       if (frame.module === module && !frame.source) yield frame.offset;
     }
   }
-}
-
-function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, { value: Value }>();
-  return (key) => {
-    let entry = known.get(key);
-    if (!entry) {
-      entry = { value: compute(key) };
-      known.set(key, entry);
-    }
-    return entry.value;
-  };
 }

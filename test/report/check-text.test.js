@@ -76,7 +76,7 @@ test('unfinished processes share one table', (t) => {
     {
       process: { ...process0, rank: 0 },
       ending: 'killed by SIGKILL',
-      threads: [{ state: 'stuck', call: sync, ageMs: 900, waitsFor: 'a kernel on stream 2' }],
+      threads: [{ state: 'stuck', call: sync, ageMs: 900, waitsFor: 'for a kernel on stream 2' }],
       pendingKernels: [call({ function: 'cuLaunchKernel', kernel: 'reduce(float*)' })],
     },
   ];

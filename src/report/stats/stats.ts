@@ -6,7 +6,7 @@ import type { DeviceInfo, ProcessTrace, Trace } from '../../trace/process.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
-import { Waits } from './waits.js';
+import { WaitTimer } from './waits.js';
 
 export interface ProcessStats {
   readonly process: ProcessRef;
@@ -62,7 +62,6 @@ function collectProcess(
   onProgress: (fraction: number) => void,
 ): ProcessStats {
   const memory = new MemoryCurve(process.ending.time);
-  const waits = new Waits();
   // Only the rules can tell when a call that does not usually block, such as a launch, was held up.
   const check: ProcessCheck = new ProcessCheck(trace, process, sites ? {} : { rules: [] }, {
     entered: (step) => {
@@ -72,6 +71,7 @@ function collectProcess(
     },
     returned: ({ call }) => memory.sample(call.end, check.replay.model.memory),
   });
+  const waits = new WaitTimer(check.replay.model);
   const addToSite = sites?.collector(check.describer);
   const { findings } = check.finish(onProgress);
   sites?.addStalls(findings);

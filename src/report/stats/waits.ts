@@ -1,30 +1,36 @@
+import { awaitedBy, type WaitClass, waitClassOf, waitKindOf } from '../../replay/model/blocking.js';
+import type { Model } from '../../replay/model/model.js';
 import type { Step } from '../../replay/model/step.js';
 
-/** Frees that drain the device although the model does not rely on it. */
-const DRAINS = /^cu(MemFree(Host)?|MemHostUnregister|(Mipmapped)?ArrayDestroy)$/;
-
-/** Says how long each of one process's calls waited, explicitly or not. Calls must come in order of entry. */
-export class Waits {
+/** Says how long each of one process's calls waited, explicitly or not, as the replay enters it. */
+export class WaitTimer {
+  /** By function id; null for one that never waits. */
+  readonly #classes: (WaitClass | null)[] = [];
   /** By thread. A loop that polls two handles in turn gives two folded calls over the same time. */
   readonly #pollingUntil: number[] = [];
+
+  constructor(private readonly model: Model) {}
 
   /** `durationNs` is the call's own. */
   of(step: Step, durationNs: number): number {
     const { start, thread, detail } = step.call;
-    if (detail?.lastRepeat === undefined) return mayBlock(step) ? durationNs : 0;
+    if (!detail?.repeats || detail.lastRepeat === undefined) return this.#waits(step) ? durationNs : 0;
     const from = Math.max(start, this.#pollingUntil[thread.id] ?? 0);
     this.#pollingUntil[thread.id] = Math.max(from, detail.lastRepeat);
     return Math.max(0, detail.lastRepeat - from);
   }
-}
 
-/** A call that blocks only as a side effect is taken to wait only if there was work to wait for. */
-function mayBlock({ call, awaited, transfer, work, subject }: Step): boolean {
-  if (transfer?.from) {
-    if (!transfer.async) return true;
-    const isBehindWork = work !== undefined && (work.stream.pending.length > 1 || work.after.length > 0);
-    return isBehindWork && (transfer.from === 'pageable' || transfer.to === 'pageable');
+  /** Loading and unloading are slow by nature, so they are left to the stall rules. */
+  #waits(step: Step): boolean {
+    const { fn } = step.call;
+    if (this.#classes[fn.id] === undefined) this.#classes[fn.id] = waitClassOf(fn) ?? null;
+    const waitClass = this.#classes[fn.id];
+    const kind = waitClass ? waitKindOf(step, waitClass, false) : undefined;
+    if (kind === 'synchronise' || kind === 'copy') return true;
+    if (kind !== 'pageable' && kind !== 'free') return false;
+    const own = step.work ? 1 : 0;
+    return awaitedBy(this.model, step, kind).some(
+      ({ stream, after }) => stream.pending.length > own || after.length > 0,
+    );
   }
-  if (awaited) return awaited.length > 0 && !call.fn.name.endsWith('Query');
-  return DRAINS.test(call.fn.name) && Boolean(subject?.context?.busy.size);
 }
