@@ -4,7 +4,10 @@ import { argsOf, recordMain } from './recording.js';
 
 const [A, B] = [0x7f0000001000, 0x7f0000002000];
 
+const register = `OK(cuMemHostRegister_v2((void *)${A}, 8192, 0));`;
+
 const scale = `use_primary_context();
+  ${register}
   CUmodule module;
   CUfunction function = load_function("_Z5scalePfimPf", &module);
   struct { uint64_t a; int count; uint64_t size, b; } values = {${A}, -1, 4096, ${B}};
@@ -21,6 +24,22 @@ test('every launch has its kernel and its pointers, and the driver is asked abou
     t.deepEqual(items, [0, A, 24, B]);
   }
   t.is(counted('cuFuncGetName').byRecorder, 1);
+});
+
+test('a word is kept only if it points near memory that CUDA has had, freed or not', async (t) => {
+  const { named, printed } = await recordMain(
+    t,
+    `use_primary_context();
+     CUdeviceptr device, size = 1 << 30;
+     OK(cuMemAlloc(&device, size));
+     OK(cuMemFree(device));
+     PRINT(device);
+     uint64_t words[] = {device, 0x700000001, device + size, (uint64_t)malloc(8), -1, device + size / 2};
+     void *parameters[] = {&words[0], &words[1], &words[2], &words[3], &words[4], &words[5]};
+     OK(launch(load_function("_Z1kmmmmmm", NULL), NULL, parameters, NULL));`,
+  );
+  const [device] = printed;
+  t.deepEqual(named('cuLaunchKernel')[0].items, [0, device, 16, device + 2 ** 30, 40, device + 2 ** 29]);
 });
 
 test('pointers are found in an `extra` buffer', async (t) => {
@@ -80,6 +99,7 @@ const addKernelNode = `void *node;
   void *parameters[] = {&structure.first, &structure};
   Node generic = {.type = 0, .kernel = {.parameters = parameters}};
   use_primary_context();
+  ${register}
   OK(cuLibraryGetKernel(&generic.kernel.kernel, NULL, "first"));
   OK(cuGraphAddNode_v2(&node, NULL, NULL, NULL, 0, &generic));`;
 
@@ -111,6 +131,7 @@ test('each of many kernels keeps its own name across threads and chunks', async 
   const { named, process } = await recordMain(
     t,
     `context = use_primary_context();
+     ${register}
      pthread_t threads[4];
      for (long i = 0; i < 4; i++) OK(pthread_create(&threads[i], NULL, work, (void *)i));
      for (int i = 0; i < 4; i++) OK(pthread_join(threads[i], NULL));`,

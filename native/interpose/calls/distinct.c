@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/fork.h"
+#include "base/hash.h"
 #include "calls/cuda.h"
 #include "resolve/entry_point.h"
-#include "stacks/hash.h"
 
 // Room for every attribute of dozens of devices. What does not fit is logged each time.
 enum { SLOTS = 16384, MAX_PROBES = 32 };

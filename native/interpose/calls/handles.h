@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
-#include "stacks/hash.h"
+#include "base/hash.h"
 
 enum { HANDLE_SLOTS = 2048, EPOCH_SHIFT = 48 };
 

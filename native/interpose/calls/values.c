@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "calls/cuda.h"
 #include "log/text.h"
 #include "resolve/entry_point.h"
-#include "stacks/hash.h"
 
 // So that a reader can hold a hash in a double.
 static const uint64_t HASH_MASK = ((uint64_t)1 << 52) - 1;

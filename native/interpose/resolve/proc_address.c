@@ -1,4 +1,6 @@
 // cuGetProcAddress, through which runtimes and frameworks get nearly all of their driver functions.
+#include "resolve/proc_address.h"
+
 #include <string.h>
 
 #include "resolve/loader.h"
@@ -10,8 +12,8 @@ enum { CUDA_ERROR_NOT_FOUND = 500, PER_THREAD_DEFAULT_STREAM = 2 };
 // The versions that brought the two resolvers.
 enum { FIRST_RESOLVER = 11030, SECOND_RESOLVER = 12000 };
 
-// How far apart two calls can be in code that does nothing but look up functions.
-enum { MAX_STEP = 1024 };
+// How far apart two calls can be within one function. From CUDA 13.1 the runtime's jumps back and forth by 64 KiB.
+enum { MAX_STEP = 256 << 10 };
 
 typedef struct {
   const char *name;
@@ -22,9 +24,10 @@ typedef struct {
   const void *frame;
 } Query;
 
-// A runtime, static or shared, stripped or not, fills its table of driver functions in one stretch of straight-line
-// code. That opens with the empty name or, in early releases of CUDA 12, with cuInit and then the first resolver. What
-// it later looks up on the program's behalf, for cudaGetDriverEntryPoint, comes from elsewhere.
+// A runtime, static or shared, stripped or not, fills its table of driver functions in one stretch: a run of calls
+// from different places in one function. That opens with the empty name or, in early releases of CUDA 12, with cuInit
+// and then the first resolver. What it looks up on the program's behalf, for cudaGetDriverEntryPoint, comes after it
+// has called cuInit.
 typedef struct {
   const char *caller;
   const void *frame;
@@ -44,9 +47,11 @@ static void *wrapped(const Query *query, Target target) {
   return entry ? route_to(entry, target, query->caller) : target.function;
 }
 
+void end_runtime_lookups(void) { stretch = (Stretch){0}; }
+
 static void follow_stretch(const Query *query) {
-  uintptr_t step = (uintptr_t)query->caller - (uintptr_t)stretch.caller;
-  if (step == 0 || step > MAX_STEP || query->frame != stretch.frame) stretch = (Stretch){0};
+  intptr_t step = (intptr_t)query->caller - (intptr_t)stretch.caller;
+  if (step == 0 || step > MAX_STEP || step < -MAX_STEP || query->frame != stretch.frame) stretch = (Stretch){0};
   bool first_resolver = query->version == FIRST_RESOLVER && strcmp(query->name, "cuGetProcAddress") == 0;
   stretch.by_runtime |= !*query->name || (stretch.follows_init && first_resolver);
   stretch.follows_init = strcmp(query->name, "cuInit") == 0;

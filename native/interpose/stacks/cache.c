@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "stacks/hash.h"
+#include "base/hash.h"
 
 static CacheSlot *choose_slot(Cache cache, uint64_t key) {
   CacheSlot *home = cache_home(cache, key);

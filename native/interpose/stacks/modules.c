@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/system.h"
 #include "base/wire.h"
-#include "stacks/hash.h"
 #include "stacks/intern.h"
 
 enum { MODULE_PATH = 2, MODULE_BUILD_ID = 3 };

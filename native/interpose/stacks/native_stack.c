@@ -1,8 +1,8 @@
 #include "stacks/native_stack.h"
 
+#include "base/hash.h"
 #include "base/wire.h"
 #include "stacks/bounds.h"
-#include "stacks/hash.h"
 #include "stacks/intern.h"
 #include "stacks/repeats.h"
 #include "stacks/unloads.h"

@@ -1,8 +1,8 @@
 #include "stacks/repeats.h"
 
+#include "base/hash.h"
 #include "stacks/bounds.h"
 #include "stacks/cache.h"
-#include "stacks/hash.h"
 
 // Stacks of one depth share a set. Threads share the table too, which their different addresses keep apart.
 enum { SETS = 256, WAYS = 8 };

@@ -87,7 +87,7 @@ cuGreenCtxCreate(out phCtx: greenContext created, desc: handle, dev: device, fla
 cuGreenCtxDestroy(hCtx: greenContext destroyed) since 12040; before doubt_handles(); after forget_context() doubt_handles()
 cuGreenCtxGetDevResource(hCtx: greenContext, resource: opaque, type: enum:CUdevResourceType) since 12040; guarded
 cuGreenCtxGetId(greenCtx: greenContext, out greenCtxId: opaque) since 12090; guarded
-cuInit(Flags: flags) since 2000; after describe_devices()
+cuInit(Flags: flags) since 2000; before begin_init(); after describe_devices()
 cuLogsCurrent(out iterator_out: opaque/32, flags: flags) since 12090; counted
 cuLogsDumpToFile(iterator: opaque, pathToFile: text, flags: flags) since 12090
 cuLogsRegisterCallback(callbackFunc: opaque, userData: opaque, out callback_out: handle created) since 12090

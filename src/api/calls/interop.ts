@@ -13,7 +13,7 @@ cuEGLStreamProducerDisconnect(conn: opaque) since 7000
 cuEGLStreamProducerPresentFrame(conn: opaque, eglframe: hash/512, out pStream: stream) since 7000
 cuEGLStreamProducerReturnFrame(conn: opaque, eglframe: opaque, out pStream: stream) since 7000
 cuEventCreateFromEGLSync(out phEvent: event created, eglSync: opaque, flags: flags) since 9000
-cuExternalMemoryGetMappedBuffer(out devPtr: pointer created, extMem: handle, bufferDesc: *CUDA_EXTERNAL_MEMORY_BUFFER_DESC) since 10000
+cuExternalMemoryGetMappedBuffer(out devPtr: pointer created, extMem: handle, bufferDesc: *CUDA_EXTERNAL_MEMORY_BUFFER_DESC) since 10000; after note_memory(devPtr, bufferDesc.size)
 cuExternalMemoryGetMappedMipmappedArray(out mipmap: mipmappedArray created, extMem: handle, mipmapDesc: opaque) since 10000
 cuGLCtxCreate(out pCtx: context created, Flags: flags, device: device) since 2000; after forget_context()
 cuGLCtxCreate_v2(out pCtx: context created, Flags: flags, device: device) since 3020; after forget_context()
@@ -22,8 +22,8 @@ cuGLGetDevices_v2(out pCudaDeviceCount: uint, pCudaDevices: opaque, cudaDeviceCo
 cuGLInit() since 2000
 cuGLMapBufferObject(out dptr: pointer/32, out size: size/32, buffer: uint) since 2000
 cuGLMapBufferObjectAsync(out dptr: pointer/32, out size: size/32, buffer: uint, hStream: stream) since 2030
-cuGLMapBufferObjectAsync_v2(out dptr: pointer, out size: size, buffer: uint, hStream: stream) since 3020; ptsz 7000
-cuGLMapBufferObject_v2(out dptr: pointer, out size: size, buffer: uint) since 3020; ptds 7000
+cuGLMapBufferObjectAsync_v2(out dptr: pointer, out size: size, buffer: uint, hStream: stream) since 3020; ptsz 7000; after note_memory(dptr, size)
+cuGLMapBufferObject_v2(out dptr: pointer, out size: size, buffer: uint) since 3020; ptds 7000; after note_memory(dptr, size)
 cuGLRegisterBufferObject(buffer: uint) since 2000
 cuGLSetBufferObjectMapFlags(buffer: uint, Flags: flags) since 2030
 cuGLUnmapBufferObject(buffer: uint) since 2000
@@ -36,7 +36,7 @@ cuGraphicsMapResources(count: uint, resources: opaque, hStream: stream) since 30
 cuGraphicsResourceGetMappedEglFrame(eglFrame: opaque, resource: handle, index: uint, mipLevel: uint) since 7000
 cuGraphicsResourceGetMappedMipmappedArray(out pMipmappedArray: mipmappedArray, resource: handle) since 5000
 cuGraphicsResourceGetMappedPointer(out pDevPtr: pointer/32, out pSize: size/32, resource: handle) since 3000
-cuGraphicsResourceGetMappedPointer_v2(out pDevPtr: pointer, out pSize: size, resource: handle) since 3020
+cuGraphicsResourceGetMappedPointer_v2(out pDevPtr: pointer, out pSize: size, resource: handle) since 3020; after note_memory(pDevPtr, pSize)
 cuGraphicsResourceSetMapFlags(resource: handle, flags: flags) since 3000
 cuGraphicsResourceSetMapFlags_v2(resource: handle, flags: flags) since 6050
 cuGraphicsSubResourceGetMappedArray(out pArray: array, resource: handle, arrayIndex: uint, mipLevel: uint) since 3000

@@ -28,10 +28,10 @@ cuLaunchHostFunc(hStream: stream, fn: opaque, userData: opaque) since 10000; pts
 cuLaunchKernel(f: function, gridDimX: uint, gridDimY: uint, gridDimZ: uint, blockDimX: uint, blockDimY: uint, blockDimZ: uint, sharedMemBytes: size/32, hStream: stream, kernelParams: opaque, extra: opaque) since 4000; ptsz 7000; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra); after learn_kernel(f, 0, kernelParams, extra)
 cuLaunchKernelEx(config: *CUlaunchConfig, f: function, kernelParams: opaque, extra: opaque) since 11060; ptsz 11060; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra); after learn_kernel(f, 0, kernelParams, extra)
 cuLibraryEnumerateKernels(kernels: opaque, numKernels: uint, lib: library) since 12040
-cuLibraryGetGlobal(out dptr: pointer, out bytes: size, library: library, name: text) since 12000
+cuLibraryGetGlobal(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes)
 cuLibraryGetKernel(out pKernel: function, library: library, name: text) since 12000; after name_kernel(pKernel, &name)
 cuLibraryGetKernelCount(out count: uint, lib: library) since 12040; guarded
-cuLibraryGetManaged(out dptr: pointer, out bytes: size, library: library, name: text) since 12000
+cuLibraryGetManaged(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes)
 cuLibraryGetModule(out pMod: module, library: library) since 12000
 cuLibraryGetUnifiedFunction(fptr: opaque, library: library, symbol: text) since 12000
 cuLibraryLoadData(out library: library created, code: opaque, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) since 12000
@@ -49,7 +49,7 @@ cuModuleEnumerateFunctions(functions: opaque, numFunctions: uint, mod: module) s
 cuModuleGetFunction(out hfunc: function, hmod: module, name: text) since 2000; after name_function(hfunc, &name)
 cuModuleGetFunctionCount(out count: uint, mod: module) since 12040; guarded
 cuModuleGetGlobal(out dptr: pointer/32, out bytes: size/32, hmod: module, name: text) since 2000
-cuModuleGetGlobal_v2(out dptr: pointer, out bytes: size, hmod: module, name: text) since 3020
+cuModuleGetGlobal_v2(out dptr: pointer, out bytes: size, hmod: module, name: text) since 3020; after note_memory(dptr, bytes)
 cuModuleGetLoadingMode(out mode: enum:CUmoduleLoadingMode) since 11070; distinct
 cuModuleLoad(out module: module created, fname: text) since 2000
 cuModuleLoadData(out module: module created, image: opaque) since 2000

@@ -23,22 +23,22 @@ cuDeviceTotalMem(out bytes: size/32, dev: device) since 2000; distinct
 cuDeviceTotalMem_v2(out bytes: size, dev: device) since 3020; distinct
 cuIpcCloseMemHandle(dptr: pointer destroyed) since 4010; after explain_failed_free(dptr)
 cuIpcGetMemHandle(out pHandle: hash/512, dptr: pointer) since 4010
-cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010
-cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000
+cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; after note_imported_memory(pdptr)
+cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; after note_imported_memory(pdptr)
 cuLogsDumpToMemory(iterator: opaque, buffer: opaque, out size: size, flags: flags) since 12090
 cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr)
-cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020
+cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020; after note_memory(ptr, size)
 cuMemAdvise(devPtr: pointer, count: size, advice: enum:CUmem_advise, device: device) since 8000
 cuMemAdvise_v2(devPtr: pointer, count: size, advice: enum:CUmem_advise, location: CUmemLocation) since 12020
 cuMemAlloc(out dptr: pointer/32 created, bytesize: size/32) since 2000
-cuMemAllocAsync(out dptr: pointer created, bytesize: size, hStream: stream) since 11020; ptsz 11020
-cuMemAllocFromPoolAsync(out dptr: pointer created, bytesize: size, pool: pool, hStream: stream) since 11020; ptsz 11020
-cuMemAllocHost(out pp: pointer created, bytesize: size/32) since 2000
-cuMemAllocHost_v2(out pp: pointer created, bytesize: size) since 3020
-cuMemAllocManaged(out dptr: pointer created, bytesize: size, flags: flags) since 6000
+cuMemAllocAsync(out dptr: pointer created, bytesize: size, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize)
+cuMemAllocFromPoolAsync(out dptr: pointer created, bytesize: size, pool: pool, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize)
+cuMemAllocHost(out pp: pointer created, bytesize: size/32) since 2000; after note_memory(pp, bytesize)
+cuMemAllocHost_v2(out pp: pointer created, bytesize: size) since 3020; after note_memory(pp, bytesize)
+cuMemAllocManaged(out dptr: pointer created, bytesize: size, flags: flags) since 6000; after note_memory(dptr, bytesize)
 cuMemAllocPitch(out dptr: pointer/32 created, out pPitch: size/32, WidthInBytes: size/32, Height: uint, ElementSizeBytes: size/32) since 2000
-cuMemAllocPitch_v2(out dptr: pointer created, out pPitch: size, WidthInBytes: size, Height: uint/64, ElementSizeBytes: size/32) since 3020
-cuMemAlloc_v2(out dptr: pointer created, bytesize: size) since 3020
+cuMemAllocPitch_v2(out dptr: pointer created, out pPitch: size, WidthInBytes: size, Height: uint/64, ElementSizeBytes: size/32) since 3020; after note_pitched_memory(dptr, pPitch, Height)
+cuMemAlloc_v2(out dptr: pointer created, bytesize: size) since 3020; after note_memory(dptr, bytesize)
 cuMemBatchDecompressAsync(paramsArray: opaque, count: uint/64, flags: flags, errorIndex: opaque, stream: stream) since 12060; ptsz 12060
 cuMemCreate(out handle: physical created, size: size, prop: *CUmemAllocationProp, flags: flags/64) since 10020
 cuMemDiscardAndPrefetchBatchAsync(dptrs: opaque, sizes: opaque, count: uint/64, prefetchLocs: opaque, prefetchLocIdxs: opaque, numPrefetchLocs: uint/64, flags: flags/64, hStream: stream) since 13000; ptsz 13000; items dptr: pointer, size: size; before list_ranges(dptrs, sizes, count)
@@ -58,15 +58,15 @@ cuMemGetHandleForAddressRange(handle: opaque, dptr: pointer, size: size, handleT
 cuMemGetInfo(out free: size/32 volatile, out total: size/32) since 2000
 cuMemGetInfo_v2(out free: size volatile, out total: size) since 3020
 cuMemGetMemPool(out pool: pool, location: *CUmemLocation, type: enum:CUmemAllocationType) since 13000
-cuMemHostAlloc(out pp: pointer created, bytesize: size, Flags: flags) since 2020
+cuMemHostAlloc(out pp: pointer created, bytesize: size, Flags: flags) since 2020; after note_memory(pp, bytesize)
 cuMemHostGetDevicePointer(out pdptr: pointer/32, p: pointer, Flags: flags) since 2020
-cuMemHostGetDevicePointer_v2(out pdptr: pointer, p: pointer, Flags: flags) since 3020
+cuMemHostGetDevicePointer_v2(out pdptr: pointer, p: pointer, Flags: flags) since 3020; after note_memory(pdptr, 0)
 cuMemHostGetFlags(out pFlags: flags, p: pointer) since 2030; counted
-cuMemHostRegister(p: pointer created, bytesize: size, Flags: flags) since 4000
-cuMemHostRegister_v2(p: pointer created, bytesize: size, Flags: flags) since 6050
+cuMemHostRegister(p: pointer created, bytesize: size, Flags: flags) since 4000; after note_memory(p, bytesize)
+cuMemHostRegister_v2(p: pointer created, bytesize: size, Flags: flags) since 6050; after note_memory(p, bytesize)
 cuMemHostUnregister(p: pointer destroyed) since 4000; after explain_failed_free(p)
 cuMemImportFromShareableHandle(out handle: physical created, osHandle: opaque, shHandleType: enum:CUmemAllocationHandleType) since 10020
-cuMemMap(ptr: pointer created, size: size, offset: size, handle: physical, flags: flags/64) since 10020
+cuMemMap(ptr: pointer created, size: size, offset: size, handle: physical, flags: flags/64) since 10020; after note_memory(ptr, size)
 cuMemMapArrayAsync(mapInfoList: opaque, count: uint, hStream: stream) since 11010; ptsz 11010
 cuMemPoolCreate(out pool: pool created, poolProps: *CUmemPoolProps) since 11020
 cuMemPoolDestroy(pool: pool destroyed) since 11020
@@ -75,7 +75,7 @@ cuMemPoolExportToShareableHandle(handle_out: opaque, pool: pool, handleType: enu
 cuMemPoolGetAccess(out flags: enum:CUmemAccess_flags, memPool: pool, location: *CUmemLocation) since 11020; guarded
 cuMemPoolGetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020; guarded
 cuMemPoolImportFromShareableHandle(out pool_out: pool created, handle: opaque, handleType: enum:CUmemAllocationHandleType, flags: flags/64) since 11020
-cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020
+cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020; after note_imported_memory(ptr_out)
 cuMemPoolSetAccess(pool: pool, map: opaque, count: uint/64) since 11020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(map, count)
 cuMemPoolSetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020
 cuMemPoolTrimTo(pool: pool, minBytesToKeep: size) since 11020

@@ -10,7 +10,7 @@ const nodeKernel =
   'nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra';
 
 export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
-  [/^cuInit$/, ['after describe_devices()']],
+  [/^cuInit$/, ['before begin_init()', 'after describe_devices()']],
 
   [/^cu(GL|VDPAU)CtxCreate/, ['after forget_context()']],
   [/^cuCtxCreate/, ['after set_context(pctx)']],
@@ -82,6 +82,21 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuMem(Pool)?SetAccess$/, ['items location.type: enum:CUmemLocationType, location.id: int, flags: flags']],
   [/^cuMemSetAccess$/, ['before list_access(desc, count)']],
   [/^cuMemPoolSetAccess$/, ['before list_access(map, count)']],
+
+  [/^cuMemAlloc(_v2|Async|FromPoolAsync|Managed)$/, ['after note_memory(dptr, bytesize)']],
+  [/^cuMem(AllocHost|HostAlloc)/, ['after note_memory(pp, bytesize)']],
+  [/^cuMemAllocPitch_v2$/, ['after note_pitched_memory(dptr, pPitch, Height)']],
+  [/^cuMemHostRegister/, ['after note_memory(p, bytesize)']],
+  [/^cuMemHostGetDevicePointer_v2$/, ['after note_memory(pdptr, 0)']],
+  [/^cuMem(AddressReserve|Map)$/, ['after note_memory(ptr, size)']],
+  [/^cu(ModuleGetGlobal_v2|LibraryGet(Global|Managed))$/, ['after note_memory(dptr, bytes)']],
+  [/^cuGraphAddMemAllocNode$/, ['after note_memory(nodeParams.dptr, nodeParams.bytesize)']],
+  [/^cuGraphAddNode/, ['after note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize)']],
+  [/^cuExternalMemoryGetMappedBuffer$/, ['after note_memory(devPtr, bufferDesc.size)']],
+  [/^cuGraphicsResourceGetMappedPointer_v2$/, ['after note_memory(pDevPtr, pSize)']],
+  [/^cuGLMapBufferObject(Async)?_v2$/, ['after note_memory(dptr, size)']],
+  [/^cuIpcOpenMemHandle/, ['after note_imported_memory(pdptr)']],
+  [/^cuMemPoolImportPointer$/, ['after note_imported_memory(ptr_out)']],
 
   [/^cuMemFree(_v2|Async)?$|^cuIpcCloseMemHandle$/, ['after explain_failed_free(dptr)']],
   [/^cuMem(FreeHost|HostUnregister)$/, ['after explain_failed_free(p)']],

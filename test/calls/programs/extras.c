@@ -80,6 +80,8 @@ CUresult cuStreamIsCapturing(CUstream stream, int *status) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) { return require(pointer); }
+
 CUresult cuMemcpy2D_v2(const void *copy) { return require(copy); }
 
 CUresult cuMemcpyBatchAsync_v2(void *to, void *from, void *sizes, size_t count, void *attributes, void *indexes,

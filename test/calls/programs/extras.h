@@ -54,6 +54,7 @@ CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *pointer, IpcHandle handle, unsigned 
 CUresult cuStreamIsCapturing(CUstream stream, int *status);
 
 // These only check for null.
+CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags);
 CUresult cuMemcpy2D_v2(const void *copy);
 CUresult cuMemcpyBatchAsync_v2(void *to, void *from, void *sizes, size_t count, void *attributes, void *indexes,
                                size_t attribute_count, CUstream stream);

@@ -47,6 +47,8 @@ static void load_driver(void) {
   LOOK_UP(cuInit, 2000)
   driver.resolve("cuGetProcAddress", &driver.first_resolver, 11030, 0, NULL);
   driver.resolve("cuGetProcAddress", (void **)&driver.resolve, 12000, 0, NULL);
+  // From 13.1 the rest of the code is far from its beginning.
+  if (RUNTIME_MAJOR >= 13) __asm__ volatile(".rept 65536; nop; .endr");
   DRIVER_FUNCTIONS(LOOK_UP)
   load_error = driver.cuInit(0);
 }

@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "calls/cuda.h"
 #include "calls/special/hooks.h"
 #include "log/log.h"
-#include "stacks/hash.h"
 
 enum { RELAY_COUNT = 256 };
 enum { HOST_NODE_SIZE = 16, GENERIC_NODE_SIZE = 256, GENERIC_NODE_UNION_OFFSET = 16 };

@@ -7,6 +7,7 @@
 #include "calls/special/ask.h"
 #include "calls/special/hooks.h"
 #include "log/definitions.h"
+#include "resolve/proc_address.h"
 
 enum { DEVICE_ORDINAL = 1, DEVICE_NAME, DEVICE_MEMORY, DEVICE_ATTRIBUTES };
 enum { MAP_KEY = 1, MAP_VALUE };
@@ -92,6 +93,8 @@ static void describe_device(Thread *thread, int ordinal) {
   }
   define_device(&device);
 }
+
+void begin_init(HOOK) { end_runtime_lookups(); }
 
 void describe_devices(HOOK) {
   Thread *thread = call->thread;

@@ -22,6 +22,7 @@ void observe_context(HOOK, uint64_t context);
 void forget_context(HOOK);
 
 // devices.c
+void begin_init(HOOK);
 void describe_devices(HOOK);
 
 // failed_free.c
@@ -49,3 +50,8 @@ void list_ranges(HOOK, uint64_t addresses, uint64_t sizes, uint64_t count);
 void list_memory_operations(HOOK, uint64_t operations, uint64_t count);
 void expect_handles(HOOK, uint64_t handles, const uint64_t *capacity);
 void list_handles(HOOK, uint64_t handles, uint64_t count);
+
+// memory.c
+void note_memory(HOOK, uint64_t address, uint64_t size);
+void note_pitched_memory(HOOK, uint64_t address, uint64_t pitch, uint64_t height);
+void note_imported_memory(HOOK, uint64_t address);

@@ -4,12 +4,12 @@
 
 #include "base/compiler.h"
 #include "base/fork.h"
+#include "base/hash.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/wire.h"
 #include "log/definitions.h"
 #include "log/text.h"
-#include "stacks/hash.h"
 
 enum { KERNEL_ID = 1, KERNEL_NAME, KERNEL_PARAM_OFFSETS, KERNEL_PARAM_SIZES };
 enum { BUCKETS = 8192, SLOTS = 65536, MAX_PROBES = 8 };

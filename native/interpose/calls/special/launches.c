@@ -9,6 +9,7 @@
 #include "calls/special/ask.h"
 #include "calls/special/hooks.h"
 #include "calls/special/kernels.h"
+#include "calls/special/memory.h"
 #include "log/options.h"
 
 enum { MAX_PARAM_BYTES = 32768, MAX_KERNEL_PARAMS = 1024, MAX_EXTRA_OPTIONS = 8 };
@@ -17,15 +18,12 @@ enum { EXTRA_END, EXTRA_BUFFER_POINTER, EXTRA_BUFFER_SIZE };
 // An offset and an address, as varints.
 enum { ITEM_BYTES = 3 + 7, MAX_ITEMS_BYTES = MAX_PARAM_BYTES / sizeof(uint64_t) * ITEM_BYTES };
 
-// From where a program that is not position-independent is loaded, to the top of user space.
-static inline bool looks_like_address(uint64_t word) { return word - 0x400000 < ((uint64_t)1 << 48) - 0x400000; }
-
 // `bytes` stand at `offset` in the kernel's parameter buffer.
 static inline uint8_t *write_addresses(uint8_t *at, const uint8_t *bytes, size_t offset, size_t size) {
   for (size_t i = -offset % sizeof(uint64_t); i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
     uint64_t word;
     memcpy(&word, bytes + i, sizeof word);
-    if (looks_like_address(word)) at = wire_varint(wire_varint(at, offset + i), word);
+    if (is_near_cuda_memory(word)) at = wire_varint(wire_varint(at, offset + i), word);
   }
   return at;
 }

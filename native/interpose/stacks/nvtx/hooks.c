@@ -4,7 +4,7 @@
 #include <wchar.h>
 
 #include "base/compiler.h"
-#include "stacks/hash.h"
+#include "base/hash.h"
 #include "stacks/nvtx/names.h"
 #include "stacks/nvtx/ranges.h"
 #include "stacks/utf8.h"

@@ -1,9 +1,9 @@
 #include "stacks/nvtx/names.h"
 
+#include "base/hash.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "stacks/cache.h"
-#include "stacks/hash.h"
 
 enum { MEMORY_BUDGET = 4 << 20, ALLOCATION_OVERHEAD = 16 };
 

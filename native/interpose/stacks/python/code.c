@@ -1,9 +1,9 @@
 #include "stacks/python/code.h"
 
 #include "base/compiler.h"
+#include "base/hash.h"
 #include "base/wire.h"
 #include "stacks/cache.h"
-#include "stacks/hash.h"
 #include "stacks/intern.h"
 #include "stacks/python/lines.h"
 #include "stacks/python/text.h"

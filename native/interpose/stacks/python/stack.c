@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "base/hash.h"
 #include "base/wire.h"
-#include "stacks/hash.h"
 #include "stacks/intern.h"
 #include "stacks/python/code.h"
 #include "stacks/python/serials.h"
