@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { constants, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CutraceError } from '../api/errors.js';
 import { canAccess } from './programs.js';
@@ -16,13 +16,22 @@ const SOURCES = ['native', 'dist/api', 'dist/codegen'];
 export function buildFolder(): string {
   if (makeWritable(PACKAGE_BUILD)) return PACKAGE_BUILD;
   const name = `${process.platform}-${process.arch}-${sourceDigest()}`;
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cutrace', name);
-  if (makeWritable(cache)) return cache;
-
-  // Containers often run as a user without a home.
+  const cache = cacheFolder(name);
+  if (cache && makeWritable(cache)) return cache;
   const spare = ownFolderIn(tmpdir(), name);
   if (spare) return spare;
-  throw new CutraceError(`cannot write to ${cache}; set XDG_CACHE_HOME to a folder that you can write`);
+  throw new CutraceError(
+    'there is nowhere to build the native parts; set XDG_CACHE_HOME to a folder that you can write',
+  );
+}
+
+function cacheFolder(name: string): string | undefined {
+  try {
+    return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cutrace', name);
+  } catch {
+    // Containers often run as a user without a home.
+    return undefined;
+  }
 }
 
 /** A lasting folder within a shared one. Code is loaded from it, so one that another user prepared is refused. */
