@@ -39,7 +39,7 @@ export function paintSeverity(severity: Severity, text: Text): Text {
 export function* findingLines(finding: Finding, options: FindingOptions): Generator<Text> {
   const { call, related } = finding;
   const calls = [call, ...related.map((step) => step.call)];
-  const gutter = ' '.repeat(2 + Math.max(...calls.map((each) => String(each.location?.line ?? '').length)));
+  const gutter = ' '.repeat(2 + Math.max(2, ...calls.map((each) => String(each.location?.line ?? '').length)));
   const remark = (text: Text): Text => [gutter, blue(' = '), text];
 
   yield [heading(finding), bold(finding.message)];
