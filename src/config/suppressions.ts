@@ -1,3 +1,4 @@
+import { wildcards } from '../api/wildcards.js';
 import type { Finding } from '../replay/report-types.js';
 import { shortenName } from '../symbols/names.js';
 
@@ -69,12 +70,4 @@ function libraryPattern(pattern: string): RegExp {
 function pathPattern(pattern: string): string {
   const path = pattern.replaceAll('\\', '/').replace(/^(\.\/|\*\*\/)+|\/+$/g, '');
   return `${path.startsWith('/') ? '^' : '(?:^|/)'}${path.split('/**/').map(wildcards).join('/(?:.*/)?')}`;
-}
-
-/** A pattern with `*` and `?`, as the source of a regular expression. */
-export function wildcards(pattern: string): string {
-  return pattern
-    .replace(/[.+^${}()|[\]\\]/g, '\\$&')
-    .replace(/\*+/g, '.*')
-    .replaceAll('?', '.');
 }

@@ -1,8 +1,8 @@
 /** Which differences the user asked for. */
 import { CutraceError } from '../api/errors.js';
 import { baseName } from '../api/names.js';
+import { wildcards } from '../api/wildcards.js';
 import { unknownName } from '../config/nearest.js';
-import { wildcards } from '../config/suppressions.js';
 import { type DifferenceKind, differenceKinds } from './report-types.js';
 
 const kinds: readonly string[] = ['environment', ...differenceKinds];

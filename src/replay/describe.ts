@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { enumName } from '../api/enums.js';
+import { memoize } from '../api/memoize.js';
 import { resultName } from '../api/results.js';
 import { isHandleType, type Param } from '../api/types.js';
-import type { Stacks } from '../symbols/frame.js';
+import type { Frame, Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
 import { type Call, exactArg, NO_RESULT, outermost, type Range } from '../trace/call.js';
@@ -23,6 +24,11 @@ export function describeEnding(ending: Ending): string {
   return { exit: 'exited', exec: 'replaced by exec', running: 'still running', timeout: 'ended as hung' }[ending.kind];
 }
 
+/** Equal for frames on one source line; without lines, for frames at one address. */
+export function lineKeyOf(frame: Frame | null): string {
+  return frame?.line ? `${frame.file}:${frame.line}` : `${frame?.module}+${frame?.offset}`;
+}
+
 export function resultOf(call: Call): string | null {
   return call.result === NO_RESULT ? null : resultName(call.fn.domain, call.result);
 }
@@ -30,6 +36,7 @@ export function resultOf(call: Call): string | null {
 /** Turns one process's calls into plain data with names, arguments and source lines. */
 export class CallDescriber {
   readonly stacks: Stacks;
+  private readonly demangled = memoize(demangle);
   private readonly ref: ProcessRef;
   /** What Linux calls a thread that nobody has named. */
   private readonly defaultThreadName: string;
@@ -64,7 +71,7 @@ export class CallDescriber {
       ...(via && { via }),
       ...(parent && { parent: parent.index }),
       args: this.argsOf(call),
-      ...(call.kernel && { kernel: demangle(call.kernel.name) }),
+      ...(call.kernel && { kernel: this.demangled(call.kernel.name) }),
       result: resultOf(call),
       ...(repeats ? { repeats } : {}),
       startNs: call.start,
@@ -80,7 +87,7 @@ export class CallDescriber {
     const outer = this.describe(outermost(call));
     if (!call.parent) return outer;
     const context = this.contexts?.of(call)?.id ?? outer.context;
-    return { ...outer, context, ...(call.kernel && { kernel: demangle(call.kernel.name) }) };
+    return { ...outer, context, ...(call.kernel && { kernel: this.demangled(call.kernel.name) }) };
   }
 
   durationOf(call: Call): number {

@@ -1,6 +1,7 @@
 /** Joins the findings of all stacks and processes into one for each line, and ranks and fingerprints them. */
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { lineKeyOf } from './describe.js';
 import { OCCURRENCE_LIMIT } from './findings.js';
 import type { CallReport, Finding, Severity } from './report-types.js';
 import type { Rule, RuleSettings } from './rules/rule.js';
@@ -36,10 +37,6 @@ function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
   return [...groups.values()];
 }
 
-function lineOf({ location }: CallReport): string {
-  return location?.line ? `${location.file}:${location.line}` : `${location?.module}+${location?.offset}`;
-}
-
 function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
   return stalledMs === undefined && related[0]?.role !== 'consequence' ? related[0]?.call : undefined;
 }
@@ -47,7 +44,9 @@ function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
 function placeOf(finding: Finding): string {
   const { rule, severity, call } = finding;
   const cause = causeOf(finding);
-  return [rule, severity, call.via ?? call.function, lineOf(call), cause && lineOf(cause)].join('\n');
+  return [rule, severity, call.via ?? call.function, lineKeyOf(call.location), cause && lineKeyOf(cause.location)].join(
+    '\n',
+  );
 }
 
 function combine(same: readonly Finding[], runMs: ReadonlyMap<string, number>): Finding {

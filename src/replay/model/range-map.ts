@@ -31,8 +31,9 @@ export class RangeMap<T extends Span> {
     return page[indexEndingAfter(page, address) - 1] ?? this.pages[pageIndex - 1]?.at(-1);
   }
 
-  /** The span must overlap none in the map. */
+  /** The span must overlap none in the map. An empty one, as a double makes of an absurd address, is left out. */
   insert(span: T): void {
+    if (span.to <= span.from) return;
     const pageIndex = Math.min(this.pageEndingAfter(span.from), this.pages.length - 1);
     const page = this.pages[pageIndex];
     if (!page) {

@@ -1,4 +1,5 @@
 import { CutraceError } from '../../api/errors.js';
+import { wildcards } from '../../api/wildcards.js';
 import type { Call, Range } from '../../trace/call.js';
 import type { WaitKind } from '../model/blocking.js';
 import type { Rule } from './rule.js';
@@ -15,11 +16,6 @@ const offences: Partial<Record<WaitKind, string>> = {
 /** PyTorch runs a backward pass on these threads while the thread that called for it waits. */
 const proxyThread = /^pt_autograd/;
 const NAMES_KEPT = 20;
-
-/** In a pattern, `*` stands for any text. */
-function matcher(pattern: string): RegExp {
-  return new RegExp(`^${pattern.replace(/[\\^$.+?()[\]{}|]/g, '\\$&').replaceAll('*', '.*')}$`, 's');
-}
 
 /** The opening of a range, in the shape of a call, so that a finding can lead back to its line. */
 function openingOf(range: Range, near: Call): Call {
@@ -46,7 +42,10 @@ export const forbiddenSync: Rule = {
   severity: 'error',
   summary: 'A call synchronises inside an NVTX range named with --no-sync-in',
   watch(scene) {
-    const patterns = (scene.settings.noSyncIn ?? []).map((text) => ({ text, expression: matcher(text) }));
+    const patterns = (scene.settings.noSyncIn ?? []).map((text) => ({
+      text,
+      expression: new RegExp(`^${wildcards(text)}$`, 's'),
+    }));
     if (patterns.length === 0) return {};
     /** The guarded ranges that are open, and whether each was pushed on one thread. */
     const open = new Map<Range, boolean>();

@@ -1,5 +1,6 @@
 import { counted, formatBytes } from '../../api/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
+import { lineKeyOf } from '../describe.js';
 import { Allocation } from '../model/memory.js';
 import type { Resource } from '../model/resource.js';
 import type { Rule, Scene } from './rule.js';
@@ -83,7 +84,7 @@ export const leak: Rule = {
     function byLine(): Iterable<Pile> {
       const merged = new Map<string, Pile>();
       for (const pile of piles.values()) {
-        const key = JSON.stringify([pile.call.fn.name, scene.describer.stacks.location(pile.call.site)]);
+        const key = `${nameOf(scene, pile.call)} ${lineKeyOf(scene.describer.stacks.location(pile.call.site))}`;
         const other = merged.get(key) ?? { ...pile, ages: [], bytes: 0 };
         const first = other.call.index < pile.call.index ? other : pile;
         const atExit = other.atExit || pile.atExit;

@@ -1,5 +1,6 @@
 /** What every thread and process was doing when a trace ends without an exit. */
-import { type Call, NO_RESULT } from '../../../trace/call.js';
+import { isQuery } from '../../../api/names.js';
+import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
@@ -17,8 +18,17 @@ const PENDING_SHOWN = 5;
 
 export interface Activity {
   last: Step;
-  /** The first of the not-ready polls that the thread has made since anything else. */
+  /** The first of the not-ready polls that the thread has made since it last got anywhere. */
   firstPoll: Step | undefined;
+  /** When the latest of them returned. */
+  polledUntil: number;
+}
+
+/** A polling loop also switches contexts and asks after other handles, and gets nowhere by that. */
+function endsPolling({ call, returned }: Step, poll: Step): boolean {
+  if (!returned) return true;
+  if (call.fn.name === poll.call.fn.name) return call.args[0] === poll.call.args[0];
+  return !isQuery(call.fn.name) && !/^cu(Ctx(Set|Push|Pop)Current|ThreadExchange)/.test(call.fn.name);
 }
 
 /** Keeps each live thread's latest driver call. */
@@ -30,17 +40,18 @@ export class Activities implements Watcher {
     const { call, thread } = step;
     if (call.fn.domain === 'runtime' && call.result !== NO_RESULT) return;
     if (this.recent?.last.thread !== thread) {
-      this.recent = this.byThread.get(thread) ?? { last: step, firstPoll: undefined };
+      this.recent = this.byThread.get(thread) ?? { last: step, firstPoll: undefined, polledUntil: 0 };
       this.byThread.set(thread, this.recent);
     }
     const activity = this.recent as Activity;
     activity.last = step;
-    if (call.result === NOT_READY) activity.firstPoll ??= step;
-    else if (activity.firstPoll && !call.fn.name.endsWith('Query')) activity.firstPoll = undefined;
-    else if (call.result === 0 && activity.firstPoll?.call.args[0] === call.args[0]) activity.firstPoll = undefined;
+    if (call.result === NOT_READY) {
+      activity.firstPoll ??= step;
+      activity.polledUntil = Math.max(activity.polledUntil, call.detail?.lastRepeat ?? 0, call.end);
+    } else if (activity.firstPoll && endsPolling(step, activity.firstPoll)) activity.firstPoll = undefined;
   }
 
-  marked(mark: { readonly kind: string }, thread: ThreadState): void {
+  marked(mark: Mark, thread: ThreadState): void {
     if (mark.kind === 'threadExit') this.byThread.delete(thread);
   }
 }
@@ -54,12 +65,14 @@ export function isCrash(ending: Ending): boolean {
 }
 
 /** The poll that the thread was still repeating when the trace ends, with the work that it asks about. */
-export function endlessPoll(scene: Scene, { firstPoll }: Activity): { call: Call; works: Work[] } | undefined {
+export function endlessPoll(
+  scene: Scene,
+  { firstPoll, polledUntil }: Activity,
+): { call: Call; works: Work[] } | undefined {
   if (!firstPoll) return undefined;
   const { call, awaited = [] } = firstPoll;
-  const lastSeen = call.detail?.repeats ? (call.detail.lastRepeat ?? call.end) : call.end;
-  const gap = scene.process.ending.time - lastSeen;
-  if (!call.detail?.repeats || gap > Math.max(POLL_GAP_NS, (lastSeen - call.start) / 10)) return undefined;
+  const gap = scene.process.ending.time - polledUntil;
+  if (polledUntil <= call.end || gap > Math.max(POLL_GAP_NS, (polledUntil - call.start) / 10)) return undefined;
   return { call, works: awaited.flatMap((point) => scene.model.order.pendingBefore(point)) };
 }
 

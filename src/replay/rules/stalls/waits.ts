@@ -44,7 +44,7 @@ export class Waits implements Watcher {
   private readonly listeners: ((stall: Stall) => void)[] = [];
   private readonly waitListeners: ((step: Step, kind: WaitKind) => void)[] = [];
   /** By function id; null for one that never waits. */
-  private readonly classes: (WaitClass | null | undefined)[] = [];
+  private readonly classes: (WaitClass | null)[] = [];
   private readonly launchedIn = new WeakMap<Resource, Context[]>();
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
@@ -65,7 +65,7 @@ export class Waits implements Watcher {
   entered(step: Step): void {
     const { call } = step;
     if (call.fn.domain === 'runtime') return;
-    this.classes[call.fn.id] ??= waitClassOf(call.fn) ?? null;
+    if (this.classes[call.fn.id] === undefined) this.classes[call.fn.id] = waitClassOf(call.fn) ?? null;
     const waitClass = this.classes[call.fn.id];
     const kind = waitClass
       ? waitKindOf(step, waitClass, waitClass === 'launch' && this.isFirstLaunch(step))

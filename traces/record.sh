@@ -1,0 +1,67 @@
+#!/bin/bash
+# record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
+# PARTs: build, then any of cases, stalls (these need the GPU to themselves) and drivers. All of them by default.
+# Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+out=$(realpath -m "$1") && shift
+bin=${BIN:-$out/bin}
+timed='blocking-copy|counter-readback|managed-free-waits|reader-copies|scratch-free|stall|pageable|implicit-sync|unfinished'
+founding='free-after-owner|host-frees-device-heap|pinned-buffer-outlives|managed-free-waits|migrating-context'
+ulimit -c 0
+export LD_LIBRARY_PATH=$(dirname "$(command -v nvcc)")/../lib64:${LD_LIBRARY_PATH:-}
+export ARCH=${ARCH:-sm_90} here out bin
+
+# Prints, for each program to build, its source, its flags and its path.
+targets() {
+  for source in "$here"/cases/*.cu; do
+    name=$(basename "$source" .cu) flags=$(sed -n 's|^// nvcc flags:||p' "$source")
+    for variant in '' $(grep -q FIXED "$source" && echo .fixed); do
+      printf '%s\0' "$source" "$flags ${variant:+-DFIXED}" "$bin/cases/$name$variant"
+      printf '%s\0' "$source" "-cudart shared ${variant:+-DFIXED}" "$bin/cases/shared/$name$variant"
+    done
+  done
+  printf '%s\0' "$bin/examples.cu" "-I$here/rules -ldl" "$bin/examples"
+  printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
+  printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
+  printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
+}
+
+build() {
+  mkdir -p "$bin"/cases/{shared,stripped}
+  node "$here/rules/examples.js" >"$bin/examples.cu"
+  nvcc -arch="$ARCH" -cubin "$here/programs/kernels.cu" -o "$bin/kernels.cubin"
+  targets | xargs -0 -n 3 -P "$(nproc)" sh -c 'nvcc -std=c++17 -arch=$ARCH -g "$0" $1 -o "$2" -lcuda'
+  for name in $(ls "$bin/cases" | grep -E "$founding"); do strip -o "$bin/cases/stripped/$name" "$bin/cases/$name"; done
+}
+
+# record NAME [OPTION...] -- COMMAND...: the faulty programs may crash, so their status is not ours.
+record() {
+  mkdir -p "$(dirname "$out/$1")"
+  (cd "$bin" && node "$here/../bin/cutrace.js" record --anonymize -o "$out/$1.cutrace" "${@:2}") >"$out/$1.log" 2>&1 || true
+}
+export -f record
+
+# Prints the arguments of `record` for each case and each rule's example.
+runs() {
+  (cd "$bin" && find cases -type f | sort) | while read -r name; do echo "$name -- ./$name"; done
+  "$bin/examples" | grep -v managed-device-mismatch | while read -r name; do echo "rules/$name -- ./examples $name"; done
+}
+
+cases() { runs | grep -Ev "$timed" | xargs -L 1 -P 4 bash -c 'record "$@"' -; }
+
+stalls() {
+  runs | grep -E "$timed" | xargs -L 1 bash -c 'record "$@"' -
+  record programs/blocking -- ./blocking
+  record programs/hang-behind-free --hang-timeout 1 -- ./hang-behind-free
+  record programs/torch_stalls -- python "$here/programs/torch_stalls.py"
+  for place in inside outside; do record "programs/torch_gate.$place" -- python "$here/programs/torch_gate.py" $place & done
+  wait
+}
+
+drivers() {
+  record drivers/free-managed-580 -- ./free-managed
+  record drivers/free-managed-595 --driver "$SECOND_DRIVER" -- ./free-managed
+}
+
+for part in ${@:-build cases stalls drivers}; do $part; done
