@@ -45,7 +45,8 @@ COLD void *entry_link(EntryPoint *entry) {
   if (!function) return NULL;
   module_pin(&provider);
   entry->depends_on_caller = entry->runtime && runtime_is_local(entry, version);
-  return entry->linked = function;
+  entry->linked = function;
+  return function;
 }
 
 // Python packages bring renamed copies of the runtime, and a copy knows only the kernels that were registered with it.

@@ -26,7 +26,8 @@ static const Route *find_or_add(Route wanted) {
   Route *route = &routes[route_count++];
   *route = wanted;
   route->next = entry->routes;
-  return entry->routes = route;
+  entry->routes = route;
+  return route;
 }
 
 void *route_to(EntryPoint *entry, Target target, const void *requester) {
@@ -36,8 +37,9 @@ void *route_to(EntryPoint *entry, Target target, const void *requester) {
     if (module_is_driver(&module)) return target.function;
     forwarder = elf_function(&module, entry->symbol, NULL);
   }
+  void *wrapper = forwarder ? (void *)route_forward : entry->wrapper;
   recorder_lock();
-  const Route *route = find_or_add((Route){forwarder ? route_forward : entry->wrapper, target, entry, forwarder, NULL});
+  const Route *route = find_or_add((Route){wrapper, target, entry, forwarder, NULL});
   recorder_unlock();
   if (route) return route_thunks[route - routes];
   if (thread_current()) define_loss("the program looked up more CUDA functions than the recorder can follow");
