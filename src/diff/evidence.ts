@@ -124,7 +124,7 @@ function undefinedBy(violation: Violation): string | undefined {
       return `uses ${resource.lostWithContext ? `a destroyed context's` : 'a destroyed'} ${nounOf(resource)}`;
     }
     case 'dead-context':
-      return violation.outcome === 'undefined' ? 'names a destroyed context' : undefined;
+      return violation.named && violation.context.kind !== 'primary' ? 'names a destroyed context' : undefined;
     case 'dead-memory': {
       const { allocation, use } = violation;
       const end = allocation.lostWithContext ? 'died with its context' : 'was already freed';

@@ -1,8 +1,7 @@
 /** Compares one process across the runs of both sides. */
 import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
-import type { Trace } from '../trace/process.js';
 import { type Both, both, type Change, type Entry, sideOf, sides } from './changes.js';
-import { allEqual, distinct, least, sum } from './collections.js';
+import { allEqual, least } from './collections.js';
 import { compareCalls } from './compare.js';
 import { Digest } from './digest.js';
 import { centresOf, divergenceOf } from './divergence.js';
@@ -11,18 +10,14 @@ import { Evidence } from './evidence.js';
 import { fold, outerName } from './fold.js';
 import { noiseTest } from './noise.js';
 import { Plan } from './plan.js';
+import { remarksOn } from './remarks.js';
 import type { DivergenceRow } from './report-types.js';
+import type { Member } from './runs.js';
 import type { Selection } from './selection.js';
 import type { Survey } from './survey.js';
 import { Shelf } from './tape.js';
 import { type Shift, shiftsOf } from './timing.js';
 import { entryOf, kindOf, lineOf } from './wording.js';
-
-/** A process, and the run that it is of. */
-export interface Member {
-  readonly survey: Survey;
-  readonly trace: Trace;
-}
 
 /** One process in each run that has it. Calls are shown from the first of each side. */
 export type Lineup = Both<readonly [Member, ...Member[]]>;
@@ -33,14 +28,17 @@ export interface ProcessDiffOptions {
   readonly onProgress: (survey: Survey, fraction: number) => void;
 }
 
-/** An entry about time, with how much of it is at stake. */
-export type TimedEntry = Entry & { readonly gainNs: number };
+export interface TimedEntry extends Pick<Shift, 'gainNs' | 'proven'> {
+  readonly entry: Entry;
+}
 
 export interface ProcessDiff {
   readonly entries: readonly Entry[];
   readonly timed: readonly TimedEntry[];
   readonly divergence: readonly DivergenceRow[];
   readonly checks: ReadonlyMap<Survey, ProcessResult>;
+  /** By process id, the index from which its calls are past the end of the other side's trace. */
+  readonly horizons: ReadonlyMap<string, number>;
   readonly remarks: readonly string[];
   readonly ignored: number;
   readonly noise: number;
@@ -80,6 +78,7 @@ export function diffProcess(lineup: Lineup, options: ProcessDiffOptions): Proces
     timed: shifts.flatMap((shift) => timedEntryOf(shift, evidence) ?? []),
     divergence: first ? divergenceOf(first, evidence) : [],
     checks,
+    horizons: horizonsOf(unreached, surveys),
     remarks: remarksOn(plan, runs),
     ignored:
       admitted.length === reached.length ? 0 : Math.max(0, fold(reached, processes, runs).length - folded.length),
@@ -105,6 +104,18 @@ function measure(plan: Plan, lineup: Lineup, { settings, onProgress }: ProcessDi
   }
 }
 
+function horizonsOf(unreached: readonly Change[], surveys: Both<Survey>): Map<string, number> {
+  return new Map(
+    sides.flatMap((side) => {
+      const first = least(
+        unreached.flatMap((change) => change[side]?.index ?? []),
+        Number,
+      );
+      return first === undefined ? [] : [[surveys[side].process.info.id, first]];
+    }),
+  );
+}
+
 /** The runs agree up to their first change, so its index is the least on whichever side one looks. */
 function progressOf(change: Change, surveys: Both<Survey>): number {
   const indices = sides.map((side) => change[side]?.index ?? change.instead ?? Number.POSITIVE_INFINITY);
@@ -127,7 +138,7 @@ function withEnding(entries: readonly Entry[], lineup: Lineup, unreached: readon
 }
 
 function timedEntryOf(shift: Shift, evidence: Both<Evidence>): TimedEntry | undefined {
-  const { kind, predicate, count, gainNs, allLaunches } = shift;
+  const { kind, predicate, count, gainNs, proven, allLaunches } = shift;
   const [a, b] = sides.map((side) => {
     const exhibit = evidence[side].exhibit(shift.calls[side]);
     return exhibit && evidence[side].report(exhibit.call);
@@ -135,29 +146,5 @@ function timedEntryOf(shift: Shift, evidence: Both<Evidence>): TimedEntry | unde
   if (!a || !b) return undefined;
   const message = `${allLaunches ? 'kernel launches' : (b.via ?? b.function)} ${predicate}`;
   const key = [kind, shift.slower, ...(allLaunches ? [] : [b.function, lineOf(b)])].join('\n');
-  return { key, kind, function: b.function, message, count, gainNs, a, b };
+  return { entry: { key, kind, function: b.function, message, count, a, b }, gainNs, proven };
 }
-
-function remarksOn(plan: Plan, runs: Both<number>): string[] {
-  const remarks = plan.driverOnly
-    ? ["Only some runs have a shared runtime, so only the driver's calls were compared."]
-    : [];
-  if (plan.treatments.some(({ slack }) => slack === 'autotuning')) {
-    remarks.push('A library chose kernels by timing them. Which it chose, and how it launched them, was not compared.');
-  }
-  for (const [slack, why] of Object.entries(reasons)) {
-    const places = plan.treatments.filter((each) => each.slack === slack).map(({ place }) => place);
-    const total = (name: string, run: number) =>
-      sum(places, (place) => (place.name === name && place.counts[run]) || 0);
-    const names = distinct(places.filter(({ sample }) => !sample.first.parent).map(({ name }) => name));
-    const varying = names.filter((name) => total(name, runs.a) !== total(name, runs.b));
-    if (varying.length > 0) remarks.push(`The number of ${varying.join(', ')} calls differs, ${why}.`);
-  }
-  return remarks;
-}
-
-const reasons = {
-  pool: 'as pools of events and pinned memory grow with timing',
-  'polling loop': 'as polling loops turned more or less often',
-  'thread set-up': 'as more or fewer threads shared the same work',
-};

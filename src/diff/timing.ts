@@ -44,7 +44,10 @@ export interface Shift {
   readonly count: number;
   /** The indices of the calls to show. */
   readonly calls: Both<number>;
+  /** How much time is at stake. */
   readonly gainNs: number;
+  /** False for timing that could not be tested, for want of runs. */
+  readonly proven: boolean;
 }
 
 export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] {
@@ -78,7 +81,8 @@ function timeInWaits({ treatments }: Plan, { durations }: Digest): number {
 function shift(kind: Shift['kind'], { durations }: Site, slower: Side, predicate: string): Shift {
   const totals = both((side) => mean(durations[side].map(({ totalNs }) => totalNs)));
   const calls = both((side) => durations[side][0]?.first ?? 0);
-  return { kind, slower, predicate, calls, count: durations.b[0]?.count ?? 0, gainNs: Math.abs(totals.b - totals.a) };
+  const count = durations.b[0]?.count ?? 0;
+  return { kind, slower, predicate, calls, count, gainNs: Math.abs(totals.b - totals.a), proven: true };
 }
 
 function typicalNs(runs: readonly Durations[]): number {
@@ -135,5 +139,7 @@ function timingAt(site: Site, tests: number, totalNs: number): Shift | undefined
   const least = EFFECTS[testable ? 'tested' : found.count < HABIT ? 'remarkOnFewCalls' : 'remark'];
   const gainNs = Math.abs(b - a) * found.count;
   if (factor < least.factor || gainNs < Math.max(LEAST_GAIN_NS, least.share * totalNs)) return undefined;
-  return !testable || welch(logs.a, logs.b) <= SIGNIFICANCE / tests ? { ...found, gainNs } : undefined;
+  return !testable || welch(logs.a, logs.b) <= SIGNIFICANCE / tests
+    ? { ...found, gainNs, proven: testable }
+    : undefined;
 }

@@ -41,8 +41,9 @@ export function entryOf(change: Change, evidence: Both<Evidence>): Entry | undef
   const call = calls.b ?? calls.a;
   if (!call) return undefined;
   const contrasts = contrastsOf(exhibits, evidence, change.type === 'outputs');
+  const isAlwaysWrong = kindOf(change) === 'result' && exhibits.a?.misuse !== undefined;
+  const misuse = isAlwaysWrong ? exhibits.b?.misuse : undefined;
   const message = messageOf(change, call, calls, contrasts, exhibits);
-  const misuse = kindOf(change) === 'result' ? (exhibits.b?.misuse ?? exhibits.a?.misuse) : undefined;
   const gist = change.type === 'arguments' ? [subjectOf(call), ...contrasts.map(({ name }) => name)] : [message];
   return {
     key: [change.type, lineOf(call), ...gist].join('\n'),

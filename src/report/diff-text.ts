@@ -77,21 +77,19 @@ function differenceLines({ differences }: DiffResult, options: DiffTextOptions):
 }
 
 function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
-  const { kind, message, count, ranks, undefinedBehaviour, a, b } = difference;
+  const { kind, message, count, ranks, a, b } = difference;
   const extent = [
     count > 1 && counted(count, 'time'),
     ranks && `${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`,
   ];
   const suffix = extent.some(Boolean) ? ` (${extent.filter(Boolean).join(', ')})` : '';
   const [call, sources] = b ? [b, options.sources] : [a, options.sourcesOfA];
-  const blame = `undefined behaviour: this call ${undefinedBehaviour}. The program was wrong in both runs, which only show it differently.`;
   const calls = options.verbose ? [a && ['A: ', formatCall(a)], b && ['B: ', formatCall(b)]] : [];
   return [
     ...hanging(`${kind}: `, message + suffix, (label) => bold(kindColours[kind](label))),
     ...indent([
       ...(call ? excerpt(call, sources, b ? '' : ' in A') : []),
       ...calls.flatMap((line) => (line ? [[blue('  = '), line]] : [])),
-      ...(undefinedBehaviour ? hanging('  = ', blame, blue) : []),
     ]),
   ];
 }
@@ -175,5 +173,5 @@ export function formatDiffScope({ a, b, sameKernelModule }: DiffSummary): string
         ? 'Both ran on the same kernel module version.'
         : 'They ran on different kernel modules.';
   const timing = a.runs > 1 && b.runs > 1 ? '' : ' Timing counts only with several runs a side.';
-  return `Compared ${sideWords(a, 'A')} with ${sideWords(b, 'B')}. Computed values and GPU time were not compared. ${module}${timing}`;
+  return `Compared ${sideWords(a, 'A')} with ${sideWords(b, 'B')}. Computed values, GPU time and the number of queries were not compared. ${module}${timing}`;
 }
