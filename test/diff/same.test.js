@@ -1,0 +1,172 @@
+// What differs between equal runs, each beside the nearest change that does count.
+import test from 'ava';
+import { compare, launch, library, MS, spawn, told } from './runs.js';
+
+const NOT_READY = 'CUDA_ERROR_NOT_READY';
+
+test('another version of a function is the same function', async (t) => {
+  const result = await compare((main, isB) => {
+    main.call(isB ? 'cuCtxSynchronize_v2' : 'cuCtxSynchronize', {}, { site: 'main.cu:5' });
+    main.call(isB ? 'cuCtxCreate_v4' : 'cuCtxCreate_v2', { flags: 4 }, { site: 'main.cu:6' });
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('a renamed function, and a binary that is stripped or rebuilt, make the same calls', async (t) => {
+  for (const siteInB of [(line) => `other.cu:${line} renamed`, (line) => ({ offset: 0x9000 + 7 * line })]) {
+    const result = await compare((main, isB) => {
+      const at = (line) => ({ site: isB ? siteInB(line) : `main.cu:${line} work` });
+      const buffers = [5, 6].map((line) => main.call('cuMemAlloc', { bytesize: 512 }, at(line)).dptr);
+      launch(main, `_ZN40_GLOBAL__N__${isB ? '1234abcd' : '9876fedc'}_7_main_cu_5fe1a2b34stepEPf`, {
+        ...at(7),
+        pointers: buffers,
+      });
+      for (const dptr of buffers) main.call('cuMemFree', { dptr }, at(8));
+    });
+    t.deepEqual(told(result), []);
+  }
+});
+
+test('free memory, elapsed time, versions and the slot of a device are not results', async (t) => {
+  const result = await compare((main, isB) => {
+    const [hStart, hEnd] = [0, 1].map(() => main.call('cuEventCreate').phEvent);
+    main.call('cuMemGetInfo', { free: isB ? 100 : 200, total: 1000 });
+    main.call('cuEventElapsedTime', { pMilliseconds: isB ? 1.5 : 2.5, hStart, hEnd });
+    main.call('cuDriverGetVersion', { driverVersion: isB ? 13020 : 13000 });
+    main.call('cuDeviceGetAttribute', { attrib: 33, pi: isB ? 4 : 5 });
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('a temporary file may have any name, and another file may not', async (t) => {
+  const loading = (names) => (main, isB) =>
+    main.call('cuModuleLoad', { fname: names[Number(isB)] }, { site: 'main.cu:5' });
+  t.deepEqual(told(await compare(loading(['/tmp/tmpk2j4.cubin', '/tmp/tmp9x_a.cubin']))), []);
+  t.deepEqual(told(await compare(loading(['/a/fast.cubin', '/b/fast.cubin']))), []);
+  t.deepEqual(told(await compare(loading(['fast.cubin', 'safe.cubin']))), [
+    'calls 5 cuModuleLoad has other arguments: fname is fast.cubin in A and safe.cubin in B',
+  ]);
+});
+
+test("a structure's padding may hold any stale pointer", async (t) => {
+  const result = await compare((main, isB) => {
+    const buffers = [5, 6].map((line) => main.call('cuMemAlloc', { bytesize: 512 }, { site: `main.cu:${line}` }).dptr);
+    const kernel = { name: 'step', paramOffsets: [0], paramSizes: [16] };
+    launch(main, 'step', { site: 'main.cu:7', kernel, pointers: [buffers[0], buffers[Number(isB)]] });
+  });
+  t.deepEqual(told(result), []);
+});
+
+test("a caching allocator's blocks may lie anywhere", async (t) => {
+  const result = await compare((main, isB) => {
+    const segments = [0, 1].map(
+      () => main.call('cuMemAlloc', { bytesize: 1 << 21 }, { site: library('grow', 3) }).dptr,
+    );
+    const block = isB ? segments[0] : segments[1] + 512;
+    main.call('cuMemsetD8Async', { dstDevice: block, N: 16 }, { site: library('zero', 4) });
+    launch(main, 'add', { site: library('add', 5), pointers: [block] });
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('whichever thread comes first may initialise, and a collector may run anywhere', async (t) => {
+  const result = await compare((main, isB) => {
+    const backward = spawn(main, library(['bind', 'engine']));
+    const [thread, site] = isB ? [backward, library(['load', 'engine'])] : [main, library('load', 3)];
+    const { module } = thread.call('cuModuleLoadData', {}, { site });
+    for (let step = 0; step < 4; step++) {
+      launch(main, 'forward', { site: library('forward', 5) });
+      if (step === (isB ? 1 : 3)) main.call('cuModuleUnload', { hmod: module }, { site: library('collect', 5 + step) });
+      launch(backward, 'backward', { site: library(['backward', 'engine']) });
+    }
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('a polling loop may turn any number of times, with what it does meanwhile', async (t) => {
+  const polling = (copiesAfterwards) => (main, isB) => {
+    const { dptr } = main.call('cuMemAlloc', { bytesize: 8 }, { site: 'main.cu:4' });
+    const copy = (line) =>
+      main.call('cuMemcpyDtoHAsync', { srcDevice: dptr, ByteCount: 8 }, { site: `main.cu:${line}` });
+    for (let turn = 0; turn < (isB ? 9 : 2); turn++) {
+      main.call('cuStreamQuery', {}, { site: 'main.cu:5', result: NOT_READY });
+      copy(6);
+    }
+    main.call('cuStreamQuery', {}, { site: 'main.cu:5' });
+    if (isB && copiesAfterwards) copy(7);
+  };
+  const same = await compare(polling(false));
+  t.deepEqual(told(same), []);
+  t.regex(same.remarks[0], /cuMemcpyDtoHAsync calls differs, as polling loops/);
+  t.like(await compare(polling(true)), { differences: [{ kind: 'calls', function: 'cuMemcpyDtoHAsync' }] });
+});
+
+test("a library's pool of events may grow, but not without bound", async (t) => {
+  const growing = (eventsInB) => (main, isB) => {
+    for (let made = 0; made < (isB ? eventsInB : 3); made++)
+      main.call('cuEventCreate', {}, { site: library('borrow', 4) });
+  };
+  t.deepEqual(told(await compare(growing(20))), []);
+  t.deepEqual(told(await compare(growing(200), { only: ['calls'] })), ['calls 4 cuEventCreate is added in B x197']);
+});
+
+test('more workers may share the same work, but not do more of it', async (t) => {
+  const pool = (tasksOf) => (main, isB) => {
+    const workers = Array.from({ length: isB ? 4 : 2 }, () => spawn(main, 'main.cu:10 worker'));
+    for (const worker of workers) worker.call('cuStreamCreate', {}, { site: 'main.cu:11 worker' });
+    for (let task = 0; task < tasksOf(workers); task++) {
+      launch(workers[task % workers.length], 'task', { site: 'main.cu:12 worker' });
+    }
+  };
+  t.deepEqual(told(await compare(pool(() => 12))), []);
+  t.true(
+    told(await compare(pool(({ length }) => 3 * length))).includes('calls 12 cuLaunchKernel of task is added in B x6'),
+  );
+});
+
+/** Times two kernels, and launches one of them three times. `lineOfReading` is where the time is read. */
+function tuning(lineOfReading) {
+  return (main, isB) => {
+    const [hStart, hEnd] = [0, 1].map(() => main.call('cuEventCreate', {}, { site: library('timer', 4) }).phEvent);
+    for (const candidate of ['tiled', 'split']) {
+      main.call('cuEventRecord', { hEvent: hStart }, { site: library(['start', 'tune'], 4) });
+      launch(main, candidate, { site: library(['trial', 'tune'], 4) });
+      main.call('cuEventRecord', { hEvent: hEnd }, { site: library(['stop', 'tune'], 4) });
+      main.call('cuEventElapsedTime', { hStart, hEnd }, { site: library(['read', 'tune'], lineOfReading) });
+    }
+    for (let step = 0; step < 3; step++) launch(main, isB ? 'split' : 'tiled', { site: library('gemm', 8) });
+  };
+}
+
+test("a library's autotuning may choose other kernels, but a script that measures its own gets no such leave", async (t) => {
+  const tuned = await compare(tuning(4));
+  t.deepEqual(told(tuned), []);
+  t.regex(tuned.remarks[0], /chose kernels by timing them/);
+  t.deepEqual(told(await compare(tuning(5))), ['calls 8 cuLaunchKernel launches tiled in A, but split in B x3']);
+});
+
+test('a static and a shared runtime are compared by their driver calls', async (t) => {
+  const result = await compare((main, isB) => {
+    const allocate = () => main.call('cuMemAlloc', { bytesize: 64 }, { site: 'main.cu:5', byRuntime: true });
+    if (isB) main.call('cudaMalloc', { size: 64 }, { site: 'main.cu:5', nested: allocate });
+    else allocate();
+  });
+  t.deepEqual(told(result), []);
+  t.regex(result.remarks[0], /only the driver's calls were compared/);
+});
+
+test('a stall that is just over the threshold in one run and just under in the other is no difference', async (t) => {
+  const result = await compare((main, isB) => {
+    const { dptr } = main.call('cuMemAlloc', { bytesize: 64 }, { site: 'main.cu:4' });
+    launch(main, 'long', { site: 'main.cu:5' });
+    main.call('cuMemFree', { dptr }, { site: 'main.cu:6', duration: (isB ? 25 : 15) * MS });
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('a call that a normal exit interrupts is no crash', async (t) => {
+  const result = await compare((main, isB) => {
+    spawn(main, 'main.cu:9 watch').call('cuCtxSynchronize', {}, { site: 'main.cu:10 watch', returns: !isB });
+  });
+  t.deepEqual(told(result), []);
+});
