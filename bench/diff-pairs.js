@@ -34,7 +34,11 @@ async function scoreSame(folders) {
   for (const [a, b] of pairs) {
     const { differences, summary } = await compare(a, b);
     if (differences.length === 0 && summary.complete) equal++;
-    else miss(`${a} against ${b}${summary.complete ? '' : ' (incomplete)'}`, differences.map(({ message }) => message));
+    else
+      miss(
+        `${a} against ${b}${summary.complete ? '' : ' (incomplete)'}`,
+        differences.map(({ message }) => message),
+      );
   }
   const programs = [...runs.values()].filter(({ length }) => length > 1).length;
   console.log(`${equal} of ${pairs.length} pairs of runs of ${programs} programs have no difference`);
@@ -42,13 +46,18 @@ async function scoreSame(folders) {
 
 /** A case prints its name, a call and the result, which is missing if the call crashed, and then how it died, if it did. */
 function printedIn(folder, name) {
-  const rows = readFileSync(join(folder, `${name}.out`), 'utf8').split('\n').filter(Boolean).map((line) => line.split('\t'));
+  const rows = readFileSync(join(folder, `${name}.out`), 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split('\t'));
   const calls = rows.map(([, text, result]) => ({ name: functionOf(text), result })).filter((call) => call.name);
   return { calls, died: rows.some(([, text]) => text === '(the process)') };
 }
 
 async function scoreDrivers(old, current) {
-  const names = tracesIn(old).filter((file) => existsSync(join(current, file))).map((file) => file.replace('.cutrace', ''));
+  const names = tracesIn(old)
+    .filter((file) => existsSync(join(current, file)))
+    .map((file) => file.replace('.cutrace', ''));
   let [right, changed] = [0, 0];
   for (const name of names) {
     const [a, b] = [old, current].map((folder) => printedIn(folder, name));
@@ -64,7 +73,11 @@ async function scoreDrivers(old, current) {
     const wanted = spell(expected.map((call) => call.name));
     changed += expected.length;
     if (spell(found) === wanted && (a.died === b.died || results.length > 0)) right++;
-    else miss(`${name}: the printed results differ for ${wanted}`, results.map(({ message }) => message));
+    else
+      miss(
+        `${name}: the printed results differ for ${wanted}`,
+        results.map(({ message }) => message),
+      );
   }
   console.log(`${right} of ${names.length} cases are right; ${changed} printed results differ`);
 }

@@ -43,18 +43,40 @@ function build(path, base, { extra = () => false, bytes = () => 65_536 }) {
     const kernel = { name: `kernel${at}`, paramOffsets: [0, 8], paramSizes: [8, 8] };
     const [forward, back] = ['forward', 'backward'].map((name) => `train.cu:${10 + at} ${name}`);
     const pointers = buffers.slice(at, at + 2);
-    return { pointers, copy: { site: forward }, ahead: { site: forward, kernel, pointers }, back: { site: back, kernel, pointers } };
+    return {
+      pointers,
+      copy: { site: forward },
+      ahead: { site: forward, kernel, pointers },
+      back: { site: back, kernel, pointers },
+    };
   });
-  const launch = { f: base + 0x300, gridDimX: 8, gridDimY: 1, gridDimZ: 1, blockDimX: 32, blockDimY: 1, blockDimZ: 1, hStream };
+  const launch = {
+    f: base + 0x300,
+    gridDimX: 8,
+    gridDimY: 1,
+    gridDimZ: 1,
+    blockDimX: 32,
+    blockDimY: 1,
+    blockDimZ: 1,
+    hStream,
+  };
   const hEvent = main.call('cuEventCreate', { phEvent: base + 0x400 }).phEvent;
   for (let step = 0; step < STEPS; step++) {
     for (const [at, { pointers, copy, ahead }] of layers.entries()) {
       main.call('cuLaunchKernel', launch, ahead);
       if (at === step % 32 && extra(step)) main.call('cuStreamSynchronize', { hStream }, { site: 'train.cu:60 step' });
-      main.call('cuMemcpyDtoDAsync', { dstDevice: pointers[1], srcDevice: pointers[0], ByteCount: bytes(step, at), hStream }, copy);
+      main.call(
+        'cuMemcpyDtoDAsync',
+        { dstDevice: pointers[1], srcDevice: pointers[0], ByteCount: bytes(step, at), hStream },
+        copy,
+      );
     }
     for (const { back } of layers) backward.call('cuLaunchKernel', launch, back);
-    const { dptr } = main.call('cuMemAllocAsync', { bytesize: 4096, hStream, dptr: base + (64 << 20) }, { site: 'train.cu:50 step' });
+    const { dptr } = main.call(
+      'cuMemAllocAsync',
+      { bytesize: 4096, hStream, dptr: base + (64 << 20) },
+      { site: 'train.cu:50 step' },
+    );
     main.call('cuMemFreeAsync', { dptr, hStream }, { site: 'train.cu:51 step' });
     main.call('cuEventRecord', { hEvent, hStream }, { site: 'train.cu:52 step' });
     main.call('cuStreamSynchronize', { hStream }, { site: 'train.cu:60 step' });
@@ -67,7 +89,9 @@ function run(folder, ...args) {
   const hook = `import { writeFileSync } from 'node:fs';
     process.on('exit', () => writeFileSync(${JSON.stringify(path)}, JSON.stringify(process.resourceUsage())));`;
   const node = ['--import', `data:text/javascript,${encodeURIComponent(hook)}`, CUTRACE];
-  const { stdout, stderr, status } = spawnSync(process.execPath, [...node, ...args, '--format', 'json'], { maxBuffer: 1 << 28 });
+  const { stdout, stderr, status } = spawnSync(process.execPath, [...node, ...args, '--format', 'json'], {
+    maxBuffer: 1 << 28,
+  });
   if (status !== 0 && status !== 1) throw new Error(`cutrace ${args[0]} failed: ${stderr}`);
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(readFileSync(path, 'utf8'));
   return { seconds: (userCPUTime + systemCPUTime) / 1e6, mebibytes: maxRSS / 1024, result: JSON.parse(stdout) };

@@ -3,7 +3,7 @@ import { isQuery } from '../../dist/api/names.js';
 import { driverOf, replay } from './tally.js';
 
 /** The function whose result a case prints, given the printed text; undefined where that is a comparison. */
-function functionOf(text) {
+export function functionOf(text) {
   if (text.startsWith('launch(')) return 'cuLaunchKernel';
   if (text.startsWith('end(')) return 'cuStreamEndCapture';
   return /^cu\w+(?=\()/.exec(text)?.[0];

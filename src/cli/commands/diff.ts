@@ -4,7 +4,7 @@ import { Subcommand } from '../subcommand.js';
 
 export const diffCommand = new Subcommand({
   name: 'diff',
-  summary: 'Compare what two runs did, as on two drivers',
+  summary: 'compare what two runs did, as on two drivers',
   description:
     'Compare the results, findings, waits and calls of two runs, regardless of addresses and scheduling. A folder of ' +
     'repeated recordings for each side sets noise aside and compares timing too. Exits 0 for the same behaviour, ' +
