@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/fork.h"
+#include "base/hash.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/wire.h"
@@ -25,17 +26,6 @@ typedef struct Text {
 static const Text *_Atomic buckets[BUCKETS];
 static uint32_t last_id;
 static size_t memory_used;
-
-static uint64_t hash_bytes(const char *bytes, size_t size) {
-  uint64_t hash = size;
-  for (size_t done = 0; done < size; done += sizeof hash) {
-    uint64_t word = 0;
-    memcpy(&word, bytes + done, size - done < sizeof word ? size - done : sizeof word);
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    hash ^= hash >> 32;
-  }
-  return hash;
-}
 
 static uint32_t find(uint64_t hash, const char *bytes, size_t size) {
   for (const Text *text = buckets[hash % BUCKETS]; text; text = text->next) {
@@ -64,7 +54,7 @@ static uint32_t define(uint64_t hash, const char *bytes, size_t size) {
 
 uint32_t text_intern(const char *bytes, size_t size) {
   if (size > MAX_TEXT_SIZE) size = MAX_TEXT_SIZE;
-  uint64_t hash = hash_bytes(bytes, size);
+  uint64_t hash = hash_bytes(0, bytes, size);
   uint32_t id = find(hash, bytes, size);
   if (id) return id;
   recorder_lock();
