@@ -1,0 +1,75 @@
+// How fast `check` is, and how it grows.
+//
+//   node bench/check.js [speed] [growth] [ranks] [huge] [TRACE...]
+//
+// Every measurement is a process of its own, and the contenders take turns. Times are medians of CPU time, all threads
+// counted, except between ranks, where they are wall time. `huge` checks 50 million calls and is left out by default.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { liveAllocations, manyStreams, ranks, training } from './check/workloads.js';
+
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const MEASURE = fileURLToPath(new URL('check/measure.js', import.meta.url));
+const FOLDER = join(tmpdir(), 'cutrace-bench-check');
+
+/** Making a trace takes far longer than checking it, so they are kept between runs. */
+function traceOf(workload, ...args) {
+  const path = join(FOLDER, `${[workload.name, ...args].join('-')}.cutrace`);
+  mkdirSync(FOLDER, { recursive: true });
+  if (!existsSync(path)) workload(...args).pack(path);
+  return path;
+}
+
+/** Gives the median measurement of each `[mode, trace]`. */
+function race(contenders, by = 'cpuMs', rounds = ROUNDS) {
+  const once = (args) => JSON.parse(execFileSync(process.execPath, [MEASURE, ...args], { encoding: 'utf8' }));
+  const results = Array.from({ length: rounds }, () => contenders.map(once));
+  return contenders.map((_, at) => results.map((round) => round[at]).sort((a, b) => a[by] - b[by])[rounds >> 1]);
+}
+
+const perCall = ({ cpuMs, calls }) => Math.round((cpuMs * 1e6) / calls);
+const describe = (run) =>
+  `${run.calls} calls, ${perCall(run)} ns each, ${Math.round(run.peakMiB)} MiB, ${run.alarms} alarms`;
+
+function speed(title, path) {
+  const [checked, parsed] = race([
+    ['check', path],
+    ['json', path],
+  ]);
+  const ratio = (perCall(parsed) / perCall(checked)).toFixed(2);
+  console.log(`${title}: ${describe(checked)}; JSON.parse ${perCall(parsed)} ns; check is ${ratio} times as fast`);
+}
+
+const parts = {
+  speed: () => speed('training', traceOf(training, 10e6)),
+  growth() {
+    for (const [workload, calls] of [
+      [training, 10e6],
+      [liveAllocations, 4e6],
+      [manyStreams, 3e6],
+    ]) {
+      const [small, large] = race([calls / 10, calls].map((count) => ['check', traceOf(workload, count)]));
+      console.log(
+        `${workload.name}: ${describe(large)}; ${(large.cpuMs / small.cpuMs).toFixed(1)} times a tenth of it`,
+      );
+    }
+  },
+  ranks() {
+    const path = traceOf(ranks, 1e6, 8);
+    const [parallel, serial] = race(
+      ['check', 'serial'].map((mode) => [mode, path]),
+      'wallMs',
+    );
+    console.log(`8 ranks: ${Math.round(parallel.wallMs)} ms in parallel, ${Math.round(serial.wallMs)} ms in turn`);
+  },
+  huge: () => console.log(`huge: ${describe(race([['check', traceOf(training, 50e6)]], 'cpuMs', 1)[0])}`),
+};
+
+const chosen = process.argv.slice(2);
+for (const part of chosen.length > 0 ? chosen : ['speed', 'growth', 'ranks']) {
+  if (Object.hasOwn(parts, part)) parts[part]();
+  else speed(part, part);
+}

@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import test from 'ava';
+
+/** A file may import from its own layer and from those before it. */
+const LAYERS = [
+  'api',
+  'codegen',
+  'native',
+  'trace',
+  'symbols',
+  'record',
+  'replay/model',
+  'replay',
+  'config',
+  'diff',
+  'report',
+  'index.ts',
+  'cli',
+];
+
+const sources = readdirSync('src', { recursive: true })
+  .filter((path) => path.endsWith('.ts'))
+  .map((path) => ({ path, text: readFileSync(join('src', path), 'utf8') }));
+
+function layerOf(path) {
+  return LAYERS.findIndex((layer) => path === layer || path.startsWith(`${layer}/`));
+}
+
+function importsOf({ path, text }) {
+  const specifiers = [...text.matchAll(/(?:from |import\()'(\.[^']*)'/g)].map(([, specifier]) => specifier);
+  return specifiers.map((specifier) => relative('.', join(dirname(path), specifier)).replace(/\.js$/, '.ts'));
+}
+
+function offenders(isWrong) {
+  return sources.flatMap((file) =>
+    importsOf(file)
+      .filter((target) => isWrong(file.path, target))
+      .map((target) => `${file.path} imports ${target}`),
+  );
+}
+
+test('every file is in a layer', (t) => {
+  t.deepEqual(
+    sources.map(({ path }) => path).filter((path) => layerOf(path) < 0),
+    [],
+  );
+});
+
+test('imports point one way', (t) => {
+  t.true(sources.flatMap(importsOf).length > 500);
+  t.deepEqual(
+    offenders((from, to) => layerOf(to) > layerOf(from)),
+    [],
+  );
+});
+
+test('rules do not reach into the engine that runs them', (t) => {
+  const engine = /^replay\/(check|check-process|panel|merge|parallel|worker|model\/machine)\.ts$/;
+  t.deepEqual(
+    offenders((from, to) => from.startsWith('replay/rules/') && engine.test(to)),
+    [],
+  );
+});
+
+test('only src/trace knows the file format', (t) => {
+  // Others ask the raw layout for its file extension, and have a raw header note how a process ended.
+  const format = /^trace\/(schema\.ts|packed\/|raw\/(?!layout|header))/;
+  t.deepEqual(
+    offenders((from, to) => !from.startsWith('trace/') && format.test(to)),
+    [],
+  );
+});
+
+test('only the command line prints or exits', (t) => {
+  const speaks = ({ path, text }) =>
+    !/^(cli|codegen)\//.test(path) && /\b(console\.\w+\(|process\.(stdout|stderr|exit)\b)/.test(text);
+  t.deepEqual(
+    sources.filter(speaks).map(({ path }) => path),
+    [],
+  );
+});
