@@ -11,6 +11,7 @@ import type { Step } from './step.js';
 export interface HandleParam {
   readonly slot: number;
   readonly type: TrackedType;
+  readonly isStream: boolean;
   readonly table: HandleTable;
   readonly role: Param['role'];
 }
@@ -20,14 +21,18 @@ export function handleParams(model: Model, fn: FunctionInfo, out: boolean): Hand
     if (isOut !== out || !isHandleType(type)) return [];
     // A node lives and dies with its graph in too many ways to follow, and stays a valid name in its executables.
     if (type === 'context' || type === 'greenContext' || type === 'handle' || type === 'graphNode') return [];
-    return [{ slot, type, table: model.handles[type], role }];
+    return [{ slot, type, isStream: type === 'stream', table: model.handles[type], role }];
   });
 }
 
 /** States that the handle must be alive. One that the model has never seen is adopted if the driver accepts it. */
-export function checkHandle(model: Model, step: Step, { slot, type, table }: HandleParam): Resource | undefined {
+export function checkHandle(
+  model: Model,
+  step: Step,
+  { slot, type, isStream, table }: HandleParam,
+): Resource | undefined {
   const handle = arg(step.call, slot);
-  if (handle === 0 || (type === 'stream' && handle <= PER_THREAD_STREAM)) return undefined;
+  if (handle === 0 || (isStream && handle <= PER_THREAD_STREAM)) return undefined;
   const resource = table.get(handle);
   if (resource && !model.isDead(step, resource)) return resource;
   // Kernels are also handed out by calls that are only counted, so a dead one's handle can come back unseen.
@@ -40,9 +45,9 @@ export function checkHandle(model: Model, step: Step, { slot, type, table }: Han
 }
 
 /** Follows a handle that a successful call returned, unless the function's own semantics already did. */
-export function followOutput(model: Model, step: Step, { slot, type, table, role }: HandleParam): void {
+export function followOutput(model: Model, step: Step, { slot, type, isStream, table, role }: HandleParam): void {
   const handle = arg(step.call, slot);
-  if (handle === 0 || (type === 'stream' && handle <= PER_THREAD_STREAM)) return;
+  if (handle === 0 || (isStream && handle <= PER_THREAD_STREAM)) return;
   const known = table.get(handle);
   if (known && (known === step.subject || (role !== 'created' && !known.ending))) return;
   model.adopt(step, type, handle, role === 'created' ? step.call : undefined);

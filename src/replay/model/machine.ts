@@ -15,6 +15,7 @@ interface Bound extends Required<Omit<Semantics, 'functions' | 'bind'>> {
   readonly enter: Handlers['enter'];
   readonly leave: Handlers['leave'];
   readonly inputs: readonly HandleParam[];
+  readonly destroyed: readonly HandleParam[];
   readonly outputs: readonly HandleParam[];
   readonly streamSlot: number;
 }
@@ -46,7 +47,7 @@ export class Machine {
     if (model.fault && !bound.survivesFault && (bound.needs !== 'driver' || step.subject?.context)) {
       model.checkFault(step, (step.subject?.context ?? step.home)?.device);
     }
-    if (step.succeeded) this.releaseInputs(step, bound);
+    if (bound.destroyed.length > 0 && step.succeeded) this.releaseInputs(step, bound);
     return step;
   }
 
@@ -54,7 +55,7 @@ export class Machine {
     const { model } = this;
     const { call } = step;
     if (call.fn.domain === 'runtime') return;
-    this.checkOverlaps(step);
+    if (model.lastEndingReturn > call.start || model.captures.lastChange) this.checkOverlaps(step);
     if (!step.succeeded) {
       this.followFailure(step);
       return;
@@ -82,6 +83,7 @@ export class Machine {
     if (known) return known;
     const semantics = semanticsOf(fn.name);
     const handlers = semantics?.bind?.(this.model, fn);
+    const inputs = handleParams(this.model, fn, false);
     const bound: Bound = {
       needs: semantics?.needs ?? 'driver',
       submits: semantics?.submits ?? false,
@@ -90,7 +92,8 @@ export class Machine {
       open: semantics ? (semantics.open ?? false) : true,
       enter: handlers?.enter,
       leave: handlers?.leave,
-      inputs: handleParams(this.model, fn, false),
+      inputs,
+      destroyed: inputs.filter(({ role }) => role === 'destroyed'),
       outputs: handleParams(this.model, fn, true),
       streamSlot: inputOf(fn, 'stream'),
     };
@@ -113,7 +116,7 @@ export class Machine {
     const { model } = this;
     for (const input of bound.inputs) {
       const resource = checkHandle(model, step, input);
-      if (input.type !== 'stream' || input.role === 'destroyed') step.subject ??= resource;
+      if (!input.isStream || input.role === 'destroyed') step.subject ??= resource;
     }
     if (bound.needs === 'context') checkCurrent(model, step);
     else if (bound.needs === 'stream') step.stream = resolveStream(model, step, arg(step.call, bound.streamSlot));
@@ -123,8 +126,8 @@ export class Machine {
   }
 
   private releaseInputs(step: Step, bound: Bound): void {
-    for (const { role, table, slot } of bound.inputs) {
-      const resource = role === 'destroyed' ? table.get(arg(step.call, slot)) : undefined;
+    for (const { table, slot } of bound.destroyed) {
+      const resource = table.get(arg(step.call, slot));
       if (resource) this.model.release(step, resource);
     }
   }

@@ -135,8 +135,8 @@ export class Memory {
         this.map.remove(old, allocation);
         return;
       }
-      if (old.ending && old.from < from) old.to = from;
-      else if (old.ending && old.to > to) old.from = to;
+      if (old.ending && old.from < from) this.map.shrink(old, old.from, from);
+      else if (old.ending && old.to > to) this.map.shrink(old, to, old.to);
       else this.map.remove(old);
     }
     this.map.insert(allocation);

@@ -1,4 +1,6 @@
 /** Finds accesses to the same bytes that nothing orders. */
+import type { Call } from '../../trace/call.js';
+import { isTrusted, mayEndRange } from './kernel-pointers.js';
 import type { Allocation } from './memory.js';
 import { precedes, type Stream, type Work } from './order.js';
 import type { Step } from './step.js';
@@ -27,61 +29,93 @@ export function useOf(kind: AccessKind, allocation: Allocation, from: number, to
   return { kind, allocation, from, to, pitch: 0, width: 0, maybeEnd };
 }
 
-/** One stream's latest accesses to one allocation, oldest first. */
+/** What one of a launch's pointers says. It may mark the end of a range rather than the start of one. */
+export function argumentUse(call: Call, allocation: Allocation, index: number): Use {
+  const address = call.items[index + 1] as number;
+  return useOf('argument', allocation, address, address + 1, mayEndRange(call, index, allocation.handle));
+}
+
+/** One stream's accesses to one allocation. */
 export interface Lane {
   readonly stream: Stream;
-  /** Kept apart because kernels are many and never race with each other. */
-  arguments: Access[];
-  others: Access[];
+  /** The latest by copies, memsets and graphs, oldest first. */
+  accesses: Access[];
+  /**
+   * The sequences of the first and the latest launch that pointed into it. Launches are most of all work and never race
+   * with each other, so their accesses are worked out from the stream's pending work only when needed.
+   */
+  firstLaunch: number;
+  latestLaunch: number;
   latest: number;
 }
 
-/** The accesses kept in each list of a lane. Forgetting older ones can hide a race, never invent one. */
+/** Limits on the accesses, lanes and launches that are looked at. They can hide a race, never invent one. */
+const ACCESS_LIMIT = 32;
 const LANE_LIMIT = 32;
+const LAUNCH_LIMIT = 512;
 
 /** Notes an access, and reports the first earlier one with which it races. */
-export function touch(step: Step, work: Work, { kind, allocation, from, to, pitch, width, maybeEnd }: Use): void {
-  const access: Access = { kind, allocation, from, to, pitch, width, maybeEnd, work };
-  const { stream } = work;
-  allocation.lanes ??= [];
-  const { lanes } = allocation;
-  let own: Lane | undefined;
-  let kept = 0;
-  for (const lane of lanes) {
-    if (lane.stream === stream) own = lane;
-    else if (lane.latest <= lane.stream.completed) continue;
-    lanes[kept++] = lane;
-  }
-  if (kept < lanes.length) lanes.length = kept;
-  if (!own) {
-    own = { stream, arguments: [], others: [], latest: 0 };
-    if (lanes.push(own) > LANE_LIMIT) lanes.shift();
-  }
-  if (lanes.length > 1 && !stream.orderedUnseen) findRace(step, access, own);
-  own.latest = access.work.sequence;
-  if (access.kind === 'argument') own.arguments = appended(own.arguments, access);
-  else own.others = appended(own.others, access);
+export function touch(step: Step, work: Work, use: Use): void {
+  const access = accessOf(use, work);
+  const own = laneOf(use.allocation, work);
+  if (isShared(use.allocation, work)) findRace(step, access, own);
+  if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
+}
+
+/** The same for one of a launch's pointers. */
+export function touchByArgument(step: Step, work: Work, allocation: Allocation, index: number): void {
+  const own = laneOf(allocation, work);
+  own.firstLaunch ||= work.sequence;
+  own.latestLaunch = work.sequence;
+  if (isShared(allocation, work)) findRace(step, accessOf(argumentUse(work.call, allocation, index), work), own);
 }
 
 /** The latest access to the allocation that the host has not seen complete. */
 export function unfinishedAccess(allocation: Allocation): Access | undefined {
   for (const lane of allocation.lanes ?? []) {
-    for (const access of [lane.arguments.at(-1), lane.others.at(-1)]) {
-      if (access && access.kind !== 'alloc' && access.work.sequence > lane.stream.completed) return access;
-    }
+    const isUnfinished = ({ kind, work }: Access): boolean => kind !== 'alloc' && work.sequence > lane.stream.completed;
+    const access = findArgument(lane, allocation, undefined, isUnfinished) ?? lane.accesses.findLast(isUnfinished);
+    if (access) return access;
   }
   return undefined;
 }
 
-function appended(accesses: Access[], access: Access): Access[] {
-  return accesses.push(access) > 2 * LANE_LIMIT ? accesses.slice(LANE_LIMIT) : accesses;
+function accessOf({ kind, allocation, from, to, pitch, width, maybeEnd }: Use, work: Work): Access {
+  return { kind, allocation, from, to, pitch, width, maybeEnd, work };
+}
+
+/** The work's own lane. Lanes whose work is all complete are dropped on the way. */
+function laneOf(allocation: Allocation, { stream, sequence }: Work): Lane {
+  const { lanes } = allocation;
+  let own = lanes?.length === 1 && lanes[0]?.stream === stream ? lanes[0] : undefined;
+  if (!own) {
+    own = lanes?.find((lane) => lane.stream === stream) ?? {
+      stream,
+      accesses: [],
+      firstLaunch: 0,
+      latestLaunch: 0,
+      latest: 0,
+    };
+    const others = lanes?.filter((lane) => lane !== own && lane.latest > lane.stream.completed);
+    allocation.lanes = others?.length ? [...others.slice(-LANE_LIMIT), own] : [own];
+  }
+  own.latest = sequence;
+  return own;
+}
+
+function isShared({ lanes }: Allocation, { stream }: Work): boolean {
+  return lanes !== undefined && lanes.length > 1 && !stream.orderedUnseen;
 }
 
 function findRace(step: Step, access: Access, own: Lane): void {
-  for (const lane of access.allocation.lanes ?? []) {
+  const { allocation, work, kind } = access;
+  for (const lane of allocation.lanes ?? []) {
     if (lane === own || lane.stream.orderedUnseen) continue;
-    let other = unordered(lane.others, access, own);
-    if (!other && (access.kind === 'write' || access.kind === 'free')) other = unordered(lane.arguments, access, lane);
+    // Where the two calls overlapped, the order in which they reached their streams is open.
+    const races = (other: Access): boolean =>
+      other.work.call.end <= work.call.start && conflicts(other, access, other.kind === 'argument' ? lane : own);
+    let other = findAccess(lane, work, races);
+    if (kind === 'write' || kind === 'free') other ??= findArgument(lane, allocation, work, races);
     if (other) {
       step.violate({ kind: 'race', use: access, other, outcome: 'accepts' });
       return;
@@ -89,14 +123,34 @@ function findRace(step: Step, access: Access, own: Lane): void {
   }
 }
 
-/** The latest of the earlier accesses that conflicts with `access` and does not precede it. */
-function unordered(earlier: readonly Access[], access: Access, kernelLane: Lane): Access | undefined {
-  for (let index = earlier.length - 1; index >= 0; index--) {
-    const other = earlier[index] as Access;
-    if (precedes(other.work, access.work)) return undefined;
-    // Where the two calls overlapped, the order in which they reached their streams is open.
-    if (other.work.call.end > access.work.call.start) continue;
-    if (conflicts(other, access, kernelLane)) return other;
+/** The lane's latest access that passes the test and does not precede `later`. */
+function findAccess({ accesses }: Lane, later: Work, test: (access: Access) => boolean): Access | undefined {
+  for (let index = accesses.length - 1; index >= 0; index--) {
+    const access = accesses[index] as Access;
+    if (precedes(access.work, later)) return undefined;
+    if (test(access)) return access;
+  }
+  return undefined;
+}
+
+/** The same among the pointers of the lane's launches. */
+function findArgument(
+  { stream: { pending }, firstLaunch, latestLaunch }: Lane,
+  allocation: Allocation,
+  later: Work | undefined,
+  test: (access: Access) => boolean,
+): Access | undefined {
+  for (let at = pending.length - 1; at >= Math.max(0, pending.length - LAUNCH_LIMIT); at--) {
+    const work = pending[at] as Work;
+    if (firstLaunch === 0 || work.sequence < firstLaunch || (later && precedes(work, later))) return undefined;
+    if (work.kind !== 'kernel' || work.sequence > latestLaunch) continue;
+    const { call } = work;
+    for (let index = 0; index + 1 < call.items.length; index += 2) {
+      const address = call.items[index + 1] as number;
+      if (address < allocation.handle || address >= allocation.end || !isTrusted(call, index)) continue;
+      const access = accessOf(argumentUse(call, allocation, index), work);
+      if (test(access)) return access;
+    }
   }
   return undefined;
 }
@@ -113,8 +167,8 @@ function feeds(transfer: Access, argument: Access, kernelLane: Lane): boolean {
   if (transfer.kind !== 'write' || !overlap(transfer, argument)) return false;
   if (argument.maybeEnd && argument.from === transfer.from) return false;
   // A pipeline gives every stream's kernel the same base and its own offset, and copies each slice on its own stream.
-  const slice = kernelLane.others.at(-1);
-  return !slice || slice.kind === 'alloc' || overlap(slice, transfer) || overlap(slice, argument);
+  const slice = kernelLane.accesses.findLast(({ kind }) => kind === 'read' || kind === 'write');
+  return !slice || overlap(slice, transfer) || overlap(slice, argument);
 }
 
 function overlap(a: Access, b: Access): boolean {

@@ -1,89 +1,103 @@
 export interface Span {
-  /** The first address. It may grow while the span is in a map, if it stays below `to`. */
+  /** The first address, and one past the last. In a map, only `RangeMap.shrink` may change them. */
   from: number;
-  /** One past the last. */
   to: number;
 }
 
-const PAGE_SIZE = 256;
+const PAGE_SIZE = 128;
 
-/** Disjoint spans in address order, kept in pages so that a million of them still insert quickly. */
+/** Spans in address order. Their bounds are repeated in arrays of plain doubles, which are far quicker to search. */
+interface Page<T> {
+  readonly spans: T[];
+  readonly starts: number[];
+  readonly ends: number[];
+}
+
+/** Disjoint spans, kept in pages so that a million of them still insert quickly. */
 export class RangeMap<T extends Span> {
   /** No page is empty. */
-  private readonly pages: T[][] = [];
+  private readonly pages: Page<T>[] = [];
+  /** The end of each page's last span. */
+  private readonly pageEnds: number[] = [];
 
   /** The span that holds the address. */
   at(address: number): T | undefined {
-    const span = this.firstEndingAfter(address);
-    return span && span.from <= address ? span : undefined;
+    return this.firstIn(address, address + 1);
   }
 
   /** The lowest span that overlaps the addresses from `from` up to `to`. */
   firstIn(from: number, to: number): T | undefined {
-    const span = this.firstEndingAfter(from);
-    return span && span.from < to ? span : undefined;
+    const pageIndex = firstAbove(this.pageEnds, from);
+    if (pageIndex === this.pages.length) return undefined;
+    const { spans, starts, ends } = this.pages[pageIndex] as Page<T>;
+    const index = firstAbove(ends, from);
+    return (starts[index] as number) < to ? spans[index] : undefined;
   }
 
   /** The highest span that ends at or below the address. */
   below(address: number): T | undefined {
-    const pageIndex = this.pageEndingAfter(address);
-    const page = this.pages[pageIndex] ?? [];
-    return page[indexEndingAfter(page, address) - 1] ?? this.pages[pageIndex - 1]?.at(-1);
+    const pageIndex = firstAbove(this.pageEnds, address);
+    const page = this.pages[pageIndex];
+    return page?.spans[firstAbove(page.ends, address) - 1] ?? this.pages[pageIndex - 1]?.spans.at(-1);
   }
 
   /** The span must overlap none in the map. An empty one, as a double makes of an absurd address, is left out. */
   insert(span: T): void {
-    if (span.to <= span.from) return;
-    const pageIndex = Math.min(this.pageEndingAfter(span.from), this.pages.length - 1);
-    const page = this.pages[pageIndex];
-    if (!page) {
-      this.pages.push([span]);
-      return;
-    }
-    page.splice(indexEndingAfter(page, span.from), 0, span);
-    if (page.length > PAGE_SIZE) this.pages.splice(pageIndex + 1, 0, page.splice(PAGE_SIZE / 2));
+    const { from, to } = span;
+    if (to <= from) return;
+    const pageIndex = Math.max(0, Math.min(firstAbove(this.pageEnds, from), this.pages.length - 1));
+    this.pages[pageIndex] ??= { spans: [], starts: [], ends: [] };
+    const { spans, starts, ends } = this.pages[pageIndex];
+    const index = firstAbove(ends, from);
+    spans.splice(index, 0, span);
+    starts.splice(index, 0, from);
+    ends.splice(index, 0, to);
+    this.pageEnds[pageIndex] = ends[ends.length - 1] as number;
+    if (spans.length <= PAGE_SIZE) return;
+    const half = PAGE_SIZE / 2;
+    this.pages.splice(pageIndex + 1, 0, {
+      spans: spans.splice(half),
+      starts: starts.splice(half),
+      ends: ends.splice(half),
+    });
+    this.pageEnds.splice(pageIndex, 0, ends[half - 1] as number);
   }
 
-  /** Takes a span out, if it is in the map, and puts `successor`, which must overlap no other, in its place. */
+  /** Takes a span out, if it is in the map. A `successor` with the same bounds takes its place. */
   remove(span: T, successor?: T): void {
-    const pageIndex = this.pageEndingAfter(span.from);
-    const page = this.pages[pageIndex];
-    if (!page) return;
-    const index = indexEndingAfter(page, span.from);
-    if (page[index] !== span) return;
-    if (successor) page[index] = successor;
-    else if (page.length > 1) page.splice(index, 1);
-    else this.pages.splice(pageIndex, 1);
+    const pageIndex = firstAbove(this.pageEnds, span.from);
+    if (pageIndex === this.pages.length) return;
+    const { spans, starts, ends } = this.pages[pageIndex] as Page<T>;
+    const index = firstAbove(ends, span.from);
+    if (spans[index] !== span) return;
+    if (successor) spans[index] = successor;
+    else if (spans.length === 1) for (const list of [this.pages, this.pageEnds]) list.splice(pageIndex, 1);
+    else {
+      for (const list of [spans, starts, ends]) list.splice(index, 1);
+      this.pageEnds[pageIndex] = ends[ends.length - 1] as number;
+    }
+  }
+
+  /** Narrows a span of the map to a part of itself. */
+  shrink(span: T, from: number, to: number): void {
+    this.remove(span);
+    span.from = from;
+    span.to = to;
+    this.insert(span);
   }
 
   *[Symbol.iterator](): Iterator<T> {
-    for (const page of this.pages) yield* page;
-  }
-
-  private firstEndingAfter(address: number): T | undefined {
-    const page = this.pages[this.pageEndingAfter(address)];
-    return page?.[indexEndingAfter(page, address)];
-  }
-
-  private pageEndingAfter(address: number): number {
-    let low = 0;
-    let high = this.pages.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      const page = this.pages[middle] as T[];
-      if ((page[page.length - 1] as T).to > address) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    for (const { spans } of this.pages) yield* spans;
   }
 }
 
-function indexEndingAfter(page: readonly Span[], address: number): number {
+/** The index of the first of the ascending values that is above `value`; their length if none is. */
+function firstAbove(values: readonly number[], value: number): number {
   let low = 0;
-  let high = page.length;
+  let high = values.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if ((page[middle] as Span).to > address) high = middle;
+    if ((values[middle] as number) > value) high = middle;
     else low = middle + 1;
   }
   return low;

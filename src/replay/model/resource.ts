@@ -54,32 +54,44 @@ export class Graveyard<T> {
   }
 }
 
+const CACHE_BITS = 10;
+const CACHE_SIZE = 1 << CACHE_BITS;
+
+function lineOf(handle: number): number {
+  return Math.imul(handle | 0, 0x9e3779b1) >>> (32 - CACHE_BITS);
+}
+
 /** The latest generation behind each handle of one type. */
 export class HandleTable<T extends Resource = Resource> {
   private readonly byHandle = new Map<number, T>();
   private readonly graveyard = new Graveyard<T>();
-  private recent: T | undefined = undefined;
+  /** A map is slow with keys as large as addresses, so recent lookups are kept by the handle's low bits. */
+  private readonly cachedHandles = new Float64Array(CACHE_SIZE);
+  private readonly cached = new Array<T | undefined>(CACHE_SIZE).fill(undefined);
 
   get(handle: number): T | undefined {
-    if (this.recent?.handle === handle) return this.recent;
-    const found = this.byHandle.get(handle);
-    if (found) this.recent = found;
-    return found;
+    const line = lineOf(handle);
+    if (this.cachedHandles[line] === handle) return this.cached[line];
+    return this.cache(handle, this.byHandle.get(handle));
   }
 
   put(resource: T): void {
     this.byHandle.set(resource.handle, resource);
-    this.recent = resource;
+    this.cache(resource.handle, resource);
   }
 
   bury(resource: T): void {
     const forgotten = this.graveyard.bury(resource);
-    if (forgotten && this.byHandle.get(forgotten.handle) === forgotten) this.forget(forgotten.handle);
+    if (!forgotten || this.get(forgotten.handle) !== forgotten) return;
+    this.byHandle.delete(forgotten.handle);
+    this.cache(forgotten.handle, undefined);
   }
 
-  forget(handle: number): void {
-    this.byHandle.delete(handle);
-    this.recent = undefined;
+  private cache(handle: number, resource: T | undefined): T | undefined {
+    const line = lineOf(handle);
+    this.cachedHandles[line] = handle;
+    this.cached[line] = resource;
+    return resource;
   }
 
   *live(): Iterable<T> {

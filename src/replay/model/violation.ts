@@ -34,6 +34,8 @@ export type Breach =
       readonly allocation: Allocation;
       readonly address: number;
       readonly use: PointerUse;
+      /** The pointer is in a large structure, where leftovers are common. */
+      readonly doubtful?: boolean;
       /** In a launched graph, the call that gave the node this address. */
       readonly node?: Call;
     }

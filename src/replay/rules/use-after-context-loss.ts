@@ -1,3 +1,4 @@
+import { isInLibrary } from './libraries.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
@@ -11,6 +12,7 @@ export const useAfterContextLoss: Rule = {
       const memory = violation.kind === 'dead-memory' ? violation : undefined;
       const resource = violation.kind === 'dead-memory' ? violation.allocation : violation.resource;
       if (!resource.lostWithContext) return;
+      if (memory?.doubtful && isInLibrary(scene, call)) return;
       const use = memory ? deadUse(scene, call, memory) : `${capitalised(actor(scene, call))} is given`;
       const pinned =
         memory?.allocation.kind === 'pinned' ? ' Pinned memory belongs to its context too, even when portable.' : '';

@@ -1,3 +1,4 @@
+import { isInLibrary } from './libraries.js';
 import type { Rule } from './rule.js';
 import { creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
@@ -9,6 +10,7 @@ export const useAfterFree: Rule = {
     violated({ call, work }, violation) {
       if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
         return;
+      if (violation.doubtful && isInLibrary(scene, call)) return;
       const { allocation, node } = violation;
       const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
       scene.report({

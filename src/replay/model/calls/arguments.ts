@@ -1,26 +1,18 @@
 /** What the pointers among a kernel's parameters say. They are evidence, not proof: see docs/model.md. */
-import type { Call } from '../../../trace/call.js';
+import { isTrusted, parameterSize } from '../kernel-pointers.js';
 import type { Allocation } from '../memory.js';
 import type { Model } from '../model.js';
-import { type Use, useOf } from '../races.js';
+import { argumentUse, touchByArgument, type Use } from '../races.js';
 import type { Step } from '../step.js';
 
-/** Larger structures are mostly tables of which a part is filled in; the rest holds whatever the stack held before. */
-const TRUSTED_STRUCTURE_BYTES = 128;
-
-/** The size of the parameter that holds this byte of the parameter buffer; Infinity if that is not known. */
-function parameterSize({ kernel }: Call, offset: number): number {
-  const offsets = kernel?.paramOffsets ?? [];
-  let index = offsets.length - 1;
-  while (index >= 0 && (offsets[index] as number) > offset) index--;
-  return kernel?.paramSizes[index] ?? Number.POSITIVE_INFINITY;
-}
-
-/** Whether another of the launch's pointers lies in an allocation that ends at this address. */
+/** Whether the address ends an allocation in which another of the launch's pointers lies. */
 function endsNeighbour(model: Model, items: readonly number[], address: number): boolean {
-  const neighbour = model.memory.liveAt(address - 1);
-  if (neighbour?.end !== address) return false;
-  return items.some((value, index) => index % 2 === 1 && value >= neighbour.handle && value < address);
+  let highestBelow = 0;
+  for (let index = 1; index < items.length; index += 2) {
+    const other = items[index] as number;
+    if (other < address && other > highestBelow) highestBelow = other;
+  }
+  return highestBelow > 0 && model.memory.liveAt(highestBelow)?.end === address;
 }
 
 function noteManagedUse(step: Step, allocation: Allocation): void {
@@ -30,36 +22,40 @@ function noteManagedUse(step: Step, allocation: Allocation): void {
   else allocation.usedAbroad ??= step.call;
 }
 
-/** States that the kernel should be given no dead memory, and returns the live memory that it is given. */
-export function checkArguments(model: Model, step: Step): Use[] {
+/** States that the kernel should not be given this dead memory, unless the pointer may well be a leftover. */
+function checkDead(model: Model, step: Step, allocation: Allocation, index: number): void {
   const { call } = step;
+  const address = call.items[index + 1] as number;
+  const isDirect = parameterSize(call, index) === 8;
+  const isBase = address === allocation.handle;
+  const doubtful = !isTrusted(call, index);
+  if (doubtful && (!isBase || model.process.properties.has('python.version'))) return;
+  // Host addresses can come back as ordinary memory, and structures often carry those along unused.
+  if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
+  if (isBase && endsNeighbour(model, call.items, address)) return;
+  model.isDead(step, allocation);
+  step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', doubtful, outcome: 'accepts' });
+}
+
+/**
+ * Checks the memory that a kernel is given. For a launch that was submitted it notes the accesses; for a graph's node
+ * it adds them to `uses`.
+ */
+export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
+  const { call, work } = step;
   const { items } = call;
-  const uses: Use[] = [];
-  let accused = false;
   for (let index = 0; index + 1 < items.length; index += 2) {
-    const offset = items[index] as number;
     const address = items[index + 1] as number;
     const allocation = model.memory.at(address);
     if (!allocation || allocation.uncertain) continue;
-    if (allocation.kind === 'managed') noteManagedUse(step, allocation);
-    const size = parameterSize(call, offset);
-    if (size > TRUSTED_STRUCTURE_BYTES) continue;
-    if (address === allocation.handle && endsNeighbour(model, items, address)) continue;
-    if (!allocation.ending) {
-      const previous = items[index - 2] === offset - 8 ? (items[index - 1] as number) : 0;
-      uses.push(
-        useOf('argument', allocation, address, address + 1, previous >= allocation.handle && previous < address),
-      );
-    } else if (!accused && isStillItsAddress(allocation, address, size)) {
-      accused = model.isDead(step, allocation);
-      step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', outcome: 'accepts' });
+    if (allocation.ending) {
+      checkDead(model, step, allocation, index);
+      continue;
     }
+    if (allocation.kind === 'managed') noteManagedUse(step, allocation);
+    if (!isTrusted(call, index)) continue;
+    if (address === allocation.handle && index > 0 && endsNeighbour(model, items, address)) continue;
+    if (work) touchByArgument(step, work, allocation, index);
+    else uses?.push(argumentUse(call, allocation, index));
   }
-  return uses;
-}
-
-/** Host addresses can come back as ordinary memory, and structures often carry those along unused. */
-function isStillItsAddress(allocation: Allocation, address: number, parameterBytes: number): boolean {
-  if (allocation.kind === 'registered') return parameterBytes === 8 && address === allocation.handle;
-  return allocation.kind !== 'pinned' || parameterBytes === 8 || address === allocation.handle;
 }

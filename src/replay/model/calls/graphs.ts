@@ -51,7 +51,8 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     const uses: Use[] = [];
     if (type === 'Kernel') {
       checkGeometry(step);
-      return { kind: 'kernel', call, uses: checkArguments(model, step) };
+      checkArguments(model, step, uses);
+      return { kind: 'kernel', call, uses };
     }
     if (type === 'Memcpy' || type === 'Memset') {
       if (!(type === 'Memcpy' ? checkCopy : checkMemset)(step, uses)) step.open = true;

@@ -3,6 +3,7 @@ import { arg, type FunctionInfo } from '../../../trace/call.js';
 import { INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
 import { checkSameContext } from '../handles.js';
 import type { Model } from '../model.js';
+import type { Use } from '../races.js';
 import { Resource } from '../resource.js';
 import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
 import type { Step } from '../step.js';
@@ -48,7 +49,9 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       if (arg(step.call, slot) === 0) step.refuse(INVALID_HANDLE, 'the kernel is null');
       else if (step.subject && step.stream) checkSameContext(step, step.subject, step.stream);
       checkGeometry(step);
-      model.submit(step, 'kernel', checkArguments(model, step));
+      const uses: Use[] = [];
+      model.submit(step, 'kernel', uses);
+      checkArguments(model, step, uses);
       if (blocks && step.work) step.awaited = [step.work];
     },
   };

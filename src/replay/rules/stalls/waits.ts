@@ -1,5 +1,4 @@
 /** Decides, for each call, whether it waited and for what. A stall needs both a reason and evidence. */
-import { basename } from 'node:path';
 import { type Call, NO_RESULT } from '../../../trace/call.js';
 import {
   awaitedBy,
@@ -15,6 +14,7 @@ import type { Context } from '../../model/contexts.js';
 import { precedes, type Stream, type Work } from '../../model/order.js';
 import type { Resource } from '../../model/resource.js';
 import type { Step } from '../../model/step.js';
+import { isInLibrary } from '../libraries.js';
 import type { Scene, Watcher } from '../rule.js';
 import { WorkHistory } from './history.js';
 
@@ -95,7 +95,7 @@ export class Waits implements Watcher {
   private examine(step: Step, kind: WaitKind | undefined): void {
     const { call } = step;
     const duration = this.scene.describer.durationOf(call);
-    const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && this.isInLibrary(call);
+    const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && isInLibrary(this.scene, call);
     const patience = patienceFor(step, kind, inLibrary);
     // For a call that never returned, the trace may not show how long it had been waiting.
     const isLong = call.result === NO_RESULT || duration > Math.max(patience, 2 * (this.idleNs.get(call.site) ?? 0));
@@ -169,24 +169,6 @@ export class Waits implements Watcher {
     const isSole = stall.unrelated.length === stall.works.length;
     const unrelated = stall.unrelated.filter((work) => coincides(work) || (isSole && threads.has(work.call.thread.id)));
     return { ...stall, unrelated };
-  }
-
-  /** Whether code other than the program's own and the runtime lies between the user's line and the call. */
-  private isInLibrary({ site }: Call): boolean {
-    const { stacks } = this.scene.describer;
-    const location = stacks.location(site);
-    if (!location) return false;
-    const stack = stacks.stack(site);
-    const inner = stack.slice(
-      0,
-      Math.max(
-        0,
-        stack.findIndex(({ module, offset }) => module === location.module && offset === location.offset),
-      ),
-    );
-    const isOthers = (module: string | null): boolean =>
-      module !== location.module && !basename(module ?? '').startsWith('libcudart');
-    return location.module === null || !stacks.isUsers(site) || inner.some(({ module }) => isOthers(module));
   }
 }
 
