@@ -6,11 +6,27 @@ import type { ProcessTrace } from '../trace/process.js';
 import { obtain } from './collections.js';
 import { stableName } from './names.js';
 
-export interface Caller {
-  /** The user's functions on the stack, or the nearest thing to them. Moving lines and rebuilding leave this alone. */
+/** One frame. `line` is an offset in the binary where there is no debug information. */
+export interface Stop {
+  readonly name: string;
+  readonly line: number;
+  readonly isOffset: boolean;
+}
+
+/** The user's frames, innermost first, or the nearest thing to them. */
+export class Path {
+  /** Moving lines and rebuilding leave this alone. */
   readonly functions: string;
-  /** The lines of those frames, innermost first; offsets where there are no lines. */
-  readonly lines: readonly number[];
+  readonly lines: string;
+
+  constructor(readonly stops: readonly Stop[]) {
+    this.functions = stops.map(({ name }) => name).join('\n');
+    this.lines = stops.map(({ line }) => line).join();
+  }
+}
+
+export interface Caller {
+  readonly path: Path;
   /** The line that reports show. Comparable within one run. */
   readonly location: string;
   /** The user's files and functions. */
@@ -36,12 +52,14 @@ export class Callers {
   private describe(steps: readonly Step[]): Caller {
     const location = locationOf(steps);
     const users = steps.filter(({ origin }) => origin === 'user');
-    const frames = users.length > 0 || !location ? users : [location];
+    // What lies within the location is a kernel's host function, or has no lines.
+    const frames = location?.origin === 'user' ? users.slice(users.indexOf(location)) : location ? [location] : [];
     const first = steps.find(({ origin }) => origin === 'user' || origin === 'library');
     const entry = users.at(-1) ?? steps.findLast(({ origin }) => origin !== 'system');
     return {
-      functions: frames.map((step) => this.nameOf(step)).join('\n'),
-      lines: frames.map(({ line, offset }) => line ?? offset ?? 0),
+      path: new Path(
+        frames.map((step) => ({ name: this.nameOf(step), line: step.line ?? step.offset ?? 0, isOffset: !step.line })),
+      ),
       location: location?.line ? `${location.file}:${location.line}` : `${location?.module?.id}+${location?.offset}`,
       landmarks: users.flatMap((step) => [basename(step.file ?? ''), this.nameOf(step)]).filter(Boolean),
       entry: entry ? (entry.function ?? `${entry.module?.id}+${entry.offset}`) : '',

@@ -6,9 +6,11 @@ import type { Digest } from './digest.js';
 import { Ledger } from './ledger.js';
 import { movesIn } from './order.js';
 import type { Place } from './places.js';
-import type { Plan, Strand } from './plan.js';
+import type { Plan } from './plan.js';
 import { slackChanges } from './slack.js';
+import type { Strand } from './strands.js';
 import type { Source } from './survey.js';
+import { swapsIn } from './swaps.js';
 import type { Tape } from './tape.js';
 
 export function compareCalls(plan: Plan, digests: Both<Digest>): Change[] {
@@ -24,7 +26,9 @@ function compareStrand(plan: Plan, strand: Strand, tapes: Both<Tape>, digests: B
   const changes = plan.treatments.some((each) => each.strand === strand && !agrees(each.place))
     ? leftoversOf(strand, tapes, digests, agrees)
     : [];
-  if (!strand.sequential) return changes.map((change) => attributed(change, plan, digests));
+  if (!strand.sequential) {
+    return [...changes.map((change) => attributed(change, plan, digests)), ...swapsIn(plan, digests)];
+  }
   if (!strand.orderly) return changes;
   const tracks = both((side) => ({
     tape: tapes[side],
@@ -78,13 +82,13 @@ function attributed(change: Change, plan: Plan, digests: Both<Digest>): Change {
   const side = sideOf(change);
   const sources = both((each) => change.place.sources[plan.surveys.indexOf(digests[each].survey)] ?? []);
   const countAt = (all: readonly Source[], { caller }: Source): number =>
-    sum(all, (source) => (source.caller.lines.join() === caller.lines.join() ? source.count : 0));
-  const suspects = groupBy(sources[side], ({ caller }) => caller.lines.join())
+    sum(all, (source) => (source.caller.path.lines === caller.path.lines ? source.count : 0));
+  const suspects = groupBy(sources[side], ({ caller }) => caller.path.lines)
     .map(([source]) => source)
     .filter((source) => countAt(sources[side], source) - countAt(sources[opposite(side)], source) === change.count);
   const [suspect] = suspects;
-  const lines = change[side]?.source.caller.lines.join();
-  if (!suspect || suspects.some(({ caller }) => caller.lines.join() === lines)) return change;
+  const lines = change[side]?.source.caller.path.lines;
+  if (!suspect || suspects.some(({ caller }) => caller.path.lines === lines)) return change;
   const ref: CallRef = { source: suspect, index: suspect.first.index };
   return { ...change, [side]: ref };
 }

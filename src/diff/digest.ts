@@ -11,6 +11,7 @@ import { mix } from './hash.js';
 import type { Plan, Treatment } from './plan.js';
 import { Signer } from './signer.js';
 import type { Source, Survey } from './survey.js';
+import { Successions } from './swaps.js';
 import { type Shelf, Tape } from './tape.js';
 
 /** Calls that are alike. */
@@ -41,6 +42,7 @@ export class Digest {
   readonly durations: (Durations | undefined)[] = [];
   /** For places with slack: by function and inputs, the outcomes that they had. */
   readonly answers = new Map<number, Map<number, Sighting>>();
+  readonly successions = new Successions();
   readonly check: ProcessResult;
   private readonly signer: Signer;
 
@@ -73,6 +75,7 @@ export class Digest {
     const question = mix(place.id, inputs);
     this.tapes[strand.id]?.push(question, outcome, source.id, call.index);
     sums[place.id] = (sums[place.id] ?? 0) + mix(question, outcome);
+    if (!strand.sequential && treatment.ordered && !call.parent) this.successions.add(call.thread.id, place.id);
     if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
   }
 

@@ -45,7 +45,7 @@ function foldLayers(changes: readonly Change[], processes: Both<ProcessTrace>): 
 function foldReplacements(changes: readonly Change[]): Change[] {
   const others = changes.filter(({ type }) => type !== 'surplus');
   const surpluses = changes.filter(({ type }) => type === 'surplus').sort((x, y) => positionOf(x) - positionOf(y));
-  const alike = groupBy(surpluses, (change) => `${change.count} ${sourceOf(change).caller.functions}`);
+  const alike = groupBy(surpluses, (change) => `${change.count} ${sourceOf(change).caller.path.functions}`);
   return [...others, ...alike.flatMap(pairReplacements)];
 }
 
@@ -66,7 +66,7 @@ function replaces(added: Change, removed: Change): boolean {
   const [now, before] = [sourceOf(added), sourceOf(removed)];
   if (now.fn.name === before.fn.name && now.kernel === before.kernel) return false;
   if (removed.instead !== undefined && removed.instead === added.b?.index) return true;
-  return now.fn.name === before.fn.name && now.caller.lines.join() === before.caller.lines.join();
+  return now.fn.name === before.fn.name && now.caller.path.lines === before.caller.path.lines;
 }
 
 function foldLoops(changes: readonly Change[], runs: Both<number>): Change[] {

@@ -17,7 +17,7 @@ function profileOf({ sources }: Survey): Profile {
   const profile = new Map<string, number>();
   for (const { fn, kernel, count, caller } of sources) {
     if (isQuery(fn.name)) continue;
-    for (const key of [`${fn.name} ${kernel}`, `${fn.name} ${kernel} ${caller.functions}`]) {
+    for (const key of [`${fn.name} ${kernel}`, `${fn.name} ${kernel} ${caller.path.functions}`]) {
       profile.set(key, (profile.get(key) ?? 0) + count);
     }
   }

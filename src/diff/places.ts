@@ -2,14 +2,19 @@
  * Matches the call sites of several runs. Addresses and lines move, and the same call can come from another stack, as
  * lazy initialisation and garbage collection do. So calls are told apart only as finely as all the runs bear out.
  */
+import type { Path } from './callers.js';
 import { allEqual, groupBy, sum } from './collections.js';
 import { hashText } from './hash.js';
 import type { Source, Survey } from './survey.js';
+import { type Role, workPaths } from './threads.js';
 
 /** A source, and the run that it is of. */
 interface Member {
   readonly run: number;
   readonly source: Source;
+  readonly path: Path;
+  /** The one thread that makes the calls, if it is orderly. */
+  readonly thread: number | undefined;
 }
 
 /** Calls of one function and one kernel that stand for each other in all runs. */
@@ -33,7 +38,7 @@ export class Place {
     this.sample = members[0].source;
     this.byLibrary = members.some(({ source }) => source.caller.byLibrary);
     this.nameHash = hashText(this.name);
-    const functions = members.map(({ source }) => source.caller.functions);
+    const functions = members.map(({ path }) => path.functions);
     this.family = hashText(`${this.name} ${allEqual(functions) ? functions[0] : ''}`);
   }
 
@@ -58,14 +63,27 @@ export class Place {
 
 type Group = [Member, ...Member[]];
 
-/** `wanted` leaves out the calls that are not to be compared. */
-export function matchPlaces(surveys: readonly Survey[], wanted: (source: Source) => boolean): Place[] {
+/** `roles` are by run. `wanted` leaves out the calls that are not to be compared. */
+export function matchPlaces(
+  surveys: readonly Survey[],
+  roles: readonly ReadonlyMap<number, Role>[],
+  wanted: (source: Source) => boolean,
+): Place[] {
   const runs = surveys.length;
-  const members = surveys.flatMap(({ sources }, run) => sources.filter(wanted).map((source) => ({ run, source })));
+  const members = surveys
+    .flatMap((survey, run) => membersOf(survey, run, roles[run] ?? new Map()))
+    .filter(({ source }) => wanted(source));
   return groupBy(members, ({ source }) => `${source.fn.name} ${source.kernel}`)
     .flatMap((group) => splitByFunctions(group, runs))
     .flatMap((group) => splitByLines(group, runs))
     .map((group, id) => new Place(id, group, runs));
+}
+
+function membersOf(survey: Survey, run: number, roles: ReadonlyMap<number, Role>): Member[] {
+  return [...workPaths(survey, roles)].map(([source, path]) => {
+    const { id } = source.first.thread;
+    return { run, source, path, thread: source.visitors.size === 1 && roles.get(id)?.orderly ? id : undefined };
+  });
 }
 
 function sourcesIn(members: readonly Member[], run: number): Source[] {
@@ -78,7 +96,7 @@ function countsOf(members: readonly Member[], runs: number): number[] {
 
 /** Where one function makes more calls and another fewer, the calls may have moved, and so stay together. */
 function splitByFunctions(group: Group, runs: number): Group[] {
-  const parts = groupBy(group, ({ source }) => source.caller.functions).map((members) => ({
+  const parts = groupBy(group, ({ path }) => path.functions).map((members) => ({
     members,
     counts: countsOf(members, runs),
   }));
@@ -88,21 +106,27 @@ function splitByFunctions(group: Group, runs: number): Group[] {
     (signs) => signs.includes(1) && signs.includes(-1),
   );
   const together = new Set(moved ? uneven.flatMap(({ members }) => members) : []);
-  return groupBy(group, (member) => together.has(member) || member.source.caller.functions);
+  return groupBy(group, (member) => together.has(member) || member.path.functions);
 }
 
-/** Edits move lines but keep their order, so the nth line of each run is the same line if all their counts agree. */
+/** The nth line of each run is the same line if all their counts agree. */
 function splitByLines(group: Group, runs: number): Group[] {
-  const linesByRun = groupBy(group, ({ run }) => run).map((members) =>
-    groupBy(members, ({ source }) => source.caller.lines.join()).sort(([a], [b]) => compareLines(a.source, b.source)),
-  );
+  const byRun = groupBy(group, ({ run }) => run);
+  const linesByRun = byRun.map((members) => groupBy(members, ({ path }) => path.lines));
+  // One thread comes to its lines in the same order in every run. Failing that, edits keep the order of lines; but a
+  // compiler lays code out as it likes, so offsets compare only within one build.
+  if (!byRun.every((members) => members[0].thread !== undefined && allEqual(members.map(({ thread }) => thread)))) {
+    for (const lines of linesByRun) lines.sort(([a], [b]) => compareLines(a.path, b.path));
+    const isSameCode = allEqual(linesByRun.map((lines) => lines.map(([{ path }]) => path.lines).join(' ')));
+    if (!isSameCode && group.some(({ path }) => path.stops.some(({ isOffset }) => isOffset))) return [group];
+  }
   const profiles = linesByRun.map((lines) => lines.map((line) => sum(line, ({ source }) => source.count)).join());
   if (linesByRun.length < runs || !allEqual(profiles)) return [group];
   const ranks = new Map(linesByRun.flatMap((lines) => lines.flatMap((line, rank) => line.map((one) => [one, rank]))));
   return groupBy(group, (member) => ranks.get(member));
 }
 
-function compareLines({ caller: { lines: a } }: Source, { caller: { lines: b } }: Source): number {
-  const at = a.findIndex((line, depth) => line !== b[depth]);
-  return at < 0 ? a.length - b.length : (a[at] ?? 0) - (b[at] ?? 0);
+function compareLines({ stops: a }: Path, { stops: b }: Path): number {
+  const at = a.findIndex(({ line }, depth) => line !== b[depth]?.line);
+  return at < 0 ? a.length - b.length : (a[at]?.line ?? 0) - (b[at]?.line ?? 0);
 }

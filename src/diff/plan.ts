@@ -1,7 +1,8 @@
 /** Decides, from the surveys of one process in all runs, what can be held against each of its calls. */
 import { isQuery } from '../api/names.js';
-import { allEqual, distinct, groupBy, least, sum } from './collections.js';
+import { allEqual, distinct, sum } from './collections.js';
 import { matchPlaces, type Place } from './places.js';
+import { SHARED, type Strand, strandsOf } from './strands.js';
 import type { Source, Survey } from './survey.js';
 import { type Role, rolesOf } from './threads.js';
 import { Tuning } from './tuning.js';
@@ -9,38 +10,29 @@ import { Tuning } from './tuning.js';
 /** Why the number of a place's calls is chance. Only their results are compared. */
 export type Slack = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
 
-/** Calls that are compared together. */
-export interface Strand {
-  readonly id: number;
-  /** One thread makes them in each run, so they can be aligned. Otherwise they are only counted. */
-  readonly sequential: boolean;
-  /** That thread's order is the program's doing, and so is which of several like objects it takes. */
-  readonly orderly: boolean;
-}
-
 export interface Treatment {
   readonly place: Place;
   readonly slack: Slack | undefined;
   readonly strand: Strand;
-  /** A change in the order of its calls counts. */
+  /** When its calls are made is the program's doing. */
   readonly ordered: boolean;
   /** The objects that it makes are told apart by their order. */
   readonly numbered: boolean;
 }
 
-const SHARED: Strand = { id: 0, sequential: false, orderly: false };
 const MOST_NUMBERED = 1024;
 
 const BINDS = /^cu(da)?(SetDevice|Ctx(Set|Push|Pop)Current|ThreadExchangeStreamCaptureMode)$/;
 const EVENT_LIFE = /^cu(da)?Event(Create|CreateWithFlags|Destroy)$/;
 const PINNED_LIFE = /^cu(da)?(MemHostAlloc|MemAllocHost|MemFreeHost|HostAlloc|MallocHost|FreeHost)$/;
 /** What a library does for the user at once, rather than when it first needs to or when a collector runs. */
-const PROMPT = /Launch|Memcpy|Memset|Synchronize|EventRecord|WaitEvent|(Begin|End)Capture/;
+const PROMPT = /Launch|Memcpy|Memset|Synchronize|WaitEvent|(Begin|End)Capture/;
 
 export class Plan {
   /** By place id. */
   readonly treatments: readonly Treatment[];
-  readonly strands: Strand[] = [SHARED];
+  /** By id. */
+  readonly strands: readonly Strand[];
   /** Some runs saw the runtime's calls and others did not, so only the driver's are compared. */
   readonly driverOnly: boolean;
   /** Functions whose successful calls some run counted rather than logged. */
@@ -61,9 +53,10 @@ export class Plan {
     const polls = surveys.flatMap(({ sources }) => sources.filter(({ fn }) => fn.name === 'cuEventQuery'));
     this.pollsEvents = polls.length > 0;
     this.waitsForEvents = polls.some(({ waited, roams }) => waited && roams);
-    this.places = matchPlaces(surveys, ({ fn }) => !this.driverOnly || fn.domain === 'driver');
+    this.places = matchPlaces(surveys, this.roles, ({ fn }) => !this.driverOnly || fn.domain === 'driver');
 
-    const strands = this.spinStrands();
+    const strands = strandsOf(this.places, (place) => surveys.map((_, run) => this.visitorsIn(place, run)));
+    this.strands = distinct([SHARED, ...strands.values()]).sort((a, b) => a.id - b.id);
     this.treatments = this.places.map((place) => this.treat(place, strands.get(place) ?? SHARED));
     for (const treatment of this.treatments) {
       for (const source of treatment.place.sources.flat()) this.bySource.set(source, treatment);
@@ -77,7 +70,7 @@ export class Plan {
 
   private treat(place: Place, strand: Strand): Treatment {
     const slack = this.slackOf(place);
-    const ordered = strand.orderly && (!place.byLibrary || PROMPT.test(place.name));
+    const ordered = !place.byLibrary || PROMPT.test(place.name);
     const few = place.steady && (place.counts[0] ?? 0) <= MOST_NUMBERED;
     return { place, slack, strand, ordered, numbered: strand.orderly && few && !slack };
   }
@@ -112,44 +105,11 @@ export class Plan {
     if (!allEqual(visits) || !this.visitorsOf(place).some(({ pooled }) => pooled)) return false;
     return this.surveys.every((_, run) => {
       const workers = this.visitorsIn(place, run);
-      const wholePool = workers.every(({ hidden, pool }) => hidden || pool.length === workers.length);
+      const wholePool = workers.every(
+        ({ hidden, pool }) => hidden || pool.every((id) => workers.some((worker) => worker.id === id)),
+      );
       const works = (other: Place) => workers.some(({ id }) => other.sources[run]?.some((own) => own.visitors.has(id)));
       return wholePool && this.places.some((other) => other.steady && !isQuery(other.name) && works(other));
     });
-  }
-
-  /** Threads are matched by what they do: the places that have the same one thread in each run form a strand. */
-  private spinStrands(): Map<Place, Strand> {
-    const lone = this.places.flatMap((place) => {
-      const visitors = this.surveys.map((_, run) => this.visitorsIn(place, run));
-      const isLone = visitors.every((roles) => roles.length <= 1 && !roles[0]?.pooled);
-      return isLone ? [{ place, threads: visitors.map(([role]) => role) }] : [];
-    });
-    const teams = groupBy(lone, ({ threads }) => threads.map((role) => role?.id).join()).map((members) => ({
-      threads: members[0].threads,
-      places: members.map(({ place }) => place),
-      calls: sum(members, ({ place }) => sum(place.counts, Number)),
-    }));
-    const whole = teams.filter(({ threads }) => !threads.includes(undefined));
-    // A place that some runs lack goes with most of what its thread does in the others.
-    const hostOf = (team: (typeof teams)[number]) =>
-      least(
-        whole.filter(({ threads }) => team.threads.every((role, run) => !role || role === threads[run])),
-        ({ calls }) => -calls,
-      );
-    const hosts = new Map(teams.map((team) => [team, hostOf(team)]));
-    const strands = new Map<Place, Strand>();
-    for (const host of distinct(hosts.values())) {
-      if (!host) continue;
-      const strand = {
-        id: this.strands.length,
-        sequential: true,
-        orderly: host.threads.every((role) => role?.orderly),
-      };
-      this.strands.push(strand);
-      for (const team of teams)
-        if (hosts.get(team) === host) for (const place of team.places) strands.set(place, strand);
-    }
-    return strands;
   }
 }

@@ -1,4 +1,5 @@
 /** Which threads of a process do the same from run to run. */
+import { Path, type Stop } from './callers.js';
 import { groupBy, obtain } from './collections.js';
 import type { Source, Survey } from './survey.js';
 
@@ -33,6 +34,43 @@ export function rolesOf({ sources, process }: Survey): Map<number, Role> {
     }
   }
   return roles;
+}
+
+/**
+ * Each source's path, without the frames that only start a thread. A thread that joins others in their work, as the main
+ * thread does in OpenMP, then has the same paths there as they have.
+ */
+export function workPaths({ sources, process }: Survey, roles: ReadonlyMap<number, Role>): Map<Source, Path> {
+  const main = process.threads.find(({ tid }) => tid === process.info.pid)?.id;
+  const poolOf = ({ first }: Source) => roles.get(first.thread.id)?.pool;
+  const started = sources.filter(({ first, caller }) => first.thread.id !== main && caller.forUser);
+  const cores = new Map<string, Path>();
+  for (const own of groupBy(started, poolOf)) {
+    const start = commonEnd(own.map(({ caller }) => caller.path.stops));
+    for (const source of own) {
+      const { stops } = source.caller.path;
+      const core = stops.slice(0, Math.max(1, stops.length - start));
+      cores.set(keyOf(source, core), new Path(core));
+    }
+  }
+  const coreOf = (source: Source): Path => {
+    const { path } = source.caller;
+    const depths = cores.size > 0 ? path.stops.map((_, depth) => depth + 1) : [];
+    return depths.map((depth) => cores.get(keyOf(source, path.stops.slice(0, depth)))).find(Boolean) ?? path;
+  };
+  return new Map(sources.map((source) => [source, coreOf(source)]));
+}
+
+function keyOf({ fn, kernel }: Source, stops: readonly Stop[]): string {
+  return [fn.name, kernel, ...stops.map(({ name, line }) => `${name}:${line}`)].join('\n');
+}
+
+/** How many of their outermost frames the paths share. */
+function commonEnd([first = [], ...others]: readonly (readonly Stop[])[]): number {
+  const isShared = (stop: Stop, depth: number) =>
+    others.every((stops) => stops.at(-1 - depth)?.line === stop.line && stops.at(-1 - depth)?.name === stop.name);
+  const parting = first.toReversed().findIndex((stop, depth) => !isShared(stop, depth));
+  return parting < 0 ? first.length : parting;
 }
 
 function entriesOf(sources: readonly Source[]): string[] {

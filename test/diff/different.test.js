@@ -289,3 +289,18 @@ test('only and ignore select kinds and functions, in either layer', async (t) =>
   t.is(divergence.find(({ differs }) => differs).b.function, 'cuCtxSynchronize');
   await t.throwsAsync(compare(program, { only: ['results'] }), { message: /did you mean "result"/ });
 });
+
+test("two calls that changed places within a pool's tasks are a difference", async (t) => {
+  const result = await compare((main, isB) => {
+    const workers = [0, 1].map(() => spawn(main, 'main.cu:10 work'));
+    for (let task = 0; task < 6; task++) {
+      const worker = workers[task % 2];
+      const steps = [
+        (site) => launch(worker, 'step', { site }),
+        (site) => worker.call('cuCtxSynchronize', {}, { site }),
+      ];
+      for (const [line, step] of (isB ? steps.reverse() : steps).entries()) step(`main.cu:${11 + line} work`);
+    }
+  });
+  t.deepEqual(told(result), ["calls 11 cuCtxSynchronize comes at another point among its thread's calls x6"]);
+});

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
 import { hunksOf } from '../../dist/diff/align.js';
@@ -6,7 +7,9 @@ import { Shelf, Tape } from '../../dist/diff/tape.js';
 import { buildTrace } from '../helpers/build-trace.js';
 import { launch, told } from './runs.js';
 
+// The properties throw, rather than fail the test, so that a counterexample is shrunk and printed.
 const SETTINGS = {
+  includeErrorInReport: true,
   seed: Number(process.env.CUTRACE_TEST_SEED ?? 5),
   numRuns: Number(process.env.CUTRACE_TEST_RUNS ?? 40),
 };
@@ -23,9 +26,7 @@ const loop = fc.record({
   turns: fc.integer({ min: 1, max: 12 }),
   body: fc.array(operation, { minLength: 1, maxLength: 6 }),
 });
-/** Workers that only poll share no work, so that their number is all that there is to compare. */
-const task = loop.filter(({ body }) => body.some(({ kind }) => kind !== 'poll'));
-const programs = fc.record({ main: loop, loader: loop, task });
+const programs = fc.record({ main: loop, loader: loop, task: loop });
 
 /** All that may differ between two runs of a program. */
 const circumstances = fc.record({
@@ -95,6 +96,7 @@ class Run {
     const hStream = thread.call('cuStreamCreate', { phStream: this.address() }, this.site(name, 2)).phStream;
     for (yield; turns.length > 0; yield) {
       const turn = turns.shift();
+      launch(thread, 'begin', { ...this.site(name, 5), args: { hStream, gridDimY: 1 + turn } });
       for (const [at, operation] of this.program[name].body.entries()) {
         this.perform({ thread, hStream, name, turn, at }, operation);
         yield;
@@ -154,8 +156,8 @@ const compare = (a, b) => diff(a.trace, b.trace, { ignore: ['finding'] });
 
 test('a program equals itself at other addresses and lines, with its threads scheduled otherwise', async (t) => {
   const holds = async (program, first, second) =>
-    t.deepEqual(told(await compare(new Run(program, first), new Run(program, second))), []);
-  await fc.assert(fc.asyncProperty(programs, circumstances, circumstances, holds), SETTINGS);
+    assert.deepEqual(told(await compare(new Run(program, first), new Run(program, second))), []);
+  await t.notThrowsAsync(fc.assert(fc.asyncProperty(programs, circumstances, circumstances, holds), SETTINGS));
 });
 
 function canBePlanted(program, { change, loop, at }) {
@@ -170,24 +172,24 @@ test('a single planted change is found, and nothing else', async (t) => {
     fc.pre(canBePlanted(program, plant));
     const [a, b] = [new Run(program, first, plant), new Run(program, second, plant, true)];
     const { differences } = await compare(a, b);
-    t.like(
-      differences,
-      [{ kind: plant.change === 'result' ? 'result' : 'calls', count: 1 }],
+    const expected = { kind: plant.change === 'result' ? 'result' : 'calls', count: 1 };
+    assert.deepEqual(
+      differences.map(({ kind, count }) => ({ kind, count })),
+      [expected],
       told({ differences }).join('\n'),
     );
-    t.is(differences.length, 1);
 
     const [call, { target }] = plant.change === 'remove' ? [differences[0].a, a] : [differences[0].b, b];
     const { body } = program[plant.loop];
     const { kind } = body[plant.at % body.length];
-    t.is(call.location.function, plant.loop);
+    assert.equal(call.location.function, plant.loop);
     // Of several calls that are alike, any may be said to be the one that came or went.
     const hasTwins = body.filter((other) => other.kind === kind).length > 1;
     const isUnique = !['repeat', 'remove'].includes(plant.change);
-    if (isUnique || !hasTwins) t.is(call.location.line, target.line);
-    if (isUnique) t.is(call.index, target.index);
+    if (isUnique || !hasTwins) assert.equal(call.location.line, target.line);
+    if (isUnique) assert.equal(call.index, target.index);
   };
-  await fc.assert(fc.asyncProperty(programs, circumstances, circumstances, plants, holds), SETTINGS);
+  await t.notThrowsAsync(fc.assert(fc.asyncProperty(programs, circumstances, circumstances, plants, holds), SETTINGS));
 });
 
 function sequenceOf(tokens) {
@@ -200,9 +202,9 @@ test('what lies outside the hunks is equal', (t) => {
     const hunks = [...hunksOf(sequenceOf(a), sequenceOf(b))];
     const outside = (all, side) =>
       all.filter((_, at) => !hunks.some((hunk) => at >= hunk[side].from && at < hunk[side].to));
-    t.deepEqual(outside(a, 'a'), outside(b, 'b'));
+    assert.deepEqual(outside(a, 'a'), outside(b, 'b'));
   };
-  fc.assert(fc.property(tokens, tokens, holds), { ...SETTINGS, numRuns: 300 });
+  t.notThrows(() => fc.assert(fc.property(tokens, tokens, holds), { ...SETTINGS, numRuns: 300 }));
 });
 
 test('scattered insertions are a hunk each', (t) => {

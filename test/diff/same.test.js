@@ -170,3 +170,23 @@ test('a call that a normal exit interrupts is no crash', async (t) => {
   });
   t.deepEqual(told(result), []);
 });
+
+test('the main thread may join a pool, and get as many tasks as before but other ones', async (t) => {
+  const result = await compare((main, isB) => {
+    const worker = spawn(main, ['main.cu:10 work', 'main.cu:30 start']);
+    for (let task = 0; task < 8; task++) {
+      const [thread, caller] = task % 2 === Number(isB) ? [main, 'main.cu:40 main'] : [worker, 'main.cu:30 start'];
+      launch(thread, 'task', { site: ['main.cu:12 work', caller], args: { gridDimX: 1 + task } });
+    }
+  });
+  t.deepEqual(told(result), []);
+});
+
+test('a compiler may lay calls out in another order', async (t) => {
+  const result = await compare((main, isB) => {
+    const offsets = isB ? [0x300, 0x200] : [0x100, 0x180];
+    for (const [at, offset] of offsets.entries())
+      main.call('cuMemAlloc', { bytesize: 64 << at }, { site: { function: 'main', offset } });
+  });
+  t.deepEqual(told(result), []);
+});

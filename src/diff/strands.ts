@@ -1,0 +1,54 @@
+/** Matches threads by what they do: the places that have the same one thread in each run form a strand. */
+import { groupBy, least, obtain, sum } from './collections.js';
+import type { Place } from './places.js';
+import type { Role } from './threads.js';
+
+/** Calls that are compared together. */
+export interface Strand {
+  readonly id: number;
+  /** One thread makes them in each run, so they can be aligned. Otherwise they are only counted. */
+  readonly sequential: boolean;
+  /** That thread's order is the program's doing, and so is which of several like objects it takes. */
+  readonly orderly: boolean;
+}
+
+/** All that threads share. */
+export const SHARED: Strand = { id: 0, sequential: false, orderly: false };
+
+interface Team {
+  /** By run. Undefined where a run lacks the places. */
+  readonly threads: readonly (Role | undefined)[];
+  readonly places: readonly Place[];
+  readonly calls: number;
+}
+
+/** `visitorsOf` gives a place's threads by run. Shared places are left out. */
+export function strandsOf(places: readonly Place[], visitorsOf: (place: Place) => Role[][]): Map<Place, Strand> {
+  const lone = places
+    .map((place) => ({ place, visitors: visitorsOf(place) }))
+    .filter(({ visitors }) => visitors.every((roles) => roles.length <= 1 && !roles[0]?.pooled));
+  const teams = groupBy(lone, ({ visitors }) => visitors.map(([role]) => role?.id).join()).map(
+    (members): Team => ({
+      threads: members[0].visitors.map(([role]) => role),
+      places: members.map(({ place }) => place),
+      calls: sum(members, ({ place }) => sum(place.counts, Number)),
+    }),
+  );
+  const whole = teams.filter(({ threads }) => !threads.includes(undefined));
+  const byHost = new Map<Team, Strand>();
+  const strands = new Map<Place, Strand>();
+  for (const team of teams) {
+    const host = hostOf(team, whole);
+    if (!host) continue;
+    const orderly = host.threads.every((role) => role?.orderly);
+    const strand = obtain(byHost, host, () => ({ id: byHost.size + 1, sequential: true, orderly }));
+    for (const place of team.places) strands.set(place, strand);
+  }
+  return strands;
+}
+
+/** Places that some runs lack go with most of what their thread does in the others. */
+function hostOf(team: Team, whole: readonly Team[]): Team | undefined {
+  const hosts = whole.filter(({ threads }) => team.threads.every((role, run) => !role || role === threads[run]));
+  return least(hosts, ({ calls }) => -calls);
+}
