@@ -1,5 +1,6 @@
 /** What a stack says about who made a call, in terms that hold from run to run. */
 import { basename } from 'node:path';
+import type { Frame } from '../symbols/frame.js';
 import { locationOf, type Step } from '../symbols/location.js';
 import { stacksOf } from '../symbols/stacks.js';
 import type { ProcessTrace } from '../trace/process.js';
@@ -39,6 +40,10 @@ export interface Caller {
   readonly forUser: boolean;
 }
 
+export function lineOf(frame: Frame | null): string {
+  return frame?.line ? `${frame.file}:${frame.line}` : `${frame?.module}+${frame?.offset}`;
+}
+
 export class Callers {
   private readonly bySite = new Map<number, Caller>();
   private readonly names = new Map<string, string>();
@@ -46,10 +51,12 @@ export class Callers {
   constructor(private readonly process: ProcessTrace) {}
 
   at(site: number): Caller {
-    return obtain(this.bySite, site, () => this.describe(stacksOf(this.process).steps(site)));
+    return obtain(this.bySite, site, () => this.describe(site));
   }
 
-  private describe(steps: readonly Step[]): Caller {
+  private describe(site: number): Caller {
+    const stacks = stacksOf(this.process);
+    const steps = stacks.steps(site);
     const location = locationOf(steps);
     const users = steps.filter(({ origin }) => origin === 'user');
     // What lies within the location is a kernel's host function, or has no lines.
@@ -60,7 +67,7 @@ export class Callers {
       path: new Path(
         frames.map((step) => ({ name: this.nameOf(step), line: step.line ?? step.offset ?? 0, isOffset: !step.line })),
       ),
-      location: location?.line ? `${location.file}:${location.line}` : `${location?.module?.id}+${location?.offset}`,
+      location: lineOf(stacks.location(site)),
       landmarks: users.flatMap((step) => [basename(step.file ?? ''), this.nameOf(step)]).filter(Boolean),
       entry: entry ? (entry.function ?? `${entry.module?.id}+${entry.offset}`) : '',
       byLibrary: steps.length > 0 && first?.origin !== 'user',

@@ -1,6 +1,7 @@
 /** Makes one report of what the comparisons of all processes found. */
 import { counted } from '../api/units.js';
-import { type Entry, sides } from './changes.js';
+import type { CallReport } from '../replay/report-types.js';
+import type { Entry } from './changes.js';
 import { distinct, groupBy, least, sum } from './collections.js';
 import type { ProcessDiff } from './process-diff.js';
 import { type Difference, type DiffResult, type DiffSummary, differenceKinds } from './report-types.js';
@@ -18,7 +19,7 @@ export function conclude(diffs: readonly ProcessDiff[], others: readonly Entry[]
   const ofCalls = diffs.flatMap(({ entries }) => entries);
   const all = merge([
     ...ofCalls,
-    ...others.filter((entry) => !isToldAlready(entry, ofCalls, diffs)),
+    ...others.filter((entry) => !isToldAlready(entry, ofCalls)),
     ...timed.filter(({ proven }) => proven).map(({ entry }) => entry),
   ]);
   const admits = (difference: Difference) => selection.admits(difference.kind, functionsOf(difference));
@@ -45,15 +46,11 @@ function remarkOf({ message, count, b }: Difference): string {
   return `At ${placeWords(b)}, ${message}${count > 1 ? ` (${counted(count, 'call')})` : ''}.`;
 }
 
-/** A run that stops early lacks the later findings, and has one for the call in which it stopped. */
-function isToldAlready(entry: Entry, ofCalls: readonly Entry[], diffs: readonly ProcessDiff[]): boolean {
-  const side = sides.find((each) => entry[each]);
-  const call = side && entry[side];
-  if (entry.kind !== 'finding' || !side || !call) return false;
-  if (diffs.some(({ horizons }) => call.index >= (horizons.get(call.process.id) ?? Number.POSITIVE_INFINITY)))
-    return true;
-  const isSameCall = (other: Entry) => other[side]?.process.id === call.process.id && other[side].index === call.index;
-  return entry.rule === 'unfinished-call' && ofCalls.some(isSameCall);
+/** A call that never returned in one run is a result already. */
+function isToldAlready({ rule, a, b }: Entry, ofCalls: readonly Entry[]): boolean {
+  const call = b ?? a;
+  const isSame = (other: CallReport | null) => other?.process.id === call?.process.id && other?.index === call?.index;
+  return rule === 'unfinished-call' && ofCalls.some((entry) => isSame(b ? entry.b : entry.a));
 }
 
 function merge(entries: readonly Entry[]): Difference[] {

@@ -83,7 +83,7 @@ async function compareRuns(
     else lone.push(...sides.flatMap((side) => loneProcess(lineup[side], side, runs)));
     await setImmediate();
   }
-  const findings = findingEntries(findingsOf(runs, diffs, settings), settings.stallThresholdMs);
+  const findings = findingEntries(findingsOf(runs, diffs, settings), diffs, settings.stallThresholdMs);
   return conclude(diffs, [...findings, ...lone], selection);
 }
 

@@ -68,6 +68,7 @@ export class Digest {
     const { place, slack, strand } = treatment;
     signer.follow(call, treatment);
     const [inputs, outcome] = [signer.inputsOf(step, treatment), signer.outcomeOf(call, treatment)];
+    if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
     if (slack) {
       this.remember(mix(place.nameHash, inputs), outcome, source, call.index);
       return;
@@ -76,7 +77,6 @@ export class Digest {
     this.tapes[strand.id]?.push(question, outcome, source.id, call.index);
     sums[place.id] = (sums[place.id] ?? 0) + mix(question, outcome);
     if (!strand.sequential && treatment.ordered && !call.parent) this.successions.add(call.thread.id, place.id);
-    if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
   }
 
   private remember(question: number, outcome: number, source: Source, index: number): void {

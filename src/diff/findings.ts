@@ -2,32 +2,49 @@
 import { formatMs } from '../api/units.js';
 import type { Finding } from '../replay/report-types.js';
 import { DEFAULT_STALL_THRESHOLD_MS } from '../replay/rules/stalls/stall-rule.js';
+import { lineOf } from './callers.js';
 import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
 import { groupBy, sum } from './collections.js';
+import type { ProcessDiff } from './process-diff.js';
 
 /** Stalls vary from run to run. One counts from this far above the threshold, and above what the other side lost. */
 const STALL_MARGIN = 2;
-const STALL_FACTOR = 5;
+const STALL_FACTOR = 10;
 
 /** Takes the findings of each run of each side. */
 export function findingEntries(
   runs: Both<readonly (readonly Finding[])[]>,
+  diffs: readonly ProcessDiff[],
   thresholdMs = DEFAULT_STALL_THRESHOLD_MS,
 ): Entry[] {
   return sides.toReversed().flatMap((side) => {
     const [first = [], ...repeats] = runs[side];
-    const steady = repeats.map((run) => lackedBy(run, first));
-    const novel = runs[opposite(side)].map((run) => lackedBy(run, first));
+    const lackedByRepeats = repeats.map((run) => lackedBy(run, first));
+    const lackedByOthers = runs[opposite(side)].map((run) => lackedBy(run, first));
     return first
-      .filter(
-        ({ severity, stalledMs = Infinity }) =>
-          severity === 'error' || (severity === 'warning' && stalledMs >= STALL_MARGIN * thresholdMs),
-      )
-      .filter(
-        (finding) => novel.every((lacked) => lacked.has(finding)) && !steady.some((lacked) => lacked.has(finding)),
-      )
+      .filter((finding) => finding.severity !== 'note' && !isUnreached(finding, diffs))
+      .filter((finding) => !isStall(finding) || isClearStall(finding, side, diffs, thresholdMs))
+      .filter((finding) => lackedByOthers.every((lacked) => lacked.has(finding)))
+      .filter((finding) => !lackedByRepeats.some((lacked) => lacked.has(finding)))
       .map((finding) => entryOf(finding, side));
   });
+}
+
+function isUnreached({ call }: Finding, diffs: readonly ProcessDiff[]): boolean {
+  return diffs.some(({ horizons }) => call.index >= (horizons.get(call.process.id) ?? Number.POSITIVE_INFINITY));
+}
+
+/** The other side's calls may have been nearly as slow, and yet too quick to be judged stalls. */
+function isClearStall(
+  { call, stalledMs = 0 }: Finding,
+  side: Side,
+  diffs: readonly ProcessDiff[],
+  thresholdMs: number,
+): boolean {
+  const key = `${call.via ?? call.function} ${lineOf(call.location)}`;
+  const gains = diffs.flatMap(({ gained }) => gained[side].get(key) ?? []);
+  const gainedMs = gains.length > 0 ? sum(gains, Number) / 1e6 : stalledMs;
+  return stalledMs >= STALL_MARGIN * thresholdMs && gainedMs >= (1 - 1 / STALL_FACTOR) * stalledMs;
 }
 
 function isStall({ severity, stalledMs }: Finding): boolean {

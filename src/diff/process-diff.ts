@@ -1,5 +1,6 @@
 /** Compares one process across the runs of both sides. */
 import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
+import { lineOf } from './callers.js';
 import { type Both, both, type Change, type Entry, sideOf, sides } from './changes.js';
 import { allEqual, least } from './collections.js';
 import { compareCalls } from './compare.js';
@@ -16,8 +17,8 @@ import type { Member } from './runs.js';
 import type { Selection } from './selection.js';
 import type { Survey } from './survey.js';
 import { Shelf } from './tape.js';
-import { type Shift, shiftsOf } from './timing.js';
-import { entryOf, kindOf, lineOf } from './wording.js';
+import { type Shift, shiftsOf, timeGained } from './timing.js';
+import { entryOf, kindOf } from './wording.js';
 
 /** One process in each run that has it. Calls are shown from the first of each side. */
 export type Lineup = Both<readonly [Member, ...Member[]]>;
@@ -37,6 +38,8 @@ export interface ProcessDiff {
   readonly timed: readonly TimedEntry[];
   readonly divergence: readonly DivergenceRow[];
   readonly checks: ReadonlyMap<Survey, ProcessResult>;
+  /** As `timeGained` gives it. */
+  readonly gained: Both<ReadonlyMap<string, number>>;
   /** By process id, the index from which its calls are past the end of the other side's trace. */
   readonly horizons: ReadonlyMap<string, number>;
   readonly remarks: readonly string[];
@@ -49,7 +52,7 @@ export function diffProcess(lineup: Lineup, options: ProcessDiffOptions): Proces
   const plan = new Plan([...lineup.a, ...lineup.b].map(({ survey }) => survey));
   const surveys = both((side) => lineup[side][0].survey);
   const processes = both((side) => surveys[side].process);
-  const { changes, noise, shifts, checks } = measure(plan, lineup, options);
+  const { changes, noise, shifts, checks, gained } = measure(plan, lineup, options);
 
   const unreached = changes.filter((change) => isUnreached(change, surveys));
   const reached = changes.filter((change) => !isUnreached(change, surveys));
@@ -78,6 +81,7 @@ export function diffProcess(lineup: Lineup, options: ProcessDiffOptions): Proces
     timed: shifts.flatMap((shift) => timedEntryOf(shift, evidence) ?? []),
     divergence: first ? divergenceOf(first, evidence) : [],
     checks,
+    gained,
     horizons: horizonsOf(unreached, surveys),
     remarks: remarksOn(plan, runs),
     ignored:
@@ -98,7 +102,8 @@ function measure(plan: Plan, lineup: Lineup, { settings, onProgress }: ProcessDi
     const isNoise = all.length > 0 ? noiseTest(plan, digests) : () => false;
     const changes = all.filter((change) => !isNoise(change));
     const checks = new Map([...digests.a, ...digests.b].map(({ survey, check }) => [survey, check]));
-    return { changes, noise: all.length - changes.length, shifts: shiftsOf(plan, digests), checks };
+    const gained = both((side) => timeGained(plan, digests, side));
+    return { changes, noise: all.length - changes.length, shifts: shiftsOf(plan, digests), checks, gained };
   } finally {
     shelf.close();
   }
@@ -145,6 +150,6 @@ function timedEntryOf(shift: Shift, evidence: Both<Evidence>): TimedEntry | unde
   });
   if (!a || !b) return undefined;
   const message = `${allLaunches ? 'kernel launches' : (b.via ?? b.function)} ${predicate}`;
-  const key = [kind, shift.slower, ...(allLaunches ? [] : [b.function, lineOf(b)])].join('\n');
+  const key = [kind, shift.slower, ...(allLaunches ? [] : [b.function, lineOf(b.location)])].join('\n');
   return { entry: { key, kind, function: b.function, message, count, a, b }, gainNs, proven };
 }

@@ -2,9 +2,10 @@
 import { formatNs } from '../api/units.js';
 import { waitClassOf } from '../replay/model/blocking.js';
 import { type Both, both, opposite, type Side, sides } from './changes.js';
-import { groupBy, sum } from './collections.js';
+import { distinct, groupBy, sum } from './collections.js';
 import type { Digest } from './digest.js';
 import { Durations } from './durations.js';
+import { outerName } from './fold.js';
 import type { Place } from './places.js';
 import type { Plan } from './plan.js';
 import { mean, welch } from './statistics.js';
@@ -52,7 +53,9 @@ export interface Shift {
 
 export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] {
   const runs = [...digests.a, ...digests.b];
-  const timed = plan.treatments.map(({ place }) => place).filter(({ id }) => runs.every((run) => run.durations[id]));
+  const timed = plan.treatments.flatMap(({ place, slack }) =>
+    !slack && runs.every((run) => run.durations[place.id]) ? place : [],
+  );
   const siteOf = (places: readonly [Place, ...Place[]]): Site => ({
     sample: places[0].sample,
     durations: both((side) => digests[side].map((run) => Durations.of(places.map(({ id }) => run.durations[id])))),
@@ -69,12 +72,33 @@ export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] 
   });
 }
 
+/** How much longer a side's first run spent than any of the other side's, by function as the user wrote it and by line. */
+export function timeGained(plan: Plan, digests: Both<readonly Digest[]>, side: Side): Map<string, number> {
+  const gained = new Map<string, number>();
+  const [own] = digests[side];
+  if (!own) return gained;
+  const run = plan.surveys.indexOf(own.survey);
+  for (const { place } of plan.treatments) {
+    const spent = ({ durations }: Digest) => durations[place.id]?.totalNs ?? 0;
+    const gain = spent(own) - Math.max(...digests[opposite(side)].map(spent));
+    const sources = place.sources[run] ?? [];
+    for (const key of distinct(
+      sources.map((source) => `${outerName(source, own.survey.process)} ${source.caller.location}`),
+    )) {
+      gained.set(key, (gained.get(key) ?? 0) + gain);
+    }
+  }
+  return gained;
+}
+
 function forcesWaits({ survey }: Digest): boolean {
   return survey.process.properties.get('env.CUDA_LAUNCH_BLOCKING')?.trim() === '1';
 }
 
 function timeInWaits({ treatments }: Plan, { durations }: Digest): number {
-  const waits = treatments.filter(({ place }) => waitClassOf(place.sample.fn) !== undefined);
+  const waits = treatments.filter(({ place }) =>
+    ['synchronise', 'transfer'].includes(waitClassOf(place.sample.fn) ?? ''),
+  );
   return sum(waits, ({ place }) => durations[place.id]?.waitedNs ?? 0);
 }
 
@@ -101,9 +125,9 @@ function forcedLaunches(site: Site, side: Side): Shift {
   return { ...shift('blocking', site, side, predicate), allLaunches: true };
 }
 
-/** `waitedNs` is what each side spent in the calls that are known to wait. */
+/** `waitedNs` is what each side spent waiting in synchronises and copies. */
 function blockingAt(site: Site, waitedNs: Both<number>): Shift | undefined {
-  const side = sides.find((own) => waitsOnlyIn(own, site, waitedNs[opposite(own)] - waitedNs[own]));
+  const side = sides.find((own) => waitsOnlyIn(own, site, waitedNs[opposite(own)] - 2 * waitedNs[own]));
   const waiting = side && site.durations[side][0];
   if (!side || !waiting) return undefined;
   const verb = side === 'b' ? 'now blocks' : 'no longer blocks';
@@ -133,7 +157,7 @@ function timingAt(site: Site, tests: number, totalNs: number): Shift | undefined
   const logs = both((side) => site.durations[side].map((run) => Math.log2(run.typicalNs)));
   const { a, b } = both((side) => typicalNs(site.durations[side]));
   const factor = Math.max(a / b, b / a);
-  const predicate = `is ${factor.toFixed(1)} times ${b > a ? 'slower' : 'faster'} in B: ${typically(site)}`;
+  const predicate = `is ${factor.toFixed(factor < 10 ? 1 : 0)} times ${b > a ? 'slower' : 'faster'} in B: ${typically(site)}`;
   const found = shift('timing', site, b > a ? 'b' : 'a', predicate);
   const testable = logs.a.length > 1 && logs.b.length > 1;
   const least = EFFECTS[testable ? 'tested' : found.count < HABIT ? 'remarkOnFewCalls' : 'remark'];

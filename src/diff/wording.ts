@@ -8,6 +8,7 @@ import type { Resource } from '../replay/model/resource.js';
 import type { CallReport } from '../replay/report-types.js';
 import { contextName, nounOf } from '../replay/rules/words.js';
 import { shortenName } from '../symbols/names.js';
+import { lineOf } from './callers.js';
 import { type Both, both, type Change, type Entry, type Side, sideOf, sides } from './changes.js';
 import { distinct } from './collections.js';
 import type { Evidence, Exhibit } from './evidence.js';
@@ -23,10 +24,6 @@ export function kindOf({ type }: Change): DifferenceKind {
 /** The function as the user wrote it, and the kernel if it launched one. */
 export function subjectOf({ via, function: name, kernel }: CallReport): string {
   return kernel ? `${via ?? name} of ${shortenName(kernel)}` : (via ?? name);
-}
-
-export function lineOf({ location }: CallReport): string {
-  return location?.line ? `${location.file}:${location.line}` : `${location?.module}+${location?.offset}`;
 }
 
 export function placeWords(call: CallReport | null): string {
@@ -46,7 +43,7 @@ export function entryOf(change: Change, evidence: Both<Evidence>): Entry | undef
   const message = messageOf(change, call, calls, contrasts, exhibits);
   const gist = change.type === 'arguments' ? [subjectOf(call), ...contrasts.map(({ name }) => name)] : [message];
   return {
-    key: [change.type, lineOf(call), ...gist].join('\n'),
+    key: [change.type, lineOf(call.location), ...gist].join('\n'),
     kind: kindOf(change),
     function: call.function,
     message,
@@ -124,7 +121,7 @@ function replacement(a: CallReport, b: CallReport): string {
     return `${b.via ?? b.function} launches ${before} in A, but ${now} in B`;
   }
   if (a.via && a.via === b.via) return `${a.via} calls ${a.function} in A, but ${b.function} in B`;
-  return `${subjectOf(a)} in A is ${subjectOf(b)} in B`;
+  return `${subjectOf(a)} is replaced by ${subjectOf(b)} in B`;
 }
 
 function contrastsOf(exhibits: Both<Exhibit | undefined>, evidence: Both<Evidence>, out: boolean): Contrast[] {

@@ -21,6 +21,7 @@ export interface DiffTextOptions extends TextOptions {
 
 const PROSE_WIDTH = 110;
 const COLUMN_WIDTH = 54;
+const MAX_PLACE_WIDTH = 22;
 const MAX_SOURCE_WIDTH = 110;
 const MAX_DIFFERENCES = 6;
 const MAX_ENVIRONMENT = 8;
@@ -124,7 +125,8 @@ function mark({ a, b, differs }: DivergenceRow): Text {
 
 function cellOf(call: CallReport | null, differs: boolean, sources: Sources): Text {
   if (!call) return '';
-  const place = formatPlace(call.location, sources).replace(/^.*\//, '');
+  const whole = formatPlace(call.location, sources).replace(/^.*\//, '');
+  const place = whole.length > MAX_PLACE_WIDTH ? `...${whole.slice(3 - MAX_PLACE_WIDTH)}` : whole;
   const result =
     call.result === null ? 'did not return' : call.result.replace(/^(CUDA_SUCCESS|cudaSuccess)$|^CUDA_ERROR_/, '');
   const text = `${clip(`${place} ${formatBrief(call)}`, COLUMN_WIDTH)}${result && ` ${result}`}`;

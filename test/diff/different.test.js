@@ -205,7 +205,7 @@ test('an allocation that is slow once, and spares no later call a wait, is only 
     main.call('cuMemAlloc', { bytesize: 8 }, at(6, { duration: isB ? 100 * MS : MS }));
   });
   t.deepEqual(told(result), []);
-  t.deepEqual(result.remarks, ['At main.cu:6, cuMemAlloc is 100.0 times slower in B: 1.00 ms in A and 100 ms in B.']);
+  t.deepEqual(result.remarks, ['At main.cu:6, cuMemAlloc is 100 times slower in B: 1.00 ms in A and 100 ms in B.']);
 });
 
 test('CUDA_LAUNCH_BLOCKING makes one difference of all launches', async (t) => {

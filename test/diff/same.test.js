@@ -190,3 +190,12 @@ test('a compiler may lay calls out in another order', async (t) => {
   });
   t.deepEqual(told(result), []);
 });
+
+test('nor is a load that is slow in both runs, and slow enough to be a stall in one', async (t) => {
+  const loading = (msInA) => (main, isB) => {
+    launch(main, 'short', { site: library('add', 4) });
+    main.call('cuModuleLoadData', {}, { site: library('load', 5), duration: (isB ? 400 : msInA) * MS });
+  };
+  t.deepEqual(told(await compare(loading(150))), []);
+  t.like(await compare(loading(1)), { differences: [{ rule: 'lazy-load-stall' }] });
+});
