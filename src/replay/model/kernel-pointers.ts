@@ -1,17 +1,43 @@
 /** A launch's `items` are pairs of a byte offset among its parameters and the address there. `index` is a pair's first. */
-import type { Call } from '../../trace/call.js';
+import { demangle } from '../../symbols/names.js';
+import type { Call, KernelInfo } from '../../trace/call.js';
 
 /** Larger structures are mostly tables of which a part is filled in; the rest holds whatever the stack held before. */
 const TRUSTED_STRUCTURE_BYTES = 128;
 
-/** The size of the parameter that holds the pointer; Infinity if that is not known. */
-export function parameterSize({ kernel, items }: Call, index: number): number {
-  if (!kernel) return Number.POSITIVE_INFINITY;
-  const { paramOffsets, paramSizes } = kernel;
+/** Which parameter holds the pointer; -1 if that is not known. */
+function parameterOf({ kernel, items }: Call, index: number): number {
+  if (!kernel) return -1;
+  const { paramOffsets } = kernel;
   const offset = items[index] as number;
   let at = paramOffsets.length - 1;
   while (at >= 0 && (paramOffsets[at] as number) > offset) at--;
-  return (at < 0 ? undefined : paramSizes[at]) ?? Number.POSITIVE_INFINITY;
+  return at;
+}
+
+/** The size of the parameter that holds the pointer; Infinity if that is not known. */
+export function parameterSize(call: Call, index: number): number {
+  const at = parameterOf(call, index);
+  return (at < 0 ? undefined : call.kernel?.paramSizes[at]) ?? Number.POSITIVE_INFINITY;
+}
+
+const parameterTypes = new WeakMap<KernelInfo, readonly string[]>();
+
+/** From the kernel's name; empty unless that is C++ and its parameter list is a simple one. */
+function typesOf(kernel: KernelInfo): readonly string[] {
+  let types = parameterTypes.get(kernel);
+  if (!types) {
+    const listed = /\(([^()<>]*)\)$/.exec(demangle(kernel.name))?.[1]?.split(', ');
+    types = listed?.length === kernel.paramOffsets.length ? listed : [];
+    parameterTypes.set(kernel, types);
+  }
+  return types;
+}
+
+/** The two ends of a range have one type, unlike an input and an output. */
+export function mayShareType(call: Call, first: number, second: number): boolean {
+  const types = call.kernel ? typesOf(call.kernel) : [];
+  return types.length === 0 || types[parameterOf(call, first)] === types[parameterOf(call, second)];
 }
 
 /** Whether the pointer is likely to be one that the program meant to pass. */
@@ -20,8 +46,9 @@ export function isTrusted(call: Call, index: number): boolean {
 }
 
 /** Whether the pointer directly follows a lower one that is at least `lowest`, as the end of a range does its start. */
-export function mayEndRange({ items }: Call, index: number, lowest: number): boolean {
+export function mayEndRange(call: Call, index: number, lowest: number): boolean {
+  const { items } = call;
   if (index < 2 || items[index - 2] !== (items[index] as number) - 8) return false;
   const start = items[index - 1] as number;
-  return start >= lowest && start < (items[index + 1] as number);
+  return start >= lowest && start < (items[index + 1] as number) && mayShareType(call, index - 2, index);
 }

@@ -1,18 +1,24 @@
 /** What the pointers among a kernel's parameters say. They are evidence, not proof: see docs/model.md. */
-import { isTrusted, parameterSize } from '../kernel-pointers.js';
+import type { Call } from '../../../trace/call.js';
+import { isTrusted, mayShareType, parameterSize } from '../kernel-pointers.js';
 import type { Allocation } from '../memory.js';
 import type { Model } from '../model.js';
 import { argumentUse, touchByArgument, type Use } from '../races.js';
 import type { Step } from '../step.js';
 
-/** Whether the address ends an allocation in which another of the launch's pointers lies. */
-function endsNeighbour(model: Model, items: readonly number[], address: number): boolean {
+/** Whether a pointer to an allocation's start may be the end of a range that another pointer begins in the one before. */
+function endsNeighbour(model: Model, call: Call, index: number): boolean {
+  const { items } = call;
+  const address = items[index + 1] as number;
+  let start = -1;
   let highestBelow = 0;
-  for (let index = 1; index < items.length; index += 2) {
-    const other = items[index] as number;
-    if (other < address && other > highestBelow) highestBelow = other;
+  for (let other = 0; other + 1 < items.length; other += 2) {
+    const pointer = items[other + 1] as number;
+    if (pointer >= address || pointer <= highestBelow) continue;
+    highestBelow = pointer;
+    start = other;
   }
-  return highestBelow > 0 && model.memory.liveAt(highestBelow)?.end === address;
+  return start >= 0 && model.memory.liveAt(highestBelow)?.end === address && mayShareType(call, start, index);
 }
 
 function noteManagedUse(step: Step, allocation: Allocation): void {
@@ -32,7 +38,7 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
   if (doubtful && (!isBase || model.process.properties.has('python.version'))) return;
   // Host addresses can come back as ordinary memory, and structures often carry those along unused.
   if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
-  if (isBase && endsNeighbour(model, call.items, address)) return;
+  if (isBase && endsNeighbour(model, call, index)) return;
   model.isDead(step, allocation);
   step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', doubtful, outcome: 'accepts' });
 }
@@ -54,7 +60,7 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
     }
     if (allocation.kind === 'managed') noteManagedUse(step, allocation);
     if (!isTrusted(call, index)) continue;
-    if (address === allocation.handle && index > 0 && endsNeighbour(model, items, address)) continue;
+    if (address === allocation.handle && endsNeighbour(model, call, index)) continue;
     if (work) touchByArgument(step, work, allocation, index);
     else uses?.push(argumentUse(call, allocation, index));
   }
