@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -91,13 +92,23 @@ uint64_t storage_size_limit(void) {
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
+// The kernel lets one thread at a time write to a file, and has the others spin. Here they sleep. It is recursive for
+// the sake of a signal handler that exits, and so calls CUDA.
+static pthread_mutex_t allocating = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static void reset_allocating(void) { allocating = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+RESET_AFTER_FORK(reset_allocating);
+
 // Writing zeros is what claims the space, also where preallocation is refused. It fills the page cache in large pieces
 // too, which costs a fraction of faulting it in a page at a time.
 bool storage_allocate(uint64_t offset, size_t size) {
   static char zeros[STORAGE_MAX_ALLOCATION];
   int fd = checked_descriptor();
+  pthread_mutex_lock(&allocating);
   syscall(SYS_fallocate, fd, 0, offset, size);
-  return system_write_at(fd, zeros, size, offset);
+  bool written = system_write_at(fd, zeros, size, offset);
+  pthread_mutex_unlock(&allocating);
+  return written;
 }
 
 void *storage_map(uint64_t offset, size_t size) {
