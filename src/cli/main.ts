@@ -5,9 +5,11 @@ import { checkCommand } from './commands/check.js';
 import { diffCommand } from './commands/diff.js';
 import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
+import { exportCommand } from './commands/export.js';
 import { packCommand } from './commands/pack.js';
 import { recordCommand } from './commands/record.js';
 import { replayCommand } from './commands/replay.js';
+import { reportCommand } from './commands/report.js';
 import { showCommand } from './commands/show.js';
 import { statsCommand } from './commands/stats.js';
 import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
@@ -19,6 +21,8 @@ const subcommands: readonly Subcommand[] = [
   recordCommand,
   checkCommand,
   diffCommand,
+  reportCommand,
+  exportCommand,
   packCommand,
   showCommand,
   statsCommand,

@@ -13,8 +13,8 @@ export function allowIncompleteOption(): Option {
   return new Option('--allow-incomplete', 'exit 0 even if the trace has no calls or lost some');
 }
 
-export function processOption(): Option {
-  return new Option('--process <name>', 'only the process with this rank, pid or id');
+export function processOption(only = 'only'): Option {
+  return new Option('--process <name>', `${only} the process with this rank, pid or id`);
 }
 
 export function rangeOption(): Option {

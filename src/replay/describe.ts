@@ -6,7 +6,7 @@ import { isHandleType, type Param } from '../api/types.js';
 import type { Frame, Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
-import { type Call, exactArg, NO_RESULT, outermost, type Range } from '../trace/call.js';
+import { type Call, exactArg, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
 import type { Ending, ProcessTrace } from '../trace/process.js';
 import type { Contexts } from './model/contexts.js';
 import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
@@ -57,14 +57,19 @@ export class CallDescriber {
     return this.viaOf(outer) ?? outer.fn.name;
   }
 
+  /** The name that the program gave a thread, if it did. */
+  threadNameOf({ name }: ThreadInfo): string | undefined {
+    return name === this.defaultThreadName ? undefined : name;
+  }
+
   describe(call: Call): CallReport {
     const { fn, site, thread, parent } = call;
-    const [via, repeats] = [this.viaOf(call), call.detail?.repeats];
+    const [via, repeats, threadName] = [this.viaOf(call), call.detail?.repeats, this.threadNameOf(thread)];
     return {
       process: this.ref,
       index: call.index,
       thread: thread.id,
-      ...(thread.name && thread.name !== this.defaultThreadName && { threadName: thread.name }),
+      ...(threadName && { threadName }),
       context: this.contexts?.of(call)?.id ?? null,
       domain: fn.domain,
       function: fn.name,

@@ -58,7 +58,7 @@ function formatValue(value: ArgValue): string {
   return `[${rows.join(', ')}]`;
 }
 
-function formatResult({ result, repeats }: CallReport): Text {
+export function formatResult({ result, repeats }: CallReport): Text {
   if (result === null) return yellow('did not return');
   const name = successes.includes(result) || notReady.includes(result) ? result : red(result);
   return ['= ', name, repeats ? ` (and ${counted(repeats, 'repeat')})` : ''];

@@ -27,7 +27,7 @@ export function* checkLines(result: JudgedResult, options: TextOptions): Generat
     yield '';
   }
   yield verdict(result);
-  for (const line of [formatScope(result.summary), ...limits(result), ...advice(inFull)]) yield dim(line);
+  for (const line of [...footnotes(result), ...advice(inFull)]) yield dim(line);
 }
 
 function* noteLines(notes: readonly Finding[], { sources }: TextOptions): Generator<Text> {
@@ -40,7 +40,7 @@ function* noteLines(notes: readonly Finding[], { sources }: TextOptions): Genera
   }
 }
 
-function verdict({ findings, summary, suppressed, baselined, unfinished }: JudgedResult): Text {
+export function verdict({ findings, summary, suppressed, baselined, unfinished }: JudgedResult): Text {
   const tallies = severities.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [paintSeverity(severity, counted(count, severity))] : [];
@@ -56,6 +56,11 @@ function allClear({ calls, complete }: Summary, known = 0): Text {
   if (calls === 0) return bold(yellow('Nothing to check'));
   const none = `No ${known > 0 ? 'new ' : ''}errors or warnings`;
   return bold(complete ? green(none) : yellow(`${none} in the part that was recorded`));
+}
+
+/** What was checked, and what was not. */
+export function footnotes(result: JudgedResult): string[] {
+  return [formatScope(result.summary), ...limits(result)];
 }
 
 /** What was checked. */

@@ -12,7 +12,7 @@ import type { CallReport } from '../replay/report-types.js';
 import { formatBrief, formatCall, formatFrame, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
-import { blue, bold, dim, green, indent, magenta, red, type Text, table, wrap, yellow } from './text.js';
+import { blue, bold, clip, dim, green, indent, magenta, red, type Text, table, wrap, yellow } from './text.js';
 
 export interface DiffTextOptions extends TextOptions {
   /** Where each side's source files are. A changed program has other lines in each. */
@@ -35,17 +35,13 @@ export function* diffLines(result: DiffResult, options: DiffTextOptions): Genera
     result.remarks.flatMap((remark) => hanging('remark: ', remark)).map((line) => dim(line)),
   ];
   for (const section of sections.filter(({ length }) => length > 0)) yield* [...section, ''];
-  yield verdict(result);
+  yield diffVerdict(result);
   if (result.summary.related) yield* wrap(formatDiffScope(result.summary), PROSE_WIDTH).map((line) => dim(line));
 }
 
 function hanging(label: string, prose: string, paint = (text: string): Text => text): Text[] {
   const lines = wrap(prose, PROSE_WIDTH - label.length);
   return lines.map((line, at) => [at === 0 ? paint(label) : ' '.repeat(label.length), line]);
-}
-
-function clip(text: string, width: number): string {
-  return text.length > width ? `${text.slice(0, width - 3)}...` : text;
 }
 
 function environmentLines({ environment }: DiffResult, { verbose }: TextOptions): Text[] {
@@ -77,13 +73,19 @@ function differenceLines({ differences }: DiffResult, options: DiffTextOptions):
   ];
 }
 
-function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
-  const { kind, message, count, ranks, a, b } = difference;
+/** How often and on which ranks; empty for a single event. */
+export function formatDiffExtent({ count, ranks }: Difference): string {
   const extent = [
     count > 1 && counted(count, 'time'),
     ranks && `${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`,
   ];
-  const suffix = extent.some(Boolean) ? ` (${extent.filter(Boolean).join(', ')})` : '';
+  return extent.filter(Boolean).join(', ');
+}
+
+function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
+  const { kind, message, a, b } = difference;
+  const extent = formatDiffExtent(difference);
+  const suffix = extent && ` (${extent})`;
   const [call, sources] = b ? [b, options.sources] : [a, options.sourcesOfA];
   const calls = options.verbose ? [a && ['A: ', formatCall(a)], b && ['B: ', formatCall(b)]] : [];
   return [
@@ -140,7 +142,7 @@ function tally(differences: readonly Difference[]): string {
     .join(', ');
 }
 
-function verdict({ differences, summary }: DiffResult): Text {
+export function diffVerdict({ differences, summary }: DiffResult): Text {
   const { a, b, related, complete, ignored, noise } = summary;
   if (!related) return bold(red('Nothing was compared.'));
   if (a.calls === 0 || b.calls === 0) return bold(yellow('Nothing to compare.'));

@@ -92,13 +92,13 @@ export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occ
 }
 
 /** A step that says the same of the same line as the one before it adds nothing for a reader. */
-function withoutEchoes(related: readonly Related[]): Related[] {
+export function withoutEchoes(related: readonly Related[]): Related[] {
   const wording = related.map(({ label, call }) => `${label} ${formatPlace(call.location)}`);
   return related.filter((_, position) => wording[position] !== wording[position - 1]);
 }
 
 /** What the label leaves unsaid. */
-function describeStep({ call, label }: Related, culprit: CallReport): string {
+export function describeStep({ call, label }: Related, culprit: CallReport): string {
   const what = label.includes(call.kernel ? shortenName(call.kernel) : nameOf(call)) ? '' : `${formatBrief(call)}, `;
   const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process)}`;
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
@@ -115,7 +115,7 @@ function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): G
 }
 
 /** The location is often a wrapper that the whole program shares, so its nearest callers belong to the story. */
-function callers(call: CallReport, { verbose }: TextOptions): readonly Frame[] {
+export function callers(call: CallReport, { verbose }: TextOptions): readonly Frame[] {
   const frame = call.location;
   const outer = call.stack.slice(call.stack.findIndex((other) => frame && isSameFrame(other, frame)) + 1);
   if (verbose) return outer;

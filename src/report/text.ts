@@ -59,6 +59,10 @@ export function padStart(text: Text, width: number): Text {
   return [' '.repeat(Math.max(0, width - widthOf(text))), text];
 }
 
+export function clip(text: string, width: number): string {
+  return text.length > width ? `${text.slice(0, width - 3)}...` : text;
+}
+
 export function join(parts: readonly Text[], separator: Text): Text {
   return parts.map((part, position) => (position === 0 ? part : [separator, part]));
 }

@@ -7,7 +7,7 @@ import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
 import { bold, dim, indent, type Text, table, yellow } from './text.js';
 
-const states = { stuck: 'stuck in', polling: 'polling', outside: 'outside CUDA since' };
+export const threadStates = { stuck: 'stuck in', polling: 'polling', outside: 'outside CUDA since' };
 
 export function* unfinishedLines(processes: readonly ProcessStatus[], { sources }: TextOptions): Generator<Text> {
   yield bold('Where each unfinished process stands');
@@ -28,7 +28,7 @@ export function* unfinishedLines(processes: readonly ProcessStatus[], { sources 
 }
 
 function threadRow({ state, call, ageMs }: ThreadStatus, sources: Sources): Text[] {
-  const doing = `${states[state]} ${formatBrief(call)}`;
+  const doing = `${threadStates[state]} ${formatBrief(call)}`;
   return [
     formatThread(call),
     state === 'outside' ? doing : bold(doing),
@@ -37,7 +37,7 @@ function threadRow({ state, call, ageMs }: ThreadStatus, sources: Sources): Text
   ];
 }
 
-function pendingLines(launches: readonly CallReport[], sources: Sources): Text[] {
+export function pendingLines(launches: readonly CallReport[], sources: Sources): Text[] {
   const lines = launches.map((call) => `pending: ${formatBrief(call)} at ${formatPlace(call.location, sources)}`);
   return [...new Set(lines)].map((line) => dim(line));
 }

@@ -17,6 +17,14 @@ export interface MemoryStats {
 const SPANS = 60;
 const NONE: MemoryUse = { device: 0, managed: 0, pinned: 0 };
 
+export function memoryUseOf({ bytes }: Memory): MemoryUse {
+  return {
+    device: bytes.device + bytes.pool + bytes.graph + bytes.mapped + bytes.global,
+    managed: bytes.managed,
+    pinned: bytes.pinned + bytes.registered,
+  };
+}
+
 function higher(a: MemoryUse, b: MemoryUse): MemoryUse {
   return {
     device: Math.max(a.device, b.device),
@@ -36,10 +44,8 @@ export class MemoryCurve {
   }
 
   /** Times must not go back. */
-  sample(timeNs: number, { bytes }: Memory): void {
-    const device = bytes.device + bytes.pool + bytes.graph + bytes.mapped + bytes.global;
-    const pinned = bytes.pinned + bytes.registered;
-    const { managed } = bytes;
+  sample(timeNs: number, memory: Memory): void {
+    const { device, managed, pinned } = memoryUseOf(memory);
     const before = this.#current;
     if (device === before.device && managed === before.managed && pinned === before.pinned) return;
     const span = Math.max(0, Math.min(SPANS - 1, Math.floor(timeNs / this.#spanNs)));

@@ -1,0 +1,82 @@
+/** The work of `report` and `export`. */
+import { statSync } from 'node:fs';
+import { CutraceError } from '../api/errors.js';
+import { formatBytes } from '../api/units.js';
+import { diff } from '../diff/diff.js';
+import { checkWritable } from '../record/output.js';
+import { htmlPage, type PageContent } from '../report/html/document.js';
+import type { Side } from '../report/html/highlights.js';
+import { writePerfetto } from '../report/perfetto/export.js';
+import { selectProcesses } from '../report/processes.js';
+import { Sources } from '../report/sources.js';
+import { checkAndLocate } from '../report/timeline/occurrences.js';
+import { openTrace } from '../trace/open.js';
+import { replaceFile } from '../trace/replace-file.js';
+import { warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { withProgress } from './progress.js';
+import { type SettingFlags, type Settings, settingsOf } from './settings.js';
+import { inform } from './terminal.js';
+
+export interface PictureFlags extends SettingFlags {
+  readonly output: string;
+  readonly process?: string;
+}
+
+type Opened = Omit<Side, 'result' | 'located'>;
+
+export async function runReport(path: string, other: string | undefined, flags: PictureFlags): Promise<void> {
+  checkWritable(flags.output);
+  const settings = settingsOf(flags);
+  const content: PageContent =
+    other === undefined
+      ? { sides: [await checked(open([path], '', flags), settings)] }
+      : await compared(open([path], 'A', flags), open([other], 'B', flags), settings);
+  const page = await withProgress('Drawing', (onProgress) => htmlPage(content, onProgress));
+  replaceFile(flags.output, (write) => write(Buffer.from(page)));
+  informOfOutput(flags.output);
+}
+
+export async function runExport(paths: readonly string[], flags: PictureFlags): Promise<void> {
+  checkWritable(flags.output);
+  const settings = settingsOf(flags);
+  const side = await checked(open(paths, '', flags), settings);
+  await withProgress('Writing', (onProgress) =>
+    replaceFile(flags.output, (write) => writePerfetto(side.trace, { ...side, onProgress }, write)),
+  );
+  informOfOutput(flags.output);
+}
+
+function open(paths: readonly string[], letter: Side['letter'], flags: PictureFlags): Opened {
+  const trace = openTrace(paths);
+  if (trace.processes.some(({ path }) => isSameFile(path, flags.output))) {
+    throw new CutraceError(`cannot write ${flags.output}: it is the trace that is being read`);
+  }
+  const processes = selectProcesses(trace, flags.process);
+  return { letter, path: paths.join(' '), trace, processes, sources: new Sources(paths) };
+}
+
+function isSameFile(...paths: readonly [string, string]): boolean {
+  const [a, b] = paths.map((path) => statSync(path, { throwIfNoEntry: false, bigint: true }));
+  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
+async function checked(side: Opened, { replay, policy }: Settings): Promise<Side> {
+  const found = await withProgress(`Checking ${side.letter}`.trim(), (onProgress) =>
+    checkAndLocate(side.trace, { settings: replay, policy, onProgress }),
+  );
+  const subject = side.letter ? side.path : undefined;
+  warnOfLosses(found.result.summary.losses, subject);
+  if (found.result.summary.calls === 0) warnOfNoCalls(subject);
+  return { ...side, ...found };
+}
+
+async function compared(a: Opened, b: Opened, settings: Settings): Promise<PageContent> {
+  return {
+    sides: [await checked(a, settings), await checked(b, settings)],
+    diff: await withProgress('Comparing', (onProgress) => diff(a.trace, b.trace, { ...settings.replay, onProgress })),
+  };
+}
+
+function informOfOutput(path: string): void {
+  inform(`wrote ${path}: ${formatBytes(statSync(path).size)}`);
+}

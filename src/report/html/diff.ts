@@ -1,0 +1,85 @@
+/** A diff on the page, with A on the left and B on the right throughout. */
+import { basename } from 'node:path';
+import { counted } from '../../api/units.js';
+import type { Difference, DiffResult, DivergenceRow } from '../../diff/report-types.js';
+import type { CallReport } from '../../replay/report-types.js';
+import { formatBrief, formatCircumstances, formatPlace, formatResult, formatThread } from '../calls.js';
+import { diffVerdict, formatDiffExtent, formatDiffScope } from '../diff-text.js';
+import { callLine, excerpt, locateButton, stack } from './excerpts.js';
+import { cardId, gravityOf, MAX_CARDS, type Side } from './highlights.js';
+import { type Content, type Html, html, some, styled } from './markup.js';
+
+const DIFFERENCES_BYTES = 1_000_000;
+const ENVIRONMENT_BYTES = 100_000;
+const MAX_REMARKS = 20;
+
+type Sides = readonly [a: Side, b: Side];
+
+export function diffSections(diff: DiffResult, sides: Sides, located: ReadonlySet<string>): Html {
+  const { differences, remarks, summary } = diff;
+  const more = (count: number) => `${counted(count, 'more difference')} did not fit; cutrace diff -v lists them all.`;
+  const cards = some(differences, { limit: MAX_CARDS, maxBytes: DIFFERENCES_BYTES, more }, (difference, position) =>
+    differenceCard(difference, position, sides, located),
+  );
+  return html`<section>
+      <h2>Differences</h2>
+      ${differences.length > 0 ? cards : html`<p class="empty">${styled(diffVerdict(diff))}</p>`}
+      ${remarks.slice(0, MAX_REMARKS).map((remark) => html`<p class="footnote">Remark: ${remark}</p>`)}
+      ${summary.related && html`<p class="footnote">${formatDiffScope(summary)}</p>`}
+    </section>
+    ${divergence(diff, sides)}
+    ${environment(diff)}`;
+}
+
+function differenceCard(difference: Difference, position: number, [a, b]: Sides, located: ReadonlySet<string>): Html {
+  const { kind, message, undefinedBehaviour } = difference;
+  const id = cardId('difference', position);
+  const extent = formatDiffExtent(difference);
+  const hasCalls = difference.a !== null || difference.b !== null;
+  return html`<details class="card ${gravityOf(difference)}" id="${id}" ${position === 0 && 'open'}>
+    <summary>
+      <span class="headline"><span class="badge">${kind}</span><b>${difference.function}</b></span>
+      <span class="message">${message}</span>
+      ${extent && html`<span class="extent">${extent}</span>`}
+    </summary>
+    <div class="body">
+      ${hasCalls && html`<div class="pair">${half(difference.a, a)}${half(difference.b, b)}</div>`}
+      ${undefinedBehaviour && html`<p class="hint">Undefined behaviour: this call ${undefinedBehaviour}. The program was wrong in both runs, which only show it differently.</p>`}
+      <div class="actions">${locateButton(id, located)}</div>
+    </div>
+  </details>`;
+}
+
+function half(call: CallReport | null, { letter, sources, result }: Side): Html {
+  if (!call) return html`<div><h3>${letter}</h3><p class="aside">Nothing that corresponds.</p></div>`;
+  return html`<div><h3>${letter}</h3>${excerpt(call, sources)}${callLine(call)}
+    <div class="aside">${formatCircumstances(call, result.summary.processes > 1)}</div>${stack(call, sources)}</div>`;
+}
+
+function divergence({ divergence: rows }: DiffResult, [a, b]: Sides): Content {
+  const first = rows.find(({ differs }) => differs);
+  const call = first?.b ?? first?.a;
+  if (!call) return undefined;
+  const cell = (each: CallReport | null, { sources }: Side): Html => {
+    if (!each) return html`<td class="absent"></td>`;
+    return html`<td>${formatBrief(each)} ${each.result?.match(/^(CUDA_SUCCESS|cudaSuccess)$/) ? '' : styled(formatResult(each))}
+      <span class="aside">${basename(formatPlace(each.location, sources))}</span></td>`;
+  };
+  const line = (row: DivergenceRow): Html =>
+    html`<tr class="${row.differs ? 'differs' : 'same'}">${cell(row.a, a)}${cell(row.b, b)}</tr>`;
+  return html`<section><h2>First divergence, on ${formatThread(call)}</h2>
+    <table><thead><tr><th>A</th><th>B</th></tr></thead><tbody>${rows.map(line)}</tbody></table></section>`;
+}
+
+function environment({ environment: entries }: DiffResult): Content {
+  if (entries.length === 0) return undefined;
+  const more = (count: number) => `${counted(count, 'more entry', 'more entries')}; cutrace diff -v lists them all.`;
+  const cell = (value: string | null): Html => html`<td>${value ?? html`<span class="aside">(none)</span>`}</td>`;
+  const rows = some(
+    entries,
+    { limit: MAX_CARDS, maxBytes: ENVIRONMENT_BYTES, more },
+    ({ key, a, b }) => html`<tr><th scope="row">${key}</th>${cell(a)}${cell(b)}</tr>`,
+  );
+  return html`<section><h2>Environment</h2>
+    <table><thead><tr><td></td><th>A</th><th>B</th></tr></thead><tbody>${rows}</tbody></table></section>`;
+}

@@ -1,0 +1,133 @@
+/** The whole page: one file that asks for nothing else, and whose policy would let it have nothing else. */
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { counted, formatNs } from '../../api/units.js';
+import type { DiffResult } from '../../diff/report-types.js';
+import { verdict } from '../check-text.js';
+import { diffVerdict } from '../diff-text.js';
+import { packageRoot, packageVersion } from '../package.js';
+import { clip } from '../text.js';
+import { diffSections } from './diff.js';
+import { checkSection } from './findings.js';
+import { type Side, wantedOf } from './highlights.js';
+import { type Content, Html, html, styled } from './markup.js';
+import { pageScript } from './script.js';
+import { makeTimeline, type Timeline } from './timeline.js';
+
+const MAX_LOSSES = 5;
+const MAX_COMMAND = 160;
+
+export type PageContent =
+  | { readonly sides: readonly [Side]; readonly diff?: undefined }
+  | { readonly sides: readonly [a: Side, b: Side]; readonly diff: DiffResult };
+
+export function htmlPage(content: PageContent, onProgress?: (fraction: number) => void): string {
+  const { sides, diff } = content;
+  const timeline = makeTimeline(sides, wantedOf(sides, diff), onProgress);
+  const { importMap, entry } = pageScript();
+  const style = readFileSync(new URL('src/report/html/style.css', packageRoot), 'utf8');
+  const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src data: ${hashOf(importMap)} ${hashOf(entry)}`;
+  const title = sides.map(({ path }) => basename(path)).join(' against ');
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta http-equiv="Content-Security-Policy" content="${policy}">
+        <meta name="viewport" content="width=device-width, initial-scale=1">
+        <meta name="generator" content="cutrace ${packageVersion()}">
+        <title>${title} · cutrace</title>
+        <style>${new Html(style)}</style>
+        <script type="importmap">${new Html(importMap)}</script>
+      </head>
+      <body class="${diff ? 'diff' : 'check'}">
+        <header>
+          <h1><span class="brand">cutrace</span> ${title}</h1>
+          <p class="verdict">${styled(diff ? diffVerdict(diff) : verdict(sides[0].result))}</p>
+          <button type="button" id="theme" hidden>Light or dark</button>
+          ${sides.map(about)}
+          ${sides.map(warnings)}
+        </header>
+        <main id="cards">
+          ${content.diff && diffSections(content.diff, content.sides, timeline.located)}
+          ${sides.toReversed().map((side) => checkSection(side, timeline.located))}
+        </main>
+        ${timelinePane(timeline)}
+        <script type="application/octet-stream" id="data">${new Html(timeline.encoded)}</script>
+        <script type="module">${new Html(entry)}</script>
+      </body>
+    </html>`.source;
+}
+
+function hashOf(inline: string): string {
+  return `'sha256-${createHash('sha256').update(inline).digest('base64')}'`;
+}
+
+/** What ran, and on what. */
+function about({ trace: { processes }, result: { summary }, letter, path }: Side): Html {
+  const first = processes.find(({ threads }) => threads.length > 0) ?? processes[0];
+  const driver = first?.properties.get('driver.version');
+  const longest = processes.reduce((time, { ending }) => Math.max(time, ending.time), 0);
+  const facts = [
+    counted(summary.calls, 'call'),
+    processes.length > 1 && counted(processes.length, 'process', 'processes'),
+    formatNs(longest),
+    first?.devices[0]?.name,
+    driver && `driver ${driver}`,
+  ];
+  return html`<p class="about">${letter && html`<b>${letter}</b> ${path} · `}
+    <code>${clip(first?.info.command.join(' ') ?? '', MAX_COMMAND)}</code>${facts.map((fact) => fact && ` · ${fact}`)}</p>`;
+}
+
+function warnings({ result: { summary }, letter }: Side): Content {
+  const subject = letter ? `Trace ${letter}` : 'The trace';
+  const { losses, calls } = summary;
+  const reasons = [...losses.slice(0, MAX_LOSSES), ...(losses.length > MAX_LOSSES ? ['and more'] : [])].join('; ');
+  return [
+    losses.length > 0 &&
+      html`<p class="banner" role="alert"><b>${subject} is incomplete:</b> ${reasons}. Findings can be missing.</p>`,
+    calls === 0 && html`<p class="banner" role="alert"><b>${subject} holds no CUDA calls.</b></p>`,
+  ];
+}
+
+const legend = {
+  launch: 'launch',
+  copy: 'copy, memset',
+  memory: 'allocate, free',
+  wait: 'synchronise',
+  failed: 'failed',
+};
+
+const keys = [
+  ['+ −', 'Zoom; also Ctrl and the wheel, or a double click'],
+  ['A D', 'Pan; also drag, or Shift and the wheel'],
+  ['0', 'The whole run'],
+  ['N P', 'The next or previous occurrence'],
+  ['← → ↑ ↓', 'Go from span to span'],
+  ['Enter', 'Zoom to the span'],
+];
+
+function timelinePane({ processesShown, processesLeftOut }: Timeline): Html {
+  if (processesShown === 0) return html`<aside><p class="empty">There are no calls to draw.</p></aside>`;
+  const button = (action: string, label: string, text = label): Html =>
+    html`<button type="button" data-action="${action}" aria-label="${label}" title="${label}">${text}</button>`;
+  const leftOut = `${counted(processesLeftOut, 'more process is', 'more processes are')} not drawn; --process chooses one.`;
+  return html`<aside aria-label="Timeline">
+    <div class="toolbar">
+      <h2>Timeline</h2>
+      <span id="stepper" hidden>${button('previous', 'Previous occurrence', '‹')}<output id="position"></output>${button('next', 'Next occurrence', '›')}</span>
+      <span class="zoom">${button('out', 'Zoom out', '−')}${button('in', 'Zoom in', '+')}${button('fit', 'Whole run')}</span>
+      <details class="keys"><summary>Keys</summary><dl>${keys.map(([key, job]) => html`<dt>${key}</dt><dd>${job}</dd>`)}</dl></details>
+    </div>
+    <canvas id="overview" aria-hidden="true"></canvas>
+    <div id="scroller" tabindex="0" role="application" aria-label="Timeline. Arrow keys go from span to span.">
+      <div id="extent"><canvas id="tracks" role="img"></canvas></div>
+    </div>
+    <div id="inspector" aria-live="polite">The timeline needs JavaScript, and a browser of 2024 or later.</div>
+    <p class="legend">
+      ${Object.entries(legend).map(([tone, name]) => html`<span class="tone-${tone}">${name}</span>`)}
+      <span class="tone-pending">pending: submitted and not yet seen complete. When the GPU ran it is not recorded.</span>
+      ${processesLeftOut > 0 && html`<b>${leftOut}</b>`}
+    </p>
+  </aside>`;
+}

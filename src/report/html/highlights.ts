@@ -1,0 +1,96 @@
+/** Which calls the timeline points at: those of findings, of differences and of threads that are stuck. */
+import type { Difference, DiffResult } from '../../diff/report-types.js';
+import type { CallReport } from '../../replay/report-types.js';
+import type { ProcessTrace, Trace } from '../../trace/process.js';
+import { formatBrief, formatThread } from '../calls.js';
+import type { Sources } from '../sources.js';
+import { type CallId, idOf, type LocatedResult } from '../timeline/occurrences.js';
+import type { Highlight } from './page/data.js';
+
+/** One checked trace on the page. */
+export interface Side extends LocatedResult {
+  /** Empty on a page of one trace. */
+  readonly letter: '' | 'A' | 'B';
+  readonly path: string;
+  readonly trace: Trace;
+  /** Those for the timeline. */
+  readonly processes: readonly ProcessTrace[];
+  readonly sources: Sources;
+}
+
+export interface Point extends CallId {
+  readonly side: Side;
+}
+
+export interface Wanted extends Omit<Highlight, 'markers'> {
+  /** Its causes are work on the GPU, and so are shown on their streams. */
+  readonly waits: boolean;
+  readonly marks: readonly (Point & { readonly causes: readonly (Point & { readonly label: string })[] })[];
+}
+
+/** Of each kind, on each side. */
+export const MAX_CARDS = 300;
+const MAX_MARKS = 4000;
+
+export function cardId(kind: 'finding' | 'unfinished' | 'difference', position: number, side?: Side): string {
+  return [side?.letter.toLowerCase(), kind, position + 1].filter(Boolean).join('-');
+}
+
+export function gravityOf({ kind }: Difference): Highlight['severity'] {
+  return kind === 'result' || kind === 'finding' ? 'error' : 'warning';
+}
+
+export function wantedOf(sides: readonly Side[], diff: DiffResult | undefined): Wanted[] {
+  const all = [
+    ...(diff ? ofDifferences(diff, sides) : []),
+    ...sides.toReversed().flatMap((side) => [...ofFindings(side), ...ofUnfinished(side)]),
+  ];
+  let spare = MAX_MARKS;
+  return all.map((wanted) => {
+    const marks = wanted.marks.slice(0, Math.max(sides.length, Math.floor(spare / 4)));
+    spare -= marks.length;
+    return { ...wanted, marks };
+  });
+}
+
+function ofFindings(side: Side): Wanted[] {
+  return side.located.slice(0, MAX_CARDS).map(({ finding, occurrences }, position) => ({
+    id: cardId('finding', position, side),
+    title: finding.rule,
+    severity: finding.severity,
+    waits: finding.stalledMs !== undefined,
+    marks: occurrences.map((each) => ({ ...each, side, causes: each.causes.map((cause) => ({ ...cause, side })) })),
+  }));
+}
+
+function ofUnfinished(side: Side): Wanted[] {
+  return (side.result.unfinished ?? []).slice(0, MAX_CARDS).map(({ threads, pendingKernels, ending }, position) => {
+    const pending = pendingKernels.map((call) => ({
+      ...pointOf(call, side),
+      label: `pending: ${formatBrief(call)}, from ${formatThread(call)}`,
+    }));
+    const stuckFirst = threads.toSorted((a, b) => Number(a.state === 'outside') - Number(b.state === 'outside'));
+    const marks = stuckFirst.map(({ call, state }) => ({
+      ...pointOf(call, side),
+      causes: state === 'outside' ? [] : pending,
+    }));
+    return { id: cardId('unfinished', position, side), title: ending, severity: 'warning', waits: true, marks };
+  });
+}
+
+function ofDifferences({ differences }: DiffResult, sides: readonly Side[]): Wanted[] {
+  return differences.slice(0, MAX_CARDS).map((difference, position) => ({
+    id: cardId('difference', position),
+    title: `${difference.kind} differs`,
+    severity: gravityOf(difference),
+    waits: false,
+    marks: sides.toReversed().flatMap((side) => {
+      const call = side.letter === 'A' ? difference.a : difference.b;
+      return call ? [{ ...pointOf(call, side), causes: [] }] : [];
+    }),
+  }));
+}
+
+function pointOf(call: CallReport, side: Side): Point {
+  return { ...idOf({ ...call, index: call.parent ?? call.index }), side };
+}

@@ -1,0 +1,66 @@
+/** What the page's script is given. Times are nanoseconds since the start of the run. */
+
+export type Tone = 'other' | 'launch' | 'copy' | 'memory' | 'wait' | 'failed' | 'range' | 'context' | 'pending';
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+  /** For several that were merged, these describe the longest, or of memory the highest. */
+  readonly name: string;
+  readonly tone: Tone;
+  readonly call?: number;
+  readonly place?: string;
+  readonly detail?: string;
+  readonly bytes?: number;
+  /** How many were merged, and how much of the time they fill. */
+  readonly count?: number;
+  readonly busy?: number;
+  readonly unfinished?: true;
+}
+
+export interface Row {
+  readonly kind: 'calls' | 'polls' | 'ranges' | 'submissions' | 'pending' | 'contexts' | 'memory';
+  /** The thread, stream or topic. Rows that follow each other can share one. */
+  readonly group: string;
+  readonly label: string;
+  /** In order, none reaching into the next. */
+  readonly spans: readonly Span[];
+}
+
+export interface ProcessRows {
+  readonly title: string;
+  readonly start: number;
+  readonly end: number;
+  /** Calls may be missing from this time on. */
+  readonly lostFrom?: number;
+  /** Spans shorter than this may have been merged; 0 if none were. */
+  readonly grain: number;
+  readonly rows: readonly Row[];
+}
+
+/** A span's place: indexes into `processes` and its `rows`, and its times. */
+export interface Spot {
+  readonly process: number;
+  readonly row: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Marker {
+  readonly spot: Spot;
+  readonly causes: readonly { readonly spot: Spot; readonly label: string }[];
+}
+
+/** A finding or a difference, which has a card of the same id on the page. */
+export interface Highlight {
+  readonly id: string;
+  readonly title: string;
+  readonly severity: 'error' | 'warning' | 'note';
+  /** The one that the card describes comes first. */
+  readonly markers: readonly Marker[];
+}
+
+export interface TimelineData {
+  readonly processes: readonly ProcessRows[];
+  readonly highlights: readonly Highlight[];
+}

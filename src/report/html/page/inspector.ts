@@ -1,0 +1,40 @@
+/** The words under the timeline, about the span that is picked. */
+import { formatCount, formatNs } from '../../../api/units.js';
+import { element } from './dom.js';
+import { formatTime } from './paint-axis.js';
+import type { Pick, Selection } from './scene.js';
+
+const INVITATION = 'Point at a span to see its call, arguments and line. Drag to pan; Ctrl and the wheel zoom.';
+
+export function describePick(pick: Pick | undefined, selection: Selection | undefined): HTMLElement[] {
+  if (!pick) return [element('div', 'aside', INVITATION)];
+  const { span, band } = pick;
+  const facts = [
+    span.end > span.start && `${formatNs(span.end - span.start)}${span.unfinished ? ' until the trace ends' : ''}`,
+    `at ${formatTime(span.start, 1000)}`,
+    band.row.group,
+    span.call !== undefined && `call ${span.call}`,
+  ];
+  const heading = element('div', '', '');
+  heading.append(element('b', '', titleOf(pick)), element('span', 'aside', ` ${facts.filter(Boolean).join(' · ')}`));
+  const causes = selection?.marker.causes ?? [];
+  return [
+    heading,
+    ...(span.place ? [element('div', '', span.place)] : []),
+    ...(span.detail ? [element(band.row.kind === 'calls' ? 'code' : 'div', 'aside', span.detail)] : []),
+    ...causes.map(({ label }) => element('div', `cause ${selection?.highlight.severity}`, `→ ${label}`)),
+    ...(span.count ? [element('div', 'aside', mergeNote(pick))] : []),
+  ];
+}
+
+function titleOf({ span: { count, name }, band: { row } }: Pick): string {
+  if (!count) return name;
+  if (row.kind === 'memory') return `At most ${name}`;
+  return `${formatCount(count)} merged; the ${row.kind === 'submissions' ? 'first' : 'longest'} is ${name}`;
+}
+
+function mergeNote({ span: { busy }, band: { process, row } }: Pick): string {
+  const fill = busy && row.kind !== 'memory' ? `Together they take ${formatNs(busy)}. ` : '';
+  const rule = process.grain > 0 ? `Spans under ${formatNs(process.grain)} are merged, except near findings. ` : '';
+  return `${fill}${rule}cutrace show and cutrace export have every call.`;
+}

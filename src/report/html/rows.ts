@@ -1,0 +1,93 @@
+/** Puts a sketch into words and order, as the page's rows. */
+import { memoize } from '../../api/memoize.js';
+import { isFailure } from '../../replay/model/codes.js';
+import { type Call, outermost } from '../../trace/call.js';
+import { formatCall } from '../calls.js';
+import { clip, render } from '../text.js';
+import type { Subject } from '../timeline/spans.js';
+import { memoryKinds } from '../timeline/walk.js';
+import { callOf, memoryNames, type SpanWords, streamLabel, threadLabel } from '../timeline/words.js';
+import type { Row, Span, Tone } from './page/data.js';
+import type { SketchRow, Stroke } from './sketch.js';
+
+const MAX_NAME = 120;
+const MAX_DETAIL = 400;
+
+const tones: readonly (readonly [RegExp, Tone])[] = [
+  [/Launch/, 'launch'],
+  [/Mem(cpy|set|Prefetch)/, 'copy'],
+  [/Synchronize/, 'wait'],
+  [/^cuMem|Malloc|Free|Host(Alloc|Register|Unregister)/, 'memory'],
+];
+const toneOfName = memoize((name: string) => tones.find(([names]) => names.test(name))?.[1] ?? 'other');
+
+/** Threads, then streams in order of first use, then what belongs to the whole process. */
+export function inOrder(rows: readonly SketchRow[]): SketchRow[] {
+  const keyOf = ({ topic, shared }: SketchRow): number[] => {
+    if ('stream' in topic) return [1, Number(shared)];
+    if (topic.kind === 'contexts') return [2, topic.level];
+    if (topic.kind === 'memory') return [3, memoryKinds.indexOf(topic.memory)];
+    return [0, Number(shared), shared ? 0 : (topic.thread?.id ?? 0), ['ranges', 'calls', 'polls'].indexOf(topic.kind)];
+  };
+  const keyed = rows.filter(({ strokes }) => strokes.length > 0).map((row) => ({ row, key: keyOf(row) }));
+  keyed.sort((a, b) => a.key.map((part, at) => part - (b.key[at] ?? 0)).find(Boolean) ?? 0);
+  return keyed.map(({ row }) => row);
+}
+
+export class RowWriter {
+  constructor(
+    private readonly words: SpanWords,
+    /** The process's time 0 on the page. */
+    private readonly offset: number,
+  ) {}
+
+  row(row: SketchRow): Row {
+    const { topic, strokes } = row;
+    const labels = { calls: 'calls', polls: 'polling', ranges: 'NVTX', submissions: 'submitted', pending: 'pending' };
+    const label = topic.level > 0 ? '' : (labels[topic.kind as keyof typeof labels] ?? '');
+    return { kind: topic.kind, group: tidy(this.#groupOf(row)), label, spans: strokes.map((each) => this.#span(each)) };
+  }
+
+  #groupOf({ topic, shared }: SketchRow): string {
+    if (topic.kind === 'contexts') return 'contexts';
+    if (topic.kind === 'memory') return memoryNames[topic.memory];
+    if ('stream' in topic) return shared ? 'all other streams' : streamLabel(topic.stream);
+    if (!topic.thread) return 'whole process';
+    return shared ? 'all other threads' : threadLabel(topic.thread, this.words.describer);
+  }
+
+  #span({ start, end, count, busy, subject, unfinished }: Stroke): Span {
+    const call = callOf(subject);
+    const site = subject.kind === 'range' ? subject.range.site : call?.site;
+    const place = site ? this.words.place(site) : undefined;
+    const detail =
+      subject.kind === 'call' && count === 1 ? this.#argumentsOf(subject.call) : this.words.remark(subject);
+    return {
+      start: this.offset + start,
+      end: this.offset + end,
+      name: tidy(this.words.name(subject)),
+      tone: toneOf(subject),
+      call: call && (subject.kind === 'call' ? call : outermost(call)).index,
+      place: place && tidy(place, MAX_DETAIL),
+      detail: detail && tidy(detail, MAX_DETAIL),
+      bytes: subject.kind === 'memory' ? subject.bytes : undefined,
+      ...(count > 1 && { count, busy }),
+      ...(unfinished && { unfinished }),
+    };
+  }
+
+  #argumentsOf(call: Call): string {
+    return render(formatCall(this.words.describer.describe(call)));
+  }
+}
+
+export function tidy(text: string, width = MAX_NAME): string {
+  return render(clip(text, width));
+}
+
+function toneOf(subject: Subject): Tone {
+  if (subject.kind === 'polling') return 'wait';
+  const call = callOf(subject);
+  if (call) return isFailure(call.result) ? 'failed' : toneOfName(call.fn.name);
+  return subject.kind === 'range' || subject.kind === 'context' || subject.kind === 'pending' ? subject.kind : 'other';
+}

@@ -1,0 +1,152 @@
+/** A trace as Perfetto's tracks. Every logged call is written, as it is read. */
+import { basename } from 'node:path';
+import { memoize } from '../../api/memoize.js';
+import { processRefOf, resultOf } from '../../replay/describe.js';
+import { type Call, outermost, type ThreadInfo } from '../../trace/call.js';
+import type { ProcessTrace, Trace } from '../../trace/process.js';
+import { formatProcess } from '../calls.js';
+import type { Sources } from '../sources.js';
+import { offsetsOf } from '../timeline/clock.js';
+import type { Located } from '../timeline/occurrences.js';
+import type { Lane, Subject, Topic } from '../timeline/spans.js';
+import { Walk } from '../timeline/walk.js';
+import { callOf, memoryNames, SpanWords, streamLabel, threadLabel } from '../timeline/words.js';
+import { type Involvement, involvementsOf } from './flows.js';
+import { Packets, type TrackEvent } from './packets.js';
+
+export interface PerfettoOptions {
+  readonly processes: readonly ProcessTrace[];
+  readonly located: readonly Located[];
+  readonly sources: Sources;
+  readonly onProgress?: (fraction: number) => void;
+}
+
+interface Placement {
+  readonly pid: number;
+  readonly offset: number;
+  readonly involvements: ReadonlyMap<number, Involvement> | undefined;
+}
+
+/** Above any pid of Linux's. */
+const SPARE_PIDS = 1 << 22;
+const ranks = { findings: 0, threads: 1, streams: 1 << 24, ranges: 1 << 25, contexts: 1 << 26, memory: 1 << 27 };
+
+export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (bytes: Uint8Array) => void): void {
+  const { processes, located, sources, onProgress } = options;
+  const packets = new Packets(write);
+  const offsets = offsetsOf(processes);
+  const involvements = involvementsOf(located);
+  const pids = new Set([0]);
+  for (const [position, process] of processes.entries()) {
+    // Perfetto would make one process of those that share a pid, on two hosts or across an exec.
+    const pid = pids.has(process.info.pid) ? SPARE_PIDS + position : process.info.pid;
+    pids.add(pid);
+    const placement = { pid, offset: offsets.get(process) ?? 0, involvements: involvements.get(process.info.id) };
+    const tracks = new ProcessTracks(packets, trace, process, placement, sources);
+    tracks.write((fraction) => onProgress?.((position + fraction) / processes.length));
+  }
+  packets.flush();
+}
+
+class ProcessTracks {
+  readonly #walk: Walk;
+  readonly #words: SpanWords;
+  readonly #root: number;
+  readonly #named = memoize((name: string) => this.#child(name, ranks.findings));
+  readonly #thread = memoize((thread: ThreadInfo) => this.#child(this.#labelOf(thread), ranks.threads + 3 * thread.id));
+  #streamTracks = 0;
+
+  constructor(
+    private readonly packets: Packets,
+    trace: Trace,
+    private readonly process: ProcessTrace,
+    private readonly placement: Placement,
+    sources: Sources,
+  ) {
+    const { command, executable } = process.info;
+    const name = `${basename(executable)}, ${formatProcess(processRefOf(process))}`;
+    this.#root = packets.track({ name, process: { pid: placement.pid, command } });
+    this.#walk = new Walk(trace, process, (topic) => this.#lane(topic));
+    this.#words = new SpanWords(this.#walk.describer, sources);
+  }
+
+  write(onProgress: (fraction: number) => void): void {
+    const end = this.#walk.run(onProgress);
+    for (const { reason, from } of this.process.losses) {
+      const time = this.placement.offset + Math.min(from, end);
+      this.packets.event({ type: 'instant', track: this.#named('lost calls'), time, name: `incomplete: ${reason}` });
+    }
+  }
+
+  #lane(topic: Topic): Lane {
+    const { packets } = this;
+    const { offset } = this.placement;
+    const track = this.#trackOf(topic);
+    const isInstant = topic.kind === 'submissions';
+    let open: Subject | undefined;
+    return {
+      begin: (subject, start) => {
+        const time = offset + start;
+        if (subject.kind === 'memory') return packets.event({ type: 'counter', track, time, value: subject.bytes });
+        const involvement = subject.kind === 'call' ? this.placement.involvements?.get(subject.call.index) : undefined;
+        const [name, args] = [this.#words.name(subject), this.#argsOf(subject)];
+        packets.event({ type: isInstant ? 'instant' : 'begin', track, time, name, args, flows: involvement?.flows });
+        open = isInstant ? undefined : subject;
+      },
+      end: (end, unfinished) => {
+        if (!open) return;
+        const [time, note] = [offset + end, this.#words.remark(open)];
+        const args =
+          note || unfinished ? { note, unfinished: unfinished ? 'the trace ends here' : undefined } : undefined;
+        packets.event({ type: 'end', track, time, args });
+        if (open.kind === 'call') this.#writeFindings(open.call, time);
+      },
+    };
+  }
+
+  /** A finding stands where its call ends: a stall's cause can have been submitted while it waited. */
+  #writeFindings({ index, site }: Call, time: number): void {
+    for (const { finding, flows } of this.placement.involvements?.get(index)?.findings ?? []) {
+      const { severity, rule, message, hint } = finding;
+      const args = { message, hint, call: index, location: this.#words.place(site) };
+      const [track, name] = [this.#named('findings'), `${severity}: ${rule}`];
+      this.packets.event({ type: 'instant', track, time, name, args, endedFlows: flows });
+    }
+  }
+
+  #argsOf(subject: Subject): TrackEvent['args'] {
+    const call = callOf(subject);
+    if (!call) return undefined;
+    const location = this.#words.place(call.site);
+    if (subject.kind !== 'call') return { call: outermost(call).index, location };
+    return { call: call.index, location, result: call.result === 0 ? undefined : (resultOf(call) ?? 'did not return') };
+  }
+
+  /** Perfetto shows siblings of one name as one track, and nests a thread's calls by itself. */
+  #trackOf(topic: Topic): number {
+    switch (topic.kind) {
+      case 'calls':
+        return this.#thread(topic.thread);
+      case 'polls':
+        return this.#child(`${this.#labelOf(topic.thread)}: polling`, ranks.threads + 3 * topic.thread.id + 1);
+      case 'ranges':
+        if (!topic.thread) return this.#child('NVTX', ranks.ranges);
+        return this.#child(`${this.#labelOf(topic.thread)}: NVTX`, ranks.threads + 3 * topic.thread.id - 1);
+      case 'pending':
+      case 'submissions':
+        return this.#child(`${streamLabel(topic.stream)}: ${topic.kind}`, ranks.streams + this.#streamTracks++);
+      case 'contexts':
+        return this.#child('contexts', ranks.contexts);
+      case 'memory':
+        return this.#child(memoryNames[topic.memory], ranks.memory, true);
+    }
+  }
+
+  #labelOf(thread: ThreadInfo): string {
+    return threadLabel(thread, this.#walk.describer);
+  }
+
+  #child(name: string, rank: number, countsBytes = false): number {
+    return this.packets.track({ name, parent: this.#root, rank, countsBytes });
+  }
+}

@@ -1,0 +1,125 @@
+import { CallDescriber } from '../../replay/describe.js';
+import { Context } from '../../replay/model/contexts.js';
+import type { Resource } from '../../replay/model/resource.js';
+import type { Step } from '../../replay/model/step.js';
+import { type Observer, Replay } from '../../replay/replay.js';
+import type { Mark, ThreadInfo } from '../../trace/call.js';
+import type { ProcessTrace, Trace } from '../../trace/process.js';
+import { type MemoryUse, memoryUseOf } from '../stats/memory.js';
+import { type Lane, Levels, type OpenLane } from './spans.js';
+import { StreamLanes } from './streams.js';
+import { RangeLanes, ThreadLanes } from './threads.js';
+
+export const memoryKinds: readonly (keyof MemoryUse)[] = ['device', 'managed', 'pinned'];
+
+/** Replays one process, and tells its story as spans on lanes. It keeps none of them. */
+export class Walk implements Observer {
+  readonly describer: CallDescriber;
+  readonly #replay: Replay;
+  readonly #threads = new Map<ThreadInfo, ThreadLanes>();
+  readonly #ranges: RangeLanes;
+  readonly #streams: StreamLanes;
+  readonly #contexts: Levels;
+  readonly #liveContexts = new Map<Context, Lane>();
+  readonly #memory: Partial<Record<keyof MemoryUse, Lane>> = {};
+  #use: MemoryUse = { device: 0, managed: 0, pinned: 0 };
+  #contextsSeen = 0;
+  #contextEnded = false;
+  #now = 0;
+
+  constructor(
+    trace: Trace,
+    private readonly process: ProcessTrace,
+    private readonly openLane: OpenLane,
+  ) {
+    this.#replay = new Replay(process, { trace, observer: this });
+    this.describer = new CallDescriber(process, this.#replay.model.contexts);
+    this.#ranges = new RangeLanes(openLane, undefined);
+    this.#streams = new StreamLanes(openLane);
+    this.#contexts = new Levels((level) => openLane({ kind: 'contexts', level }));
+  }
+
+  /** Returns the time at which the process's timeline ends. */
+  run(onProgress?: (fraction: number) => void): number {
+    const replay = this.#replay;
+    for (let step = replay.next(); step; step = replay.next()) {
+      if ((step.call.index & 0xffff) === 0) onProgress?.(replay.progress);
+    }
+    const end = Math.max(this.#now, this.process.ending.time);
+    for (const lanes of [...this.#threads.values(), this.#ranges, this.#streams, this.#contexts]) lanes.finish(end);
+    for (const lane of Object.values(this.#memory)) lane.end(end);
+    return end;
+  }
+
+  entered({ call, work }: Step): void {
+    this.#now = call.start;
+    this.#lanesOf(call.thread).enter(call);
+    if (work) this.#streams.submit(work);
+    this.#beginContexts();
+  }
+
+  returned({ call, awaited }: Step): void {
+    this.#now = call.end;
+    this.#lanesOf(call.thread).leave(call);
+    if (awaited || this.#contextEnded) this.#streams.settle(call.end, call);
+    if (this.#contextEnded) this.#endContexts();
+    this.#beginContexts();
+    this.#followMemory();
+  }
+
+  marked(mark: Mark): void {
+    this.#now = mark.start;
+    const lanes = this.#lanesOf(mark.thread);
+    if ('range' in mark) (mark.pushed ? lanes.ranges : this.#ranges).mark(mark);
+    else if (mark.kind === 'callbackLeave') lanes.leaveCallback(mark.start);
+    else if (mark.kind === 'callbackEnter') {
+      lanes.enterCallback(mark.start);
+      this.#streams.settle(mark.start, undefined);
+    } else {
+      lanes.finish(mark.start);
+      this.#threads.delete(mark.thread);
+    }
+  }
+
+  ended(resource: Resource): void {
+    if (resource instanceof Context) this.#contextEnded = true;
+  }
+
+  #lanesOf(thread: ThreadInfo): ThreadLanes {
+    let lanes = this.#threads.get(thread);
+    if (!lanes) {
+      lanes = new ThreadLanes(this.openLane, thread);
+      this.#threads.set(thread, lanes);
+    }
+    return lanes;
+  }
+
+  #beginContexts(): void {
+    const { all } = this.#replay.model.contexts;
+    if (all.length === this.#contextsSeen) return;
+    for (const context of all.slice(this.#contextsSeen)) {
+      this.#liveContexts.set(context, this.#contexts.begin({ kind: 'context', context }, this.#now));
+    }
+    this.#contextsSeen = all.length;
+  }
+
+  #endContexts(): void {
+    for (const [context, lane] of this.#liveContexts) {
+      if (!context.ending) continue;
+      this.#contexts.end(lane, this.#now);
+      this.#liveContexts.delete(context);
+    }
+    this.#contextEnded = false;
+  }
+
+  #followMemory(): void {
+    const [before, use] = [this.#use, memoryUseOf(this.#replay.model.memory)];
+    if (use.device === before.device && use.managed === before.managed && use.pinned === before.pinned) return;
+    this.#use = use;
+    for (const memory of memoryKinds.filter((kind) => use[kind] !== before[kind])) {
+      this.#memory[memory]?.end(this.#now);
+      this.#memory[memory] ??= this.openLane({ kind: 'memory', memory, level: 0 });
+      this.#memory[memory].begin({ kind: 'memory', bytes: use[memory] }, this.#now);
+    }
+  }
+}

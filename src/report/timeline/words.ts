@@ -1,0 +1,98 @@
+/** How a timeline names its lanes and spans. */
+import { memoize } from '../../api/memoize.js';
+import { counted, formatBytes } from '../../api/units.js';
+import { type CallDescriber, hex } from '../../replay/describe.js';
+import type { Stream } from '../../replay/model/order.js';
+import { contextName } from '../../replay/rules/words.js';
+import { shortenName } from '../../symbols/names.js';
+import type { Call } from '../../trace/call.js';
+import { formatFrame, formatThread } from '../calls.js';
+import type { Sources } from '../sources.js';
+import type { Subject } from './spans.js';
+
+export const PENDING_NOTE =
+  'From a submission until the host saw the stream complete. The trace does not show when the GPU ran the work.';
+
+export const memoryNames = { device: 'device memory', managed: 'managed memory', pinned: 'pinned memory' };
+
+export function streamLabel({ kind, handle, context }: Stream): string {
+  const name = { legacy: 'default stream', perThread: 'per-thread stream' }[kind as string] ?? `stream ${hex(handle)}`;
+  return `${name}, context ${context.id}`;
+}
+
+export function threadLabel(thread: Call['thread'], describer: CallDescriber): string {
+  return formatThread({ thread: thread.id, threadName: describer.threadNameOf(thread) });
+}
+
+/** The words for one process's spans. */
+export class SpanWords {
+  /** By site. */
+  readonly place: (site: number) => string | undefined;
+  readonly #kernelName = memoize(shortenName);
+
+  constructor(
+    readonly describer: CallDescriber,
+    sources: Sources,
+  ) {
+    this.place = memoize((site: number) => {
+      const location = describer.stacks.location(site);
+      return location ? formatFrame(location, sources) : undefined;
+    });
+  }
+
+  name(subject: Subject): string {
+    switch (subject.kind) {
+      case 'call':
+        return this.#callName(subject.call, subject.launch);
+      case 'polling':
+        return `polling ${this.describer.nameOf(subject.call)}`;
+      case 'callback':
+        return 'host callback';
+      case 'range':
+        return subject.range.name;
+      case 'submission': {
+        const { kernel } = subject.work.call;
+        return `submitted ${kernel ? this.#kernelName(kernel.name) : this.describer.nameOf(subject.work.call)}`;
+      }
+      case 'pending':
+        return 'pending (not GPU time)';
+      case 'context':
+        return contextName(subject.context);
+      case 'memory':
+        return formatBytes(subject.bytes);
+    }
+  }
+
+  /** What the name leaves unsaid, once the span has ended. */
+  remark(subject: Subject): string | undefined {
+    switch (subject.kind) {
+      case 'polling':
+        return `${counted(1 + (subject.call.detail?.repeats ?? 0), 'poll')} that found it not ready.`;
+      case 'pending':
+        return [PENDING_NOTE, ...this.#by('Seen complete', subject.seenBy)].join(' ');
+      case 'context': {
+        const { created, ending } = subject.context;
+        return [...this.#by('Created', created), ...this.#by('Ended', ending?.call)].join(' ');
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  #callName(call: Call, launch: Call | undefined): string {
+    const name = call.parent ? call.fn.name : this.describer.nameOf(call);
+    return launch?.kernel ? `${name} of ${this.#kernelName(launch.kernel.name)}` : name;
+  }
+
+  #by(what: string, call: Call | undefined): string[] {
+    if (!call) return [];
+    const place = this.place(call.site);
+    return [`${what} by ${this.describer.nameOf(call)}${place ? ` at ${place}` : ''}.`];
+  }
+}
+
+/** The call that a span stands for or starts with. */
+export function callOf(subject: Subject): Call | undefined {
+  if (subject.kind === 'submission') return subject.work.call;
+  return 'call' in subject ? subject.call : undefined;
+}
