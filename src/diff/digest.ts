@@ -1,5 +1,6 @@
 /** The second pass over a process: it is checked, and each of its calls is reduced to what will be compared. */
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
+import type { CallDescriber } from '../replay/describe.js';
 import { patienceFor, SHORTEST_STALL_NS, waitClassOf, waitKindOf } from '../replay/model/blocking.js';
 import { NOT_READY } from '../replay/model/codes.js';
 import type { Step } from '../replay/model/step.js';
@@ -44,6 +45,7 @@ export class Digest {
   readonly answers = new Map<number, Map<number, Sighting>>();
   readonly successions = new Successions();
   readonly check: ProcessResult;
+  readonly describer: CallDescriber;
   private readonly signer: Signer;
 
   constructor(
@@ -53,6 +55,7 @@ export class Digest {
   ) {
     const check = new ProcessCheck(trace, survey.process, settings, { entered: (step) => this.add(step) });
     this.signer = new Signer(plan, survey, check.replay.model);
+    this.describer = check.describer;
     this.treatments = this.signer.treatments;
     this.tapes = plan.strands.map(() => new Tape(shelf));
     this.sums = new Int32Array(plan.treatments.length);

@@ -1,7 +1,8 @@
 /** Lays the calls around the first difference side by side. */
 import type { CallReport } from '../replay/report-types.js';
 import { type Both, both, type Change, opposite, type Side, sideOf } from './changes.js';
-import { type Evidence, NEIGHBOURS } from './evidence.js';
+import type { Evidence } from './evidence.js';
+import { NEIGHBOURS } from './neighbours.js';
 import type { DivergenceRow } from './report-types.js';
 import { subjectOf } from './wording.js';
 
@@ -12,18 +13,18 @@ export function centresOf(change: Change): Both<number | undefined> {
 
 export function divergenceOf(change: Change, evidence: Both<Evidence>): DivergenceRow[] {
   const reports = (side: Side, part: 'before' | 'from'): CallReport[] =>
-    (evidence[side].neighbourhood?.[part] ?? []).map((call) => evidence[side].describer.describeOutermost(call));
+    (evidence[side].neighbours?.[part] ?? []).map((call) => evidence[side].describer.describeOutermost(call));
   const [before, after] = [both((side) => reports(side, 'before')), both((side) => reports(side, 'from'))];
   const centre = both((side) => {
     const exhibit = evidence[side].exhibit(change[side]?.index);
     if (!exhibit) return null;
     after[side].shift();
-    return evidence[side].report(exhibit.call);
+    return evidence[side].report(exhibit);
   });
   const lead = merge(before.a.reverse(), before.b.reverse()).slice(0, NEIGHBOURS).reverse();
   const tail = merge(after.a, after.b).slice(0, NEIGHBOURS - 1);
   // Where the other run has no place to set beside the call, its column stays empty.
-  const hasCounterpart = evidence[opposite(sideOf(change))].neighbourhood !== undefined;
+  const hasCounterpart = evidence[opposite(sideOf(change))].neighbours !== undefined;
   const differs = ({ a, b }: Pair) => hasCounterpart && !(a && b && isSame(a, b) && a.result === b.result);
   return [
     ...lead.map((pair) => ({ ...pair, differs: false })),

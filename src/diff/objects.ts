@@ -7,7 +7,7 @@ import type { Call } from '../trace/call.js';
 import { hashText, mix } from './hash.js';
 import type { Treatment } from './plan.js';
 
-interface Label {
+export interface Label {
   /** What it is, and which function of the user's made it. */
   readonly loose: number;
   /** Also which line did, and the how-manyth it was. */

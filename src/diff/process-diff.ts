@@ -1,7 +1,7 @@
 /** Compares one process across the runs of both sides. */
 import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
 import { lineOf } from './callers.js';
-import { type Both, both, type Change, type Entry, sideOf, sides } from './changes.js';
+import { type Both, both, type Change, type Entry, sides } from './changes.js';
 import { allEqual, least } from './collections.js';
 import { compareCalls } from './compare.js';
 import { Digest } from './digest.js';
@@ -18,7 +18,7 @@ import type { Selection } from './selection.js';
 import type { Survey } from './survey.js';
 import { Shelf } from './tape.js';
 import { type Shift, shiftsOf, timeGained } from './timing.js';
-import { entryOf, kindOf } from './wording.js';
+import { entryOf, isInternal, kindOf } from './wording.js';
 
 /** One process in each run that has it. Calls are shown from the first of each side. */
 export type Lineup = Both<readonly [Member, ...Member[]]>;
@@ -48,46 +48,47 @@ export interface ProcessDiff {
 }
 
 export function diffProcess(lineup: Lineup, options: ProcessDiffOptions): ProcessDiff {
-  const { selection } = options;
   const plan = new Plan([...lineup.a, ...lineup.b].map(({ survey }) => survey));
   const surveys = both((side) => lineup[side][0].survey);
-  const processes = both((side) => surveys[side].process);
-  const { changes, noise, shifts, checks, gained } = measure(plan, lineup, options);
-
+  const runs = { a: 0, b: lineup.a.length };
+  const { changes, shifts, describers, ...measured } = measure(plan, lineup, options);
   const unreached = changes.filter((change) => isUnreached(change, surveys));
   const reached = changes.filter((change) => !isUnreached(change, surveys));
+  const { selected, ignored } = select(reached, surveys, runs, options.selection);
+
+  const [first] = selected;
+  const evidence = both((side) => {
+    const indicesOf = (some: readonly Change[]) => some.flatMap((change) => change[side]?.index ?? []);
+    return new Evidence(plan, lineup[side][0], describers[side], {
+      shown: [...indicesOf(selected), ...shifts.map(({ calls }) => calls[side])],
+      examined: indicesOf(selected.filter(isInternal)),
+      centre: first && centresOf(first)[side],
+    });
+  });
+  const entries = selected.flatMap((change) => entryOf(change, evidence) ?? []);
+  return {
+    ...measured,
+    entries: withEnding(entries, lineup, unreached),
+    timed: shifts.flatMap((shift) => timedEntryOf(shift, evidence) ?? []),
+    divergence: first ? divergenceOf(first, evidence) : [],
+    horizons: horizonsOf(unreached, surveys),
+    remarks: remarksOn(plan, runs),
+    ignored,
+  };
+}
+
+/** The changes that the user asked for, folded and in order of time. */
+function select(changes: readonly Change[], surveys: Both<Survey>, runs: Both<number>, selection: Selection) {
+  const processes = both((side) => surveys[side].process);
   const namesOf = (change: Change): string[] =>
     sides.flatMap((side) => {
       const source = change[side]?.source;
       return source ? [source.fn.name, outerName(source, processes[side])] : [];
     });
-  const admitted = reached.filter((change) => selection.admits(kindOf(change), namesOf(change)));
-  const runs = { a: 0, b: lineup.a.length };
-  const folded = fold(admitted, processes, runs);
-  const first = least(folded, (change) => progressOf(change, surveys));
-
-  const evidence = both((side) => {
-    const calls = [
-      ...folded.flatMap((change) => change[side]?.index ?? []),
-      ...shifts.map((shift) => shift.calls[side]),
-    ];
-    return new Evidence(plan, surveys[side], lineup[side][0].trace, { calls, centre: first && centresOf(first)[side] });
-  });
-  const entries = folded
-    .sort((x, y) => progressOf(x, surveys) - progressOf(y, surveys))
-    .flatMap((change) => entryOf(change, evidence) ?? []);
-  return {
-    entries: withEnding(entries, lineup, unreached),
-    timed: shifts.flatMap((shift) => timedEntryOf(shift, evidence) ?? []),
-    divergence: first ? divergenceOf(first, evidence) : [],
-    checks,
-    gained,
-    horizons: horizonsOf(unreached, surveys),
-    remarks: remarksOn(plan, runs),
-    ignored:
-      admitted.length === reached.length ? 0 : Math.max(0, fold(reached, processes, runs).length - folded.length),
-    noise,
-  };
+  const admitted = changes.filter((change) => selection.admits(kindOf(change), namesOf(change)));
+  const selected = fold(admitted, processes, runs).sort((x, y) => progressOf(x) - progressOf(y));
+  const all = admitted.length === changes.length ? selected : fold(changes, processes, runs);
+  return { selected, ignored: Math.max(0, all.length - selected.length) };
 }
 
 /** All that needs the tapes. */
@@ -103,7 +104,8 @@ function measure(plan: Plan, lineup: Lineup, { settings, onProgress }: ProcessDi
     const changes = all.filter((change) => !isNoise(change));
     const checks = new Map([...digests.a, ...digests.b].map(({ survey, check }) => [survey, check]));
     const gained = both((side) => timeGained(plan, digests, side));
-    return { changes, noise: all.length - changes.length, shifts: shiftsOf(plan, digests), checks, gained };
+    const describers = both((side) => firsts[side].describer);
+    return { changes, describers, noise: all.length - changes.length, shifts: shiftsOf(plan, digests), checks, gained };
   } finally {
     shelf.close();
   }
@@ -122,9 +124,8 @@ function horizonsOf(unreached: readonly Change[], surveys: Both<Survey>): Map<st
 }
 
 /** The runs agree up to their first change, so its index is the least on whichever side one looks. */
-function progressOf(change: Change, surveys: Both<Survey>): number {
-  const indices = sides.map((side) => change[side]?.index ?? change.instead ?? Number.POSITIVE_INFINITY);
-  return Math.min(...indices, surveys[sideOf(change)].calls);
+function progressOf(change: Change): number {
+  return Math.min(...sides.map((side) => change[side]?.index ?? change.instead ?? Number.POSITIVE_INFINITY));
 }
 
 /** A call that never returned is told together with the end of its process. */
@@ -146,7 +147,7 @@ function timedEntryOf(shift: Shift, evidence: Both<Evidence>): TimedEntry | unde
   const { kind, predicate, count, gainNs, proven, allLaunches } = shift;
   const [a, b] = sides.map((side) => {
     const exhibit = evidence[side].exhibit(shift.calls[side]);
-    return exhibit && evidence[side].report(exhibit.call);
+    return exhibit && evidence[side].report(exhibit);
   });
   if (!a || !b) return undefined;
   const message = `${allLaunches ? 'kernel launches' : (b.via ?? b.function)} ${predicate}`;

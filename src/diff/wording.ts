@@ -17,6 +17,11 @@ import type { Field } from './signer.js';
 
 const MOST_FIELDS = 3;
 
+/** Whether the change is within calls that both runs make. */
+export function isInternal({ type }: Change): boolean {
+  return type === 'result' || type === 'outputs' || type === 'arguments';
+}
+
 export function kindOf({ type }: Change): DifferenceKind {
   return type === 'result' || type === 'outputs' ? 'result' : 'calls';
 }
@@ -34,7 +39,7 @@ export function placeWords(call: CallReport | null): string {
 
 export function entryOf(change: Change, evidence: Both<Evidence>): Entry | undefined {
   const exhibits = both((side) => evidence[side].exhibit(change[side]?.index));
-  const calls = both((side) => (exhibits[side] ? evidence[side].report(exhibits[side].call) : null));
+  const calls = both((side) => (exhibits[side] ? evidence[side].report(exhibits[side]) : null));
   const call = calls.b ?? calls.a;
   if (!call) return undefined;
   const contrasts = contrastsOf(exhibits, evidence, change.type === 'outputs');
