@@ -93,7 +93,7 @@ bool openContexts() {
   if (!retains || !created) return false;
   compileKernels();
   CALL(cuCtxPopCurrent, nullptr);
-  if (chance(40)) createGreen();
+  if (chance(70)) createGreen();
   return true;
 }
 

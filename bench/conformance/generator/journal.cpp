@@ -28,6 +28,8 @@ namespace {
 
 constexpr int kPending = -1;
 constexpr size_t kRemembered = 60;
+// Making a context can take seconds while other processes make theirs.
+constexpr unsigned kPatienceSeconds = 12;
 
 struct Total {
   uint64_t calls = 0;
@@ -37,6 +39,8 @@ struct Total {
 bool printing;
 uint64_t counted, failed, finished;
 Entry recent[kRemembered];
+Entry *lastEntered;
+double alarmSet;
 std::map<std::pair<const char *, int>, Total> totals;
 thread_local Entry current = {"", "start", 0, 0, 0, 0, {}};
 
@@ -59,7 +63,7 @@ void print(const char *label, const Entry &entry) {
   for (uint64_t i = finished - std::min<uint64_t>(finished, kRemembered); i < finished; i++) {
     print("recent", recent[i % kRemembered]);
   }
-  print(why, current);
+  print(why, strcmp(why, "hung") == 0 && lastEntered ? *lastEntered : current);
   printTotals();
   _exit(1);
 }
@@ -73,13 +77,13 @@ void onSignal(int number) {
 
 }  // namespace
 
-void start(bool printCalls, unsigned seconds) {
+void start(bool printCalls) {
   printing = printCalls;
   struct sigaction action = {};
   action.sa_handler = onSignal;
   action.sa_flags = SA_NODEFER | SA_RESETHAND;
   for (int number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGALRM}) sigaction(number, &action, nullptr);
-  alarm(seconds);
+  alarm(kPatienceSeconds);
 }
 
 void nameThread(int number) { current.thread = number; }
@@ -92,7 +96,7 @@ Entry *enter(const char *function, std::initializer_list<uint64_t> args) {
   current.argCount = args.size();
   std::copy(args.begin(), args.end(), current.args);
   current.start = now();
-  return &current;
+  return lastEntered = &current;
 }
 
 void leave(Entry *entry, CUresult result) {
@@ -104,12 +108,18 @@ void leave(Entry *entry, CUresult result) {
     counted++;
     failed += result != CUDA_SUCCESS;
   }
+  if (entry->start > alarmSet + 1) {
+    alarmSet = entry->start;
+    alarm(kPatienceSeconds);
+  }
   if (printing) print("call", *entry);
   if (isDeviceFault(result)) giveUp("faulted");
   recent[finished++ % kRemembered] = *entry;
 }
 
 uint64_t callCount() { return counted; }
+
+uint64_t failureCount() { return failed; }
 
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 

@@ -15,14 +15,15 @@ namespace journal {
 
 struct Entry;
 
-// Reports crashes, and a run that outlasts `seconds`, with the calls that led there.
-void start(bool printCalls, unsigned seconds);
+// From now on a crash or a hang is reported, with the calls that led there.
+void start(bool printCalls);
 void nameThread(int number);
 void nameAction(const char *name);
 Entry *enter(const char *function, std::initializer_list<uint64_t> args);
 void leave(Entry *entry, CUresult result);
 // Queries are not counted.
 uint64_t callCount();
+uint64_t failureCount();
 double now();
 void printTotals();
 

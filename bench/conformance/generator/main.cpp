@@ -17,8 +17,6 @@ namespace {
 
 constexpr char kUsage[] =
     "usage: generate [--seed N] [--calls N] [--seconds N] [--replacements N] [--without ACTION]... [--print]\n";
-constexpr unsigned kGraceSeconds = 4;
-constexpr unsigned kLongestRunSeconds = 600;
 
 struct Options {
   uint64_t seed = 1;
@@ -62,7 +60,8 @@ void act(size_t times) {
 void planEpisode() {
   episode.overlapping = chance(20);
   episode.graphMemory = !episode.overlapping && !options.without.count("graphMemory") && chance(15);
-  episode.misuse = oneOf({3, 15, 30, 45});
+  bool tooFewFail = 4 * journal::failureCount() < journal::callCount();
+  episode.misuse = tooFewFail ? oneOf({15, 30, 45, 60}) : oneOf({3, 15, 30});
   unsigned emphasis[size_t(Family::count)];
   for (unsigned &factor : emphasis) factor = oneOf({0, 1, 1, 4});
   emphasis[size_t(Family::streams)] += 1;
@@ -137,7 +136,7 @@ int main(int argc, char **argv) {
   std::lock_guard<std::mutex> guard(booksLock);
   started = journal::now();
   seedRandom(options.seed);
-  journal::start(options.print, options.seconds ? options.seconds + kGraceSeconds : kLongestRunSeconds);
+  journal::start(options.print);
   if (!openContexts()) {
     journal::printTotals();
     fputs("generate: no usable CUDA device\n", stderr);

@@ -138,8 +138,6 @@ export const allocationCalls: readonly Semantics[] = [
   { functions: /^cu(IpcOpenMemHandle|MemPoolImportPointer)$/, needs: 'context', open: true, bind: openShared },
   { functions: /^cu(IpcGetMemHandle|MemPoolExportPointer)$/, needs: 'driver', bind: exportShared },
   { functions: /^cuMemRetainAllocationHandle$/, needs: 'driver', open: true, bind: retainPhysical },
-  { functions: /^cu(Array(3D)?|MipmappedArray)Create$/, needs: 'context', unsafe: true },
-  { functions: /^cu(Mipmapped)?ArrayDestroy$/, needs: 'driver', unsafe: true },
   { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver' },
   { functions: /^cuMemPool(Destroy|SetAttribute|SetAccess)$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
 ];

@@ -1,5 +1,6 @@
 import type { Semantics } from '../semantics.js';
 import { allocationCalls } from './allocations.js';
+import { arrayCalls } from './arrays.js';
 import { captureCalls } from './captures.js';
 import { contextCalls } from './contexts.js';
 import { eventCalls } from './events.js';
@@ -14,6 +15,7 @@ import { virtualMemoryCalls } from './virtual-memory.js';
 const all: readonly Semantics[] = [
   ...contextCalls,
   ...allocationCalls,
+  ...arrayCalls,
   ...freeCalls,
   ...virtualMemoryCalls,
   ...transferCalls,

@@ -5,6 +5,7 @@ import type { Model } from '../model.js';
 import type { Use } from '../races.js';
 import { fieldOf, type Handlers, inputOf, roleOf, type Semantics } from '../semantics.js';
 import type { Place, Step, Transfer } from '../step.js';
+import { type Box, checkArray } from './arrays.js';
 import { checkRegion, type Region, type Space } from './regions.js';
 
 /** Checks a call's regions, adds them to `uses`, and says what it moves. Undefined if it moves nothing. */
@@ -18,38 +19,36 @@ function linear(kind: Region['kind'], space: Space, from: number, span: number):
   return { kind, space, from, span, pitch: 0, width: 0 };
 }
 
-/** The model follows an array's life, not its shape. */
-function array(step: Step): Place {
-  step.open = true;
-  return 'array';
-}
-
 function isAsync(fn: FunctionInfo): boolean {
   return inputOf(fn, 'stream') >= 0;
 }
 
-function linearCopy(model: Model, fn: FunctionInfo): TransferCheck {
-  const [, source = '', destination = ''] = /^cuMemcpy([HDA])to([HDA])/.exec(fn.name) ?? [];
-  const fallback = fn.name.includes('Peer') ? 'device' : 'unified';
-  const [fromSpace, toSpace] = [spaces[source] ?? fallback, spaces[destination] ?? fallback];
-  const [read, written] = [roleOf(fn, 'read', 'pointer'), roleOf(fn, 'written', 'pointer')];
-  const [size, async] = [slotOf(fn, 'ByteCount'), isAsync(fn)];
-  return (step, uses) => {
-    const { call } = step;
-    const bytes = arg(call, size);
-    if (bytes === 0) return undefined;
-    const to =
-      written < 0 ? array(step) : checkRegion(model, step, linear('write', toSpace, arg(call, written), bytes), uses);
-    const from =
-      read < 0 ? array(step) : checkRegion(model, step, linear('read', fromSpace, arg(call, read), bytes), uses);
-    return { from, to, bytes, async };
-  };
+function linearSide(
+  model: Model,
+  fn: FunctionInfo,
+  side: 'src' | 'dst',
+): (step: Step, bytes: number, uses: Use[]) => Place {
+  const letter = /^cuMemcpy([HDA])to([HDA])/.exec(fn.name)?.[side === 'src' ? 1 : 2] ?? '';
+  if (letter === 'A') {
+    const [array, offset] = [slotOf(fn, `${side}Array`), slotOf(fn, `${side}Offset`)];
+    return (step, bytes) =>
+      checkArray(model, step, arg(step.call, array), { width: arg(step.call, offset) + bytes, height: 1, depth: 1 });
+  }
+  const space = spaces[letter] ?? (fn.name.includes('Peer') ? 'device' : 'unified');
+  const kind = side === 'src' ? 'read' : 'write';
+  const address = roleOf(fn, side === 'src' ? 'read' : 'written', 'pointer');
+  return (step, bytes, uses) => checkRegion(model, step, linear(kind, space, arg(step.call, address), bytes), uses);
 }
 
-interface Box {
-  readonly width: number;
-  readonly height: number;
-  readonly depth: number;
+function linearCopy(model: Model, fn: FunctionInfo): TransferCheck {
+  const [source, destination] = [linearSide(model, fn, 'src'), linearSide(model, fn, 'dst')];
+  const [size, async] = [slotOf(fn, 'ByteCount'), isAsync(fn)];
+  return (step, uses) => {
+    const bytes = arg(step.call, size);
+    return bytes === 0
+      ? undefined
+      : { to: destination(step, bytes, uses), from: source(step, bytes, uses), bytes, async };
+  };
 }
 
 /** Rows of `width` bytes every `pitch`, in layers of `layerRows` rows. */
@@ -69,12 +68,19 @@ function pitchedRegion(
 function boxSide(model: Model, fn: FunctionInfo, side: 'src' | 'dst'): (step: Step, box: Box, uses: Use[]) => Place {
   const field = (name: string): number => fieldOf(fn, side + name);
   const [type, host, device, pitch] = [field('MemoryType'), field('Host'), field('Device'), field('Pitch')];
-  const [x, y, z, height] = [field('XInBytes'), field('Y'), field('Z'), field('Height')];
+  const [x, y, z, height, array] = [field('XInBytes'), field('Y'), field('Z'), field('Height'), field('Array')];
   const [kind, word] = side === 'src' ? (['read', 'source'] as const) : (['write', 'destination'] as const);
   return (step, box, uses) => {
     const { call } = step;
     const space = memoryTypes[arg(call, type)];
-    if (space === 'array') return array(step);
+    if (space === 'array') {
+      const end = {
+        width: arg(call, x) + box.width,
+        height: arg(call, y) + box.height,
+        depth: arg(call, z) + box.depth,
+      };
+      return checkArray(model, step, arg(call, array), end);
+    }
     const [stride, rows] = [arg(call, pitch), arg(call, height)];
     if (!space) step.refuse(INVALID_VALUE, `the ${word}'s memory type is not a CUmemorytype`);
     else if (box.height * box.depth > 1 && stride < arg(call, x) + box.width) {
@@ -109,7 +115,7 @@ function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
   const side = (name: 'src' | 'dst', kind: Region['kind']) => {
     const [address, span, handle] = [column(name), column(`${name}Span`), column(`${name}Array`)];
     return (step: Step, row: readonly number[], uses: Use[]): Place => {
-      if (row[handle]) return array(step);
+      if (row[handle]) return checkArray(model, step, row[handle]);
       const bytes = row[span] ?? row[size] ?? 0;
       // The gaps of a 3D copy are not recorded, so its span says too little for a race.
       return checkRegion(
