@@ -17,7 +17,7 @@ export type WorkerMessage =
   { readonly progress: number } | { readonly result: ProcessResult } | { readonly failure: string };
 
 /** Below this, beyond the largest process, starting workers takes longer than they save. */
-const WORTHWHILE_BYTES = 1 << 20;
+const WORTHWHILE_BYTES = 256 * 1024;
 
 /** A rule of the caller's own is a closure, which cannot cross to another thread. */
 export function isWorthParallel({ processes }: Trace, { rules = builtInRules }: CheckSettings): boolean {

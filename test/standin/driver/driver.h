@@ -50,3 +50,6 @@ void keep_busy(CUstream stream, uint64_t nanoseconds);
 void wait_until(uint64_t deadline);
 
 #pragma GCC visibility pop
+
+// When the last work of any context ends. Freeing managed memory waits for that.
+extern Deadline all_idle_at;

@@ -74,14 +74,16 @@ static Block block_at(CUdeviceptr address) {
 static CUresult release(CUdeviceptr address, Kind kinds, bool waits) {
   if (!address) return CUDA_SUCCESS;
   CUcontext owner = NULL;
+  bool managed = false;
   lock();
   for (Block *block = blocks; block && !owner; block = block->next) {
     if (block->start != address || !(block->kind & kinds)) continue;
+    managed = block->kind == MANAGED;
     block->kind = FREED;
     owner = block->context;
   }
   unlock();
-  if (owner && waits) wait_until(owner->idle_at);
+  if (owner && waits) wait_until(managed ? all_idle_at : owner->idle_at);
   return owner ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

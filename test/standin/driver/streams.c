@@ -5,6 +5,8 @@
 
 #include "driver.h"
 
+Deadline all_idle_at;
+
 #define PER_THREAD_STREAM ((CUstream)2)
 
 struct Event {
@@ -33,6 +35,7 @@ static void postpone(Deadline *deadline, uint64_t until) {
 static void occupy(CUstream stream, uint64_t until) {
   postpone(&stream->idle_at, until);
   postpone(&stream->context->idle_at, until);
+  postpone(&all_idle_at, until);
   if (stream->blocking) postpone(&stream->context->legacy_stream.idle_at, until);
 }
 
