@@ -35,7 +35,7 @@ function recordSample(folder) {
 }
 
 function showRecordings() {
-  console.log('Recording a sample needs a GPU and nvcc, so these are recordings from an H100.');
+  console.log('Recording a sample needs a GPU and nvcc, so these are recordings from a real GPU.');
   show(
     'Check a program that frees memory after destroying its context',
     FOUND,

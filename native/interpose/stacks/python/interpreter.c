@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/elf.h"
 #include "base/lock.h"
 #include "log/definitions.h"
-#include "base/elf.h"
 #include "stacks/modules.h"
 
 // Bound only if the program started with Python in it.
