@@ -40,7 +40,7 @@ export function checkHandle(
     step.open = true;
     return step.succeeded ? model.adopt(step, type, handle, undefined) : undefined;
   }
-  step.violate({ kind: 'dead-handle', resource, outcome: type === 'function' ? [INVALID_HANDLE] : 'undefined' });
+  step.violate({ kind: 'dead-handle', resource, outcome: 'undefined' });
   return resource;
 }
 

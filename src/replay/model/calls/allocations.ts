@@ -1,18 +1,34 @@
 /** The calls that hand out memory, apart from virtual memory mapping. */
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
-import { ALREADY_REGISTERED, INVALID_VALUE } from '../codes.js';
+import { ALREADY_REGISTERED, INVALID_VALUE, OUT_OF_MEMORY } from '../codes.js';
 import type { Allocation, MemoryKind } from '../memory.js';
 import type { Model } from '../model.js';
 import { touch, useOf } from '../races.js';
 import { type Handlers, inputOf, outputOf, roleOf, type Semantics } from '../semantics.js';
 import type { Step } from '../step.js';
 
+/** The flags that each kind of allocation accepts. */
+const flagChecks: Partial<Record<MemoryKind, (flags: number) => boolean>> = {
+  managed: (flags) => flags === 1 || flags === 2,
+  pinned: (flags) => flags <= 7,
+};
+
+/** How full the device is depends on other processes too, so only a size that it could never hold is sure to fail. */
+function checkFits(model: Model, step: Step, bytes: number): void {
+  const capacity = model.process.devices[step.home?.device?.ordinal ?? -1]?.memory;
+  if (capacity && bytes > capacity) step.refuse(OUT_OF_MEMORY, 'the size is more than all the memory of the device');
+}
+
 function plain(kind: MemoryKind): (model: Model, fn: FunctionInfo) => Handlers {
   return (model, fn) => {
-    const [address, size] = [outputOf(fn, 'pointer'), inputOf(fn, 'size')];
+    const [address, size, flags] = [outputOf(fn, 'pointer'), inputOf(fn, 'size'), inputOf(fn, 'flags')];
     return {
       enter(step) {
-        if (kind !== 'pinned' && arg(step.call, size) === 0) step.refuse(INVALID_VALUE, 'the size is 0');
+        const bytes = arg(step.call, size);
+        if (kind !== 'pinned' && bytes === 0) step.refuse(INVALID_VALUE, 'the size is 0');
+        else if (flagChecks[kind]?.(arg(step.call, flags)) === false)
+          step.refuse(INVALID_VALUE, 'its flags are not valid');
+        else if (kind === 'device') checkFits(model, step, bytes);
       },
       leave(step) {
         const base = arg(step.call, address);

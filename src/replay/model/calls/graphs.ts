@@ -44,7 +44,7 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     fn.params.flatMap((p, slot) => (p.type === 'event' ? [slot] : [])),
   ];
   const child = Math.max(slotOf(fn, 'childGraph'), fieldOf(fn, 'graph.graph'));
-  const [checkGeometry, checkCopy, checkMemset] = [geometryCheck(fn), boxCopy(model, fn), memset(model, fn)];
+  const [checkGeometry, checkCopy, checkMemset] = [geometryCheck(model, fn), boxCopy(model, fn), memset(model, fn)];
   return (step) => {
     const { call } = step;
     const type = named ?? nodeTypes[arg(call, generic)];
@@ -148,6 +148,8 @@ function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) =
     return {
       enter(step) {
         if (source >= 0 && arg(step.call, source) === 0) step.refuse(INVALID_VALUE, 'the graph is null');
+        else if (source < 0 && arg(step.call, inputOf(fn, 'flags')) !== 0)
+          step.refuse(INVALID_VALUE, 'its flags must be 0');
         else if (step.subject instanceof Graph && step.subject.running.some(({ kind }) => kind === 'alloc'))
           step.open = true;
       },

@@ -1,5 +1,5 @@
 /** Modules, libraries, kernels and their launches. */
-import { arg, type FunctionInfo } from '../../../trace/call.js';
+import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
 import { checkSameContext } from '../handles.js';
 import type { Model } from '../model.js';
@@ -16,11 +16,31 @@ const GRID_WIDTH = 2 ** 31 - 1;
 const GRID_HEIGHT = 65_535;
 const DEFAULT_SHARED_BYTES = 48 * 1024;
 
+const MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
+
+class Kernel extends Resource {
+  /** The dynamic shared memory that it has opted in to. A library's kernel shares this with its functions. */
+  optIn: { bytes: number | undefined; readonly ofLibrary: boolean } | undefined = undefined;
+}
+
+function checkSharedMemory(model: Model, step: Step, handle: number, bytes: number): void {
+  const kernel = model.handles.function.get(handle);
+  const optIn = kernel instanceof Kernel ? kernel.optIn : undefined;
+  // A library's kernel can opt in differently for each device and context, and only the latest value is kept.
+  const exact = optIn !== undefined && (!optIn.ofLibrary || optIn.bytes === undefined);
+  if (bytes <= (optIn?.bytes ?? DEFAULT_SHARED_BYTES) && (exact || model.process.devices.length === 1)) return;
+  if (!exact && bytes <= DEFAULT_SHARED_BYTES) return;
+  const limit = optIn?.bytes === undefined ? '48 KiB' : `${optIn.bytes} bytes`;
+  const why = `it asks for more than ${limit} of shared memory, which a kernel must opt in to and its device must have`;
+  step.violate({ kind: 'invalid', why, outcome: exact ? [INVALID_VALUE] : 'open' });
+}
+
 /** For any function that takes a launch's geometry, directly or in a structure. */
-export function geometryCheck(fn: FunctionInfo): (step: Step) => void {
+export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => void {
   const [gridX, gridY, gridZ] = [fieldOf(fn, 'gridDimX'), fieldOf(fn, 'gridDimY'), fieldOf(fn, 'gridDimZ')];
   const [blockX, blockY, blockZ] = [fieldOf(fn, 'blockDimX'), fieldOf(fn, 'blockDimY'), fieldOf(fn, 'blockDimZ')];
-  const shared = fieldOf(fn, 'sharedMemBytes');
+  const [shared, kernel] = [fieldOf(fn, 'sharedMemBytes'), inputOf(fn, 'function')];
+  const cooperative = fn.name.includes('Cooperative');
   return (step) => {
     const { call } = step;
     const threads = arg(call, blockX) * arg(call, blockY) * arg(call, blockZ);
@@ -33,16 +53,14 @@ export function geometryCheck(fn: FunctionInfo): (step: Step) => void {
       step.refuse(INVALID_VALUE, `the block's z dimension is above ${BLOCK_DEPTH}`);
     } else if (arg(call, gridX) > GRID_WIDTH || arg(call, gridY) > GRID_HEIGHT || arg(call, gridZ) > GRID_HEIGHT) {
       step.refuse(INVALID_VALUE, `the grid is too large: x may be up to ${GRID_WIDTH}, y and z up to ${GRID_HEIGHT}`);
-    } else if (arg(call, shared) > DEFAULT_SHARED_BYTES) {
-      const why =
-        'it asks for more than 48 KiB of shared memory, which a kernel must opt in to and its device must have';
-      step.violate({ kind: 'invalid', why, outcome: 'open' });
-    }
+    } else if (arg(call, shared) > 0) checkSharedMemory(model, step, arg(call, kernel), arg(call, shared));
+    // All its blocks must be resident at once, and how many of them fit is not recorded.
+    if (cooperative && blocks > 1) step.open = true;
   };
 }
 
 function launch(model: Model, fn: FunctionInfo): Handlers {
-  const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(fn)];
+  const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(model, fn)];
   const blocks = model.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
   return {
     enter(step) {
@@ -53,6 +71,28 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       model.submit(step, 'kernel', uses);
       checkArguments(model, step, uses);
       if (blocks && step.work) step.awaited = [step.work];
+    },
+  };
+}
+
+/** What is known of the opt-in of a kernel that was found in this module or library, or made from this kernel. */
+function optInFrom(parent: Resource | undefined): Kernel['optIn'] {
+  if (parent instanceof Kernel) return parent.optIn;
+  const seenLoading = parent?.created?.fn.name.includes('Load');
+  return seenLoading ? { bytes: undefined, ofLibrary: parent?.type === 'library' } : undefined;
+}
+
+function setAttribute(_: Model, fn: FunctionInfo): Handlers {
+  const [attribute, value] = [slotOf(fn, 'attrib'), slotOf(fn, 'value', 'val')];
+  const optsIn = ({ call }: Step): boolean => arg(call, attribute) === MAX_DYNAMIC_SHARED_SIZE_BYTES;
+  return {
+    enter(step) {
+      // The device's limit and the kernel's static share of it are not recorded.
+      if (!optsIn(step) || arg(step.call, value) > DEFAULT_SHARED_BYTES) step.open = true;
+    },
+    leave(step) {
+      const optIn = step.subject instanceof Kernel ? step.subject.optIn : undefined;
+      if (optIn && optsIn(step)) optIn.bytes = arg(step.call, value);
     },
   };
 }
@@ -71,7 +111,9 @@ function lookUp(
         if (known?.created && !known.ending && !known.owner?.ending) return;
         const owner = within === 'parent' ? step.subject : step.context?.root;
         const context = within === 'parent' ? step.subject?.context : step.context;
-        model.create(step, new Resource(type, handle, step.call, context), owner);
+        const found = new (type === 'function' ? Kernel : Resource)(type, handle, step.call, context);
+        if (found instanceof Kernel) found.optIn = optInFrom(step.subject);
+        model.create(step, found, owner);
       },
     };
   };
@@ -89,8 +131,7 @@ function unload(model: Model): Handlers {
 }
 
 export const kernelCalls: readonly Semantics[] = [
-  { functions: /^cuLaunchKernel(Ex)?$/, needs: 'stream', submits: true, bind: launch },
-  { functions: /^cuLaunchCooperativeKernel$/, needs: 'stream', submits: true, open: true, bind: launch },
+  { functions: /^cuLaunch(Kernel(Ex)?|CooperativeKernel)$/, needs: 'stream', submits: true, bind: launch },
   { functions: /^cuModuleLoad/, needs: 'context' },
   { functions: /^cuModuleUnload$/, needs: 'driver', bind: unload },
   { functions: /^cuLibrary(Load(Data|FromFile)|Unload)$/, needs: 'driver' },
@@ -102,8 +143,9 @@ export const kernelCalls: readonly Semantics[] = [
   },
   { functions: /^cuKernelGetFunction$/, needs: 'context', bind: lookUp('function', 'context') },
   { functions: /^cuLibraryGetModule$/, needs: 'context', bind: lookUp('module', 'context') },
+  { functions: /^cu(Func|Kernel)SetAttribute$/, needs: 'driver', bind: setAttribute },
   {
-    functions: /^cu(Func|Kernel)Set(Attribute|CacheConfig|SharedMemConfig)$|^cuFuncLoad$/,
+    functions: /^cu(Func|Kernel)Set(CacheConfig|SharedMemConfig)$|^cuFuncLoad$/,
     needs: 'driver',
     open: true,
   },

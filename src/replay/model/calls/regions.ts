@@ -76,20 +76,26 @@ function checkDead(model: Model, step: Step, region: Region, allocation: Allocat
   return 'unknown';
 }
 
+/** The live device allocation that an address outside any seems to have overshot. */
+function overshot(model: Model, address: number): Allocation | undefined {
+  const allocation = model.memory.below(address);
+  if (!allocation || allocation.ending || allocation.uncertain || allocation.onHost) return undefined;
+  return address < allocation.handle + Math.max(ALIGNMENT, allocation.size * OVERSHOOT) ? allocation : undefined;
+}
+
 function checkUnknown(model: Model, step: Step, { from, span, space, kind }: Region): Place {
   const reservation = model.memory.reservations.at(from);
+  const allocation = overshot(model, from);
   if (from === 0) step.refuse(INVALID_VALUE, `the ${kind === 'read' ? 'source' : 'destination'} is a null pointer`);
   else if (reservation) step.refuse(INVALID_VALUE, 'the address is reserved, but nothing is mapped there', reservation);
-  else if (space !== 'device' && !step.failed) return 'pageable';
-  else {
-    const allocation = model.memory.below(from);
-    const near = allocation && !allocation.ending && !allocation.uncertain && !allocation.onHost;
-    if (near && from < allocation.handle + Math.max(ALIGNMENT, allocation.size * OVERSHOOT)) {
-      const inRemainder = space === 'device' && from < Math.ceil(allocation.end / ALIGNMENT) * ALIGNMENT;
-      const outcome = inRemainder ? [INVALID_VALUE] : 'open';
-      step.violate({ kind: 'out-of-bounds', allocation, address: from, size: span, use: kind, outcome });
-    } else if (space !== 'device') return 'pageable';
-    else step.violate({ kind: 'unknown-pointer', address: from, use: kind, outcome: 'open' });
-  }
+  else if (space !== 'device' && !(allocation && step.failed)) {
+    // Ordinary memory can lie just above an allocation. Only a failure tells that from an offset gone wrong.
+    if (allocation) step.open = true;
+    return 'pageable';
+  } else if (allocation) {
+    const inRemainder = space === 'device' && from < Math.ceil(allocation.end / ALIGNMENT) * ALIGNMENT;
+    const outcome = inRemainder ? [INVALID_VALUE] : 'open';
+    step.violate({ kind: 'out-of-bounds', allocation, address: from, size: span, use: kind, outcome });
+  } else step.violate({ kind: 'unknown-pointer', address: from, use: kind, outcome: 'open' });
   return 'unknown';
 }

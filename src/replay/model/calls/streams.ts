@@ -16,6 +16,8 @@ function create(model: Model, fn: FunctionInfo): Handlers {
   return {
     enter(step) {
       if (arg(step.call, flags) > NON_BLOCKING) step.refuse(INVALID_VALUE, 'its flags are not those of a stream');
+      else if (green >= 0 && arg(step.call, flags) === 0)
+        step.refuse(INVALID_VALUE, "a green context's stream must be non-blocking");
       if (green >= 0) namedContext(model, step, green);
     },
     leave(step) {
@@ -54,12 +56,13 @@ function synchronise(model: Model): Handlers {
 }
 
 function hostFunction(model: Model, fn: FunctionInfo): Handlers {
-  const slot = slotOf(fn, 'fn', 'callback');
+  const [slot, flags] = [slotOf(fn, 'fn', 'callback'), inputOf(fn, 'flags')];
   return {
     enter(step) {
       const address = arg(step.call, slot);
       const capture = step.stream?.capture;
       if (address === 0) step.refuse(INVALID_VALUE, 'the function is null');
+      else if (arg(step.call, flags) !== 0) step.refuse(INVALID_VALUE, 'its flags must be 0');
       if (capture && fn.name === 'cuStreamAddCallback') {
         model.captures.forbid(step, capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
       }
