@@ -1,19 +1,19 @@
 import { basename } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { combineResults } from '../replay/check.js';
-import { type CheckSettings, ProcessCheck } from '../replay/check-process.js';
+import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import { CallDescriber } from '../replay/describe.js';
-import { type Finding, SCHEMA_VERSION } from '../replay/report-types.js';
+import { SCHEMA_VERSION } from '../replay/report-types.js';
 import type { Trace } from '../trace/process.js';
 import { type Both, both, type Entry, opposite, type Side, sides } from './changes.js';
-import { distinct, sum } from './collections.js';
+import { distinct, obtain, sum } from './collections.js';
 import { type Conclusion, conclude } from './conclusion.js';
 import { environmentDifferences, sameKernelModule } from './environment.js';
 import { findingEntries } from './findings.js';
 import { areRelated } from './kinship.js';
-import { diffProcess, type ProcessDiff, type ProcessDiffOptions } from './process-diff.js';
+import type { Lineup, ProcessDiff } from './process-diff.js';
 import type { DiffResult, SideSummary } from './report-types.js';
 import { lineUp, type Member, type Run, runsOf, surveysOf } from './runs.js';
+import { diffProcesses } from './schedule.js';
 import { Selection } from './selection.js';
 import type { Survey } from './survey.js';
 
@@ -27,9 +27,9 @@ export interface DiffOptions extends CheckSettings {
 
 type Runs = Both<readonly Run[]>;
 
-const CALLS_BETWEEN_REPORTS = 1 << 16;
-/** The share of the work that surveying is. */
-const SURVEYING = 0.2;
+/** Comparing a process also checks it. */
+type Checks = ReadonlyMap<Member, ProcessResult>;
+
 const LONGEST_COMMAND = 80;
 
 const NOTHING: Conclusion = { differences: [], divergence: [], remarks: [], ignored: 0, noise: 0 };
@@ -42,12 +42,13 @@ export async function diff(a: Trace, b: Trace, options: DiffOptions = {}): Promi
   const firsts = both((side) => surveysOf(runs[side][0]));
   const related = areRelated(firsts.a, firsts.b);
   const comparable = related && sides.every((side) => firsts[side].length > 0);
-  const { ignored, noise, ...found } = comparable
+  const { conclusion, checks } = comparable
     ? await compareRuns(runs, selection, settings, onProgress)
-    : { ...NOTHING, differences: related ? [] : [unrelated(firsts)] };
+    : { conclusion: { ...NOTHING, differences: related ? [] : [unrelated(firsts)] }, checks: undefined };
 
+  const { ignored, noise, ...found } = conclusion;
   const processes = both((side) => runs[side].flatMap(surveysOf).map(({ process }) => process));
-  const summaries = both((side) => summarise(runs[side]));
+  const summaries = both((side) => summarise(runs[side], checks));
   const complete = sides.every(
     (side) => summaries[side].losses.length === 0 && runs[side].every(({ members }) => members.length > 0),
   );
@@ -64,54 +65,51 @@ async function compareRuns(
   selection: Selection,
   settings: CheckSettings,
   onProgress: DiffOptions['onProgress'],
-): Promise<Conclusion> {
-  const surveys = [...runs.a, ...runs.b].flatMap(surveysOf);
-  const advance = progressOver(surveys, onProgress);
-  for (const survey of surveys) {
-    while (survey.read(CALLS_BETWEEN_REPORTS)) advance(survey, survey.progress * SURVEYING);
+) {
+  const lineups = lineUp(runs);
+  const paired = lineups.filter(isPaired);
+  const diffs = await diffProcesses(paired, selection, settings, onProgress);
+  const checks = checksOf(paired, diffs);
+  const checkOf = (member: Member): ProcessResult =>
+    obtain(checks, member, () => new ProcessCheck(member.trace, member.survey.process, settings).finish());
+  const findings = both((side) =>
+    runs[side].map(({ members }) => combineResults(members.map(checkOf), settings).findings),
+  );
+
+  const unpaired = lineups.filter((lineup) => !isPaired(lineup));
+  const lone = sides.flatMap((side) => {
+    // It counts if every run of its own side has it, and the other side cannot have lost it.
+    if (summarise(runs[opposite(side)], checks).losses.length > 0) return [];
+    return unpaired.flatMap(({ [side]: members }) =>
+      members[0] && members.length === runs[side].length ? loneProcess(members[0], side) : [],
+    );
+  });
+  const others = [...findingEntries(findings, diffs, settings.stallThresholdMs), ...lone];
+  return { conclusion: conclude(diffs, others, selection), checks };
+}
+
+function isPaired(lineup: Both<readonly Member[]>): lineup is Lineup {
+  return lineup.a.length > 0 && lineup.b.length > 0;
+}
+
+function checksOf(lineups: readonly Lineup[], diffs: readonly ProcessDiff[]): Map<Member, ProcessResult> {
+  const checks = new Map<Member, ProcessResult>();
+  for (const [position, lineup] of lineups.entries()) {
+    for (const side of sides) {
+      for (const [run, member] of lineup[side].entries()) {
+        const check = diffs[position]?.checks[side][run];
+        if (check) checks.set(member, check);
+      }
+    }
   }
-  const options: ProcessDiffOptions = {
-    selection,
-    settings,
-    onProgress: (survey, fraction) => advance(survey, SURVEYING + fraction * (1 - SURVEYING)),
-  };
-  const diffs: ProcessDiff[] = [];
-  const lone: Entry[] = [];
-  for (const lineup of lineUp(runs)) {
-    const [[a, ...repeatsOfA], [b, ...repeatsOfB]] = [lineup.a, lineup.b];
-    if (a && b) diffs.push(diffProcess({ a: [a, ...repeatsOfA], b: [b, ...repeatsOfB] }, options));
-    else lone.push(...sides.flatMap((side) => loneProcess(lineup[side], side, runs)));
-    await setImmediate();
-  }
-  const findings = findingEntries(findingsOf(runs, diffs, settings), diffs, settings.stallThresholdMs);
-  return conclude(diffs, [...findings, ...lone], selection);
+  return checks;
 }
 
-function progressOver(surveys: readonly Survey[], onProgress: DiffOptions['onProgress']) {
-  const total = sum(surveys, ({ process }) => process.size) || 1;
-  const done = new Map<Survey, number>();
-  return (survey: Survey, fraction: number): void => {
-    done.set(survey, fraction * survey.process.size);
-    onProgress?.(sum(done.values(), Number) / total);
-  };
-}
-
-/** By run. Comparing a process has checked it. */
-function findingsOf(runs: Runs, diffs: readonly ProcessDiff[], settings: CheckSettings): Both<(readonly Finding[])[]> {
-  const checks = new Map(diffs.flatMap((each) => [...each.checks]));
-  const checkOf = ({ survey, trace }: Member) =>
-    checks.get(survey) ?? new ProcessCheck(trace, survey.process, settings).finish();
-  return both((side) => runs[side].map(({ members }) => combineResults(members.map(checkOf), settings).findings));
-}
-
-/** A process that the other side lacks counts if every run of its own side has it, and the other side lost nothing. */
-function loneProcess(members: readonly Member[], side: Side, runs: Runs): Entry[] {
-  const survey = members[0]?.survey;
-  if (!survey || members.length < runs[side].length || summarise(runs[opposite(side)]).losses.length > 0) return [];
+function loneProcess({ survey }: Member, side: Side): Entry {
   const first = survey.sources[0]?.first;
   const call = first ? new CallDescriber(survey.process).describe(first) : null;
   const message = `a process that uses CUDA, "${commandOf(survey)}", is only in ${side.toUpperCase()}`;
-  return [{ key: message, kind: 'calls', function: '', message, count: 1, a: null, b: null, [side]: call }];
+  return { key: message, kind: 'calls', function: '', message, count: 1, a: null, b: null, [side]: call };
 }
 
 function unrelated(surveys: Both<readonly Survey[]>): Conclusion['differences'][number] {
@@ -125,13 +123,16 @@ function commandOf({ process: { info } }: Survey): string {
   return [basename(program), ...args].join(' ').slice(0, LONGEST_COMMAND);
 }
 
-function summarise(runs: readonly Run[]): SideSummary {
-  const surveys = surveysOf(runs[0]);
-  const losses = runs.flatMap(({ trace }) => trace.processes.flatMap((process) => process.losses));
+function summarise(runs: readonly Run[], checks: Checks | undefined): SideSummary {
+  const members = runs[0]?.members ?? [];
+  const known = runs.flatMap(({ trace }) =>
+    trace.processes.flatMap(({ losses }) => losses.map(({ reason }) => reason)),
+  );
+  const found = runs.flatMap((run) => run.members.flatMap((member) => checks?.get(member)?.losses ?? []));
   return {
     runs: runs.length,
-    processes: surveys.length,
-    calls: sum(surveys, ({ calls }) => calls),
-    losses: distinct(losses.map(({ reason }) => reason)),
+    processes: members.length,
+    calls: sum(members, (member) => checks?.get(member)?.calls ?? member.survey.calls),
+    losses: distinct([...known, ...found]),
   };
 }

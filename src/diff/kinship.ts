@@ -13,9 +13,10 @@ const MOST_OF_THE_FUNCTIONS = 0.9;
 
 type Profile = ReadonlyMap<string, number>;
 
-function profileOf({ sources }: Survey): Profile {
+function profileOf(survey: Survey): Profile {
+  survey.read(Number.POSITIVE_INFINITY);
   const profile = new Map<string, number>();
-  for (const { fn, kernel, count, caller } of sources) {
+  for (const { fn, kernel, count, caller } of survey.sources) {
     if (isQuery(fn.name)) continue;
     for (const key of [`${fn.name} ${kernel}`, `${fn.name} ${kernel} ${caller.path.functions}`]) {
       profile.set(key, (profile.get(key) ?? 0) + count);

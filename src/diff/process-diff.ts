@@ -20,24 +20,32 @@ import { Shelf } from './tape.js';
 import { type Shift, shiftsOf, timeGained } from './timing.js';
 import { entryOf, isInternal, kindOf } from './wording.js';
 
+const CALLS_BETWEEN_REPORTS = 1 << 16;
+/** The share of the work that surveying is. */
+const SURVEYING = 0.15;
+
 /** One process in each run that has it. Calls are shown from the first of each side. */
 export type Lineup = Both<readonly [Member, ...Member[]]>;
 
 export interface ProcessDiffOptions {
   readonly selection: Selection;
   readonly settings: CheckSettings;
-  readonly onProgress: (survey: Survey, fraction: number) => void;
+  /** How much of the tapes to keep in memory. */
+  readonly tapeBytes: number;
+  readonly onProgress: (fraction: number) => void;
 }
 
 export interface TimedEntry extends Pick<Shift, 'gainNs' | 'proven'> {
   readonly entry: Entry;
 }
 
+/** Plain data, which can cross between threads. */
 export interface ProcessDiff {
   readonly entries: readonly Entry[];
   readonly timed: readonly TimedEntry[];
   readonly divergence: readonly DivergenceRow[];
-  readonly checks: ReadonlyMap<Survey, ProcessResult>;
+  /** In the order of the lineup. */
+  readonly checks: Both<readonly ProcessResult[]>;
   /** As `timeGained` gives it. */
   readonly gained: Both<ReadonlyMap<string, number>>;
   /** By process id, the index from which its calls are past the end of the other side's trace. */
@@ -48,7 +56,11 @@ export interface ProcessDiff {
 }
 
 export function diffProcess(lineup: Lineup, options: ProcessDiffOptions): ProcessDiff {
-  const plan = new Plan([...lineup.a, ...lineup.b].map(({ survey }) => survey));
+  const all = [...lineup.a, ...lineup.b].map(({ survey }) => survey);
+  for (const [run, survey] of all.entries()) {
+    while (survey.read(CALLS_BETWEEN_REPORTS)) options.onProgress((SURVEYING * (run + survey.progress)) / all.length);
+  }
+  const plan = new Plan(all);
   const surveys = both((side) => lineup[side][0].survey);
   const runs = { a: 0, b: lineup.a.length };
   const { changes, shifts, describers, ...measured } = measure(plan, lineup, options);
@@ -92,17 +104,22 @@ function select(changes: readonly Change[], surveys: Both<Survey>, runs: Both<nu
 }
 
 /** All that needs the tapes. */
-function measure(plan: Plan, lineup: Lineup, { settings, onProgress }: ProcessDiffOptions) {
-  const shelf = new Shelf();
-  const digest = ({ survey, trace }: Member) =>
-    new Digest(plan, survey, { trace, shelf, settings, onProgress: (fraction) => onProgress(survey, fraction) });
+function measure(plan: Plan, lineup: Lineup, { settings, tapeBytes, onProgress }: ProcessDiffOptions) {
+  const shelf = new Shelf(tapeBytes);
+  let digested = 0;
+  const digest = ({ survey, trace }: Member): Digest => {
+    const before = digested++;
+    const report = (fraction: number) =>
+      onProgress(SURVEYING + ((1 - SURVEYING) * (before + fraction)) / plan.surveys.length);
+    return new Digest(plan, survey, { trace, shelf, settings, onProgress: report });
+  };
   try {
     const firsts = both((side) => digest(lineup[side][0]));
     const digests = both((side) => [firsts[side], ...lineup[side].slice(1).map(digest)]);
     const all = compareCalls(plan, firsts);
     const isNoise = all.length > 0 ? noiseTest(plan, digests) : () => false;
     const changes = all.filter((change) => !isNoise(change));
-    const checks = new Map([...digests.a, ...digests.b].map(({ survey, check }) => [survey, check]));
+    const checks = both((side) => digests[side].map(({ check }) => check));
     const gained = both((side) => timeGained(plan, digests, side));
     const describers = both((side) => firsts[side].describer);
     return { changes, describers, noise: all.length - changes.length, shifts: shiftsOf(plan, digests), checks, gained };

@@ -38,7 +38,7 @@ export function surveysOf(run: Run | undefined): Survey[] {
 }
 
 /** Each process, with its counterparts in the other runs. */
-export function lineUp(runs: Both<readonly Run[]>): Both<Member[]>[] {
+export function lineUp(runs: Both<readonly Run[]>): Both<readonly Member[]>[] {
   const lineups = new Map<Survey, Both<Member[]>>();
   for (const side of sides) {
     for (const run of runs[side]) {

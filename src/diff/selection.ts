@@ -14,23 +14,26 @@ interface Terms {
 }
 
 export class Selection {
-  private readonly only: Terms;
-  private readonly ignore: Terms;
+  private readonly wanted: Terms;
+  private readonly unwanted: Terms;
 
   /** Each term is a kind, or a function's name, in which `*` and `?` are wildcards. */
-  constructor(only: readonly string[] = [], ignore: readonly string[] = []) {
-    this.only = parse(only);
-    this.ignore = parse(ignore);
+  constructor(
+    readonly only: readonly string[] = [],
+    readonly ignore: readonly string[] = [],
+  ) {
+    this.wanted = parse(only);
+    this.unwanted = parse(ignore);
   }
 
   /** The environment is the background to any difference, so it goes only when ignored by name. */
   get showsEnvironment(): boolean {
-    return !this.ignore.kinds.includes('environment');
+    return !this.unwanted.kinds.includes('environment');
   }
 
   /** `names` are those of the functions involved, in both layers. */
   admits(kind: DifferenceKind, names: readonly string[]): boolean {
-    const { only, ignore } = this;
+    const { wanted: only, unwanted: ignore } = this;
     const named = ({ functions }: Terms) => functions.some((pattern) => names.some((name) => pattern.test(name)));
     if (ignore.kinds.includes(kind) || named(ignore)) return false;
     return (only.kinds.length === 0 || only.kinds.includes(kind)) && (only.functions.length === 0 || named(only));

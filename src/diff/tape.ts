@@ -11,7 +11,6 @@ const PAGE_CALLS = 1 << PAGE_SHIFT;
 const PAGE_BYTES = PAGE_CALLS * WORDS * Int32Array.BYTES_PER_ELEMENT;
 /** Enough for the furthest that alignment looks ahead. */
 const CACHED_PAGES = 8;
-const DEFAULT_BUDGET_BYTES = 64 << 20;
 
 /** A full page, or its position in the file. */
 type Stored = Int32Array | number;
@@ -21,7 +20,7 @@ export class Shelf {
   private file: number | undefined = undefined;
   private length = 0;
 
-  constructor(private budgetBytes = DEFAULT_BUDGET_BYTES) {}
+  constructor(private budgetBytes: number) {}
 
   put(page: Int32Array): Stored {
     this.budgetBytes -= PAGE_BYTES;

@@ -1,5 +1,7 @@
 import test from 'ava';
 import { diff } from '../../dist/diff/diff.js';
+import { rules } from '../../dist/replay/rules/index.js';
+import { openTrace } from '../../dist/trace/open.js';
 import { assertSchema } from '../helpers/schemas.js';
 import { compare, initialised, launch, library, MS, spawn, start, told } from './runs.js';
 
@@ -303,4 +305,26 @@ test("two calls that changed places within a pool's tasks are a difference", asy
     }
   });
   t.deepEqual(told(result), ["calls 11 cuCtxSynchronize comes at another point among its thread's calls x6"]);
+});
+
+test('ranks that are large enough for worker threads give the same report as on one thread', async (t) => {
+  const [a, b] = [false, true].map((isB) => {
+    const ranks = [start({ rank: 0 })];
+    ranks.push(initialised(ranks[0].process({ rank: 1 })));
+    for (const [rank, main] of ranks.entries()) {
+      for (let turn = 0; turn < 30_000; turn++) {
+        main.call(
+          'cuCtxSetLimit',
+          { value: isB && rank === 1 && turn === 20_000 ? 0 : 1 + turn },
+          { site: 'main.cu:5' },
+        );
+      }
+    }
+    return openTrace(ranks[0].raw());
+  });
+  t.true(a.processes.every(({ size }) => size > 1 << 20));
+  const result = await diff(a, b);
+  t.like(result.differences, [{ count: 1, ranks: [1], b: { index: 20_002 } }]);
+  // Rules of one's own cannot cross to another thread.
+  t.deepEqual(result, await diff(a, b, { rules }));
 });
