@@ -133,11 +133,12 @@ export class Memory {
       else if (old.handle >= from) displace(old, allocation);
       if (old.from === from && old.to === to) {
         this.map.remove(old, allocation);
+        this.graveyard.vacate(old);
         return;
       }
       if (old.ending && old.from < from) this.map.shrink(old, old.from, from);
       else if (old.ending && old.to > to) this.map.shrink(old, to, old.to);
-      else this.map.remove(old);
+      else this.forget(old);
     }
     this.map.insert(allocation);
   }
@@ -154,6 +155,7 @@ export class Memory {
   /** Drops a dead allocation whose addresses have turned out to be something else's. */
   forget(allocation: Allocation): void {
     this.map.remove(allocation);
+    this.graveyard.vacate(allocation);
   }
 
   private abandon(allocation: Allocation): void {

@@ -20,6 +20,8 @@ export class Resource {
   references = 1;
   /** How many launches the process had made when this was created: a measure of time that ignores idling. */
   age = 0;
+  /** Its place in a graveyard; -1 while it has none. */
+  grave = -1;
 
   constructor(
     readonly type: ResourceType,
@@ -41,16 +43,22 @@ export class Resource {
 const REMEMBERED = 1 << 15;
 
 /** A queue of the most recently ended resources. */
-export class Graveyard<T> {
-  private readonly graves: T[] = [];
+export class Graveyard<T extends Resource> {
+  private readonly graves: (T | undefined)[] = [];
   private next = 0;
 
   /** Returns the one that must now be forgotten, if any. */
   bury(resource: T): T | undefined {
     const forgotten = this.graves[this.next];
     this.graves[this.next] = resource;
+    resource.grave = this.next;
     this.next = (this.next + 1) % REMEMBERED;
     return forgotten;
+  }
+
+  /** Lets go of one that can no longer be looked up. Most are replaced at once, and keeping them is the collector's chief cost. */
+  vacate(resource: T): void {
+    if (resource.grave >= 0 && this.graves[resource.grave] === resource) this.graves[resource.grave] = undefined;
   }
 }
 
@@ -76,6 +84,8 @@ export class HandleTable<T extends Resource = Resource> {
   }
 
   put(resource: T): void {
+    const replaced = this.get(resource.handle);
+    if (replaced) this.graveyard.vacate(replaced);
     this.byHandle.set(resource.handle, resource);
     this.cache(resource.handle, resource);
   }
