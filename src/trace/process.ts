@@ -26,7 +26,7 @@ export type Ending = { readonly time: number } & (
   | { readonly kind: 'running' }
   /** `record --hang-timeout` ended it. */
   | { readonly kind: 'timeout' }
-  /** No normal exit: a signal, which is named where `record` saw it, or `_exit`. */
+  /** No normal exit: a signal, which is named where `record` saw it, or an exit that bypassed libc. */
   | { readonly kind: 'abrupt'; readonly signal: string | undefined }
 );
 
