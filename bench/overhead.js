@@ -109,7 +109,7 @@ function report(title, unit, workers) {
 
 async function compare(unit, commands) {
   const groups = await Promise.all(
-    Object.entries(commands).map(async ([title, command], i) => [title, await startWorkers(`${unit}${i}`, command)]),
+    Object.entries(commands).map(async ([title, command]) => [title, await startWorkers(title.split(' ')[0], command)]),
   );
   for (const [title, workers] of groups) {
     await takeTurns(workers);

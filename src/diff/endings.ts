@@ -14,7 +14,7 @@ function isCutShort(surveys: Both<Survey>, side: Side): boolean {
   const { process, stuck } = surveys[side];
   const { ending } = process;
   if (ending.kind !== 'abrupt') return ending.kind === 'running' || ending.kind === 'timeout';
-  // Workers routinely end with _exit.
+  // An exit that bypasses libc looks abrupt too.
   return stuck || ending.signal !== undefined || surveys[opposite(side)].process.ending.kind !== 'abrupt';
 }
 
