@@ -3,7 +3,6 @@ import type { ProcessTrace, Trace } from '../trace/process.js';
 import { CallDescriber } from './describe.js';
 import { Findings } from './findings.js';
 import { semanticsOf } from './model/calls/index.js';
-import type { Step } from './model/step.js';
 import { Panel } from './panel.js';
 import { type Observer, Replay } from './replay.js';
 import type { Finding } from './report-types.js';
@@ -39,11 +38,6 @@ export class ProcessCheck {
   private readonly findings: Findings;
   private readonly facts = new Map<string, unknown[]>();
   private readonly sharedState = new Map<unknown, Watcher>();
-  /** By function id. */
-  private readonly seen: boolean[] = [];
-  private calls = 0;
-  private predicted = 0;
-  private divergences = 0;
 
   /** `observer` sees the replay beside the rules. */
   constructor(
@@ -55,13 +49,13 @@ export class ProcessCheck {
     this.replay = new Replay(process, { trace, observer: this.panel });
     this.describer = new CallDescriber(process, this.replay.model.contexts);
     this.findings = new Findings(this.describer);
-    this.panel.seat({ returned: (step) => this.tally(step) });
     for (const rule of settings.rules ?? builtInRules) this.panel.seat(rule.watch(this.sceneFor(rule)));
     if (observer) this.panel.seat(observer);
   }
 
   finish(onProgress?: (fraction: number) => void): ProcessResult {
     const { process, replay } = this;
+    const { tally } = this.panel;
     for (let step = replay.next(); step; step = replay.next()) {
       if (onProgress && (step.call.index & 0xffff) === 0) onProgress(replay.progress);
     }
@@ -71,11 +65,11 @@ export class ProcessCheck {
     return {
       id: process.info.id,
       runMs: process.ending.time / 1e6,
-      calls: this.calls + replay.inFlight.length,
+      calls: tally.calls + replay.inFlight.length,
       counted: process.counts.reduce((sum, { byProgram }) => sum + byProgram, 0),
       threads: process.threads.length,
-      predicted: this.predicted,
-      divergences: this.divergences,
+      predicted: tally.predicted,
+      divergences: tally.divergences,
       unmodelled: this.unmodelled(),
       losses: process.losses.map(({ reason }) => reason),
       findings: this.findings.list((rule, call) => trusts(rule) && call.start < lostFrom),
@@ -83,19 +77,9 @@ export class ProcessCheck {
     };
   }
 
-  private tally(step: Step): void {
-    const { fn, result } = step.call;
-    this.calls++;
-    if (fn.domain === 'runtime') return;
-    this.seen[fn.id] = true;
-    const { prediction } = step;
-    if (prediction === 'success' || prediction === 'failure') this.predicted++;
-    if ((result !== 0 || prediction === 'failure') && step.diverged) this.divergences++;
-  }
-
   private unmodelled(): string[] {
     const { functions, counts } = this.process;
-    const logged = functions.filter(({ id, name }) => this.seen[id] && !semanticsOf(name) && !isQuery(name));
+    const logged = functions.filter((fn) => this.panel.tally.hasSeen(fn) && !semanticsOf(fn.name) && !isQuery(fn.name));
     const unknown = counts.filter(({ fn, byProgram }) => fn.unknown && byProgram > 0).map(({ fn }) => fn);
     return [...logged, ...unknown].map(({ name }) => name);
   }

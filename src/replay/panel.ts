@@ -8,10 +8,12 @@ import type { Step } from './model/step.js';
 import type { Violation } from './model/violation.js';
 import type { Observer } from './replay.js';
 import type { Watcher } from './rules/rule.js';
+import { Tally } from './tally.js';
 
 type Hook = Exclude<keyof Watcher, 'functions'>;
 
 export class Panel implements Observer {
+  readonly tally = new Tally();
   private readonly watchers: Watcher[] = [];
   /** By function id. Most calls interest few rules, and asking all of them would be most of a check's time. */
   private readonly onEntry: (readonly Watcher[] | undefined)[] = [];
@@ -35,6 +37,7 @@ export class Panel implements Observer {
   returned(step: Step): void {
     const { fn } = step.call;
     if (step.call.result !== 0 || step.violations.length > 0) this.judge(step);
+    this.tally.count(step);
     this.onReturn[fn.id] ??= this.with('returned', fn);
     for (const watcher of this.onReturn[fn.id] ?? []) watcher.returned?.(step);
   }

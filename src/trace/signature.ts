@@ -42,7 +42,18 @@ export interface Values {
   readonly detail: CallDetail | undefined;
 }
 
-const NONE: readonly number[] = [];
+/**
+ * V8 stores an array by what it has held: small integers, doubles or holes. Every list of values is cut from this one,
+ * so all are plain doubles, and code that reads them neither tests which kind it has nor boxes an address.
+ */
+const DOUBLES = [0.5];
+
+function doubles(length: number): number[] {
+  while (DOUBLES.length < length) DOUBLES.push(0.5);
+  return DOUBLES.slice(0, length);
+}
+
+const NONE: readonly number[] = doubles(0);
 
 /** Reads one function's values from their words. */
 export class Signature {
@@ -67,7 +78,7 @@ export class Signature {
 
   read(words: Words, argsAt: number, order: readonly number[], itemsAt: number, itemCount: number): Values {
     let wide: Map<number, bigint> | undefined;
-    const args = new Array<number>(order.length);
+    const args = doubles(order.length);
     for (let slot = 0; slot < order.length; slot++) {
       const at = argsAt + (order[slot] ?? 0);
       const encoding = this.encodings[slot] ?? 'unsigned';
@@ -80,7 +91,7 @@ export class Signature {
     const columns = this.itemEncodings;
     if (itemCount % columns.length !== 0) throw new Damage("a call's items do not fit its function");
     if (itemCount > limits.items) throw new Damage(`a call has more than ${limits.items} items`);
-    const items = new Array<number>(itemCount);
+    const items = doubles(itemCount);
     for (let item = 0; item < itemCount; item++) {
       const encoding = columns[item % columns.length] ?? 'unsigned';
       const value = words.value(itemsAt + item, encoding);

@@ -79,7 +79,13 @@ export class ThreadState {
   constructor(readonly info: ThreadInfo) {}
 
   get top(): StackEntry | undefined {
-    return this.stack[this.stack.length - 1];
+    return this.stack.length > 0 ? this.stack[this.stack.length - 1] : undefined;
+  }
+
+  /** The handle of the current context, or 0. */
+  get current(): number {
+    const { top } = this;
+    return top ? top.handle : 0;
   }
 
   push(handle: number, call: Call): void {
@@ -95,7 +101,7 @@ export class ThreadState {
   /** Replaces the top of the stack, as cuCtxSetCurrent does; 0 pops it. */
   set(handle: number, call: Call | undefined): void {
     const top = this.top;
-    if (handle === (top?.handle ?? 0)) return;
+    if (handle === this.current) return;
     this.lastSwitch = call;
     if (handle === 0) this.stack.pop();
     else if (!top) this.stack.push({ handle, pushed: undefined, placed: call });
@@ -116,7 +122,10 @@ export class Contexts {
   private recentThread: ThreadState | undefined = undefined;
 
   thread(info: ThreadInfo): ThreadState {
-    if (this.recentThread?.info === info) return this.recentThread;
+    return this.recentThread?.info === info ? this.recentThread : this.switchTo(info);
+  }
+
+  private switchTo(info: ThreadInfo): ThreadState {
     let thread = this.threads.get(info.id);
     if (!thread) {
       thread = new ThreadState(info);
@@ -153,12 +162,18 @@ export class Contexts {
   }
 
   /** The context current for a call that is being entered. What was recorded outranks the model's own stack. */
-  current(thread: ThreadState, handle: number): Context | undefined {
-    if (handle !== (thread.top?.handle ?? 0)) {
-      if (handle === 0) thread.stack.length = 0;
-      else thread.set(handle, undefined);
+  current(thread: ThreadState, call: Call): Context | undefined {
+    const { recent } = thread;
+    const isUnchanged = recent && !recent.ending && recent.handle === call.context && thread.current === call.context;
+    return isUnchanged ? recent : this.follow(thread, call.context);
+  }
+
+  private follow(thread: ThreadState, handle: number): Context | undefined {
+    if (handle === 0) {
+      if (thread.current !== 0) thread.stack.length = 0;
+      return undefined;
     }
-    if (handle === 0) return undefined;
+    thread.set(handle, undefined);
     const { recent } = thread;
     if (recent?.handle === handle && !recent.ending) return recent;
     thread.recent = this.get(handle) ?? this.add('adopted', handle, undefined, undefined);

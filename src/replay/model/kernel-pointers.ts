@@ -4,6 +4,7 @@ import type { Call, KernelInfo } from '../../trace/call.js';
 
 /** Larger structures are mostly tables of which a part is filled in; the rest holds whatever the stack held before. */
 const TRUSTED_STRUCTURE_BYTES = 128;
+const UNKNOWN_BYTES = 1 << 30;
 
 /** Which parameter holds the pointer; -1 if that is not known. */
 function parameterOf({ kernel, items }: Call, index: number): number {
@@ -15,10 +16,10 @@ function parameterOf({ kernel, items }: Call, index: number): number {
   return at;
 }
 
-/** The size of the parameter that holds the pointer; Infinity if that is not known. */
+/** The size of the parameter that holds the pointer; larger than any if that is not known. */
 export function parameterSize(call: Call, index: number): number {
   const at = parameterOf(call, index);
-  return (at < 0 ? undefined : call.kernel?.paramSizes[at]) ?? Number.POSITIVE_INFINITY;
+  return call.kernel && at >= 0 ? (call.kernel.paramSizes[at] as number) : UNKNOWN_BYTES;
 }
 
 const parameterTypes = new WeakMap<KernelInfo, readonly string[]>();

@@ -31,14 +31,14 @@ export class Machine {
   enter(call: Call): Step {
     const { model } = this;
     const thread = model.contexts.thread(call.thread);
-    const step = new Step(call, thread, model.contexts.current(thread, call.context));
+    const step = new Step(call, thread, model.contexts.current(thread, call));
     if (this.keepsJournal) step.changes = [];
     // The model runs on driver calls: those beneath a runtime call say what it did.
     if (call.fn.domain === 'runtime') {
       step.open = true;
       return step;
     }
-    const bound = this.bind(call.fn);
+    const bound = this.bound[call.fn.id] ?? this.bind(call.fn);
     if (bound.open) step.open = true;
     if (model.phase !== 'running' && bound.needs !== 'nothing' && !this.checkPhase(step)) return step;
     if (call.flags & IN_CALLBACK) step.violate({ kind: 'in-callback', outcome: 'undefined' });
@@ -60,7 +60,7 @@ export class Machine {
       this.followFailure(step);
       return;
     }
-    const bound = this.bind(call.fn);
+    const bound = this.bound[call.fn.id] as Bound;
     bound.leave?.(step);
     for (const output of bound.outputs) followOutput(model, step, output);
     if (step.awaited) model.complete(step.awaited, step.changes);
@@ -79,8 +79,6 @@ export class Machine {
   }
 
   private bind(fn: FunctionInfo): Bound {
-    const known = this.bound[fn.id];
-    if (known) return known;
     const semantics = semanticsOf(fn.name);
     const handlers = semantics?.bind?.(this.model, fn);
     const inputs = handleParams(this.model, fn, false);
@@ -135,13 +133,11 @@ export class Machine {
   /** Another thread may have ended what the call uses, or changed a capture, after the call was entered. */
   private checkOverlaps(step: Step): void {
     const { call, subject } = step;
-    const overlaps = (other: Call | undefined): boolean =>
-      other !== undefined && other.thread !== call.thread && other.end > call.start;
-    const endedMeanwhile = (resource: Resource | undefined): boolean => overlaps(resource?.ending?.call);
-    if (overlaps(this.model.captures.lastChange) || endedMeanwhile(step.context) || endedMeanwhile(step.stream)) {
+    const { lastChange } = this.model.captures;
+    if (overlaps(lastChange, call) || endedDuring(step.context, call) || endedDuring(step.stream, call)) {
       step.contended = true;
     }
-    if (!subject || !endedMeanwhile(subject)) return;
+    if (!subject || !endedDuring(subject, call)) return;
     step.contended = true;
     if (!step.failed || step.violations.length > 0) return;
     if (subject instanceof Allocation) {
@@ -178,4 +174,12 @@ export class Machine {
     thread.callback = waiting.shift()?.call;
     if (waiting.length === 0) hostFunctions.delete(address);
   }
+}
+
+function overlaps(other: Call | undefined, call: Call): boolean {
+  return other !== undefined && other.thread !== call.thread && other.end > call.start;
+}
+
+function endedDuring(resource: Resource | undefined, call: Call): boolean {
+  return overlaps(resource?.ending?.call, call);
 }

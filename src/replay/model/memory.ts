@@ -1,4 +1,5 @@
 import type { Call } from '../../trace/call.js';
+import { CACHE_SIZE, lineOf } from './cache.js';
 import type { Context } from './contexts.js';
 import type { Lane } from './races.js';
 import { RangeMap, type Span } from './range-map.js';
@@ -27,6 +28,8 @@ export class Allocation extends Resource implements Span {
   /** The addresses that still lead here: all of its own, until later allocations take some from a dead one. */
   from: number;
   to: number;
+  /** Some addresses still lead here. */
+  listed = false;
   /** Dead allocations whose first address lies in this one. */
   displaced: Allocation[] | undefined = undefined;
   /** The model cannot tell whether it is alive or how far it reaches, so predicts nothing from it. */
@@ -95,10 +98,12 @@ export class Memory {
   endings = 0;
   private readonly map = new RangeMap<Allocation>();
   private readonly graveyard = new Graveyard<Allocation>();
+  private readonly cached = new Array<Allocation | undefined>(CACHE_SIZE).fill(undefined);
 
   /** The allocation, live or dead, that holds the address. */
   at(address: number): Allocation | undefined {
-    return this.map.at(address);
+    const cached = this.cached[lineOf(address)];
+    return cached?.listed && cached.from <= address && address < cached.to ? cached : this.find(address);
   }
 
   /** The nearest allocation, live or dead, that ends at or below the address. */
@@ -107,7 +112,7 @@ export class Memory {
   }
 
   liveAt(address: number): Allocation | undefined {
-    const allocation = this.map.at(address);
+    const allocation = this.at(address);
     return allocation?.ending ? undefined : allocation;
   }
 
@@ -128,12 +133,13 @@ export class Memory {
   add(allocation: Allocation): void {
     this.bytes[allocation.kind] += allocation.size;
     const { from, to } = allocation;
+    allocation.listed = true;
+    this.cached[lineOf(from)] = allocation;
     for (let old = this.map.firstIn(from, to); old; old = this.map.firstIn(from, to)) {
       if (!old.ending) this.abandon(old);
       else if (old.handle >= from) displace(old, allocation);
       if (old.from === from && old.to === to) {
-        this.map.remove(old, allocation);
-        this.graveyard.vacate(old);
+        this.forget(old, allocation);
         return;
       }
       if (old.ending && old.from < from) this.map.shrink(old, old.from, from);
@@ -149,12 +155,19 @@ export class Memory {
     this.endings++;
     allocation.lanes = undefined;
     const forgotten = this.graveyard.bury(allocation);
-    if (forgotten) this.map.remove(forgotten);
+    if (forgotten) this.forget(forgotten);
   }
 
-  /** Drops a dead allocation whose addresses have turned out to be something else's. */
-  forget(allocation: Allocation): void {
-    this.map.remove(allocation);
+  private find(address: number): Allocation | undefined {
+    const allocation = this.map.at(address);
+    if (allocation) this.cached[lineOf(address)] = allocation;
+    return allocation;
+  }
+
+  /** Drops an allocation from the address space. A `successor` with the same bounds takes its place. */
+  private forget(allocation: Allocation, successor?: Allocation): void {
+    allocation.listed = false;
+    this.map.remove(allocation, successor);
     this.graveyard.vacate(allocation);
   }
 
@@ -168,6 +181,6 @@ export class Memory {
 function displace(dead: Allocation, by: Allocation): void {
   // History goes back two generations, which is what a stale free of a reused address needs.
   dead.displaced = undefined;
-  by.displaced ??= [];
-  if (by.displaced.length < DISPLACED_LIMIT) by.displaced.push(dead);
+  if (!by.displaced) by.displaced = [dead];
+  else if (by.displaced.length < DISPLACED_LIMIT) by.displaced.push(dead);
 }

@@ -192,7 +192,7 @@ export class Order {
       pending.splice(0, done);
       return;
     }
-    stream.pending.length = 0;
+    stream.pending = [];
     if (this.retired.size > 0 && this.retired.delete(stream)) this.release(stream);
   }
 
@@ -213,12 +213,13 @@ export class Order {
 
   /** The legacy stream waits for its context's blocking streams, and they wait for it. */
   private joinImplicitly(stream: Stream): void {
+    if (stream.kind === 'nonBlocking') return;
     const { legacy, aheadOfLegacy } = stream.context;
     if (stream === legacy) {
       if (aheadOfLegacy.size === 0) return;
       if (this.merge(legacy, Array.from(aheadOfLegacy, tail))) legacy.version++;
       aheadOfLegacy.clear();
-    } else if (stream.kind !== 'nonBlocking' && stream.legacySeen !== legacy.version) {
+    } else if (stream.legacySeen !== legacy.version) {
       stream.legacySeen = legacy.version;
       this.merge(stream, [tail(legacy)]);
     }

@@ -84,22 +84,29 @@ function accessOf({ kind, allocation, from, to, pitch, width, maybeEnd }: Use, w
   return { kind, allocation, from, to, pitch, width, maybeEnd, work };
 }
 
-/** The work's own lane. Lanes whose work is all complete are dropped on the way. */
+/** The work's own lane, which is the allocation's last. */
 function laneOf(allocation: Allocation, { stream, sequence }: Work): Lane {
   const { lanes } = allocation;
-  let own = lanes?.length === 1 && lanes[0]?.stream === stream ? lanes[0] : undefined;
-  if (!own) {
-    own = lanes?.find((lane) => lane.stream === stream) ?? {
-      stream,
-      accesses: [],
-      firstLaunch: 0,
-      latestLaunch: 0,
-      latest: 0,
-    };
-    const others = lanes?.filter((lane) => lane !== own && lane.latest > lane.stream.completed);
-    allocation.lanes = others?.length ? [...others.slice(-LANE_LIMIT), own] : [own];
-  }
+  const own = lanes?.length === 1 && lanes[0]?.stream === stream ? lanes[0] : enterLane(allocation, stream);
   own.latest = sequence;
+  return own;
+}
+
+/** Lanes whose work is all complete are dropped on the way. */
+function enterLane(allocation: Allocation, stream: Stream): Lane {
+  const { lanes } = allocation;
+  const own = lanes?.find((lane) => lane.stream === stream) ?? {
+    stream,
+    accesses: [],
+    firstLaunch: 0,
+    latestLaunch: 0,
+    latest: 0,
+  };
+  const others = lanes?.filter((lane) => lane !== own && lane.latest > lane.stream.completed);
+  if (others?.length) {
+    if (others.push(own) > LANE_LIMIT + 1) others.shift();
+    allocation.lanes = others;
+  } else allocation.lanes = [own];
   return own;
 }
 

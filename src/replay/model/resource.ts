@@ -1,5 +1,6 @@
 import type { HandleType } from '../../api/types.js';
 import type { Call } from '../../trace/call.js';
+import { CACHE_SIZE, lineOf } from './cache.js';
 import type { Context } from './contexts.js';
 
 export type ResourceType = HandleType | 'memory' | 'reservation';
@@ -62,25 +63,16 @@ export class Graveyard<T extends Resource> {
   }
 }
 
-const CACHE_BITS = 10;
-const CACHE_SIZE = 1 << CACHE_BITS;
-
-function lineOf(handle: number): number {
-  return Math.imul(handle | 0, 0x9e3779b1) >>> (32 - CACHE_BITS);
-}
-
 /** The latest generation behind each handle of one type. */
 export class HandleTable<T extends Resource = Resource> {
   private readonly byHandle = new Map<number, T>();
   private readonly graveyard = new Graveyard<T>();
-  /** A map is slow with keys as large as addresses, so recent lookups are kept by the handle's low bits. */
   private readonly cachedHandles = new Float64Array(CACHE_SIZE);
   private readonly cached = new Array<T | undefined>(CACHE_SIZE).fill(undefined);
 
   get(handle: number): T | undefined {
     const line = lineOf(handle);
-    if (this.cachedHandles[line] === handle) return this.cached[line];
-    return this.cache(handle, this.byHandle.get(handle));
+    return this.cachedHandles[line] === handle ? this.cached[line] : this.find(handle);
   }
 
   put(resource: T): void {
@@ -95,6 +87,10 @@ export class HandleTable<T extends Resource = Resource> {
     if (!forgotten || this.get(forgotten.handle) !== forgotten) return;
     this.byHandle.delete(forgotten.handle);
     this.cache(forgotten.handle, undefined);
+  }
+
+  private find(handle: number): T | undefined {
+    return this.cache(handle, this.byHandle.get(handle));
   }
 
   private cache(handle: number, resource: T | undefined): T | undefined {

@@ -18,7 +18,8 @@ function endsNeighbour(model: Model, call: Call, index: number): boolean {
     highestBelow = pointer;
     start = other;
   }
-  return start >= 0 && model.memory.liveAt(highestBelow)?.end === address && mayShareType(call, start, index);
+  const neighbour = start < 0 ? undefined : model.memory.liveAt(highestBelow);
+  return neighbour !== undefined && neighbour.end === address && mayShareType(call, start, index);
 }
 
 function noteManagedUse(step: Step, allocation: Allocation): void {
