@@ -16,6 +16,11 @@ export function clampTime(time: number): number {
   return Math.min(Math.max(time, 0), limits.time);
 }
 
+/** For a time that may lie before the process's origin. */
+function clampOffset(time: number): number {
+  return Math.min(Math.max(time, -limits.time), limits.time);
+}
+
 /** Roughly what a definition takes once read: so much for being there, and more where single bytes become objects. */
 const DEFINITION_MEMORY = 256;
 const memoryPerByte: Readonly<Record<string, number>> = {
@@ -217,7 +222,7 @@ export function processInfoOf(
     command: wire.command,
     executable: wire.executable,
     directory: wire.directory,
-    forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: clampTime(timeOf(wire.forkTime)) } : undefined,
+    forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: clampOffset(timeOf(wire.forkTime)) } : undefined,
     origin,
     originEpochMs: originEpochMs >= 0 && originEpochMs <= LAST_EPOCH_MS ? originEpochMs : 0,
   };

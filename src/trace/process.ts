@@ -11,7 +11,7 @@ export interface ProcessInfo {
   readonly command: readonly string[];
   readonly executable: string;
   readonly directory: string;
-  /** The process of which this is a fork, and when the fork was, in this process's time. */
+  /** The process of which this is a fork, and when the fork was, in this process's time: before 0, as a rule. */
   readonly forkedFrom: { readonly id: string; readonly time: number } | undefined;
   /** Time 0 of this process on its host's monotonic clock, in nanoseconds. Comparable where `bootId` is the same. */
   readonly origin: bigint;

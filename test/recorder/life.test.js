@@ -42,6 +42,24 @@ test("it keeps the innermost launcher's rank, and only listed variables", async 
   t.is((await life(t, 'plain', { env: { RANK: 'first', OMPI_COMM_WORLD_RANK: '7' } })).process.info.rank, 7);
 });
 
+test('a fork keeps its own time, however late the child makes its first call', async (t) => {
+  const code = `#include <sys/wait.h>
+    #include <unistd.h>
+    int cuInit(unsigned), cuDriverGetVersion(int *);
+    int main(void) {
+      int version, ends[2];
+      if (cuDriverGetVersion(&version) || pipe(ends)) return 1;
+      if (fork() == 0) _exit(read(ends[0], &version, 1) != 1 || cuInit(0));
+      return cuInit(0) || write(ends[1], "", 1) != 1 || wait(0) < 0;
+    }`;
+  const { processes } = await recorded(t, [await compile({ code }, { link: ['driver'] })]);
+  const [parent, child] = processes;
+  const fork = Number(child.info.origin - parent.info.origin) + child.info.forkedFrom.time;
+  const [before, after] = callsOf(parent);
+  t.is(after.fn.name, 'cuInit');
+  t.true(before.end < fork && fork < after.start);
+});
+
 test('forks under threaded load, and the programs that they exec, each get a file', async (t) => {
   const { processes } = await life(t, 'fork_under_load');
   const [parent, ...rest] = processes;
