@@ -17,11 +17,17 @@ interface Member {
   readonly thread: number | undefined;
 }
 
+export interface Visitor {
+  readonly role: Role;
+  readonly calls: number;
+}
+
 /** Calls of one function and one kernel that stand for each other in all runs. */
 export class Place {
-  /** Both by run. */
+  /** All three by run. */
   readonly sources: readonly (readonly Source[])[];
   readonly counts: readonly number[];
+  readonly visitors: readonly (readonly Visitor[])[];
   readonly sample: Source;
   readonly byLibrary: boolean;
   /** The same for places that differ in nothing but their lines. */
@@ -31,10 +37,11 @@ export class Place {
   constructor(
     readonly id: number,
     members: readonly [Member, ...Member[]],
-    runs: number,
+    roles: readonly ReadonlyMap<number, Role>[],
   ) {
-    this.sources = Array.from({ length: runs }, (_, run) => sourcesIn(members, run));
-    this.counts = countsOf(members, runs);
+    this.sources = roles.map((_, run) => sourcesIn(members, run));
+    this.counts = countsOf(members, roles.length);
+    this.visitors = roles.map((own, run) => visitorsOf(sourcesIn(members, run), own));
     this.sample = members[0].source;
     this.byLibrary = members.some(({ source }) => source.caller.byLibrary);
     this.nameHash = hashText(this.name);
@@ -49,15 +56,6 @@ export class Place {
   /** Every run makes as many calls here. */
   get steady(): boolean {
     return allEqual(this.counts);
-  }
-
-  /** How many calls each thread of a run made here. */
-  visitors(run: number): Map<number, number> {
-    const visitors = new Map<number, number>();
-    for (const source of this.sources[run] ?? []) {
-      for (const [thread, { count }] of source.visitors) visitors.set(thread, (visitors.get(thread) ?? 0) + count);
-    }
-    return visitors;
   }
 }
 
@@ -76,13 +74,21 @@ export function matchPlaces(
   return groupBy(members, ({ source }) => `${source.fn.name} ${source.kernel}`)
     .flatMap((group) => splitByFunctions(group, runs))
     .flatMap((group) => splitByLines(group, runs))
-    .map((group, id) => new Place(id, group, runs));
+    .map((group, id) => new Place(id, group, roles));
 }
 
 function membersOf(survey: Survey, run: number, roles: ReadonlyMap<number, Role>): Member[] {
   return [...workPaths(survey, roles)].map(([source, path]) => {
     const { id } = source.first.thread;
     return { run, source, path, thread: source.visitors.size === 1 && roles.get(id)?.orderly ? id : undefined };
+  });
+}
+
+function visitorsOf(sources: readonly Source[], roles: ReadonlyMap<number, Role>): Visitor[] {
+  const visits = sources.flatMap(({ visitors }) => [...visitors]);
+  return groupBy(visits, ([thread]) => thread).flatMap((own) => {
+    const role = roles.get(own[0][0]);
+    return role ? [{ role, calls: sum(own, ([, { count }]) => count) }] : [];
   });
 }
 

@@ -1,7 +1,8 @@
 /** What a diff lets pass, but should not keep quiet about. */
 import { type Both, both, opposite, sides } from './changes.js';
 import { distinct, sum } from './collections.js';
-import type { Plan, Slack } from './plan.js';
+import type { Slack } from './leeway.js';
+import type { Plan } from './plan.js';
 
 const excuses: readonly (readonly [Slack, string])[] = [
   ['pool', 'pools grow with timing'],
@@ -14,7 +15,7 @@ export function remarksOn(plan: Plan, runs: Both<number>): string[] {
   const remarks = [...excusedCounts(plan, runs), ...unknownFunctions(plan, runs)];
   if (plan.treatments.some(({ slack }) => slack === 'autotuning')) {
     remarks.unshift(
-      'A library chose kernels by timing them. Which it chose, and how it launched them, was not compared.',
+      'A library chose kernels by timing them. Its choice, and the memory that it took, were not compared.',
     );
   }
   if (plan.driverOnly)

@@ -22,17 +22,16 @@ interface Team {
   readonly calls: number;
 }
 
-/** `visitorsOf` gives a place's threads by run. Shared places are left out. */
-export function strandsOf(places: readonly Place[], visitorsOf: (place: Place) => Role[][]): Map<Place, Strand> {
-  const lone = places
-    .map((place) => ({ place, visitors: visitorsOf(place) }))
-    .filter(({ visitors }) => visitors.every((roles) => roles.length <= 1 && !roles[0]?.pooled));
-  const teams = groupBy(lone, ({ visitors }) => visitors.map(([role]) => role?.id).join()).map(
-    (members): Team => ({
-      threads: members[0].visitors.map(([role]) => role),
-      places: members.map(({ place }) => place),
-      calls: sum(members, ({ place }) => sum(place.counts, Number)),
-    }),
+/** Shared places are left out. */
+export function strandsOf(places: readonly Place[]): Map<Place, Strand> {
+  const lone = places.filter(({ visitors }) => visitors.every(([only, other]) => !other && !only?.role.pooled));
+  const threadsOf = ({ visitors }: Place) => visitors.map(([only]) => only?.role);
+  const teams = groupBy(lone, (place) =>
+    threadsOf(place)
+      .map((role) => role?.id)
+      .join(),
+  ).map(
+    (own): Team => ({ threads: threadsOf(own[0]), places: own, calls: sum(own, ({ counts }) => sum(counts, Number)) }),
   );
   const whole = teams.filter(({ threads }) => !threads.includes(undefined));
   const byHost = new Map<Team, Strand>();

@@ -5,6 +5,7 @@ import type { Source, Survey } from './survey.js';
 
 export interface Role {
   readonly id: number;
+  readonly main: boolean;
   /** The threads that were started to do the same thing, this one among them. */
   readonly pool: readonly number[];
   /** It shares its work with others, so which calls it gets is chance. */
@@ -30,7 +31,14 @@ export function rolesOf({ sources, process }: Survey): Map<number, Role> {
       const hidden = id !== main && !own.some(({ caller }) => caller.forUser);
       // A thread that enters the user's code at several functions is a library's worker, running tasks.
       const pooled = id !== main && (pool.length > 1 || entries.length > 1);
-      roles.set(id, { id, pool, pooled, hidden, orderly: !pooled && !hidden && !own.some(takesWhatIsReady) });
+      roles.set(id, {
+        id,
+        main: id === main,
+        pool,
+        pooled,
+        hidden,
+        orderly: !pooled && !hidden && !own.some(takesWhatIsReady),
+      });
     }
   }
   return roles;
@@ -40,10 +48,9 @@ export function rolesOf({ sources, process }: Survey): Map<number, Role> {
  * Each source's path, without the frames that only start a thread. A thread that joins others in their work, as the main
  * thread does in OpenMP, then has the same paths there as they have.
  */
-export function workPaths({ sources, process }: Survey, roles: ReadonlyMap<number, Role>): Map<Source, Path> {
-  const main = process.threads.find(({ tid }) => tid === process.info.pid)?.id;
+export function workPaths({ sources }: Survey, roles: ReadonlyMap<number, Role>): Map<Source, Path> {
   const poolOf = ({ first }: Source) => roles.get(first.thread.id)?.pool;
-  const started = sources.filter(({ first, caller }) => first.thread.id !== main && caller.forUser);
+  const started = sources.filter(({ first, caller }) => !roles.get(first.thread.id)?.main && caller.forUser);
   const cores = new Map<string, Path>();
   for (const own of groupBy(started, poolOf)) {
     const start = commonEnd(own.map(({ caller }) => caller.path.stops));

@@ -15,6 +15,8 @@ const MOST_PENDING = 1 << 14;
 
 /** What it takes to get any kernel ready. */
 const PREPARES = /^cu(da)?(Module|Library|Func|Kernel|Link|TensorMap|Get(Kernel|FuncBySymbol))/;
+/** Candidates need workspaces of different sizes, for which an allocator grows. */
+const ALLOCATES = /^cu(daMalloc|daFree|Mem(Alloc|Free|HostAlloc|Create|Release|Address|Map|Unmap|SetAccess|GetInfo))/;
 /** What some candidates need and others do not. A runtime's launch does not name its kernel. */
 const ACCOMPANIES = /Memset|^cudaLaunch(Cooperative)?Kernel|Graph.*(Node|Dependencies)/;
 
@@ -59,7 +61,7 @@ export class Tuning {
   /** Whether the calls of a place depend on how the trials went. */
   sways({ byLibrary, name, sample, sources }: Place): boolean {
     if (!byLibrary || this.candidates.size === 0) return false;
-    if (this.candidates.has(sample.kernel) || PREPARES.test(name)) return true;
+    if (this.candidates.has(sample.kernel) || PREPARES.test(name) || ALLOCATES.test(name)) return true;
     return sources.flat().some((own) => this.trials.has(own) || (this.neighbours.has(own) && ACCOMPANIES.test(name)));
   }
 

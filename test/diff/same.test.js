@@ -199,3 +199,33 @@ test('nor is a load that is slow in both runs, and slow enough to be a stall in 
   t.deepEqual(told(await compare(loading(150))), []);
   t.like(await compare(loading(1)), { differences: [{ rule: 'lazy-load-stall' }] });
 });
+
+test("a library's threads may borrow more streams, each of which is synchronised before it is destroyed", async (t) => {
+  const lending = (extraWaits) => (main, isB) => {
+    const worker = spawn(main, library(['bind', 'loop']));
+    const streams = Array.from(
+      { length: isB ? 4 : 2 },
+      () => worker.call('cuStreamCreate', {}, { site: library(['borrow', 'loop']) }).phStream,
+    );
+    for (const hStream of [...streams, ...(isB ? streams.slice(0, extraWaits) : [])]) {
+      main.call('cuStreamSynchronize', { hStream }, { site: library('drain', 9) });
+    }
+    for (const hStream of streams) main.call('cuStreamDestroy', { hStream }, { site: library('destroy', 9) });
+  };
+  t.deepEqual(told(await compare(lending(0))), []);
+  t.like(await compare(lending(1)), { differences: [{ function: 'cuStreamSynchronize' }] });
+});
+
+test('a helper may take a share of the tasks, but a thread that only sets itself up is new', async (t) => {
+  const helping = (tasksOfHelper) => (main, isB) => {
+    const crew = [[main, 'main.cu:40 main'], ...(isB ? [[main.thread(), 'main.cu:30 start']] : [])];
+    const at = (line, [, caller]) => ({ site: [`main.cu:${line} work`, caller], context: main.context });
+    for (const member of crew) member[0].call('cuStreamCreate', {}, at(11, member));
+    for (let task = 0; task < 6; task++) {
+      const member = task < tasksOfHelper ? crew.at(-1) : crew[0];
+      launch(member[0], 'task', at(12, member));
+    }
+  };
+  t.deepEqual(told(await compare(helping(3))), []);
+  t.deepEqual(told(await compare(helping(0))), ['calls 11 cuStreamCreate is added in B']);
+});
