@@ -12,13 +12,11 @@ typedef struct {
 static uintptr_t calls = 100;
 
 // `shown` says which argument is a handle or an id that the tool gave out.
-#define FUNCTIONS(X)                                                                                            \
-  X(1, 2, 0)                                                                                                    \
-  X(1, 4, 0)                                                                                                    \
-  X(1, 5, 0)                                                                                                    \
-  X(1, 6, 0)                                                                                                    \
-  X(1, 7, first) X(1, 8, 0) X(1, 9, 0) X(1, 11, 0) X(5, 2, first) X(5, 3, second) X(5, 4, first) X(5, 5, first) \
-      X(5, 10, first) X(5, 11, first) X(5, 12, 0) X(5, 13, 0)
+// clang-format off
+#define FUNCTIONS(X) \
+  X(1, 2, 0) X(1, 4, 0) X(1, 5, 0) X(1, 6, 0) X(1, 7, first) X(1, 8, 0) X(1, 9, 0) X(1, 11, 0) \
+  X(5, 2, first) X(5, 3, second) X(5, 4, first) X(5, 5, first) X(5, 10, first) X(5, 11, first) X(5, 12, 0) X(5, 13, 0)
+// clang-format on
 
 #define DEFINE(table, slot, shown)                                                \
   static uintptr_t function_##table##_##slot(uintptr_t first, uintptr_t second) { \
