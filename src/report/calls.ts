@@ -58,6 +58,10 @@ function formatValue(value: ArgValue): string {
   return `[${rows.join(', ')}]`;
 }
 
+export function succeeded({ result }: CallReport): boolean {
+  return result !== null && successes.includes(result);
+}
+
 export function formatResult({ result, repeats }: CallReport): Text {
   if (result === null) return yellow('did not return');
   const name = successes.includes(result) || notReady.includes(result) ? result : red(result);

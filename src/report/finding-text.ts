@@ -66,10 +66,15 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
 
 /** The finding on one line. */
 export function briefLine(finding: Finding, sources: Sources): Text {
-  const saysCount = !finding.stalledMs && finding.message.includes(` ${formatCount(finding.count)} `);
-  const extent = formatExtent(saysCount ? { ...finding, count: 1 } : finding);
+  const extent = extentBeyondMessage(finding);
   const place = formatPlace(finding.call.location, sources);
   return [heading(finding), `${place}: ${finding.message}`, extent ? dim(` (${extent})`) : ''];
+}
+
+/** `formatExtent`, less a count that the message gives. */
+export function extentBeyondMessage(finding: Finding): string {
+  const saysCount = !finding.stalledMs && finding.message.includes(` ${formatCount(finding.count)} `);
+  return formatExtent(saysCount ? { ...finding, count: 1 } : finding);
 }
 
 function heading({ severity, rule }: Finding): Text {

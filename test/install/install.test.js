@@ -47,6 +47,7 @@ async function assertMainJob(t, bin) {
   const place = workplace(t);
   t.like(await place.run(['record', APP, 'double-free'], { bin }), { status: 0, stdout: '' });
   await assertFindsTheBug(t, place, 'app.cutrace', { bin });
+  t.like(await place.run(['report', 'app.cutrace', '-o', 'app.html'], { bin }), { status: 0 });
 }
 
 test.serial('works when installed globally from the tarball, under a name with a space', async (t) => {

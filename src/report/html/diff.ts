@@ -1,11 +1,11 @@
 /** A diff on the page, with A on the left and B on the right throughout. */
-import { basename } from 'node:path';
+
 import { counted } from '../../api/units.js';
 import type { Difference, DiffResult, DivergenceRow } from '../../diff/report-types.js';
 import type { CallReport } from '../../replay/report-types.js';
-import { formatBrief, formatCircumstances, formatPlace, formatResult, formatThread } from '../calls.js';
+import { formatBrief, formatCircumstances, formatResult, formatThread, succeeded } from '../calls.js';
 import { diffVerdict, formatDiffExtent, formatDiffScope } from '../diff-text.js';
-import { callLine, excerpt, locateButton, stack } from './excerpts.js';
+import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, gravityOf, MAX_CARDS, type Side } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';
 
@@ -32,7 +32,7 @@ export function diffSections(diff: DiffResult, sides: Sides, located: ReadonlySe
 }
 
 function differenceCard(difference: Difference, position: number, [a, b]: Sides, located: ReadonlySet<string>): Html {
-  const { kind, message, undefinedBehaviour } = difference;
+  const { kind, message } = difference;
   const id = cardId('difference', position);
   const extent = formatDiffExtent(difference);
   const hasCalls = difference.a !== null || difference.b !== null;
@@ -44,7 +44,6 @@ function differenceCard(difference: Difference, position: number, [a, b]: Sides,
     </summary>
     <div class="body">
       ${hasCalls && html`<div class="pair">${half(difference.a, a)}${half(difference.b, b)}</div>`}
-      ${undefinedBehaviour && html`<p class="hint">Undefined behaviour: this call ${undefinedBehaviour}. The program was wrong in both runs, which only show it differently.</p>`}
       <div class="actions">${locateButton(id, located)}</div>
     </div>
   </details>`;
@@ -62,8 +61,9 @@ function divergence({ divergence: rows }: DiffResult, [a, b]: Sides): Content {
   if (!call) return undefined;
   const cell = (each: CallReport | null, { sources }: Side): Html => {
     if (!each) return html`<td class="absent"></td>`;
-    return html`<td>${formatBrief(each)} ${each.result?.match(/^(CUDA_SUCCESS|cudaSuccess)$/) ? '' : styled(formatResult(each))}
-      <span class="aside">${basename(formatPlace(each.location, sources))}</span></td>`;
+    const outcome = !succeeded(each) && styled(formatResult(each));
+    return html`<td><span class="headline"><span class="brief">${formatBrief(each)} ${outcome}</span>
+      ${shortPlace(each, sources)}</span></td>`;
   };
   const line = (row: DivergenceRow): Html =>
     html`<tr class="${row.differs ? 'differs' : 'same'}">${cell(row.a, a)}${cell(row.b, b)}</tr>`;

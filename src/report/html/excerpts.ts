@@ -32,6 +32,11 @@ function dedent(lines: readonly string[]): string[] {
   return spaced.map((line) => line.slice(margin));
 }
 
+/** Where there is little room, its start is cut rather than its line number. */
+export function shortPlace({ location }: CallReport, sources: Sources): Html {
+  return html`<span class="where" dir="rtl"><span dir="ltr">${basename(formatPlace(location, sources))}</span></span>`;
+}
+
 export function callLine(call: CallReport): Html {
   return html`<code class="call">${styled(formatCall(call))}</code>`;
 }

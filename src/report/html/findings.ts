@@ -1,12 +1,12 @@
 /** A check on the page: a card for each finding, and for each process that did not finish. */
-import { basename } from 'node:path';
+
 import { counted, formatMs } from '../../api/units.js';
 import type { Finding, ProcessStatus, ThreadStatus } from '../../replay/report-types.js';
-import { formatBrief, formatCircumstances, formatFrame, formatPlace, formatProcess, formatThread } from '../calls.js';
+import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread } from '../calls.js';
 import { footnotes, verdict } from '../check-text.js';
-import { callers, describeStep, formatExtent, withoutEchoes } from '../finding-text.js';
+import { callers, describeStep, extentBeyondMessage, withoutEchoes } from '../finding-text.js';
 import { pendingLines, threadStates } from '../unfinished-text.js';
-import { callLine, excerpt, locateButton, stack } from './excerpts.js';
+import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, MAX_CARDS, type Side } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';
 
@@ -34,11 +34,11 @@ function findingCard(finding: Finding, position: number, side: Side, located: Re
   const { sources, letter, result } = side;
   const id = cardId('finding', position, side);
   const isOpen = position === 0 && severity !== 'note' && !letter;
-  const extent = formatExtent(finding);
+  const extent = extentBeyondMessage(finding);
   return html`<details class="card ${severity}" id="${id}" ${isOpen && 'open'}>
     <summary>
       <span class="headline"><span class="badge">${severity}</span><b>${rule}</b>
-        <span class="where">${basename(formatPlace(call.location, sources))}</span></span>
+        ${shortPlace(call, sources)}</span>
       <span class="message">${message}</span>
       ${extent && html`<span class="extent">${extent}</span>`}
     </summary>
@@ -86,7 +86,7 @@ function unfinishedCard(status: ProcessStatus, position: number, side: Side, loc
   return html`<details class="card ${odd || position === 0 ? 'warning' : 'note'}" id="${id}" ${position === 0 && 'open'}>
     <summary>
       <span class="headline"><span class="badge">${ending}</span><b>${formatProcess(process)}</b></span>
-      ${telling && html`<span class="message">${doing(telling)}</span>`}
+      ${telling && html`<span class="preview">${doing(telling)}</span>`}
       ${odd && html`<span class="extent">${odd}</span>`}
     </summary>
     <div class="body">

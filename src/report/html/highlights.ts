@@ -4,7 +4,7 @@ import type { CallReport } from '../../replay/report-types.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { formatBrief, formatThread } from '../calls.js';
 import type { Sources } from '../sources.js';
-import { type CallId, idOf, type LocatedResult } from '../timeline/occurrences.js';
+import { type CallId, type Cause, idOf, type LocatedResult } from '../timeline/occurrences.js';
 import type { Highlight } from './page/data.js';
 
 /** One checked trace on the page. */
@@ -23,14 +23,13 @@ export interface Point extends CallId {
 }
 
 export interface Wanted extends Omit<Highlight, 'markers'> {
-  /** Its causes are work on the GPU, and so are shown on their streams. */
-  readonly waits: boolean;
-  readonly marks: readonly (Point & { readonly causes: readonly (Point & { readonly label: string })[] })[];
+  readonly marks: readonly (Point & { readonly causes: readonly (Point & Cause)[] })[];
 }
 
 /** Of each kind, on each side. */
 export const MAX_CARDS = 300;
-const MAX_MARKS = 4000;
+/** Occurrences and their causes. Each highlight may take a quarter of what those before it have left. */
+const MAX_POINTS = 12_000;
 
 export function cardId(kind: 'finding' | 'unfinished' | 'difference', position: number, side?: Side): string {
   return [side?.letter.toLowerCase(), kind, position + 1].filter(Boolean).join('-');
@@ -45,10 +44,14 @@ export function wantedOf(sides: readonly Side[], diff: DiffResult | undefined): 
     ...(diff ? ofDifferences(diff, sides) : []),
     ...sides.toReversed().flatMap((side) => [...ofFindings(side), ...ofUnfinished(side)]),
   ];
-  let spare = MAX_MARKS;
+  let spare = MAX_POINTS;
   return all.map((wanted) => {
-    const marks = wanted.marks.slice(0, Math.max(sides.length, Math.floor(spare / 4)));
-    spare -= marks.length;
+    const floor = spare * 0.75;
+    const marks = wanted.marks.filter(({ causes }, position) => {
+      const fits = position < sides.length || spare > floor;
+      if (fits) spare -= 1 + causes.length;
+      return fits;
+    });
     return { ...wanted, marks };
   });
 }
@@ -58,7 +61,7 @@ function ofFindings(side: Side): Wanted[] {
     id: cardId('finding', position, side),
     title: finding.rule,
     severity: finding.severity,
-    waits: finding.stalledMs !== undefined,
+    count: finding.count,
     marks: occurrences.map((each) => ({ ...each, side, causes: each.causes.map((cause) => ({ ...cause, side })) })),
   }));
 }
@@ -67,6 +70,7 @@ function ofUnfinished(side: Side): Wanted[] {
   return (side.result.unfinished ?? []).slice(0, MAX_CARDS).map(({ threads, pendingKernels, ending }, position) => {
     const pending = pendingKernels.map((call) => ({
       ...pointOf(call, side),
+      role: 'candidate' as const,
       label: `pending: ${formatBrief(call)}, from ${formatThread(call)}`,
     }));
     const stuckFirst = threads.toSorted((a, b) => Number(a.state === 'outside') - Number(b.state === 'outside'));
@@ -74,7 +78,7 @@ function ofUnfinished(side: Side): Wanted[] {
       ...pointOf(call, side),
       causes: state === 'outside' ? [] : pending,
     }));
-    return { id: cardId('unfinished', position, side), title: ending, severity: 'warning', waits: true, marks };
+    return { id: cardId('unfinished', position, side), title: ending, severity: 'warning', marks };
   });
 }
 
@@ -83,7 +87,6 @@ function ofDifferences({ differences }: DiffResult, sides: readonly Side[]): Wan
     id: cardId('difference', position),
     title: `${difference.kind} differs`,
     severity: gravityOf(difference),
-    waits: false,
     marks: sides.toReversed().flatMap((side) => {
       const call = side.letter === 'A' ? difference.a : difference.b;
       return call ? [{ ...pointOf(call, side), causes: [] }] : [];

@@ -2,11 +2,11 @@
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
+import type { RelatedRole } from '../../replay/report-types.js';
 import { outermost } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { formatProcess } from '../calls.js';
 import { offsetsOf } from '../timeline/clock.js';
-import type { CallId } from '../timeline/occurrences.js';
 import type { Subject } from '../timeline/spans.js';
 import { Walk } from '../timeline/walk.js';
 import { callOf, SpanWords } from '../timeline/words.js';
@@ -15,12 +15,15 @@ import type { Highlight, ProcessRows, Spot, TimelineData } from './page/data.js'
 import { inOrder, RowWriter, tidy } from './rows.js';
 import { Sketch, type SketchRow, type Stroke } from './sketch.js';
 
-export const MAX_PROCESSES = 64;
+const MAX_PROCESSES = 64;
 const MAX_SPANS = 100_000;
 const MAX_BYTES = 5_000_000;
 /** The share of the spans that goes to the calls around findings, and the most calls on each side of one. */
 const NEIGHBOURS_SHARE = 0.1;
 const MAX_NEIGHBOURS = 200;
+
+/** Such a cause is what its call submitted, and so is shown on the stream. */
+const rolesOfWork: readonly RelatedRole[] = ['waited-for', 'candidate'];
 
 export interface Timeline {
   /** `TimelineData` as JSON, gzipped, in base64. */
@@ -71,10 +74,8 @@ function hasCalls(process: ProcessTrace): boolean {
 /** Where there are too many processes, those of the gravest findings are shown. */
 function membersOf(side: Side, wanted: readonly Wanted[], limit: number): Member[] {
   const pointsOf = (marks: Wanted['marks']): Point[] => marks.flatMap((mark) => [mark, ...mark.causes]);
-  const points = [
-    ...wanted.flatMap(({ marks }) => pointsOf(marks.slice(0, 1))),
-    ...wanted.flatMap(({ marks }) => pointsOf(marks.slice(1))),
-  ].filter((point) => point.side === side);
+  const own = wanted.map(({ marks }) => marks.filter((mark) => mark.side === side));
+  const points = pointsOf([...own.flatMap((marks) => marks.slice(0, 1)), ...own.flatMap((marks) => marks.slice(1))]);
   const candidates = new Map(side.processes.filter(hasCalls).map((process) => [process.info.id, process]));
   const ids = new Set([
     ...points.map(({ process }) => process).filter((id) => candidates.has(id)),
@@ -105,7 +106,11 @@ function draw(member: Member, maxStrokes: number, onProgress: (fraction: number)
   const { side, process, offset } = member;
   const kept = withNeighbours(member.anchors, maxStrokes * NEIGHBOURS_SHARE);
   const pinned: [SketchRow, Stroke][] = [];
-  const isPinned = (subject: Subject): boolean => subject.kind !== 'polling' && kept.has(indexOf(subject));
+  const isPinned = (subject: Subject): boolean => {
+    // Any number of calls can lie beneath one.
+    const isBeneath = subject.kind === 'call' && subject.call.parent !== undefined;
+    return subject.kind !== 'polling' && kept.has(indexOf(subject)) && (!isBeneath || pinned.length < maxStrokes / 2);
+  };
   const sketch = new Sketch({ maxStrokes, isPinned, onPinned: (row, stroke) => pinned.push([row, stroke]) });
   const walk = new Walk(side.trace, process, (topic) => sketch.lane(topic));
   const end = offset + walk.run(onProgress);
@@ -150,8 +155,8 @@ function titleOf({ side, process }: Member): string {
   return tidy(`${side.letter ? `${side.letter}: ` : ''}${parts.filter(Boolean).join(' · ')}`);
 }
 
-function locate({ id, title, severity, marks, waits }: Wanted, drawn: readonly Drawn[]): Highlight {
-  const spotOf = ({ side, process: name, index }: CallId & { side: Side }, onStream: boolean): Spot[] => {
+function locate({ title, marks, ...rest }: Wanted, drawn: readonly Drawn[]): Highlight {
+  const spotOf = ({ side, process: name, index }: Point, onStream: boolean): Spot[] => {
     const process = drawn.findIndex((each) => each.side === side && each.process.info.id === name);
     const spots = drawn[process]?.spots;
     const spot = (onStream ? spots?.submission.get(index) : undefined) ?? spots?.call.get(index);
@@ -159,9 +164,9 @@ function locate({ id, title, severity, marks, waits }: Wanted, drawn: readonly D
   };
   const markers = marks.flatMap((mark) => {
     const causes = mark.causes.flatMap((cause) =>
-      spotOf(cause, waits).map((spot) => ({ spot, label: tidy(cause.label) })),
+      spotOf(cause, rolesOfWork.includes(cause.role)).map((spot) => ({ spot, label: tidy(cause.label) })),
     );
     return spotOf(mark, false).map((spot) => ({ spot, causes }));
   });
-  return { id, title: tidy(title), severity, markers };
+  return { ...rest, title: tidy(title), markers };
 }

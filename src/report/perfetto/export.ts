@@ -35,7 +35,7 @@ export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (by
   const { processes, located, sources, onProgress } = options;
   const packets = new Packets(write);
   const offsets = offsetsOf(processes);
-  const involvements = involvementsOf(located);
+  const involvements = involvementsOf(located, new Set(processes.map(({ info }) => info.id)));
   const pids = new Set([0]);
   for (const [position, process] of processes.entries()) {
     // Perfetto would make one process of those that share a pid, on two hosts or across an exec.
@@ -96,8 +96,7 @@ class ProcessTracks {
       end: (end, unfinished) => {
         if (!open) return;
         const [time, note] = [offset + end, this.#words.remark(open)];
-        const args =
-          note || unfinished ? { note, unfinished: unfinished ? 'the trace ends here' : undefined } : undefined;
+        const args = note || unfinished ? { note, unfinished: unfinished ? 'not seen to end' : undefined } : undefined;
         packets.event({ type: 'end', track, time, args });
         if (open.kind === 'call') this.#writeFindings(open.call, time);
       },

@@ -10,7 +10,10 @@ export interface Involvement {
 }
 
 /** By process id and call index. Each cause of each occurrence gets a flow of its own. */
-export function involvementsOf(located: readonly Located[]): Map<string, Map<number, Involvement>> {
+export function involvementsOf(
+  located: readonly Located[],
+  exported: ReadonlySet<string>,
+): Map<string, Map<number, Involvement>> {
   const processes = new Map<string, Map<number, Involvement>>();
   const involvement = ({ process, index }: CallId): Involvement => {
     const calls = processes.get(process) ?? new Map<number, Involvement>();
@@ -18,10 +21,11 @@ export function involvementsOf(located: readonly Located[]): Map<string, Map<num
     processes.set(process, calls.set(index, known));
     return known;
   };
+  const isExported = ({ process }: CallId): boolean => exported.has(process);
   let flow = 0;
   for (const { finding, occurrences } of located) {
-    for (const occurrence of occurrences) {
-      const flows = occurrence.causes.map((cause) => {
+    for (const occurrence of occurrences.filter(isExported)) {
+      const flows = occurrence.causes.filter(isExported).map((cause) => {
         involvement(cause).flows.push(++flow);
         return flow;
       });

@@ -1,7 +1,7 @@
 /** A check for a timeline, which wants more than findings hold: the cause of each stall, not only of the worst. */
 import { applyPolicy, type JudgedResult, type Policy } from '../../config/policy.js';
 import { check } from '../../replay/check.js';
-import type { CallReport, Finding } from '../../replay/report-types.js';
+import type { CallReport, Finding, RelatedRole } from '../../replay/report-types.js';
 import { rules } from '../../replay/rules/index.js';
 import type { Draft, Rule, RuleSettings, Scene } from '../../replay/rules/rule.js';
 import type { Frame } from '../../symbols/frame.js';
@@ -17,6 +17,7 @@ export interface CallId {
 }
 
 export interface Cause extends CallId {
+  readonly role: RelatedRole;
   readonly label: string;
 }
 
@@ -90,6 +91,7 @@ class Notes {
       .map((link) => ({
         process: (link.process ?? process).info.id,
         index: outermost(link.call).index,
+        role: link.role,
         label: link.label,
       }));
     if (place.noted.push({ process: process.info.id, index, causes, stalledNs }) < 2 * MAX_OCCURRENCES) return;
@@ -103,7 +105,7 @@ class Notes {
     const causesOf = new Map(noted.map((each) => [keyOf(each), each.causes]));
     const causes = related.filter(({ role }) => role !== 'consequence');
     const candidates: Occurrence[] = [
-      { ...idOf(call), causes: causes.map(({ call: cause, label }) => ({ ...idOf(cause), label })) },
+      { ...idOf(call), causes: causes.map(({ call: cause, role, label }) => ({ ...idOf(cause), role, label })) },
       // Stalls at one line are one finding. Other faults there can be several, each with its own cause.
       ...(stalledMs === undefined ? [] : noted),
       ...occurrences.map((each) => ({ ...each, causes: causesOf.get(keyOf(each)) ?? [] })),

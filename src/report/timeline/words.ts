@@ -28,7 +28,9 @@ export function threadLabel(thread: Call['thread'], describer: CallDescriber): s
 export class SpanWords {
   /** By site. */
   readonly place: (site: number) => string | undefined;
-  readonly #kernelName = memoize(shortenName);
+  // An export meets the same few names millions of times.
+  readonly #withKernel = memoize((words: string) => memoize((kernel: string) => `${words} ${shortenName(kernel)}`));
+  readonly #launchNames = memoize((name: string) => this.#withKernel(`${name} of`));
 
   constructor(
     readonly describer: CallDescriber,
@@ -52,7 +54,9 @@ export class SpanWords {
         return subject.range.name;
       case 'submission': {
         const { kernel } = subject.work.call;
-        return `submitted ${kernel ? this.#kernelName(kernel.name) : this.describer.nameOf(subject.work.call)}`;
+        return kernel
+          ? this.#withKernel('submitted')(kernel.name)
+          : `submitted ${this.describer.nameOf(subject.work.call)}`;
       }
       case 'pending':
         return 'pending (not GPU time)';
@@ -81,7 +85,7 @@ export class SpanWords {
 
   #callName(call: Call, launch: Call | undefined): string {
     const name = call.parent ? call.fn.name : this.describer.nameOf(call);
-    return launch?.kernel ? `${name} of ${this.#kernelName(launch.kernel.name)}` : name;
+    return launch?.kernel ? this.#launchNames(name)(launch.kernel.name) : name;
   }
 
   #by(what: string, call: Call | undefined): string[] {

@@ -56,6 +56,8 @@ export interface Highlight {
   readonly id: string;
   readonly title: string;
   readonly severity: 'error' | 'warning' | 'note';
+  /** How often a finding occurred, which can be more than it has markers. */
+  readonly count?: number;
   /** The one that the card describes comes first. */
   readonly markers: readonly Marker[];
 }

@@ -10,7 +10,7 @@ export function describePick(pick: Pick | undefined, selection: Selection | unde
   if (!pick) return [element('div', 'aside', INVITATION)];
   const { span, band } = pick;
   const facts = [
-    span.end > span.start && `${formatNs(span.end - span.start)}${span.unfinished ? ' until the trace ends' : ''}`,
+    span.end > span.start && `${formatNs(span.end - span.start)}${span.unfinished ? ', not seen to end' : ''}`,
     `at ${formatTime(span.start, 1000)}`,
     band.row.group,
     span.call !== undefined && `call ${span.call}`,
@@ -21,8 +21,8 @@ export function describePick(pick: Pick | undefined, selection: Selection | unde
   return [
     heading,
     ...(span.place ? [element('div', '', span.place)] : []),
-    ...(span.detail ? [element(band.row.kind === 'calls' ? 'code' : 'div', 'aside', span.detail)] : []),
     ...causes.map(({ label }) => element('div', `cause ${selection?.highlight.severity}`, `→ ${label}`)),
+    ...(span.detail ? [element(band.row.kind === 'calls' ? 'code' : 'div', 'aside', span.detail)] : []),
     ...(span.count ? [element('div', 'aside', mergeNote(pick))] : []),
   ];
 }

@@ -23,7 +23,8 @@ function markCard(highlight: Highlight): void {
   card.classList.add('selected');
   card.open = true;
   // Where the timeline lies under the cards rather than beside them, this would scroll it out of sight.
-  if (getComputedStyle(byId('cards', HTMLElement)).overflowY === 'auto') card.scrollIntoView({ block: 'nearest' });
+  if (getComputedStyle(byId('cards', HTMLElement)).overflowY === 'auto')
+    card.querySelector('summary')?.scrollIntoView({ block: 'nearest' });
 }
 
 /** Opening a card shows it on the timeline, as does its button, or its id after # in the address. */

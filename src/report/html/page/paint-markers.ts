@@ -2,12 +2,14 @@
 import type { Highlight, Marker, Spot } from './data.js';
 import type { Pen } from './dom.js';
 import type { Band } from './layout.js';
-import type { Scene } from './scene.js';
-import type { Interval } from './view.js';
+import { isAt, type Scene } from './scene.js';
+import { GUTTER, type Interval } from './view.js';
 
 interface Box {
   readonly left: number;
   readonly right: number;
+  /** Of the part that is on screen, if any is. */
+  readonly middle: number;
   readonly top: number;
   readonly bottom: number;
 }
@@ -25,7 +27,7 @@ export function paintMarkers(pen: Pen, scene: Scene): void {
   }
   pen.globalAlpha = 1;
   if (selection) paintMarker(pen, scene, selection.highlight, selection.marker, true);
-  if (!pick) return;
+  if (!pick || (selection && isAt(scene.layout, selection.marker.spot, pick))) return;
   pen.strokeStyle = colour('text');
   pen.lineWidth = 1.5;
   frame(pen, boxIn(scene, pick.band, pick.span));
@@ -40,13 +42,14 @@ export function extentOf({ spot, causes }: Marker): Interval {
 function paintMarker(pen: Pen, scene: Scene, highlight: Highlight, marker: Marker, isSelected: boolean): void {
   const { view, colour, selection } = scene;
   const { start, end } = extentOf(marker);
-  const box = end >= view.start && start <= view.end && boxOf(scene, marker.spot);
+  const shown = isSelected ? { start, end } : marker.spot;
+  const box = shown.end >= view.start && shown.start <= view.end && boxOf(scene, marker.spot);
   if (!box) return;
   pen.fillStyle = colour(highlight.severity);
   pen.strokeStyle = colour(highlight.severity);
   pen.lineWidth = isSelected ? 2 : 1;
   frame(pen, box);
-  flag(pen, (box.left + box.right) / 2, box.top - 1, isSelected ? 6 : 4);
+  flag(pen, box.middle, box.top - 1, isSelected ? 6 : 4);
   const isTelling = highlight.severity !== 'note' || highlight === selection?.highlight;
   if (!isSelected && (!isTelling || (end - start) / view.nsPerPixel < NARROWEST_ARROW)) return;
   for (const cause of marker.causes) {
@@ -65,7 +68,8 @@ function boxOf(scene: Scene, spot: Spot): Box | undefined {
 function boxIn({ view }: Scene, { top, height }: Band, { start, end }: Interval): Box {
   const [left, right] = [view.clampedX(start), view.clampedX(end)];
   const spare = Math.max(0, NARROWEST_FRAME - (right - left)) / 2;
-  return { left: left - spare, right: right + spare, top, bottom: top + height };
+  const middle = (Math.min(right, Math.max(GUTTER, left)) + Math.max(left, Math.min(view.width, right))) / 2;
+  return { left: left - spare, right: right + spare, middle, top, bottom: top + height };
 }
 
 function frame(pen: Pen, { left, right, top, bottom }: Box): void {
@@ -82,7 +86,7 @@ function flag(pen: Pen, x: number, y: number, size: number): void {
 
 /** It leaves and arrives vertically; between calls of one row it hangs beneath them. */
 function arrow(pen: Pen, from: Box, to: Box): void {
-  const [x, targetX] = [(from.left + from.right) / 2, (to.left + to.right) / 2];
+  const [x, targetX] = [from.middle, to.middle];
   const leaves = to.top < from.top ? -1 : 1;
   const arrives = to.top > from.top ? 1 : -1;
   const [y, targetY] = [leaves > 0 ? from.bottom : from.top, arrives > 0 ? to.top : to.bottom];

@@ -2,12 +2,13 @@
 import { formatBytes, formatCount } from '../../../api/units.js';
 import type { Row, Span } from './data.js';
 import type { Pen } from './dom.js';
-import { type Band, type Block, GROUP_HEIGHT, HEADING_HEIGHT } from './layout.js';
+import { AXIS_HEIGHT, type Band, type Block, GROUP_HEIGHT, HEADING_HEIGHT } from './layout.js';
 import { BOLD_FONT, FONT } from './palette.js';
 import type { Scene } from './scene.js';
 import { firstEndingAfter, GUTTER } from './view.js';
 
 const NARROWEST_LABEL = 34;
+const HATCH_STEP = 7;
 const INDENT = 10;
 const peaks = new WeakMap<Row, number>();
 
@@ -21,7 +22,7 @@ export function paintSpans(pen: Pen, scene: Scene): void {
 }
 
 export function paintNames(pen: Pen, scene: Scene): void {
-  const { colour, view, layout } = scene;
+  const { colour, view } = scene;
   for (const { row, top, height, startsGroup } of visibleBands(scene)) {
     const isPlain = row.label === '';
     if (startsGroup) {
@@ -33,10 +34,17 @@ export function paintNames(pen: Pen, scene: Scene): void {
     const [label, y] = row.kind === 'memory' ? [`peak ${formatBytes(peakOf(row))}`, 25] : [row.label, height / 2];
     write(pen, label, 2 * INDENT, top + y, GUTTER - 2 * INDENT, FONT, colour('muted'));
   }
-  for (const { process, top } of layout.blocks) {
+}
+
+/** A process's heading stays in view for as long as its rows do. */
+export function paintHeadings(pen: Pen, { colour, view, layout, top: scrolled }: Scene): void {
+  for (const { process, groups, top: own, bottom } of layout.blocks) {
+    const top = Math.min(bottom - HEADING_HEIGHT, Math.max(own, scrolled + AXIS_HEIGHT));
     pen.fillStyle = colour('shade');
     pen.fillRect(0, top, view.width, HEADING_HEIGHT);
-    write(pen, process.title, INDENT, top + HEADING_HEIGHT / 2, view.width - INDENT, BOLD_FONT, colour('text'));
+    const folded = groups.filter((group) => group.folded).length;
+    const title = folded > 0 ? `${process.title}  (${folded} idle in this view)` : process.title;
+    write(pen, title, INDENT, top + HEADING_HEIGHT / 2, view.width - INDENT, BOLD_FONT, colour('text'));
   }
 }
 
@@ -71,13 +79,15 @@ function paintSpan(
   const drawn = row.kind === 'submissions' ? Math.max(2, width) : width > 3 ? width - 1 : width;
   pen.fillStyle = colour(span.tone);
   // Merged spans are paler, and pending work is hatched, so that neither passes for something that ran all that time.
-  pen.globalAlpha = isPending ? 0.2 : isMerged && width > 3 ? 0.55 : 1;
+  pen.globalAlpha = isPending ? 0.25 : isMerged && width > 3 ? 0.55 : 1;
   pen.fillRect(x, top + 1, drawn, height - 2);
   pen.globalAlpha = 1;
-  if (isPending) hatch(pen, colour('pending'), x, top + 1, drawn, height - 2);
+  if (isPending && width > HATCH_STEP) hatch(pen, colour('pending'), x, top + 1, drawn, height - 2);
   const left = Math.max(x, GUTTER) + 4;
   if (x + width - left < NARROWEST_LABEL) return;
-  const text = isMerged ? `${formatCount(span.count)} merged` : span.name;
+  const text = isMerged
+    ? `${formatCount(span.count)} ${row.kind === 'submissions' ? 'submissions' : 'merged'}`
+    : span.name;
   write(pen, text, left, top + height / 2, x + width - left - 3, FONT, colour(isPending || isMerged ? 'text' : 'ink'));
 }
 
@@ -86,7 +96,7 @@ function hatch(pen: Pen, colour: string, x: number, y: number, width: number, he
   pen.lineWidth = 1;
   pen.globalAlpha = 0.45;
   pen.beginPath();
-  for (let start = x - height; start < x + width; start += 7) {
+  for (let start = x - height; start < x + width; start += HATCH_STEP) {
     const [from, to] = [Math.max(0, x - start), Math.min(height, x + width - start)];
     pen.moveTo(start + from, y + height - from);
     pen.lineTo(start + to, y + height - to);

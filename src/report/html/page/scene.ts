@@ -1,4 +1,4 @@
-import type { Highlight, Marker, Span } from './data.js';
+import type { Highlight, Marker, Span, Spot } from './data.js';
 import type { Band, Layout } from './layout.js';
 import type { Palette } from './palette.js';
 import type { View } from './view.js';
@@ -8,6 +8,10 @@ export interface Pick {
   readonly band: Band;
   readonly position: number;
   readonly span: Span;
+}
+
+export function isAt(layout: Layout, spot: Spot, { band, span }: Pick): boolean {
+  return layout.bandOf(spot) === band && spot.start >= span.start && spot.end <= span.end;
 }
 
 /** One occurrence of a highlight. */

@@ -6,13 +6,15 @@ import { describePick } from './inspector.js';
 import { AXIS_HEIGHT, type Band, GROUP_HEIGHT, HEADING_HEIGHT, Layout } from './layout.js';
 import { activityOf, OVERVIEW_HEIGHT, paintAxis, paintGrid, paintOverview } from './paint-axis.js';
 import { extentOf, paintMarkers } from './paint-markers.js';
-import { paintNames, paintSpans } from './paint-rows.js';
+import { paintHeadings, paintNames, paintSpans } from './paint-rows.js';
 import { type Palette, readPalette } from './palette.js';
-import type { Pick, Scene, Selection } from './scene.js';
-import { distance, GUTTER, nearest, View } from './view.js';
+import { isAt, type Pick, type Scene, type Selection } from './scene.js';
+import { distance, GUTTER, type Interval, nearest, View } from './view.js';
 
 /** How far from a span the pointer may be, in pixels. */
 const REACH = 4;
+/** A call without causes is shown with this many times its length on each side. */
+const LONE_MARGIN = 2;
 
 export class Timeline {
   readonly view: View;
@@ -37,7 +39,7 @@ export class Timeline {
     this.view = new View(Math.max(1, ...processes.map(({ end }) => end)));
     this.#layout = new Layout(processes);
     this.#activity = activityOf(this.#layout, this.view.duration);
-    byId('extent', HTMLElement).style.height = `${this.#layout.height}px`;
+
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
     this.scroller.addEventListener('scroll', () => this.redraw());
     this.#inspect();
@@ -59,7 +61,9 @@ export class Timeline {
   show(highlight: Highlight, marker = highlight.markers[0]): void {
     const band = marker && this.#layout.bandOf(marker.spot);
     if (!marker || !band) return;
-    this.view.frame(extentOf(marker));
+    this.view.frame(marker.causes.length > 0 ? extentOf(marker) : surroundings(marker.spot));
+    this.#layout.foldIdle(this.view);
+    this.#fitRows();
     for (const { spot } of marker.causes) this.#scrollTo(this.#layout.bandOf(spot));
     this.#select({ highlight, marker });
     this.pick(pickIn(band, nearest(band.row.spans, (marker.spot.start + marker.spot.end) / 2)));
@@ -76,7 +80,8 @@ export class Timeline {
 
   /** `x` and `y` are on the canvas. */
   pickAt(x: number, y: number): Pick | undefined {
-    const band = x >= GUTTER && y >= AXIS_HEIGHT ? this.#layout.bandAt(y + this.scroller.scrollTop) : undefined;
+    const band =
+      x >= GUTTER && y >= AXIS_HEIGHT + HEADING_HEIGHT ? this.#layout.bandAt(y + this.scroller.scrollTop) : undefined;
     const time = this.view.time(x);
     const pick = band && pickIn(band, nearest(band.row.spans, time));
     return pick && distance(pick.span, time) <= REACH * this.view.nsPerPixel ? pick : undefined;
@@ -111,9 +116,8 @@ export class Timeline {
     this.pick(pick);
   }
 
-  #selectionAt({ band, span }: Pick): Selection | undefined {
-    const isHere = ({ marker: { spot } }: Selection): boolean =>
-      this.#layout.bandOf(spot) === band && spot.start >= span.start && spot.end <= span.end;
+  #selectionAt(pick: Pick): Selection | undefined {
+    const isHere = ({ marker }: Selection): boolean => isAt(this.#layout, marker.spot, pick);
     if (this.#selection && isHere(this.#selection)) return this.#selection;
     return this.highlights
       .flatMap((highlight) => highlight.markers.map((marker) => ({ highlight, marker })))
@@ -123,10 +127,17 @@ export class Timeline {
   #select(selection: Selection): void {
     const { highlight, marker } = selection;
     this.#selection = selection;
-    const position = `${formatCount(inTimeOrder(highlight).indexOf(marker) + 1)} of ${formatCount(highlight.markers.length)}`;
-    byId('position', HTMLElement).textContent = `${highlight.title}, ${position}`;
+    const { title, markers, count = 0 } = highlight;
+    const position = `${inTimeOrder(highlight).indexOf(marker) + 1} of ${markers.length}`;
+    const inAll = count > markers.length ? ` drawn (${formatCount(count)} in all)` : '';
+    byId('position', HTMLElement).textContent = `${title}, ${position}${inAll}`;
     byId('stepper', HTMLElement).hidden = false;
     this.onSelect(highlight);
+  }
+
+  #fitRows(): void {
+    this.#layout.unfoldActive(this.view);
+    byId('extent', HTMLElement).style.height = `${this.#layout.height}px`;
   }
 
   #scrollTo(band: Band | undefined): void {
@@ -144,6 +155,7 @@ export class Timeline {
   }
 
   #paint(): void {
+    this.#fitRows();
     const { view, scroller, highlights } = this;
     const { scrollTop: top, clientWidth: width } = scroller;
     const height = Math.min(scroller.clientHeight, this.#layout.height);
@@ -167,12 +179,18 @@ export class Timeline {
     };
     layer(GUTTER, paintGrid, paintSpans);
     layer(0, paintNames);
-    layer(GUTTER - REACH, paintMarkers);
+    layer(GUTTER, paintMarkers);
+    layer(0, paintHeadings);
     paintAxis(pen, scene);
     this.overview.style.width = `${width}px`;
     paintOverview(penFor(this.overview, width, OVERVIEW_HEIGHT), scene, this.#activity);
     this.tracks.setAttribute('aria-label', `From ${Math.round(view.start)} to ${Math.round(view.end)} ns`);
   }
+}
+
+function surroundings({ start, end }: Interval): Interval {
+  const margin = (end - start) * LONE_MARGIN;
+  return { start: start - margin, end: end + margin };
 }
 
 function pickIn(band: Band, position: number): Pick | undefined {
