@@ -36,8 +36,9 @@ export class Allocation extends Resource implements Span {
   uncertain = false;
   /** False for a mapping until cuMemSetAccess. */
   accessible = true;
-  /** Its accesses that may not have finished, by stream. */
-  lanes: Lane[] | undefined = undefined;
+  /** Its accesses by the stream that used it last, and by others on which some may not have finished, oldest first. */
+  lane: Lane | undefined = undefined;
+  otherLanes: Lane[] | undefined = undefined;
   /** The first launch that pointed into it on its own device, and the first on another. Kept for managed memory. */
   usedAtHome: Call | undefined = undefined;
   usedAbroad: Call | undefined = undefined;
@@ -153,7 +154,8 @@ export class Memory {
   bury(allocation: Allocation): void {
     this.bytes[allocation.kind] -= allocation.size;
     this.endings++;
-    allocation.lanes = undefined;
+    allocation.lane = undefined;
+    allocation.otherLanes = undefined;
     const forgotten = this.graveyard.bury(allocation);
     if (forgotten) this.forget(forgotten);
   }

@@ -72,7 +72,7 @@ export function touchByArgument(step: Step, work: Work, allocation: Allocation, 
 
 /** The latest access to the allocation that the host has not seen complete. */
 export function unfinishedAccess(allocation: Allocation): Access | undefined {
-  for (const lane of allocation.lanes ?? []) {
+  for (const lane of lanesOf(allocation)) {
     const isUnfinished = ({ kind, work }: Access): boolean => kind !== 'alloc' && work.sequence > lane.stream.completed;
     const access = findArgument(lane, allocation, undefined, isUnfinished) ?? lane.accesses.findLast(isUnfinished);
     if (access) return access;
@@ -84,40 +84,43 @@ function accessOf({ kind, allocation, from, to, pitch, width, maybeEnd }: Use, w
   return { kind, allocation, from, to, pitch, width, maybeEnd, work };
 }
 
-/** The work's own lane, which is the allocation's last. */
+function lanesOf({ lane, otherLanes = [] }: Allocation): Lane[] {
+  return lane ? [...otherLanes, lane] : [];
+}
+
+function newLane(stream: Stream): Lane {
+  return { stream, accesses: [], firstLaunch: 0, latestLaunch: 0, latest: 0 };
+}
+
+/** The work's own lane. */
 function laneOf(allocation: Allocation, { stream, sequence }: Work): Lane {
-  const { lanes } = allocation;
-  const own = lanes?.length === 1 && lanes[0]?.stream === stream ? lanes[0] : enterLane(allocation, stream);
+  allocation.lane ??= newLane(stream);
+  const { lane, otherLanes } = allocation;
+  const own = lane.stream === stream && !otherLanes ? lane : changeLane(allocation, lane, stream);
   own.latest = sequence;
   return own;
 }
 
 /** Lanes whose work is all complete are dropped on the way. */
-function enterLane(allocation: Allocation, stream: Stream): Lane {
-  const { lanes } = allocation;
-  const own = lanes?.find((lane) => lane.stream === stream) ?? {
-    stream,
-    accesses: [],
-    firstLaunch: 0,
-    latestLaunch: 0,
-    latest: 0,
-  };
-  const others = lanes?.filter((lane) => lane !== own && lane.latest > lane.stream.completed);
-  if (others?.length) {
-    if (others.push(own) > LANE_LIMIT + 1) others.shift();
-    allocation.lanes = others;
-  } else allocation.lanes = [own];
+function changeLane(allocation: Allocation, latest: Lane, stream: Stream): Lane {
+  const lanes = allocation.otherLanes ?? [];
+  lanes.push(latest);
+  const own = lanes.find((lane) => lane.stream === stream) ?? newLane(stream);
+  const others = lanes.filter((lane) => lane !== own && lane.latest > lane.stream.completed);
+  if (others.length > LANE_LIMIT) others.shift();
+  allocation.lane = own;
+  allocation.otherLanes = others.length > 0 ? others : undefined;
   return own;
 }
 
-function isShared({ lanes }: Allocation, { stream }: Work): boolean {
-  return lanes !== undefined && lanes.length > 1 && !stream.orderedUnseen;
+function isShared({ otherLanes }: Allocation, { stream }: Work): boolean {
+  return otherLanes !== undefined && !stream.orderedUnseen;
 }
 
 function findRace(step: Step, access: Access, own: Lane): void {
   const { allocation, work, kind } = access;
-  for (const lane of allocation.lanes ?? []) {
-    if (lane === own || lane.stream.orderedUnseen) continue;
+  for (const lane of allocation.otherLanes ?? []) {
+    if (lane.stream.orderedUnseen) continue;
     // Where the two calls overlapped, the order in which they reached their streams is open.
     const races = (other: Access): boolean =>
       other.work.call.end <= work.call.start && conflicts(other, access, other.kind === 'argument' ? lane : own);

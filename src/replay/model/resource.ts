@@ -21,6 +21,8 @@ export class Resource {
   references = 1;
   /** How many launches the process had made when this was created: a measure of time that ignores idling. */
   age = 0;
+  /** For a kernel, the contexts in which it has been launched. */
+  launchedIn: readonly Context[] | undefined = undefined;
   /** Its place in a graveyard; -1 while it has none. */
   grave = -1;
 

@@ -40,6 +40,8 @@ export class Step {
   /** What is complete once it has returned success. */
   awaited: readonly Point[] | undefined = undefined;
   transfer: Transfer | undefined = undefined;
+  /** It is the first launch of its kernel in its context, and so may have to load it. */
+  firstLaunch = false;
   violations: readonly Violation[] = NO_VIOLATIONS;
   /** Something that the result depends on is unknown to the model, so a call without violations may still fail. */
   open = false;

@@ -18,14 +18,18 @@ interface MarkShape {
   readonly text: number;
 }
 
-interface List {
+/** A mark's list holds one id. */
+interface List extends Values {
   /** Undefined for a mark's. */
   readonly signature: Signature | undefined;
-  readonly values: Values;
   readonly id: bigint;
 }
 
 const NO_VALUES: Values = { args: [], items: [], detail: undefined };
+
+function areEqual(a: readonly number[], b: readonly number[]): boolean {
+  return a.every((value, at) => Object.is(value, b[at]));
+}
 
 function malformed(): never {
   throw new Damage('a block is malformed');
@@ -56,6 +60,8 @@ export class BlockReader {
   private readonly columns: BlockColumns<Words>;
   private readonly shapes: (CallShape | MarkShape)[] = [];
   private readonly lists: (List | undefined)[] = [];
+  /** By shape, the arguments of its latest new list. */
+  private readonly latestArgs: (readonly number[] | undefined)[] = [];
   /** By reference: 1 for a list that a later entry uses again. Keeping the others would only burden the collector. */
   private readonly reused: Uint8Array;
   private listsAt = 0;
@@ -90,27 +96,27 @@ export class BlockReader {
     if (start > limits.time) throw new Damage('a time is out of range');
     this.time = start;
 
-    const shapeReference = columns.shape.low(position);
-    const shape = (shapeReference === 0 ? this.readShape() : this.shapes[shapeReference - 1]) ?? malformed();
+    const shapeIndex = (columns.shape.low(position) || this.readShape()) - 1;
+    const shape = this.shapes[shapeIndex] ?? malformed();
     const listReference = columns.list.low(position);
-    const list = (listReference === 0 ? this.readList(shape.signature) : this.lists[listReference - 1]) ?? malformed();
+    const list = (listReference === 0 ? this.readList(shapeIndex) : this.lists[listReference - 1]) ?? malformed();
     if (list.signature !== shape.signature) malformed();
     if (!shape.signature) return this.assembler.mark(shape.kind, shape.lane, start, shape.text, list.id, shape.site);
 
     if (shape.result === NO_RESULT) {
-      return this.assembler.call(shape, list.values, start, Number.POSITIVE_INFINITY, undefined);
+      return this.assembler.call(shape, list, start, Number.POSITIVE_INFINITY, undefined);
     }
     if (this.durationAt >= columns.duration.length) malformed();
     const end = start + columns.duration.unsigned(this.durationAt++);
     if (end > limits.time) throw new Damage('a time is out of range');
     const detail = position === this.detailed ? this.readDetail(position, end) : undefined;
-    return this.assembler.call(shape, list.values, start, end, detail);
+    return this.assembler.call(shape, list, start, end, detail);
   }
 
-  private readShape(): CallShape | MarkShape {
-    const shape = this.shapeAt(this.shapes.length * Shape.width);
-    this.shapes.push(shape);
-    return shape;
+  /** Returns its reference. */
+  private readShape(): number {
+    this.latestArgs.push(undefined);
+    return this.shapes.push(this.shapeAt(this.shapes.length * Shape.width));
   }
 
   private shapeAt(at: number): CallShape | MarkShape {
@@ -135,16 +141,21 @@ export class BlockReader {
     };
   }
 
-  private readList(signature: Signature | undefined): List {
+  private readList(shapeIndex: number): List {
+    const signature = this.shapes[shapeIndex]?.signature;
     const { lists } = this.columns;
     const at = this.listsAt + 1;
     const length = lists.low(this.listsAt);
     const params = signature ? signature.packedOrder.length : 1;
     if (length < params || at + length > lists.length) malformed();
     this.listsAt = at + length;
-    const list = signature
-      ? { signature, values: signature.read(lists, at, signature.packedOrder, at + params, length - params), id: 0n }
-      : { signature, values: NO_VALUES, id: lists.exact(at, 'unsigned') };
+    const values = signature?.read(lists, at, signature.packedOrder, at + params, length - params) ?? NO_VALUES;
+    // Launches from one place mostly differ only in their pointers. With the rest shared, a block's lists fit the cache.
+    const latest = this.latestArgs[shapeIndex];
+    const args = latest && areEqual(latest, values.args) ? latest : values.args;
+    this.latestArgs[shapeIndex] = args;
+    const id = signature ? 0n : lists.exact(at, 'unsigned');
+    const list = { signature, args, items: values.items, detail: values.detail, id };
     this.lists.push(this.reused[this.lists.length + 1] && length <= limits.sharedList ? list : undefined);
     return list;
   }

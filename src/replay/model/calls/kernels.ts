@@ -1,6 +1,7 @@
 /** Modules, libraries, kernels and their launches. */
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
+import type { Context } from '../contexts.js';
 import { checkSameContext } from '../handles.js';
 import type { Model } from '../model.js';
 import type { Use } from '../races.js';
@@ -59,6 +60,12 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
   };
 }
 
+function noteLaunch(step: Step, kernel: Resource, context: Context): void {
+  const { launchedIn = [] } = kernel;
+  step.firstLaunch = !launchedIn.includes(context);
+  if (step.firstLaunch) kernel.launchedIn = [...launchedIn.filter(({ ending }) => !ending), context];
+}
+
 function launch(model: Model, fn: FunctionInfo): Handlers {
   const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(model, fn)];
   const blocks = model.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
@@ -70,7 +77,10 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       const uses: Use[] = [];
       model.submit(step, 'kernel', uses);
       checkArguments(model, step, uses);
-      if (blocks && step.work) step.awaited = [step.work];
+      if (!step.work) return;
+      const { context } = step.work.stream;
+      if (step.subject && step.subject.launchedIn?.[0] !== context) noteLaunch(step, step.subject, context);
+      if (blocks) step.awaited = [step.work];
     },
   };
 }

@@ -10,9 +10,7 @@ import {
   waitClassOf,
   waitKindOf,
 } from '../../model/blocking.js';
-import type { Context } from '../../model/contexts.js';
 import { precedes, type Stream, type Work } from '../../model/order.js';
-import type { Resource } from '../../model/resource.js';
 import type { Step } from '../../model/step.js';
 import { isInLibrary } from '../libraries.js';
 import type { Scene, Watcher } from '../rule.js';
@@ -45,7 +43,6 @@ export class Waits implements Watcher {
   private readonly waitListeners: ((step: Step, kind: WaitKind) => void)[] = [];
   /** By function id; null for one that never waits. */
   private readonly classes: (WaitClass | null)[] = [];
-  private readonly launchedIn = new WeakMap<Resource, Context[]>();
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
   private readonly lastWaitOn = new WeakMap<Stream, Call>();
@@ -67,9 +64,7 @@ export class Waits implements Watcher {
     if (call.fn.domain === 'runtime') return;
     if (this.classes[call.fn.id] === undefined) this.classes[call.fn.id] = waitClassOf(call.fn) ?? null;
     const waitClass = this.classes[call.fn.id];
-    const kind = waitClass
-      ? waitKindOf(step, waitClass, waitClass === 'launch' && this.isFirstLaunch(step))
-      : undefined;
+    const kind = waitClass ? waitKindOf(step, waitClass, step.firstLaunch) : undefined;
     if (kind) for (const listener of this.waitListeners) listener(step, kind);
     if (call.end - call.start >= SHORTEST_STALL_NS && !step.failed) this.examine(step, kind);
     if (step.awaited && step.succeeded) this.history.observe(call, step.awaited);
@@ -82,14 +77,6 @@ export class Waits implements Watcher {
     if (stall.kind && stall.kind !== 'pageable') this.history.drain(stall.works);
     const judged = stall.kind === 'synchronise' ? this.withoutDoubt(stall) : stall;
     for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
-  }
-
-  private isFirstLaunch({ subject, home, work }: Step): boolean {
-    if (!subject || !home || !work) return false;
-    const contexts = this.launchedIn.get(subject);
-    if (contexts?.includes(home)) return false;
-    this.launchedIn.set(subject, [...(contexts ?? []).filter(({ ending }) => !ending), home]);
-    return true;
   }
 
   private examine(step: Step, kind: WaitKind | undefined): void {
