@@ -28,7 +28,10 @@ random() {
   grep -E '^(total|crashed|hung|faulted)' "$out"/random/*.log
 }
 
-results() { for name in $(./results); do record "results/$name" --all-calls -- ./results "$name"; done; }
+results() {
+  for name in $(./results); do record "results/$name" --all-calls -- ./results "$name"; done
+  awk -F '\t' 'NF > 1' "$out"/results/*.log >"$out/results.tsv"
+}
 
 probes() { for name in $(./probe); do ./probe "$name"; done >"$out/probes.tsv"; }
 

@@ -1,25 +1,29 @@
-// Scores the model on recordings of the cases in results/.
+// Scores the model on one driver's recordings of the cases in results/, given what the cases printed.
 //
-//   node bench/conformance/score-results.js TRACE...
+//   node bench/conformance/score-results.js PRINTED.tsv TRACE...
 //
-// Exits with 1 if a call diverges, or if on some driver under 95% of the printed calls are predicted.
+// Exits with 1 if a call diverges, or if under 95% of the printed calls that are in the trace are predicted.
+import { readFileSync } from 'node:fs';
 import { openTrace } from '../../dist/trace/open.js';
 import { divergences, isDefined, isPredicted, printedCalls } from './printed.js';
 import { share } from './tally.js';
 
-const trace = openTrace(process.argv.slice(2));
-const printed = printedCalls(trace);
+const [output, ...paths] = process.argv.slice(2);
+const trace = openTrace(paths);
+const printed = printedCalls(readFileSync(output, 'utf8'), trace);
+const defined = printed.filter(isDefined);
+const logged = defined.filter(({ step }) => step);
+const predicted = logged.filter(isPredicted).length;
 const diverged = divergences(trace);
 
-for (const driver of new Set(printed.map((call) => call.driver))) {
-  const all = printed.filter((call) => call.driver === driver);
-  const defined = all.filter(isDefined);
-  const predicted = defined.filter(isPredicted).length;
-  console.log(`driver ${driver}: ${all.length} printed calls, ${all.length - defined.length} of them undefined`);
-  console.log(`  predicted ${predicted} of the rest (${share(predicted, defined.length)})`);
-  for (const { test, text } of defined.filter((call) => !isPredicted(call))) console.log(`  silent: ${test} ${text}`);
-  if (predicted < 0.95 * defined.length) process.exitCode = 1;
+console.log(`${new Set(printed.map(({ test }) => test)).size} cases print ${printed.length} calls`);
+console.log(`${defined.length} have defined behaviour, and ${logged.length} of those are in the trace`);
+console.log(
+  `${predicted} predicted: ${share(predicted, defined.length)} and ${share(predicted, logged.length)} of these`,
+);
+for (const { test, text, step } of defined.filter((call) => !isPredicted(call))) {
+  console.log(`  ${step ? 'no prediction' : 'not in the trace'}: ${test} ${text}`);
 }
 console.log(`${diverged.length} divergences`);
 for (const line of diverged) console.log(`  ${line}`);
-if (diverged.length > 0 || printed.length === 0) process.exitCode = 1;
+if (diverged.length > 0 || !(predicted / logged.length >= 0.95)) process.exitCode = 1;

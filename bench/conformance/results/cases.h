@@ -3,7 +3,6 @@
 
 #include <cuda.h>
 #include <cuda_runtime.h>
-#include <nvtx3/nvToolsExt.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <cstdio>
@@ -21,15 +20,12 @@ inline const char *name(CUresult r) {
 }
 inline const char *name(cudaError_t r) { return cudaGetErrorName(r); }
 inline const char *name(bool b) { return b ? "true" : "false"; }
-// Prints the call before making it, so that a crash is attributed to it. The range marks it in a recording.
+// Prints the call before making it, so that a crash is attributed to it.
 template <class F>
 void show(const char *text, F call) {
   printf("%s\t%s\t", current, text);
   fflush(stdout);
-  nvtxRangePushA(text);
-  auto result = call();
-  nvtxRangePop();
-  puts(name(result));
+  puts(name(call()));
   fflush(stdout);
 }
 #define SHOW(...) show(#__VA_ARGS__, [&] { return __VA_ARGS__; })

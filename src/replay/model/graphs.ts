@@ -35,6 +35,11 @@ export class Graph extends Resource {
     return this.flattened;
   }
 
+  /** It has allocation or free nodes, which restrict cloning, embedding, editing and instantiating it. */
+  get managesMemory(): boolean {
+    return this.running.some(({ kind }) => kind === 'alloc' || kind === 'free');
+  }
+
   set(position: number, node: GraphNode | undefined): void {
     this.nodes[position] = node;
     this.changed();

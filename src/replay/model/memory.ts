@@ -112,6 +112,11 @@ export class Memory {
     return this.map.below(address);
   }
 
+  /** Whether any allocation, live or dead, or any reservation overlaps the range. */
+  knowsAnyIn(from: number, to: number): boolean {
+    return (this.map.firstIn(from, to) ?? this.reservations.firstIn(from, to)) !== undefined;
+  }
+
   liveAt(address: number): Allocation | undefined {
     const allocation = this.at(address);
     return allocation?.ending ? undefined : allocation;

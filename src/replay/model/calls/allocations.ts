@@ -142,6 +142,15 @@ function retainPhysical(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
+/** A pool that the program was not seen to make is probably a default one, which cannot be destroyed. */
+function destroyPool(): Handlers {
+  return {
+    enter(step) {
+      if (!step.subject?.created) step.open = true;
+    },
+  };
+}
+
 export const allocationCalls: readonly Semantics[] = [
   { functions: /^cuMemAlloc$/, needs: 'context', unsafe: true, bind: plain('device') },
   { functions: /^cuMemAllocManaged$/, needs: 'context', unsafe: true, bind: plain('managed') },
@@ -155,7 +164,8 @@ export const allocationCalls: readonly Semantics[] = [
   { functions: /^cu(IpcGetMemHandle|MemPoolExportPointer)$/, needs: 'driver', bind: exportShared },
   { functions: /^cuMemRetainAllocationHandle$/, needs: 'driver', open: true, bind: retainPhysical },
   { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver' },
-  { functions: /^cuMemPool(Destroy|SetAttribute|SetAccess)$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
+  { functions: /^cuMemPoolDestroy$/, needs: 'driver', bind: destroyPool },
+  { functions: /^cuMemPool(SetAttribute|SetAccess)$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
 ];
 
 function externalBuffer(model: Model, fn: FunctionInfo): Handlers {

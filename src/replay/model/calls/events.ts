@@ -4,7 +4,9 @@ import {
   CAPTURE_IMPLICIT,
   CAPTURE_ISOLATION,
   CAPTURE_MERGE,
+  CAPTURE_UNSUPPORTED,
   CAPTURED_EVENT,
+  ILLEGAL_STATE,
   INVALID_HANDLE,
   INVALID_VALUE,
 } from '../codes.js';
@@ -27,6 +29,11 @@ function eventAt(model: Model, step: Step, slot: number): Event | undefined {
   if (handle === 0) step.refuse(INVALID_HANDLE, 'the event is null');
   const event = model.handles.event.get(handle);
   return event?.ending ? undefined : event;
+}
+
+function checkExternal(step: Step, stream: Stream, flags: number): void {
+  if (flags & EXTERNAL && !stream.capture)
+    step.refuse(ILLEGAL_STATE, 'the external flag is valid only during a capture');
 }
 
 function create(model: Model, fn: FunctionInfo): Handlers {
@@ -56,6 +63,7 @@ function record(model: Model, fn: FunctionInfo): Handlers {
       const event = eventAt(model, step, slot);
       if (!event || !stream || stream.ending) return;
       checkSameContext(step, event, stream);
+      checkExternal(step, stream, arg(call, flags));
       if (step.failed) return;
       event.record = call;
       event.point = stream.capture ? undefined : model.order.mark(stream);
@@ -93,6 +101,7 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
       const { stream } = step;
       const event = eventAt(model, step, slot);
       if (!event || !stream || stream.ending) return;
+      checkExternal(step, stream, arg(step.call, flags));
       if (stream.capture && arg(step.call, flags) & EXTERNAL) model.submit(step, 'other', []);
       else if (stream.capture || event.captured) waitInCapture(model, step, stream, event);
       else if (!step.failed) {
@@ -143,13 +152,26 @@ function elapsed(model: Model, fn: FunctionInfo): Handlers {
 /** An event that stands for all of a context's work, or that all of it waits for, is not placed in any one stream. */
 function contextWide(model: Model, fn: FunctionInfo): Handlers {
   const [slot, context] = [inputOf(fn, 'event'), Math.max(inputOf(fn, 'context'), inputOf(fn, 'greenContext'))];
+  const waits = fn.name.endsWith('WaitEvent');
   return {
-    enter: (step) => void namedContext(model, step, context),
+    enter(step) {
+      const [named, event] = [namedContext(model, step, context), eventAt(model, step, slot)];
+      if (!named || !event) return;
+      if (waits) step.awaited = checkObserved(model, step, event);
+      else checkSameContext(step, event, named.legacy);
+      for (const capture of model.captures.within(named)) {
+        model.captures.forbid(
+          step,
+          capture,
+          CAPTURE_UNSUPPORTED,
+          'involves a context in which a stream is being captured',
+        );
+      }
+    },
     leave(step) {
       const event = eventAt(model, step, slot);
-      if (!event) return;
-      if (fn.name.endsWith('WaitEvent')) step.awaited = checkObserved(model, step, event);
-      else Object.assign(event, { record: step.call, point: undefined, captured: undefined, recordedUnseen: true });
+      if (event && !waits)
+        Object.assign(event, { record: step.call, point: undefined, captured: undefined, recordedUnseen: true });
     },
   };
 }
@@ -165,6 +187,6 @@ export const eventCalls: readonly Semantics[] = [
   { functions: /^cuStreamWaitEvent$/, needs: 'stream', submits: true, bind: wait },
   { functions: /^cuEvent(Synchronize|Query)$/, needs: 'driver', unsafe: true, bind: synchronise },
   { functions: /^cuEventElapsedTime$/, needs: 'driver', bind: elapsed },
-  { functions: /^cu(Green)?Ctx(Record|Wait)Event$/, needs: 'driver', open: true, bind: contextWide },
+  { functions: /^cu(Green)?Ctx(Record|Wait)Event$/, needs: 'driver', bind: contextWide },
   { functions: /^cuIpc(Get|Open)EventHandle$/, needs: 'driver', open: true },
 ];

@@ -46,7 +46,7 @@ function checkKind(model: Model, step: Step, allocation: Allocation): boolean {
   const byVersion = name === 'cuMemFreeAsync' && (kind === 'managed' || kind === 'pinned');
   const result = byVersion ? model.traits.freeAsync[kind] : INVALID_VALUE;
   if (result !== 0) {
-    const known = result !== undefined && !allocation.uncertain;
+    const known = result !== undefined && (!allocation.uncertain || kind === 'global');
     step.violate({ kind: 'mismatched-free', allocation, outcome: known ? [result] : 'open' });
   }
   // A driver that accepts these has been seen to accept a plain free of them afterwards as well.

@@ -60,10 +60,11 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     }
     if (type === 'ChildGraph') {
       const graph = liveGraph(model, 'graph', arg(call, child));
+      if (!graph || graph.uncertain || graph.managesMemory) step.open = true;
       return { kind: 'graph', call, uses, children: graph && !graph.uncertain ? graph.running : [] };
     }
     if (type === 'Host' || type === 'Empty') return { kind: 'host', call, uses };
-    step.open = true;
+    if (type !== 'EventRecord' && type !== 'EventWait') step.open = true;
     for (const slot of type === 'EventRecord' ? event : []) {
       const recorded = model.handles.event.get(arg(call, slot));
       if (recorded) Object.assign(recorded, { recordedUnseen: true, point: undefined });
@@ -91,19 +92,31 @@ function addNode(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
+/** States a change's preconditions, given the node as it stands and its graph where those are known, and makes it. */
+type NodeChange = (
+  step: Step,
+  old: GraphNode | undefined,
+  graph: Graph | undefined,
+) => (graph: Graph, position: number) => void;
+
 /** Binds a function that changes one node, of an executable if it names one and else of the node's own graph. */
-function onNode(
-  change: (model: Model, fn: FunctionInfo) => (step: Step) => (graph: Graph, position: number) => void,
-): (model: Model, fn: FunctionInfo) => Handlers {
+function onNode(change: (model: Model, fn: FunctionInfo) => NodeChange): (model: Model, fn: FunctionInfo) => Handlers {
   return (model, fn) => {
     const [exec, slot, check] = [inputOf(fn, 'graphExec'), inputOf(fn, 'graphNode'), change(model, fn)];
     return {
       enter(step) {
-        const apply = check(step);
-        if (!step.succeeded) return;
         const found = model.handles.graphNode.get(arg(step.call, slot));
         const node = found instanceof NodeHandle && (exec >= 0 || !found.ending) ? found : undefined;
         const graph = exec >= 0 ? liveGraph(model, 'graphExec', arg(step.call, exec)) : node?.graph;
+        // A captured node's handle is known only by the order of a listing.
+        const old =
+          node?.created?.fn.name.startsWith('cuGraphAdd') && !graph?.uncertain
+            ? graph?.nodes[node.position]
+            : undefined;
+        // What an executable can absorb depends on how the driver has laid it out.
+        if (!old || exec >= 0) step.open = true;
+        const apply = check(step, old, graph);
+        if (!step.succeeded) return;
         if (graph && node) apply(graph, node.position);
         // A node that the model cannot place may be in any graph.
         else for (const doubted of graph ? [graph] : model.handles.graph.live()) doubted.uncertain = true;
@@ -114,8 +127,10 @@ function onNode(
 
 const setParams = onNode((model, fn) => {
   const read = nodeReader(model, fn);
-  return (step) => {
+  return (step, old) => {
     const node = read(step);
+    if (old && old.kind !== node.kind) step.refuse(INVALID_VALUE, 'the node is of another type');
+    else if (node.kind === 'graph' || node.kind === 'other') step.open = true;
     return (graph, position) => graph.set(position, node);
   };
 });
@@ -125,7 +140,10 @@ const setEnabled = onNode((_, fn) => {
   return (step) => (graph, position) => graph.enable(position, arg(step.call, slot) !== 0);
 });
 
-const destroyNode = onNode(() => () => (graph, position) => graph.set(position, undefined));
+const destroyNode = onNode(() => (step, _, owner) => {
+  if (owner?.managesMemory) step.open = true;
+  return (graph, position) => graph.set(position, undefined);
+});
 
 /** A captured graph's nodes get their handles here: the driver lists them in the order in which they were made. */
 function listNodes(model: Model): Handlers {
@@ -150,8 +168,7 @@ function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) =
         if (source >= 0 && arg(step.call, source) === 0) step.refuse(INVALID_VALUE, 'the graph is null');
         else if (source < 0 && arg(step.call, inputOf(fn, 'flags')) !== 0)
           step.refuse(INVALID_VALUE, 'its flags must be 0');
-        else if (step.subject instanceof Graph && step.subject.running.some(({ kind }) => kind === 'alloc'))
-          step.open = true;
+        else if (step.subject instanceof Graph && step.subject.managesMemory) step.open = true;
       },
       leave(step) {
         const graph = new Graph(type, arg(step.call, handle), step.call, undefined);
@@ -223,9 +240,9 @@ export const graphCalls: readonly Semantics[] = [
   { functions: /^cuGraphInstantiate/, needs: 'context', bind: create('graphExec') },
   { functions: /^cuGraph(Exec)?Destroy$/, needs: 'driver' },
   { functions: /^cuGraphAdd\w*Node$/, needs: 'driver', bind: addNode },
-  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', open: true, bind: setParams },
-  { functions: /^cuGraphNodeSetEnabled$/, needs: 'driver', open: true, bind: setEnabled },
-  { functions: /^cuGraphDestroyNode$/, needs: 'driver', open: true, bind: destroyNode },
+  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', bind: setParams },
+  { functions: /^cuGraphNodeSetEnabled$/, needs: 'driver', bind: setEnabled },
+  { functions: /^cuGraphDestroyNode$/, needs: 'driver', bind: destroyNode },
   { functions: /^cuGraphGetNodes$/, needs: 'driver', bind: listNodes },
   { functions: /^cuGraphExecUpdate$/, needs: 'driver', open: true, bind: update },
   { functions: /^cuGraphLaunch$/, needs: 'stream', submits: true, bind: launch },

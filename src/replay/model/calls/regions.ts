@@ -23,6 +23,9 @@ export interface Region {
 const ALIGNMENT = 512;
 /** How many times its own size past an allocation's start an address is still taken to be an offset gone wrong. */
 const OVERSHOOT = 16;
+/** The driver's own allocations, which no call shows, lie in its fixed arenas or this close to those that it hands out. */
+const ARENAS = { from: 2 ** 32, to: 2 ** 44 };
+const NEIGHBOURHOOD = 2 ** 34;
 
 /** States that the region must lie within live memory. Adds it to `uses` if the model follows that memory. */
 export function checkRegion(model: Model, step: Step, region: Region, uses: Use[]): Place {
@@ -83,6 +86,15 @@ function overshot(model: Model, address: number): Allocation | undefined {
   return address < allocation.handle + Math.max(ALIGNMENT, allocation.size * OVERSHOOT) ? allocation : undefined;
 }
 
+/** Whether an address outside any allocation is surely the program's ordinary memory, and out of the device's reach. */
+function isPlainlyPageable(model: Model, step: Step, address: number): boolean {
+  const { memory, process } = model;
+  if (process.devices[step.home?.device?.ordinal ?? -1]?.attributes.get('PAGEABLE_MEMORY_ACCESS') !== 0) return false;
+  if ((address >= ARENAS.from && address < ARENAS.to) || !memory.knowsAnyIn(ARENAS.to, Number.POSITIVE_INFINITY))
+    return false;
+  return !memory.knowsAnyIn(address - NEIGHBOURHOOD, address + NEIGHBOURHOOD);
+}
+
 function checkUnknown(model: Model, step: Step, { from, span, space, kind }: Region): Place {
   const reservation = model.memory.reservations.at(from);
   const allocation = overshot(model, from);
@@ -96,6 +108,9 @@ function checkUnknown(model: Model, step: Step, { from, span, space, kind }: Reg
     const inRemainder = space === 'device' && from < Math.ceil(allocation.end / ALIGNMENT) * ALIGNMENT;
     const outcome = inRemainder ? [INVALID_VALUE] : 'open';
     step.violate({ kind: 'out-of-bounds', allocation, address: from, size: span, use: kind, outcome });
-  } else step.violate({ kind: 'unknown-pointer', address: from, use: kind, outcome: 'open' });
+  } else {
+    const outcome = isPlainlyPageable(model, step, from) ? [INVALID_VALUE] : 'open';
+    step.violate({ kind: 'unknown-pointer', address: from, use: kind, outcome });
+  }
   return 'unknown';
 }

@@ -158,7 +158,8 @@ export function memset(model: Model, fn: FunctionInfo): TransferCheck {
     const box = { width: arg(call, count) * size, height: height < 0 ? 1 : arg(call, height), depth: 1 };
     const bytes = box.width * box.height;
     if (!(bytes > 0)) return undefined;
-    if (from % size !== 0 || (box.height > 1 && stride % size !== 0)) {
+    if (size !== 1 && size !== 2 && size !== 4) step.refuse(INVALID_VALUE, 'the element size is not 1, 2 or 4');
+    else if (from % size !== 0 || (box.height > 1 && stride % size !== 0)) {
       step.refuse(INVALID_VALUE, `the address or the pitch is not a multiple of the element size (${size})`);
     } else if (box.height > 1 && stride < box.width) {
       step.refuse(INVALID_VALUE, `the pitch (${stride}) is less than the width of a row (${box.width})`);
@@ -199,7 +200,9 @@ function submitting(kind: 'copy' | 'memset', checker: (model: Model, fn: Functio
 
 /** Prefetches, discards and attachments: the memory must be alive, but they neither read nor write it. */
 function hint(model: Model, fn: FunctionInfo): Handlers {
-  const [slot, submits] = [inputOf(fn, 'pointer'), isAsync(fn)];
+  const [slot, size, submits] = [inputOf(fn, 'pointer'), inputOf(fn, 'size'), isAsync(fn)];
+  // Discards and attachments have further conditions.
+  const plain = fn.name === 'cuMemPrefetchAsync' || fn.name === 'cuMemAdvise';
   return {
     enter(step) {
       const address = arg(step.call, slot);
@@ -207,8 +210,14 @@ function hint(model: Model, fn: FunctionInfo): Handlers {
       if (allocation && !allocation.onHost && model.isDead(step, allocation)) {
         step.violate({ kind: 'dead-memory', allocation, address, use: 'other', outcome: 'open' });
       } else if (allocation && !allocation.onHost && allocation.kind !== 'managed' && allocation.kind !== 'global') {
-        step.violate({ kind: 'invalid', why: 'the memory is not managed', resource: allocation, outcome: 'open' });
+        const outcome = plain && !allocation.uncertain ? [INVALID_VALUE] : 'open';
+        step.violate({ kind: 'invalid', why: 'the memory is not managed', resource: allocation, outcome });
       }
+      const bytes = arg(step.call, size);
+      const covered =
+        allocation?.kind === 'managed' && !allocation.uncertain && bytes > 0 && address + bytes <= allocation.end;
+      const migrates = model.process.devices.every(({ attributes }) => attributes.get('CONCURRENT_MANAGED_ACCESS'));
+      if (!plain || !covered || !migrates) step.open = true;
       if (submits) model.submit(step, 'other', []);
     },
   };
@@ -221,6 +230,6 @@ export const transferCalls: readonly Semantics[] = [
   { functions: /^cuMemcpy(2D(Unaligned)?|3D(Peer)?)(Async)?$/, ...streamed, bind: submitting('copy', boxCopy) },
   { functions: /^cuMemcpy(3D)?BatchAsync$/, ...streamed, bind: submitting('copy', batchCopy) },
   { functions: /^cuMemset/, ...streamed, bind: submitting('memset', memset) },
-  { functions: /^cu(Mem(Prefetch|Discard)\w*|StreamAttachMem)Async$/, ...streamed, open: true, bind: hint },
-  { functions: /^cuMemAdvise$/, needs: 'driver', open: true, bind: hint },
+  { functions: /^cu(Mem(Prefetch|Discard)\w*|StreamAttachMem)Async$/, ...streamed, bind: hint },
+  { functions: /^cuMemAdvise$/, needs: 'driver', bind: hint },
 ];

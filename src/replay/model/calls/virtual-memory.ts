@@ -6,6 +6,19 @@ import type { Model } from '../model.js';
 import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
 import type { Step } from '../step.js';
 
+/** The least granularity of a mapping, on every device that has memory of its own. */
+const GRANULE = 2 << 20;
+const HOST_PAGE = 4096;
+
+/** States that a size must be a whole number of granules. Returns whether it is. */
+function checkGranular(model: Model, step: Step, bytes: number): boolean {
+  if (bytes > 0 && bytes % GRANULE === 0) return true;
+  const finer = model.process.devices.some(({ attributes }) => attributes.get('INTEGRATED') !== 0);
+  const why = 'the size is 0, or is not a multiple of the allocation granularity';
+  step.violate({ kind: 'invalid', why, outcome: bytes > 0 && finer ? 'open' : [INVALID_VALUE] });
+  return false;
+}
+
 /** Binds a function whose first pointer and first size make a range. */
 function ranged(
   enter: (model: Model, step: Step, from: number, to: number) => void,
@@ -22,10 +35,11 @@ function ranged(
 }
 
 /** Which handle types can be had, beyond a file descriptor, depends on the machine's set-up. */
-function createPhysical(_: Model, fn: FunctionInfo): Handlers {
-  const slot = fieldOf(fn, 'requestedHandleTypes');
+function createPhysical(model: Model, fn: FunctionInfo): Handlers {
+  const [slot, size] = [fieldOf(fn, 'requestedHandleTypes'), inputOf(fn, 'size')];
   return {
     enter(step) {
+      checkGranular(model, step, arg(step.call, size));
       if (arg(step.call, slot) > 1) step.open = true;
     },
   };
@@ -35,6 +49,12 @@ function reserve(model: Model, fn: FunctionInfo): Handlers {
   const [address, size] = [outputOf(fn, 'pointer'), inputOf(fn, 'size')];
   const { reservations } = model.memory;
   return {
+    enter(step) {
+      const bytes = arg(step.call, size);
+      if (bytes === 0 || bytes % HOST_PAGE !== 0)
+        step.refuse(INVALID_VALUE, 'the size is 0, or is not a multiple of the page size');
+      else if (bytes % GRANULE !== 0) step.open = true;
+    },
     leave(step) {
       const reservation = new Reservation(arg(step.call, address), arg(step.call, size), step.call);
       const { from, to } = reservation;
@@ -58,6 +78,7 @@ function unreserve(model: Model, step: Step, from: number, to: number): void {
 function checkMappable(model: Model, step: Step, from: number, to: number): void {
   const { reservations } = model.memory;
   const [mapping] = model.memory.liveIn(from, to);
+  if (!checkGranular(model, step, to - from)) return;
   if (!reservations.at(from) || !reservations.at(to - 1)) step.refuse(INVALID_VALUE, 'the range is not reserved');
   else if (mapping) step.refuse(INVALID_VALUE, 'part of the range is already mapped', mapping);
 }
@@ -74,12 +95,14 @@ function unmap(model: Model, step: Step, from: number, to: number): void {
   if (other) step.violate({ kind: 'mismatched-free', allocation: other, outcome: [INVALID_VALUE] });
   else if (cut) step.refuse(INVALID_VALUE, 'the range covers only part of a mapping', cut);
   else if (!model.memory.reservations.at(from)) step.refuse(INVALID_VALUE, 'the range is not reserved');
+  else checkGranular(model, step, to - from);
   if (step.succeeded) for (const mapping of found) model.release(step, mapping);
 }
 
 function checkMapped(model: Model, step: Step, from: number, to: number): void {
   const mappings = model.memory.liveIn(from, to).filter((allocation) => allocation.kind === 'mapped');
   const bytes = mappings.reduce((sum, mapping) => sum + mapping.size, 0);
+  if (!checkGranular(model, step, to - from)) return;
   if (bytes < to - from) step.refuse(INVALID_VALUE, 'part of the range is not mapped');
   else if (bytes > to - from) step.open = true;
 }

@@ -1,0 +1,88 @@
+// The model against recordings of real drivers.
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { caseOf, divergences, isDefined, isPredicted, printedCalls } from '../../bench/conformance/printed.js';
+import { check } from '../../dist/replay/check.js';
+import { Replay } from '../../dist/replay/replay.js';
+import { openTrace } from '../../dist/trace/open.js';
+import { entriesOf } from '../helpers/build-trace.js';
+
+const pathOf = (name) => fileURLToPath(new URL(`../../traces/conformance/${name}`, import.meta.url));
+
+/** The cases whose every call is legal, though most look like misuse. */
+const legalCases = new Set([
+  'capture_local_other_thread_frees',
+  'capture_relaxed_then_alloc',
+  'context_current_on_two_threads',
+  'context_migrates',
+  'destroy_pops_current',
+  'device_reset_with_own_context',
+  'fork_before_init',
+  'free_in_other_context',
+  'free_null',
+  'free_with_no_context',
+  'pool_memory_after_destroy',
+  'runtime_after_pop',
+  'set_device_replaces_context',
+  'use_memory_of_other_context',
+]);
+
+/** What the model predicts for the last of these entries. */
+function lastPrediction(process, entries) {
+  const remaining = entries.values();
+  const cursor = () => ({ next: () => remaining.next().value });
+  const replay = new Replay({ properties: process.properties, devices: process.devices, info: process.info, cursor });
+  let last;
+  for (let step = replay.next(); step; step = replay.next()) last = step;
+  return ['success', 'failure'].includes(last.prediction) ? last.prediction : 'none';
+}
+
+/** The calls whose prediction changes if they are given the opposite result. */
+function peekingCalls(process, isTried) {
+  const entries = entriesOf(process);
+  return entries.flatMap((entry, at) => {
+    if (entry.kind !== 'call' || !isTried(entry)) return [];
+    const opposite = { ...entry, result: entry.result === 0 ? 1 : 0 };
+    const [real, other] = [entry, opposite].map((last) => lastPrediction(process, [...entries.slice(0, at), last]));
+    return real === other ? [] : [`${caseOf(process)}: call ${entry.index}, ${entry.fn.name}`];
+  });
+}
+
+const recordings = ['580', '595'].map((driver) => ({
+  driver,
+  trace: openTrace([pathOf(`results-${driver}.cutrace`)]),
+  output: readFileSync(pathOf(`results-${driver}.tsv`), 'utf8'),
+}));
+
+test('95% of the calls that the cases print are predicted', (t) => {
+  const printed = recordings.flatMap(({ output, trace }) => printedCalls(output, trace));
+  const judged = printed.filter((call) => call.step && isDefined(call));
+  t.true(judged.length > 0.85 * printed.length);
+  t.true(judged.filter(isPredicted).length >= 0.95 * judged.length);
+});
+
+for (const { driver, trace } of recordings) {
+  test(`the cases replay with no divergence on driver ${driver}`, (t) => {
+    t.deepEqual(divergences(trace), []);
+  });
+
+  test(`the legal cases get no error on driver ${driver}`, async (t) => {
+    const processes = trace.processes.filter((process) => legalCases.has(caseOf(process)));
+    const { findings } = await check({ processes });
+    t.true(processes.length > 0);
+    t.deepEqual(
+      findings.filter(({ severity }) => severity === 'error').map(({ message }) => message),
+      [],
+    );
+  });
+
+  test(`no prediction depends on the call's own result on driver ${driver}`, (t) => {
+    // Shutdown shows in no call but by this result, so the first such call cannot be predicted.
+    const isTried = ({ fn, result }) => fn.name !== 'cuDeviceGetAttribute' && result !== 4;
+    t.deepEqual(
+      trace.processes.flatMap((process) => peekingCalls(process, isTried)),
+      [],
+    );
+  });
+}
