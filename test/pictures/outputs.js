@@ -36,11 +36,15 @@ async function write(t, command, args, files) {
   return { path, stderr, bytes: readFileSync(path) };
 }
 
+export function decodeTimeline(encoded) {
+  return JSON.parse(gunzipSync(Buffer.from(encoded, 'base64')));
+}
+
 /** `files` are put in the working directory. */
 export async function report(t, args, files) {
   const { bytes, ...written } = await write(t, 'report', args, files);
   const html = bytes.toString();
-  const timeline = JSON.parse(gunzipSync(Buffer.from(/id="data">([^<]*)/.exec(html)[1], 'base64')));
+  const timeline = decodeTimeline(/id="data">([^<]*)/.exec(html)[1]);
   return { ...written, html, size: bytes.length, ...timeline };
 }
 
