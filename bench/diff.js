@@ -1,8 +1,9 @@
 // The time and memory of diff, beside those of checking both traces.
 //
-//   node bench/diff.js [CALLS]
+//   node bench/diff.js [CALLS [PATTERN]]
 //
-// Builds a training loop of CALLS calls (10 million by default) on two threads, and variants of it. Each command runs in
+// Builds a training loop of CALLS calls (10 million by default) on two threads, and the variants of it whose names match PATTERN.
+// Building takes 1 GB of TMPDIR for each 10 million calls. Each command runs in
 // a process of its own; figures are its CPU time and peak resident memory. Exits 1 if a report is not the expected one.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -13,6 +14,7 @@ import { buildTrace } from '../test/helpers/build-trace.js';
 
 const CUTRACE = fileURLToPath(new URL('../bin/cutrace.js', import.meta.url));
 const CALLS = Number(process.argv[2] ?? 10_000_000);
+const CHOSEN = new RegExp(process.argv[3] ?? '');
 const CALLS_A_STEP = 100;
 const STEPS = Math.floor(CALLS / CALLS_A_STEP);
 const SCATTERED = Math.min(1000, STEPS);
@@ -100,9 +102,10 @@ function run(folder, ...args) {
 const folder = mkdtempSync(join(tmpdir(), 'cutrace-bench-'));
 try {
   const a = build(join(folder, 'a.cutrace'), 0x7e00_0000_0000, {});
-  for (const [name, variant] of Object.entries(variants)) {
+  const checkingA = run(folder, 'check', a).seconds;
+  for (const [name, variant] of Object.entries(variants).filter(([each]) => CHOSEN.test(each))) {
     const b = build(join(folder, 'b.cutrace'), 0x7d00_0000_0000, variant);
-    const checking = run(folder, 'check', a).seconds + run(folder, 'check', b).seconds;
+    const checking = checkingA + run(folder, 'check', b).seconds;
     const { seconds, mebibytes, result } = run(folder, 'diff', a, b);
     const count = result.differences.reduce((sum, each) => sum + each.count, 0);
     if (count !== variant.count) process.exitCode = 1;

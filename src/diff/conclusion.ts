@@ -49,7 +49,8 @@ function remarkOf({ message, count, b }: Difference): string {
 /** A call that never returned in one run is a result already. */
 function isToldAlready({ rule, a, b }: Entry, ofCalls: readonly Entry[]): boolean {
   const call = b ?? a;
-  const isSame = (other: CallReport | null) => other?.process.id === call?.process.id && other?.index === call?.index;
+  const isSame = (other: CallReport | null) =>
+    other?.process.id === call?.process.id && (other?.parent ?? other?.index) === call?.index;
   return rule === 'unfinished-call' && ofCalls.some((entry) => isSame(b ? entry.b : entry.a));
 }
 

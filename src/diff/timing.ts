@@ -140,9 +140,9 @@ function waitsOnlyIn(side: Side, { sample: { fn }, durations }: Site, sparedNs: 
   const waitClass = waitClassOf(fn);
   // A synchronise waits by definition, for as long as the GPU takes.
   if (waitClass === 'synchronise') return false;
-  // Other calls also queue for locks that all processes share. If they waited for the GPU, later calls were spared that.
+  // Some calls also load code, or queue for locks that all processes share. If they waited for the GPU, later calls were spared that.
   const isQuick = fn.params.some(({ type, out }) => type === 'stream' && !out);
-  const needsProof = waitClass === 'load' || (!waitClass && !isQuick);
+  const needsProof = waitClass === 'load' || waitClass === 'launch' || (!waitClass && !isQuick);
   return durations[side].every(
     ({ count, waits, waitedNs }) =>
       waitedNs >= LEAST_WAIT_NS &&

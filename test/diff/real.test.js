@@ -1,0 +1,46 @@
+// Recordings from a real GPU.
+import { readdirSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { diff } from '../../dist/diff/diff.js';
+import { openTrace } from '../../dist/trace/open.js';
+import { told } from './runs.js';
+
+const pathOf = (name) => fileURLToPath(new URL(`../../traces/${name}`, import.meta.url));
+const compare = (a, b, options) => diff(openTrace([pathOf(a)]), openTrace([pathOf(b)]), options);
+const tracesIn = (folder) => readdirSync(pathOf(folder)).filter((name) => name.endsWith('.cutrace'));
+
+test('driver 595 accepts the cuMemFreeAsync of managed memory that 580 refuses', async (t) => {
+  const pair = ['580', '595'].map((driver) => `drivers/free-managed-${driver}.cutrace`);
+  const { environment, differences, summary } = await compare(...pair, { ignore: ['finding'] });
+  t.regex(Object.values(environment[0]).join(' '), /^driver.version 580\.\S+ 595\./);
+  t.is(differences.length, 1);
+  t.like(differences[0], {
+    kind: 'result',
+    function: 'cuMemFreeAsync',
+    a: { result: 'CUDA_ERROR_NOT_SUPPORTED' },
+    b: { result: 'CUDA_SUCCESS' },
+  });
+  t.true(summary.sameKernelModule);
+});
+
+for (const build of ['shared', 'stripped']) {
+  test(`a correct program is the same in its ${build} build`, async (t) => {
+    const others = new Set(tracesIn('cases'));
+    const names = tracesIn(`cases/${build}`).filter((name) => others.has(name) && /^clean-|\.fixed\./.test(name));
+    t.true(names.length > 0);
+    for (const name of names) t.deepEqual(told(await compare(`cases/${name}`, `cases/${build}/${name}`)), [], name);
+  });
+}
+
+test("a free that waits for another thread's kernel is a new finding, and now blocks", async (t) => {
+  const name = 'cases/managed-free-waits-for-other-thread';
+  const { differences } = await compare(`${name}.fixed.cutrace`, `${name}.cutrace`);
+  t.deepEqual(
+    differences.map(({ kind, rule, b }) => [kind, rule, b.via]),
+    [
+      ['finding', 'cross-thread-stall', 'cudaFree'],
+      ['blocking', undefined, 'cudaFree'],
+    ],
+  );
+});
