@@ -1,7 +1,7 @@
 /** The work of `diff`. */
 import { diff } from '../diff/diff.js';
 import { diffLines } from '../report/diff-text.js';
-import { Sources } from '../report/sources.js';
+import { SideSources } from '../report/side-sources.js';
 import { jsonLines } from '../report/text.js';
 import { openTrace } from '../trace/open.js';
 import { statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
@@ -29,7 +29,7 @@ export async function runDiff(pathOfA: string, pathOfB: string, flags: DiffFlags
     warnOfLosses(side.losses, path);
     if (side.calls === 0) warnOfNoCalls(path);
   }
-  const options = { sourcesOfA: new Sources([pathOfA]), sources: new Sources([pathOfB]), verbose };
+  const options = { sourcesOfA: new SideSources(pathOfA, a, b), sources: new SideSources(pathOfB, b, a), verbose };
   print(flags.format === 'json' ? jsonLines(result) : diffLines(result, options));
   return statusOf({ found: differences.length > 0, complete: summary.complete, allowIncomplete });
 }

@@ -98,9 +98,9 @@ function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
 }
 
 function excerpt({ location, index }: CallReport, sources: Sources, side: string): Text[] {
-  const source = sources.line(location)?.replaceAll('\t', ' ').trim();
+  const source = sources.excerpt(location, MAX_SOURCE_WIDTH);
   const where: Text = [blue('--> '), formatFrame(location, sources), dim(`, call ${index}${side}`)];
-  return source ? [where, [blue('  | '), clip(source, MAX_SOURCE_WIDTH)]] : [where];
+  return source ? [where, [blue('  | '), source]] : [where];
 }
 
 function divergenceLines({ divergence, summary }: DiffResult, options: DiffTextOptions): Text[] {

@@ -47,6 +47,19 @@ test('many differences fit a screen, unless all are asked for', async (t) => {
   t.is(full.stdout.match(/^calls: /gm).length, 50);
 });
 
+test('a file that was edited between the runs is quoted only for the later one', async (t) => {
+  const cwd = folderWith(t, { 'main.cu': SOURCE });
+  const [earlier, later] = [Date.now() - 60_000, Date.now() + 60_000];
+  const quotes = async (epochOfCall, epochOfOther) => {
+    const { main } = program({ epochMs: epochOfCall });
+    main.call('cuCtxSetLimit', {}, { site: 'main.cu:5 main' });
+    const { stdout } = await cutrace(['diff', main.pack(), program({ epochMs: epochOfOther }).main.pack()], { cwd });
+    t.regex(stdout, /cuCtxSetLimit is missing from B/);
+    return stdout.includes('limit(stack)');
+  };
+  t.deepEqual(await Promise.all([quotes(earlier, later), quotes(later, earlier)]), [false, true]);
+});
+
 test('two folders are several runs a side', async (t) => {
   const folders = [folderWith(t), folderWith(t)];
   for (const [side, folder] of folders.entries()) {
