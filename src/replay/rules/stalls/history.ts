@@ -46,7 +46,12 @@ export class WorkHistory {
     const works = pending.filter((work) => !this.isSurelyOver(work, call.start + part));
     const latest = works.at(-1);
     if (!latest || (uncertain && call.start - latest.call.end > part)) return [];
-    return works.reduce((sum, work) => sum + longestRunOf(work), 0) < part ? [] : works;
+    let total = 0;
+    for (const work of works) {
+      total += longestRunOf(work);
+      if (total >= part) return works;
+    }
+    return [];
   }
 
   /** Whether work from the same site has always been over by the time that is given. */

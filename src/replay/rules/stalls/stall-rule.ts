@@ -21,12 +21,13 @@ export interface Verdict {
 /** One piece of work for each place that submitted some. Transfers count only where no kernel can be the cause. */
 export function candidatesOf(works: readonly Work[]): Work[] {
   const launches = works.filter(({ kind }) => kind !== 'copy' && kind !== 'memset');
-  const bySite = new Map<string, Work>();
-  for (const work of launches.length > 0 ? launches : works) {
-    const key = `${work.call.site} ${work.call.kernel?.name}`;
-    if (!bySite.has(key)) bySite.set(key, work);
-  }
-  return [...bySite.values()];
+  const kernelsBySite = new Map<number, Set<string | undefined>>();
+  return (launches.length > 0 ? launches : works).filter(({ call: { site, kernel } }) => {
+    const kernels = kernelsBySite.get(site) ?? new Set();
+    if (kernels.has(kernel?.name)) return false;
+    kernelsBySite.set(site, kernels.add(kernel?.name));
+    return true;
+  });
 }
 
 /** As in "kernel scan" and "work from 3 places". It never says how long any of it ran, since the trace does not show. */

@@ -123,16 +123,17 @@ export class Waits implements Watcher {
 
   private pendingFor(step: Step, kind: WaitKind): Work[] {
     const { model } = this.scene;
-    const works = new Set(awaitedBy(model, step, kind).flatMap((point) => model.order.pendingBefore(point)));
+    const lists = awaitedBy(model, step, kind).map((point) => model.order.pendingBefore(point));
+    const works = lists.length > 1 ? [...new Set(lists.flat())] : (lists[0] ?? []);
     const takesTime = (work: Work): boolean => work !== step.work && work.kind !== 'alloc' && work.kind !== 'free';
-    return [...works]
+    return works
       .filter((work) => takesTime(work) && !this.history.isDrained(work))
       .sort((a, b) => a.sequence - b.sequence);
   }
 
   private unrelatedOf(step: Step, works: readonly Work[]): Work[] {
     const { call, subject } = step;
-    if (subject?.type === 'event') return [];
+    if (subject?.type === 'event' || works.every((work) => work.call.thread === call.thread)) return [];
     const own = new Set(works.filter((work) => work.call.thread === call.thread).map((work) => work.stream));
     const isOwn = (stream: Stream): boolean => own.has(stream) || stream === step.stream;
     const foreign = works.filter((work) => work.call.thread !== call.thread && !isOwn(work.stream));
