@@ -19,7 +19,7 @@ export const MarkKind = {
 /** What is open on one thread. */
 export class Lane {
   /** The latest call at each depth below `depth`. */
-  readonly calls: Call[] = [];
+  calls: Call[] = [];
   depth = 0;
   readonly pushed: { readonly range: Range; readonly domain: bigint }[] = [];
   /** Pushes past the limit, whose pops are to be ignored too. */
@@ -113,6 +113,8 @@ export class Assembler {
     const name = this.definitions.texts.get(textId) ?? '';
     switch (kind) {
       case MarkKind.threadExit:
+        lane.calls = lane.calls.slice(0, lane.depth).filter(({ end }) => end >= start);
+        lane.depth = lane.calls.length;
         return { kind: 'threadExit', thread, start };
       case MarkKind.threadName:
         thread.name = name || thread.name;

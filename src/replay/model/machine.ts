@@ -64,6 +64,7 @@ export class Machine {
     bound.leave?.(step);
     for (const output of bound.outputs) followOutput(model, step, output);
     if (step.awaited) model.complete(step.awaited, step.changes);
+    if (step.work) model.order.shed(step.work);
   }
 
   /** Returns the state of the mark's thread. */

@@ -20,6 +20,8 @@ export interface Point {
 export type WorkKind = 'kernel' | 'copy' | 'memset' | 'graph' | 'host' | 'alloc' | 'free' | 'other';
 
 export interface Work extends Point {
+  /** Emptied by `Order.shed`. */
+  after: Clock;
   readonly kind: WorkKind;
   readonly call: Call;
 }
@@ -95,6 +97,8 @@ export class Order {
   /** Kernel and graph launches so far. */
   launches = 0;
   private readonly slots: (Stream | undefined)[] = [];
+  /** `Stream.completed` by slot, for merging clocks without a visit to every stream. */
+  private readonly completed: number[] = [];
   private readonly freeSlots: number[] = [];
   private readonly retired = new Set<Stream>();
 
@@ -103,6 +107,7 @@ export class Order {
     if (stream.slot < 0) {
       stream.slot = this.freeSlots.pop() ?? this.slots.length;
       this.slots[stream.slot] = stream;
+      this.completed[stream.slot] = stream.completed;
     }
     if (!stream.busy) stream.context.busy.add(stream);
     if (kind === 'kernel' || kind === 'graph') this.launches++;
@@ -111,6 +116,14 @@ export class Order {
     const work: Work = { stream, sequence: stream.submitted, after: stream.after, kind, call };
     if (stream.pending.push(work) > 2 * PENDING_LIMIT) stream.pending = stream.pending.slice(PENDING_LIMIT);
     return work;
+  }
+
+  /**
+   * Once its call has returned, work is only ever the earlier of two things, and needs no clock. With many streams
+   * those would be most of the memory. A host function's is still needed when it runs.
+   */
+  shed(work: Work): void {
+    if (work.kind !== 'host') work.after = NOTHING;
   }
 
   /** The place that an event recorded now would mark. */
@@ -185,6 +198,7 @@ export class Order {
   private advance(stream: Stream, sequence: number): void {
     if (sequence <= stream.completed) return;
     stream.completed = sequence;
+    if (stream.slot >= 0) this.completed[stream.slot] = sequence;
     if (stream.busy) {
       const { pending } = stream;
       let done = 0;
@@ -227,23 +241,31 @@ export class Order {
 
   /** Returns whether the points added anything to what the stream waits for. */
   private merge(stream: Stream, points: readonly Point[]): boolean {
-    let clock: number[] | undefined;
-    const raise = (other: Stream | undefined, sequence: number): void => {
-      if (!other || other === stream || sequence <= other.completed) return;
-      if (sequence <= ((clock ?? stream.after)[other.slot] ?? 0)) return;
-      clock ??= stream.after.slice();
-      while (clock.length <= other.slot) clock.push(0);
-      clock[other.slot] = sequence;
-    };
-    let merged = stream.after;
+    const before = stream.after;
+    let merged = before;
     for (const { stream: other, sequence, after } of points) {
-      raise(other, sequence);
-      if (after === merged) continue;
+      if (sequence > other.completed && other !== stream) this.raise(stream, before, other.slot, sequence);
+      if (after !== merged) this.raiseAll(stream, before, after);
       merged = after;
-      for (let slot = 0; slot < after.length; slot++) raise(this.slots[slot], after[slot] ?? 0);
     }
-    if (clock) stream.after = clock;
-    return clock !== undefined;
+    return stream.after !== before;
+  }
+
+  private raiseAll(stream: Stream, shared: Clock, other: Clock): void {
+    const { completed } = this;
+    for (let slot = 0; slot < other.length; slot++) {
+      const sequence = other[slot] as number;
+      if (sequence > (completed[slot] as number) && slot !== stream.slot) this.raise(stream, shared, slot, sequence);
+    }
+  }
+
+  /** Others may hold the `shared` clock, so the first change is made to a copy. */
+  private raise(stream: Stream, shared: Clock, slot: number, sequence: number): void {
+    if (slot < stream.after.length && sequence <= (stream.after[slot] as number)) return;
+    if (stream.after === shared) stream.after = shared.slice();
+    const clock = stream.after as number[];
+    while (clock.length <= slot) clock.push(0);
+    clock[slot] = sequence;
   }
 }
 

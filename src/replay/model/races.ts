@@ -59,7 +59,9 @@ export function touch(step: Step, work: Work, use: Use): void {
   const access = accessOf(use, work);
   const own = laneOf(use.allocation, work);
   if (isShared(use.allocation, work)) findRace(step, access, own);
-  if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
+  // A first push would make room for 17, and most allocations are used once or twice.
+  if (own.accesses.length === 0) own.accesses = [access];
+  else if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
 }
 
 /** The same for one of a launch's pointers. */

@@ -69,36 +69,30 @@ export class Graveyard<T extends Resource> {
 export class HandleTable<T extends Resource = Resource> {
   private readonly byHandle = new Map<number, T>();
   private readonly graveyard = new Graveyard<T>();
-  private readonly cachedHandles = new Float64Array(CACHE_SIZE);
   private readonly cached = new Array<T | undefined>(CACHE_SIZE).fill(undefined);
 
   get(handle: number): T | undefined {
-    const line = lineOf(handle);
-    return this.cachedHandles[line] === handle ? this.cached[line] : this.find(handle);
+    const cached = this.cached[lineOf(handle)];
+    return cached && cached.handle === handle ? cached : this.find(handle);
   }
 
   put(resource: T): void {
     const replaced = this.get(resource.handle);
     if (replaced) this.graveyard.vacate(replaced);
     this.byHandle.set(resource.handle, resource);
-    this.cache(resource.handle, resource);
+    this.cached[lineOf(resource.handle)] = resource;
   }
 
   bury(resource: T): void {
     const forgotten = this.graveyard.bury(resource);
     if (!forgotten || this.get(forgotten.handle) !== forgotten) return;
     this.byHandle.delete(forgotten.handle);
-    this.cache(forgotten.handle, undefined);
+    this.cached[lineOf(forgotten.handle)] = undefined;
   }
 
   private find(handle: number): T | undefined {
-    return this.cache(handle, this.byHandle.get(handle));
-  }
-
-  private cache(handle: number, resource: T | undefined): T | undefined {
-    const line = lineOf(handle);
-    this.cachedHandles[line] = handle;
-    this.cached[line] = resource;
+    const resource = this.byHandle.get(handle);
+    if (resource) this.cached[lineOf(handle)] = resource;
     return resource;
   }
 

@@ -55,8 +55,11 @@ function columnsOf(message: Uint8Array): BlockColumns<Words> {
 export class BlockReader {
   readonly length: number;
   position = 0;
-  /** The start of the latest entry. */
-  time = 0;
+  /**
+   * The start of the latest entry. To V8, -0 is a double and 0 an integer: code compiled for integer times would all be
+   * thrown away two seconds into the trace.
+   */
+  time = -0;
   private readonly columns: BlockColumns<Words>;
   private readonly shapes: (CallShape | MarkShape)[] = [];
   private readonly lists: (List | undefined)[] = [];
