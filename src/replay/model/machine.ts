@@ -55,7 +55,8 @@ export class Machine {
     const { model } = this;
     const { call } = step;
     if (call.fn.domain === 'runtime') return;
-    if (model.lastEndingReturn > call.start || model.captures.lastChange) this.checkOverlaps(step);
+    const { lastEnder, captures } = model;
+    if ((lastEnder && lastEnder.end > call.start) || overlaps(captures.lastChange, call)) this.checkOverlaps(step);
     if (!step.succeeded) {
       this.followFailure(step);
       return;

@@ -48,8 +48,8 @@ export class Model {
   readonly traits: DriverTraits;
   /** The first call that reported a sticky fault, on any device. */
   fault: Call | undefined = undefined;
-  /** The latest time at which a call that ended something returns. */
-  lastEndingReturn = 0;
+  /** Of the calls that ended something, the last to return. */
+  lastEnder: Call | undefined = undefined;
 
   constructor(
     readonly process: ProcessTrace,
@@ -172,7 +172,7 @@ export class Model {
 
   private finish(resource: Resource, ending: Ending, changes: Change[] | undefined): void {
     resource.ending = ending;
-    this.lastEndingReturn = Math.max(this.lastEndingReturn, ending.call.end);
+    if (!this.lastEnder || this.lastEnder.end < ending.call.end) this.lastEnder = ending.call;
     changes?.push({ kind: 'ended', resource });
     if (resource instanceof Allocation) this.memory.bury(resource);
     else if (resource instanceof Reservation) this.memory.reservations.remove(resource);
