@@ -5,13 +5,17 @@
 //   node bench/diff-pairs.js drivers OLD NEW   Each folder has CASE.cutrace and CASE.out, the recording and the output of
 //                                              `results CASE` (bench/conformance/results) on one driver: results must
 //                                              differ for the calls whose printed results differ, and for no other.
+//   node bench/diff-pairs.js planted A B       Two equal runs. One launch, copy or synchronise of B at a time is dropped,
+//                                              resized or made to fail: one difference, on its line, must be found.
 //
 // Prints each miss and a total, and exits 1 if there was a miss.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diff } from '../dist/diff/diff.js';
+import { stacksOf } from '../dist/symbols/stacks.js';
 import { openTrace } from '../dist/trace/open.js';
-import { functionOf } from './conformance/printed.js';
+import { callsOf } from '../test/helpers/build-trace.js';
+import { parsePrinted } from './conformance/printed.js';
 
 const tracesIn = (folder) => readdirSync(folder).filter((name) => name.endsWith('.cutrace'));
 const compare = (a, b) => diff(openTrace([a]), openTrace([b]));
@@ -44,23 +48,21 @@ async function scoreSame(folders) {
   console.log(`${equal} of ${pairs.length} pairs of runs of ${programs} programs have no difference`);
 }
 
-/** A case prints its name, a call and the result, which is missing if the call crashed, and then how it died, if it did. */
 function printedIn(folder, name) {
-  const rows = readFileSync(join(folder, `${name}.out`), 'utf8')
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => line.split('\t'));
-  const calls = rows.map(([, text, result]) => ({ name: functionOf(text), result })).filter((call) => call.name);
-  return { calls, died: rows.some(([, text]) => text === '(the process)') };
+  const output = readFileSync(join(folder, `${name}.out`), 'utf8');
+  return { calls: parsePrinted(output), died: output.includes('\t(the process)\t') };
 }
 
 async function scoreDrivers(old, current) {
   const names = tracesIn(old)
     .filter((file) => existsSync(join(current, file)))
     .map((file) => file.replace('.cutrace', ''));
-  let [right, changed] = [0, 0];
+  let [right, scored, changed] = [0, 0, 0];
   for (const name of names) {
     const [a, b] = [old, current].map((folder) => printedIn(folder, name));
+    // A run that was ended from outside says nothing about its driver.
+    if (!a.died && !b.died && a.calls.length !== b.calls.length) continue;
+    scored++;
     const expected = a.calls.filter(({ result }, at) => at < b.calls.length && result !== b.calls[at].result);
     const { differences } = await compare(join(old, `${name}.cutrace`), join(current, `${name}.cutrace`));
     const results = differences.filter(({ kind }) => kind === 'result');
@@ -79,13 +81,71 @@ async function scoreDrivers(old, current) {
         results.map(({ message }) => message),
       );
   }
-  console.log(`${right} of ${names.length} cases are right; ${changed} printed results differ`);
+  console.log(
+    `${right} of ${scored} cases are right (${names.length - scored} more were cut short); ${changed} printed results differ`,
+  );
 }
 
-const [mode, ...folders] = process.argv.slice(2);
-if (mode === 'same' && folders.length > 0) await scoreSame(folders);
-else if (mode === 'drivers' && folders.length === 2) await scoreDrivers(...folders);
+const PLANTS = 30;
+const UNKNOWN_ERROR = 999;
+
+const sizeSlot = ({ fn }) => fn.params.findIndex(({ name }) => /gridDimX$|^ByteCount$/.test(name));
+
+/** Each gives what a call becomes. */
+const plants = {
+  dropped: () => undefined,
+  resized: (call) => ({ ...call, args: call.args.with(sizeSlot(call), call.args[sizeSlot(call)] + 1) }),
+  failing: (call) => ({ ...call, result: UNKNOWN_ERROR }),
+};
+
+function withPlant(process, index, plant) {
+  const cursor = () => {
+    const original = process.cursor();
+    const next = () => {
+      const entry = original.next();
+      return entry?.index === index ? (plant(entry) ?? next()) : entry;
+    };
+    return { next, progress: 0 };
+  };
+  // Without a path, the process is not read anew on a worker thread.
+  const replaced = { cursor, path: '' };
+  return new Proxy(process, { get: (_, key) => replaced[key] ?? process[key]?.bind?.(process) ?? process[key] });
+}
+
+async function scorePlanted(pathOfA, pathOfB) {
+  const [a, b] = [openTrace([pathOfA]), openTrace([pathOfB])];
+  const targets = b.processes.flatMap((process) =>
+    callsOf(process)
+      .filter(({ fn }) => /^cu(LaunchKernel|Memcpy|\w+Synchronize)/.test(fn.name))
+      .map((call) => ({ process, call })),
+  );
+  const tally = { located: 0, excused: 0 };
+  for (let turn = 0; turn < PLANTS; turn++) {
+    const { process, call } = targets[Math.floor(((turn + 0.5) * targets.length) / PLANTS)];
+    const kinds = Object.keys(plants).filter((kind) => kind !== 'resized' || sizeSlot(call) >= 0);
+    const kind = kinds[turn % kinds.length];
+    const planted = b.processes.map((each) => withPlant(each, each === process ? call.index : -1, plants[kind]));
+    const { differences, remarks } = await diff(a, { processes: planted }, { only: ['result', 'calls'] });
+    const [shown] = differences.map((each) => each.b ?? each.a);
+    const { line, offset } = stacksOf(process).location(call.site);
+    const isLocated =
+      differences.length === 1 && shown.location.line === line && (line || shown.location.offset === offset);
+    if (isLocated) tally.located++;
+    else if (differences.length === 0 && remarks.some((remark) => remark.includes('by timing them'))) tally.excused++;
+    else
+      miss(
+        `call ${call.index}, ${call.fn.name}, ${kind}`,
+        differences.map(({ message }) => message),
+      );
+  }
+  console.log(`${tally.located} of ${PLANTS} planted changes are located, and ${tally.excused} passed for autotuning`);
+}
+
+const [mode, ...paths] = process.argv.slice(2);
+if (mode === 'same' && paths.length > 0) await scoreSame(paths);
+else if (mode === 'drivers' && paths.length === 2) await scoreDrivers(...paths);
+else if (mode === 'planted' && paths.length === 2) await scorePlanted(...paths);
 else {
-  console.error('usage: node bench/diff-pairs.js same FOLDER... | drivers OLD NEW');
+  console.error('usage: node bench/diff-pairs.js same FOLDER... | drivers OLD NEW | planted A B');
   process.exitCode = 2;
 }

@@ -12,7 +12,7 @@ export function caseOf(process) {
 }
 
 /** The calls among the printed lines, which also hold comparisons. One without a result crashed. */
-function parse(output) {
+export function parsePrinted(output) {
   return output.split('\n').flatMap((line) => {
     const [test, text = '', result] = line.split('\t');
     const callee = /^(\w+)\(.*\)$/.exec(text)?.[1] ?? '';
@@ -57,7 +57,7 @@ function align(printed, calls) {
 
 /** One entry for each printed call. It has no `step` if it was only counted, or if the runtime answered by itself. */
 export function printedCalls(output, trace) {
-  const printed = parse(output);
+  const printed = parsePrinted(output);
   return [...new Set(printed.map(({ test }) => test))].flatMap((test) => {
     const calls = trace.processes.flatMap((process) => (caseOf(process) === test ? sourceCalls(trace, process) : []));
     calls.sort((a, b) => Number(a.time - b.time));
