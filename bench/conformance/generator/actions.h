@@ -34,6 +34,8 @@ void dismissCrew();
 // contexts.cpp
 bool openContexts();
 CUcontext anyContext();
+bool isGreen(CUcontext context);
+bool hasLiveContext();
 void chooseContext();
 void drainContexts();
 void replaceAContext();
@@ -41,7 +43,8 @@ void replaceAContext();
 // memory.cpp
 enum class Side { device, host, unified };
 // An address for a transfer of so many bytes. It may be wrong, but only in ways that the driver can detect.
-CUdeviceptr pickSpan(Side side, size_t bytes);
+// Drivers crash on mapped memory in peer and batch copies across contexts, and in any copy with no current context.
+CUdeviceptr pickSpan(Side side, size_t bytes, bool mayBeMapped = true);
 std::shared_ptr<Buffer> addBuffer(Memory kind, CUdeviceptr base, size_t size, CUcontext owner);
 std::shared_ptr<Buffer> bufferAt(CUdeviceptr address);
 void retire(const std::shared_ptr<Buffer> &buffer);
@@ -76,6 +79,7 @@ void stockKernels();
 // capture.cpp
 // A stream on which a capture was begun, or that was made to wait for one; null if there is none.
 std::shared_ptr<Stream> pickCaptureStream();
+bool mayBeCapturing();
 void endCaptures();
 
 // graphs.cpp

@@ -130,7 +130,8 @@ struct Kernel : Handle<CUfunction> {
   bool contextFree = false;
 };
 
-enum class Memory { plain, managed, pinned, registered, pool, mapped, global, graph };
+// `dying` is other than pool memory that was freed in a stream, which takes effect at the next synchronisation.
+enum class Memory { plain, managed, pinned, registered, pool, mapped, global, graph, dying };
 
 struct Buffer : Object {
   Memory kind = Memory::plain;

@@ -43,6 +43,8 @@ std::shared_ptr<Stream> pickCaptureStream() {
   return stream && stream->alive && borrow(stream) ? stream : nullptr;
 }
 
+bool mayBeCapturing() { return episode.overlapping || !captures.all().empty(); }
+
 void endCaptures() {
   for (const auto &capture : captures.all()) {
     runOn(capture->thread, [&] {

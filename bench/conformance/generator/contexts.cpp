@@ -102,6 +102,13 @@ CUcontext anyContext() {
   return created && chance(40) ? created : primary;
 }
 
+bool isGreen(CUcontext context) { return green && context == greenAsContext; }
+
+bool hasLiveContext() {
+  CUcontext context = currentContext();
+  return context && (context == created || isGreen(context) || (context == primary && !primaryEnded));
+}
+
 void chooseContext() {
   // Threads that are left with a dead context are worth keeping that way.
   if (episodesUntilRestored > 0 && chance(70)) return;

@@ -13,6 +13,7 @@ namespace {
 size_t pickBytes() { return chance(3) ? 0 : oneOf({16, 64, 256, 256, 1000, 4096}); }
 CUdeviceptr device(size_t bytes) { return pickSpan(Side::device, bytes); }
 CUdeviceptr unified(size_t bytes) { return pickSpan(Side::unified, bytes); }
+CUdeviceptr unmapped(Side side, size_t bytes) { return pickSpan(side, bytes, false); }
 void *host(size_t bytes) { return (void *)pickSpan(Side::host, bytes); }
 
 std::shared_ptr<Array> pickArray() {
@@ -23,6 +24,12 @@ std::shared_ptr<Array> pickArray() {
 
 size_t pickOffset(const Array &array, size_t bytes) {
   return misuse() ? array.rowBytes - bytes + 4 : oneOf<size_t>({0, array.rowBytes - bytes});
+}
+
+// Driver 580 crashes on some batches in a green context's stream.
+CUstream pickBatchStream() {
+  StreamChoice stream = pickStream();
+  return isGreen(stream.context) ? CU_STREAM_LEGACY : stream.handle;
 }
 
 struct Box {
@@ -41,7 +48,7 @@ Box pickBox(bool deep) {
   return {chance(2) ? 0 : oneOf<size_t>({16, 64}), chance(2) ? 0 : oneOf<size_t>({1, 2, 4}), deep ? 1 + below(2) : 1};
 }
 
-End pickEnd(const Box &box) {
+End pickEnd(const Box &box, bool mayBeMapped) {
   End end;
   if (auto array = chance(15) ? pickArray() : nullptr) {
     end.type = CU_MEMORYTYPE_ARRAY;
@@ -58,7 +65,7 @@ End pickEnd(const Box &box) {
   end.type = side == Side::device ? CU_MEMORYTYPE_DEVICE
              : side == Side::host ? CU_MEMORYTYPE_HOST
                                   : CU_MEMORYTYPE_UNIFIED;
-  end.address = pickSpan(side, rows * end.pitch + end.x + box.width);
+  end.address = pickSpan(side, rows * end.pitch + end.x + box.width, mayBeMapped);
   return end;
 }
 
@@ -66,7 +73,8 @@ template <class Copy>
 Copy pickCopy() {
   constexpr bool deep = !std::is_same_v<Copy, CUDA_MEMCPY2D>;
   Box box = pickBox(deep);
-  End from = pickEnd(box), to = pickEnd(box);
+  constexpr bool peer = std::is_same_v<Copy, CUDA_MEMCPY3D_PEER>;
+  End from = pickEnd(box, !peer), to = pickEnd(box, !peer);
   Copy copy = {};
   copy.srcMemoryType = from.type, copy.dstMemoryType = to.type;
   copy.srcXInBytes = from.x, copy.dstXInBytes = to.x;
@@ -110,7 +118,7 @@ ACTION(copies, copyUnified, 4) {
 
 ACTION(copies, copyPeer, 2) {
   size_t bytes = pickBytes();
-  EITHER(cuMemcpyPeer, device(bytes), anyContext(), device(bytes), anyContext(), bytes);
+  EITHER(cuMemcpyPeer, unmapped(Side::device, bytes), anyContext(), unmapped(Side::device, bytes), anyContext(), bytes);
 }
 
 ACTION(copies, usePerThreadForms, 1) {
@@ -140,29 +148,31 @@ ACTION(copies, copy3DPeer, 1) {
 }
 
 ACTION(copies, copyBatch, 2) {
+  if (isGreen(currentContext())) return;
   CUdeviceptr to[3], from[3];
   size_t sizes[3], count = 1 + below(3), first = 0;
   for (size_t i = 0; i < count; i++) {
     sizes[i] = pickBytes();
-    to[i] = unified(sizes[i]);
-    from[i] = unified(sizes[i]);
+    to[i] = unmapped(Side::unified, sizes[i]);
+    from[i] = unmapped(Side::unified, sizes[i]);
   }
   CUmemcpyAttributes attributes = {};
   attributes.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
-  CALL(cuMemcpyBatchAsync, to, from, sizes, count, &attributes, &first, 1, pickStream().handle);
+  CALL(cuMemcpyBatchAsync, to, from, sizes, count, &attributes, &first, 1, pickBatchStream());
 }
 
 ACTION(copies, copy3DBatch, 1) {
+  if (isGreen(currentContext())) return;
   CUDA_MEMCPY3D_BATCH_OP copies[2] = {};
   for (auto &copy : copies) {
     copy.extent = {64, 1 + below(4), 1 + below(2)};
     copy.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
     for (CUmemcpy3DOperand *end : {&copy.src, &copy.dst}) {
       end->type = CU_MEMCPY_OPERAND_TYPE_POINTER;
-      end->op.ptr.ptr = unified(copy.extent.width * copy.extent.height * copy.extent.depth);
+      end->op.ptr.ptr = unmapped(Side::unified, copy.extent.width * copy.extent.height * copy.extent.depth);
     }
   }
-  CALL(cuMemcpy3DBatchAsync, 1 + below(2), copies, 0, pickStream().handle);
+  CALL(cuMemcpy3DBatchAsync, 1 + below(2), copies, 0, pickBatchStream());
 }
 
 ACTION(copies, copyArray, 2) {

@@ -41,11 +41,11 @@ CUDA_MEMSET_NODE_PARAMS pickMemset() {
   return {pickSpan(Side::device, pitch * (height - 1) + width * element), pitch, 0, element, width, height};
 }
 
-// Sets a node's parameters in its graph or, given one, in an executable graph.
+// Sets a node's parameters in its graph or, given one, in an executable graph. Drivers crash if the thread has no
+// context, or if the node is of another type.
 void setParameters(const Graph &graph, CUgraphExec executable) {
-  if (graph.nodes.empty()) return;
+  if (graph.nodes.empty() || !hasLiveContext()) return;
   Node node = graph.nodes[below(graph.nodes.size())];
-  if (misuse() && chance(30)) node.type = oneOf({CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMSET});
   CUcontext context = currentContext();
   Launch launch;
   if (node.type == CU_GRAPH_NODE_TYPE_KERNEL && pickLaunch(launch, context)) {
@@ -95,7 +95,8 @@ ACTION(graphs, destroyGraph, 1) {
 
 ACTION(graphs, addKernelNode, 4) {
   Launch launch;
-  if (pickLaunch(launch, currentContext())) ADD_NODE(KERNEL, cuGraphAddKernelNode, &launch.params);
+  // Drivers crash if the thread has no context.
+  if (hasLiveContext() && pickLaunch(launch, currentContext())) ADD_NODE(KERNEL, cuGraphAddKernelNode, &launch.params);
 }
 
 ACTION(graphs, addMemsetNode, 3) {

@@ -25,6 +25,8 @@ size_t pickSize() { return misuse() && chance(30) ? 0 : oneOf<size_t>({256, 1000
 
 bool isHost(Memory kind) { return kind == Memory::pinned || kind == Memory::registered; }
 
+bool isUsable(Memory kind) { return kind != Memory::graph && kind != Memory::dying; }
+
 bool hasRoom(Memory kind) {
   auto all = buffers.all();
   size_t limit = kind == Memory::plain || kind == Memory::pool ? 14 : 6;
@@ -49,12 +51,12 @@ CUdeviceptr strayDeviceAddress(const Buffer &near) {
   auto buffer = bufferAt(address);
   if (!buffer) return isHost(near.kind) ? 0 : address;
   buffer->held = true;
-  return buffer->kind == Memory::graph || buffer->kind == Memory::mapped ? 0 : address;
+  return !isUsable(buffer->kind) || buffer->kind == Memory::mapped ? 0 : address;
 }
 
 // Frees one of the kinds that the function is for, or else anything at all.
 template <class Free>
-void freeSomething(std::initializer_list<Memory> kinds, bool wrongly, Free free) {
+void freeSomething(std::initializer_list<Memory> kinds, bool wrongly, Free free, bool inStream = false) {
   auto buffer = buffers.pick([&](const Buffer &candidate) {
     return !candidate.held && (wrongly || std::count(kinds.begin(), kinds.end(), candidate.kind));
   });
@@ -66,7 +68,13 @@ void freeSomething(std::initializer_list<Memory> kinds, bool wrongly, Free free)
     if (address - buffer->base >= buffer->size) buffer = bufferAt(address);
     if (buffer && (buffer->held || !borrow(buffer))) return;
   }
-  if (free(address) && buffer) retire(buffer);
+  if (!free(address) || !buffer) return;
+  if (inStream && buffer->kind != Memory::pool && buffer->kind != Memory::graph) {
+    buffer->kind = Memory::dying;
+    buffer->held = true;
+  } else {
+    retire(buffer);
+  }
 }
 
 void allocatePlain(size_t size) {
@@ -87,8 +95,9 @@ void allocateAsync(CUmemoryPool pool) {
 
 void freeAsync(bool wrongly) {
   CUstream stream = pickStream().handle;
-  freeSomething({Memory::pool, Memory::graph}, wrongly,
-                [&](CUdeviceptr address) { return CALL(cuMemFreeAsync, address, stream); });
+  freeSomething(
+      {Memory::pool, Memory::graph}, wrongly,
+      [&](CUdeviceptr address) { return CALL(cuMemFreeAsync, address, stream); }, true);
 }
 
 }  // namespace
@@ -121,7 +130,8 @@ void forgetMemoryOf(CUcontext context) {
   for (Stale &old : stale) old.forTransfers = false;
 }
 
-CUdeviceptr pickSpan(Side side, size_t bytes) {
+CUdeviceptr pickSpan(Side side, size_t bytes, bool mayBeMapped) {
+  mayBeMapped = mayBeMapped && hasLiveContext();
   bool wrong = misuse();
   if (side != Side::device && chance(side == Side::host ? 40 : 15)) return pageableAddress();
   if (side == Side::device && wrong && chance(10)) return chance(50) ? pageableAddress() : 0;
@@ -129,8 +139,8 @@ CUdeviceptr pickSpan(Side side, size_t bytes) {
   // Reusing what is held already leaves the other buffers free to be freed.
   bool heldOnly = chance(85);
   auto suits = [&](const Buffer &buffer) {
-    return buffer.kind != Memory::graph && (anyKind || isHost(buffer.kind) == (side == Side::host)) &&
-           (wrong || buffer.size >= bytes);
+    return isUsable(buffer.kind) && (mayBeMapped || buffer.kind != Memory::mapped) &&
+           (anyKind || isHost(buffer.kind) == (side == Side::host)) && (wrong || buffer.size >= bytes);
   };
   auto buffer = buffers.pick([&](const Buffer &candidate) { return suits(candidate) && candidate.held == heldOnly; });
   if (!buffer) buffer = buffers.pick(suits);
@@ -149,7 +159,9 @@ void stockMemory() {
 
 void freeSomeMemory() {
   for (const auto &buffer : buffers.all()) {
-    if (buffer->kind == Memory::graph) {
+    if (buffer->kind == Memory::dying) {
+      retire(buffer);
+    } else if (buffer->kind == Memory::graph) {
       CALL(cuMemFree, buffer->base);
       buffers.forget(buffer);
     } else if (buffer->kind == Memory::plain && chance(10) && CALL(cuMemFree, buffer->base)) {
@@ -229,13 +241,17 @@ ACTION(memory, createOrDestroyPool, 1) {
   CUmemoryPool handle;
   if (misuse()) {
     if (CALL(cuDeviceGetDefaultMemPool, &handle, 0)) CALL(cuMemPoolDestroy, handle);
-  } else if (!pools.full()) {
-    CUmemPoolProps properties = {};
-    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    if (CALL(cuMemPoolCreate, &handle, &properties)) pools.add(nullptr)->handle = handle;
-  } else if (auto pool = chance(10) && !episode.graphMemory ? pools.pick() : nullptr) {
-    if (CALL(cuMemPoolDestroy, pool->handle)) pools.forget(pool);
+    return;
+  }
+  CUmemPoolProps properties = {};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  if (!CALL(cuMemPoolCreate, &handle, &properties)) return;
+  // Only an unused pool is destroyed: drivers have crashed later on where one had allocations or pending frees.
+  if (pools.full()) {
+    CALL(cuMemPoolDestroy, handle);
+  } else {
+    pools.add(nullptr)->handle = handle;
   }
 }
 

@@ -86,7 +86,8 @@ ACTION(streams, awaitStream, 2) {
 }
 
 ACTION(streams, awaitEvent, 2) {
-  auto event = events.pick();
+  // Driver 595 has crashed on this during a capture, in a thread with no context.
+  auto event = hasLiveContext() || !mayBeCapturing() ? events.pick() : nullptr;
   if (event) chance(50) ? CALL(cuEventSynchronize, event->handle) : CALL(cuEventQuery, event->handle);
 }
 
@@ -99,7 +100,8 @@ ACTION(streams, measure, 1) {
 
 ACTION(streams, callHost, 1) {
   CUstream stream = pickStream().handle;
-  if (chance(70)) {
+  // Once driver 595 has refused a callback on a capturing stream, other threads' calls hang.
+  if (chance(70) || mayBeCapturing()) {
     CALL(cuLaunchHostFunc, stream, doNothing, nullptr);
   } else {
     CALL(cuStreamAddCallback, stream, ignoreStatus, nullptr, misuse());
