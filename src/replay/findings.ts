@@ -1,4 +1,5 @@
 /** Turns what rules report into findings: one for each bug, with its repeats counted and its consequences folded in. */
+import { isHandleType } from '../api/types.js';
 import { type Call, outermost } from '../trace/call.js';
 import { CallDescriber } from './describe.js';
 import { isFailure } from './model/codes.js';
@@ -52,15 +53,21 @@ export class Findings {
         culprit.severity = 'error';
     } else this.count(group, draft);
     for (const object of about) if (object && !this.blamed.has(object)) this.blamed.set(object, group);
-    if (severity !== 'note' || isFailure(call.result)) this.explained.add(outermost(call));
+    if (severity !== 'note' || isFailure(call.result)) this.explain(group, call);
   }
 
   fold(about: object | undefined, call: Call): boolean {
     const group = about && this.blamed.get(about);
     if (!group) return false;
     this.follow(group, call);
-    this.explained.add(outermost(call));
+    this.explain(group, call);
     return true;
+  }
+
+  private explain(group: Group, call: Call): void {
+    this.explained.add(outermost(call));
+    if (group.severity !== 'note' && isFailure(call.result) && makesSomething(call))
+      this.blamed.set(call.thread, group);
   }
 
   /** One finding for each group. `mergeFindings` joins those at one line, and gives them their fingerprints. */
@@ -131,6 +138,10 @@ export class Findings {
   private relate({ role, label, call, process }: Link): Related {
     return { role, label, call: (process ? new CallDescriber(process) : this.describer).describeOutermost(call) };
   }
+}
+
+function makesSomething({ fn }: Call): boolean {
+  return fn.params.some(({ out, type }) => out && (type === 'pointer' || isHandleType(type)));
 }
 
 function worstOf(calls: Group['calls']): Group['calls'] {

@@ -1,7 +1,7 @@
 /** Passes what happens in a replay to the rules that care, in their order of precedence. */
 import type { FunctionInfo, Mark } from '../trace/call.js';
 import type { Findings } from './findings.js';
-import { DEINITIALIZED, NOT_INITIALIZED } from './model/codes.js';
+import { CONTEXT_IS_DESTROYED, DEINITIALIZED, INVALID_CONTEXT, NOT_INITIALIZED } from './model/codes.js';
 import type { ThreadState } from './model/contexts.js';
 import type { Resource } from './model/resource.js';
 import type { Step } from './model/step.js';
@@ -80,6 +80,7 @@ export class Panel implements Observer {
   }
 }
 
+const retried = [NOT_INITIALIZED, INVALID_CONTEXT, CONTEXT_IS_DESTROYED];
 const teardown = /^cu(LibraryUnload|ModuleUnload|DevicePrimaryCtxRelease|Ctx(Push|Pop)Current)$/;
 
 /** Whether the runtime dealt with a driver call's trouble itself, so that the program never saw it. */
@@ -91,6 +92,7 @@ function isAbsorbed(step: Step): boolean {
   if (!step.byRuntime) return false;
   if (step.failed && step.call.parent?.result === 0) return true;
   // The runtime initialises lazily: it tries the call, and on these failures binds the primary context and tries again.
+  if (step.failed && !retried.includes(call.result)) return false;
   return step.violations.some((violation) =>
     violation.kind === 'dead-context'
       ? violation.context.kind === 'primary' && step.returned
@@ -103,6 +105,7 @@ function isBlameworthy(step: Step, violation: Violation): boolean {
   if (step.failed || !step.returned) return true;
   if (step.contended) return false;
   const { outcome } = violation;
+  if (violation.kind === 'mismatched-free' && violation.allocation.kind === 'imported') return true;
   return (
     outcome === 'accepts' || outcome === 'undefined' || (violation.kind === 'dead-memory' && violation.use !== 'free')
   );

@@ -32,7 +32,7 @@ const byFunction: readonly (readonly [RegExp, WaitKind | 'transfer' | 'launch'])
     'load',
   ],
   [/^cu(Func|Kernel)SetAttribute$/, 'load'],
-  [/^cu((Module|Library)Unload|CtxSet(Limit|CacheConfig))$/, 'other'],
+  [/^cu((Module|Library)Unload|CtxSet(Limit|CacheConfig)|MemUnmap)$/, 'other'],
 ];
 
 export type WaitClass = (typeof byFunction)[number][1];
@@ -106,6 +106,8 @@ const slowByNature =
 export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: boolean): number {
   const { transfer, subject, call } = step;
   if (slowByNature.test(call.fn.name)) return Number.POSITIVE_INFINITY;
+  // Such a library can take any time to unpack, and reaches no context until one of its kernels is wanted.
+  if (inLibrary && call.fn.name.startsWith('cuLibraryLoad')) return Number.POSITIVE_INFINITY;
   if (kind === 'load') return inLibrary ? 200 * MS : 15 * MS;
   if (transfer)
     return SHORTEST_STALL_NS + (kind ? transfer.bytes * (isPageable(transfer) ? PAGEABLE_COPY : PINNED_COPY) : 0);

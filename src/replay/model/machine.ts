@@ -170,7 +170,8 @@ export class Machine {
     // Where several streams hold the same function, any of them may be the one, and none must be accused of a race.
     const streams = new Set<Resource>();
     for (const work of waiting.slice(0, 64)) {
-      if (!streams.has(work.stream)) order.complete(work);
+      if (streams.has(work.stream) || work.sequence <= work.stream.completed) continue;
+      order.complete(work);
       streams.add(work.stream);
     }
     thread.callback = waiting.shift()?.call;

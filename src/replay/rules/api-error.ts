@@ -3,6 +3,7 @@ import { formatBytes } from '../../api/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
 import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
 import type { ThreadState } from '../model/contexts.js';
+import type { Resource } from '../model/resource.js';
 import { inputOf } from '../model/semantics.js';
 import type { Step } from '../model/step.js';
 import type { Violation } from '../model/violation.js';
@@ -32,10 +33,14 @@ function hintFor(step: Step, reason: string | undefined): string {
     : "Compare the call's arguments with its documentation: `cutrace show` lists them.";
 }
 
+/** The object whose state made the driver refuse the call. */
+function refusedOver({ violations }: Step): Resource | undefined {
+  return violations.flatMap((violation) => (violation.kind === 'invalid' && violation.resource) || [])[0];
+}
+
 function describeFailure(scene: Scene, step: Step): Draft {
   const { call, violations } = step;
   const reason = violations.map((violation) => reasonOf(call, violation)).find(Boolean);
-  const resource = violations.flatMap((violation) => (violation.kind === 'invalid' && violation.resource) || [])[0];
   const name = scene.describer.nameOf(call);
   const asks = isQuery(name) || attempts.test(name) || (step.byRuntime && isQuery(call.fn.name) && !call.parent);
   const harmless = asks || call.result === PEER_ACCESS_ALREADY_ENABLED;
@@ -46,7 +51,7 @@ function describeFailure(scene: Scene, step: Step): Draft {
     hint: harmless
       ? 'Programs often make this call only to see whether it fails. If so, nothing is wrong.'
       : hintFor(step, reason),
-    related: [creation(resource)],
+    related: [creation(refusedOver(step))],
   };
 }
 
@@ -78,36 +83,59 @@ export const apiError: Rule = {
   watch(scene) {
     /** Failed allocations, held back until it is known whether their thread goes on to a successful one. */
     const held = new Map<ThreadState, Draft[]>();
-    const lastFailure = new WeakMap<ThreadState, Call>();
+    /** The latest that was followed only by another line's success. Its null pointer may yet be used. */
+    const passedOver = new Map<ThreadState, Draft>();
 
-    function settle(thread: ThreadState, retried: boolean): void {
+    function excuse(draft: Draft | undefined): void {
       const hint = 'A later allocation on this thread succeeded, so the program seems to have coped.';
-      for (const draft of held.get(thread) ?? []) scene.report(retried ? { ...draft, severity: 'note', hint } : draft);
+      if (draft) scene.report({ ...draft, severity: 'note', hint });
+    }
+
+    function allocated({ thread, call }: Step): void {
+      for (const draft of held.get(thread) ?? []) {
+        const isRetry = draft.call.site === call.site;
+        excuse(isRetry ? draft : passedOver.get(thread));
+        if (!isRetry) passedOver.set(thread, draft);
+      }
       held.delete(thread);
+    }
+
+    function blameAllocations(thread: ThreadState): void {
+      const suspect = passedOver.get(thread);
+      if (suspect && !held.has(thread)) scene.report(suspect);
+      else excuse(suspect);
+      for (const draft of held.get(thread) ?? []) scene.report(draft);
+      held.delete(thread);
+      passedOver.delete(thread);
+    }
+
+    function isConsequence(step: Step): boolean {
+      const { call, thread } = step;
+      if (scene.fold(refusedOver(step), call)) return true;
+      if (!isGivenNull(step)) return false;
+      blameAllocations(thread);
+      return scene.fold(call.thread, call);
     }
 
     return {
       functions: allocates,
-      returned({ thread, succeeded }) {
-        if (succeeded && held.size > 0) settle(thread, true);
+      returned(step) {
+        if (step.succeeded && held.size > 0) allocated(step);
       },
       failed(step) {
         const { call, thread, violations } = step;
+        if (!isNews(step) || held.get(thread)?.some((draft) => outermost(draft.call) === call)) return;
+        if (isConsequence(step)) return;
         const waiting = held.get(thread) ?? [];
-        if (!isNews(step) || waiting.some((draft) => outermost(draft.call) === call)) return;
-        if (isGivenNull(step)) {
-          settle(thread, false);
-          if (scene.fold(lastFailure.get(thread), call)) return;
-        }
         const isShortage = call.result === OUT_OF_MEMORY;
-        const draft = { ...(isShortage ? describeShortage : describeFailure)(scene, step), about: [call] };
-        if (draft.severity !== 'note') lastFailure.set(thread, call);
+        const draft = (isShortage ? describeShortage : describeFailure)(scene, step);
         const mayRetry = isShortage || (allocates.test(call.fn.name) && violations.length === 0);
         if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
         else scene.report(draft);
       },
       finished() {
-        for (const thread of [...held.keys()]) settle(thread, false);
+        for (const draft of passedOver.values()) excuse(draft);
+        for (const draft of [...held.values()].flat()) scene.report(draft);
       },
     };
   },

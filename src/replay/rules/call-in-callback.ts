@@ -1,3 +1,5 @@
+import { arg, type Call, slotOf } from '../../trace/call.js';
+import type { ThreadState } from '../model/contexts.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, link, resultWords, threadName } from './words.js';
 
@@ -5,22 +7,35 @@ export const callInCallback: Rule = {
   id: 'call-in-callback',
   severity: 'error',
   summary: 'CUDA is called inside a host callback',
-  watch: (scene) => ({
-    violated({ call, thread, failed, returned }, violation) {
-      if (violation.kind !== 'in-callback') return;
-      const enqueue = thread.callback;
-      const fate = failed
-        ? `it fails with ${resultWords(call)}`
-        : returned
-          ? 'it happens to succeed'
-          : 'it never returned';
-      scene.report({
-        call,
-        message: `${capitalised(actor(scene, call))} is called inside a host callback, where CUDA allows no calls; ${fate}.`,
-        hint: 'Let the callback only signal a thread of your own, and make the call there. Mind destructors that run in the callback.',
-        related: [enqueue && link('began', `the callback was enqueued here, by ${threadName(enqueue)}`, enqueue)],
-        about: [enqueue],
-      });
-    },
-  }),
+  watch(scene) {
+    /** By address, the latest call that named each host function: a graph's nodes are run without being enqueued. */
+    const named = new Map<number, Call>();
+    const running = new WeakMap<ThreadState, Call | undefined>();
+    return {
+      functions: /^cu(LaunchHostFunc|Graph(Add|Exec)?(Host)?Node(SetParams)?)$/,
+      entered({ call, failed }) {
+        const address = arg(call, slotOf(call.fn, 'fn', 'nodeParams.fn', 'nodeParams.host.fn'));
+        if (address !== 0 && !failed) named.set(address, call);
+      },
+      marked(mark, thread) {
+        if (mark.kind === 'callbackEnter') running.set(thread, named.get(mark.hostFunction));
+      },
+      violated({ call, thread, failed, returned }, violation) {
+        if (violation.kind !== 'in-callback') return;
+        const enqueue = thread.callback ?? running.get(thread);
+        const fate = failed
+          ? `it fails with ${resultWords(call)}`
+          : returned
+            ? 'it happens to succeed'
+            : 'it never returned';
+        scene.report({
+          call,
+          message: `${capitalised(actor(scene, call))} is called inside a host callback, where CUDA allows no calls; ${fate}.`,
+          hint: 'Let the callback only signal a thread of your own, and make the call there. Mind destructors that run in the callback.',
+          related: [enqueue && link('began', `the callback was enqueued here, by ${threadName(enqueue)}`, enqueue)],
+          about: [enqueue],
+        });
+      },
+    };
+  },
 };

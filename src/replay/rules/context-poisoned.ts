@@ -18,6 +18,11 @@ function suspects({ model }: Scene, step: Step): Work[] {
   );
 }
 
+function culpritAmong(scene: Scene, [first, ...others]: readonly Work[]): string {
+  if (!first) return 'earlier work';
+  return others.length === 0 ? workName(scene, first) : `one of ${others.length + 1} launches that were still running`;
+}
+
 export const contextPoisoned: Rule = {
   id: 'context-poisoned',
   severity: 'error',
@@ -28,18 +33,16 @@ export const contextPoisoned: Rule = {
       const first = scene.model.fault;
       if (!first || scene.fold(first, call)) return;
       const works = suspects(scene, step);
-      const [only] = works;
-      const culprit =
-        only && works.length === 1
-          ? workName(scene, only)
-          : only
-            ? `one of ${works.length} launches that were still running`
-            : 'earlier work';
+      const isOwn =
+        works.length === 0 &&
+        call.kernel !== undefined &&
+        scene.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
+      const culprit = isOwn ? 'its own kernel' : culpritAmong(scene, works);
       scene.report({
         call,
         message: `${capitalised(actor(scene, call))} reports ${resultWords(call)}, a fault on the device that ${culprit} caused; every later call in the process fails the same way.`,
-        hint: `This call is only the messenger, and neither a reset nor a new context clears the fault. ${
-          works.length === 1 ? '' : 'Record again with CUDA_LAUNCH_BLOCKING=1 to single out the launch. '
+        hint: `${isOwn ? 'Neither' : 'This call is only the messenger, and neither'} a reset nor a new context clears the fault. ${
+          isOwn || works.length === 1 ? '' : 'Record again with CUDA_LAUNCH_BLOCKING=1 to single out the launch. '
         }compute-sanitizer finds the line inside the kernel.`,
         related: works.map((work) =>
           link('candidate', `${workName(scene, work)} was launched here, by ${threadName(work.call)}`, work.call),

@@ -1,4 +1,8 @@
+import type { Call } from '../../trace/call.js';
 import type { ThreadState } from '../model/contexts.js';
+import type { Step } from '../model/step.js';
+import type { Severity } from '../report-types.js';
+import { OpenPushes } from './open-pushes.js';
 import type { Rule } from './rule.js';
 import { link, nameOf, threadName } from './words.js';
 
@@ -8,20 +12,40 @@ export const contextStackImbalance: Rule = {
   summary: 'A context is pushed and never popped, or popped once too often',
   restsOnAbsence: true,
   watch(scene) {
+    const pushes = new OpenPushes(scene.describer.stacks);
+
+    function report(call: Call, when: string, severity: Severity = 'warning'): void {
+      if (scene.isExplained(call)) return;
+      scene.report({
+        call,
+        severity,
+        message: `The context that this ${nameOf(scene, call)} pushed was never popped: it was still on the stack of ${threadName(call)} when ${when}.`,
+        hint: 'Pop it on every path, early returns and exceptions included: a scope guard does that. To keep a context current for good, use cuCtxSetCurrent.',
+      });
+    }
+
     function reportUnpopped(thread: ThreadState, when: string): void {
-      const pushes = thread.stack.flatMap(({ pushed }) => (pushed?.fn.name === 'cuCtxPushCurrent' ? [pushed] : []));
-      for (const call of pushes.filter((push) => !scene.isExplained(push))) {
+      for (const call of pushes.of(thread)) {
         // Frameworks push one context for the life of a thread, which harms nothing and is not the user's to change.
         const forLife = thread.stack.length === 1 && scene.process.site(call.site).python.length > 0;
-        scene.report({
-          call,
-          severity: forLife ? 'note' : 'warning',
-          message: `The context that this ${nameOf(scene, call)} pushed was never popped: it was still on the stack of ${threadName(call)} when ${when}.`,
-          hint: 'Pop it on every path, early returns and exceptions included: a scope guard does that. To keep a context current for good, use cuCtxSetCurrent.',
-        });
+        report(call, when, forLife ? 'note' : 'warning');
       }
     }
+
+    /** Destroying the current context pops it, but only once: that hides a push too many, and leaves a dead entry. */
+    function destroying({ thread, subject, context, call }: Step): void {
+      const isTwice = thread.stack.filter(({ handle }) => handle === call.context).length > 1;
+      const push = subject === context && isTwice ? pushes.at(thread.top) : undefined;
+      if (push) report(push, 'the context was destroyed');
+    }
+
     return {
+      functions: /^cuCtx(PopCurrent|Destroy)$/,
+      entered(step) {
+        if (!step.succeeded || step.thread.stack.length < 2) return;
+        if (step.call.fn.name === 'cuCtxDestroy') destroying(step);
+        else pushes.popping(step.thread, step.call);
+      },
       violated({ call, thread }, violation) {
         if (violation.kind !== 'empty-stack') return;
         scene.report({

@@ -6,7 +6,7 @@ export const crossThreadStall = stallRule(
   'cross-thread-stall',
   "A call waits for another thread's unrelated work, or behind its blocked call",
   (scene, stall) => {
-    const { kind, works, unrelated, holder } = stall;
+    const { kind, works, unrelated, holder, doubtful } = stall;
     const [first] = unrelated;
     if (holder && !kind) {
       return {
@@ -17,10 +17,10 @@ export const crossThreadStall = stallRule(
     }
     if (!first || kind === 'copy') return undefined;
     const alone = unrelated.every(({ call }) => call.thread === first.call.thread);
-    const suspects = kind === 'synchronise' ? unrelated : works;
+    const suspects = kind === 'synchronise' && !doubtful ? unrelated : works;
     const scope = kind === 'synchronise' ? 'it waits' : 'the driver makes it wait';
     return {
-      reason: `for ${worksName(scene, unrelated)} of ${alone ? threadName(first.call) : 'other threads'}, because ${scope} for every stream`,
+      reason: `for ${doubtful ? 'its own work and ' : ''}${worksName(scene, unrelated)} of ${alone ? threadName(first.call) : 'other threads'}, because ${scope} for every stream`,
       hint: cureFor(stall),
       related: [...workLinks(scene, suspects), holder && holderLinks(scene, holder)[0]],
     };

@@ -1,33 +1,58 @@
 import type { Call } from '../../trace/call.js';
 import type { Memory } from '../model/memory.js';
+import type { Model } from '../model/model.js';
 import type { Work } from '../model/order.js';
+import type { Step } from '../model/step.js';
 import { stallRule, workLinks, worksName } from './stalls/stall-rule.js';
+import type { Stall } from './stalls/waits.js';
 import { inApiOf, streamName } from './words.js';
 
-/** Whether the copy moves memory that the work was given: then waiting for that work is what the program meant. */
+function pointersOf({ fn, args }: Call): number[] {
+  return args.filter((_, slot) => fn.params[slot]?.type === 'pointer');
+}
+
+/** Whether the copy moves memory that the work was given. An upload to further on in it is the next piece's. */
 function sharesMemory(memory: Memory, copy: Call, { call }: Work): boolean {
-  const pointersOf = ({ fn, args }: Call): number[] => args.filter((_, slot) => fn.params[slot]?.type === 'pointer');
   const given = [...pointersOf(call), ...call.items];
+  const uploads = copy.fn.name.includes('HtoD');
   return pointersOf(copy).some((address) => {
     const base = memory.liveAt(address)?.handle;
-    return base !== undefined && given.some((pointer) => pointer === address || pointer === base);
+    return base !== undefined && given.some((pointer) => pointer === address || (!uploads && pointer === base));
   });
+}
+
+/** A thread that copies what its own kernels use means to wait, and with a single stream it holds nothing else back. */
+function isDeliberate({ memory, handles }: Model, step: Step, works: readonly Work[]): boolean {
+  const isOwn = (work: Work): boolean => work.call.thread === step.call.thread && sharesMemory(memory, step.call, work);
+  return works.every(isOwn) && [...handles.stream.live()].filter(({ kind }) => kind === 'blocking').length <= 1;
+}
+
+function isTransfer({ kind }: Work): boolean {
+  return kind === 'copy' || kind === 'memset';
+}
+
+/** The work on other streams that the call had no wish to wait for. */
+function unwanted(model: Model, { step, kind, works, unrelated }: Stall): readonly Work[] {
+  const own = works.filter(({ stream }) => stream === step.stream);
+  const others = works.filter(({ stream }) => stream !== step.stream);
+  if (kind !== 'copy' && kind !== 'synchronise') return others;
+  // Its own stream's kernels may have been all that it waited for.
+  const hasKernels = !own.every(isTransfer);
+  if (kind === 'copy') return hasKernels || isDeliberate(model, step, others) ? [] : others;
+  if (unrelated.length > 0 || hasKernels || own.length === 0) return unrelated;
+  // An asynchronous copy and a synchronise are a plain copy in two steps.
+  return others.filter((work) => !isTransfer(work) && !own.some((copy) => sharesMemory(model.memory, copy.call, work)));
 }
 
 export const defaultStreamStall = stallRule(
   'default-stream-stall',
   'A call on the legacy default stream waits for another stream',
-  (scene, { step, kind, works, unrelated }) => {
-    const { call, stream } = step;
-    if (stream?.kind !== 'legacy' || !kind) return undefined;
-    const others = kind === 'synchronise' ? unrelated : works.filter((work) => work.stream !== stream);
+  (scene, stall) => {
+    const { call, stream } = stall.step;
+    if (stream?.kind !== 'legacy' || !stall.kind) return undefined;
+    const others = unwanted(scene.model, stall);
     const [first] = others;
     if (!first) return undefined;
-    if (kind === 'copy') {
-      // Its own stream's kernels may have been all that it waited for.
-      const hasOwn = works.some((work) => work.stream === stream && work.kind !== 'copy' && work.kind !== 'memset');
-      if (hasOwn || others.every((work) => sharesMemory(scene.model.memory, call, work))) return undefined;
-    }
     return {
       reason: `for ${worksName(scene, others)} on ${streamName(first.stream)}, because the legacy default stream waits for every blocking stream`,
       hint: `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`,

@@ -1,3 +1,7 @@
+import { CONTEXT_IS_DESTROYED } from '../model/codes.js';
+import type { Context } from '../model/contexts.js';
+import type { Step } from '../model/step.js';
+import { isRefusedUnforeseen } from './refusals.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, contextName, creation, destruction, endingVerb, link, upshot } from './words.js';
 
@@ -5,11 +9,8 @@ export const destroyedContext: Rule = {
   id: 'destroyed-context',
   severity: 'error',
   summary: 'A call installs or needs a context that no longer exists',
-  watch: (scene) => ({
-    violated({ call, thread, byRuntime }, violation) {
-      // Asking for its version is how a program tests whether a context is alive.
-      if (violation.kind !== 'dead-context' || (call.fn.name === 'cuCtxGetApiVersion' && !byRuntime)) return;
-      const { context, named } = violation;
+  watch(scene) {
+    function report({ call, thread }: Step, context: Context, named: boolean): void {
       const placed = named ? undefined : thread.top?.placed;
       const relation = named ? 'is given' : 'needs the current context, but that is';
       scene.report({
@@ -26,6 +27,19 @@ export const destroyedContext: Rule = {
         ],
         about: [context.ending?.call],
       });
-    },
-  }),
+    }
+    return {
+      violated(step, violation) {
+        // Asking for its version is how a program tests whether a context is alive.
+        if (violation.kind !== 'dead-context' || (step.call.fn.name === 'cuCtxGetApiVersion' && !step.byRuntime))
+          return;
+        report(step, violation.context, violation.named);
+      },
+      failed(step) {
+        const { call, context } = step;
+        if (call.result === CONTEXT_IS_DESTROYED && context?.ending && isRefusedUnforeseen(step))
+          report(step, context, false);
+      },
+    };
+  },
 };

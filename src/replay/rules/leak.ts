@@ -2,13 +2,14 @@ import { counted, formatBytes } from '../../api/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
 import { Allocation } from '../model/memory.js';
-import type { Resource } from '../model/resource.js';
+import type { Resource, ResourceType } from '../model/resource.js';
+import { isInLibrary } from './libraries.js';
 import type { Rule, Scene } from './rule.js';
 import { freeFunction, nameOf, nounOf } from './words.js';
 
 /** From this many at one place, objects that are never given back can be called growth. */
 const GROWTH_COUNT = 16;
-/** In a process that launches nothing, where there is no work to measure growth against. */
+/** After a process's last launch, if it has any, where there is no work to measure growth against. */
 const GROWTH_COUNT_WITHOUT_WORK = 100;
 const PHASES = 4;
 
@@ -23,15 +24,30 @@ interface Pile {
   atExit: boolean;
 }
 
+const owedHandles: ReadonlySet<ResourceType> = new Set([
+  'stream',
+  'event',
+  'graph',
+  'graphExec',
+  'array',
+  'mipmappedArray',
+  'module',
+  'pool',
+  'physical',
+  'context',
+]);
+
 function isOwed(resource: Resource): boolean {
-  if (!(resource instanceof Allocation))
-    return ['stream', 'event', 'graphExec', 'array', 'module'].includes(resource.type);
+  if (!(resource instanceof Allocation)) return owedHandles.has(resource.type);
   return !resource.uncertain && resource.kind !== 'global' && resource.kind !== 'mapped';
 }
 
 /** A cache fills and then stays full. A leak goes on for as long as the program works. */
-function isGrowing({ ages }: Pile, launches: number): boolean {
-  if (launches === 0) return ages.length >= GROWTH_COUNT_WITHOUT_WORK;
+function isGrowing(scene: Scene, { ages, call }: Pile): boolean {
+  const { launches } = scene.model.order;
+  // Frameworks fill pools of this size in one go.
+  if (ages.filter((age) => age === launches).length >= GROWTH_COUNT_WITHOUT_WORK && !isInLibrary(scene, call))
+    return true;
   if (new Set(ages).size < GROWTH_COUNT) return false;
   const phases = new Array<number>(PHASES).fill(0);
   for (const age of ages) {
@@ -44,7 +60,7 @@ function isGrowing({ ages }: Pile, launches: number): boolean {
 
 function report(scene: Scene, pile: Pile): void {
   const { sample, call, ages, bytes } = pile;
-  const growing = isGrowing(pile, scene.model.order.launches);
+  const growing = isGrowing(scene, pile);
   const isMemory = sample instanceof Allocation;
   if (!growing && !(isMemory && pile.atExit && scene.process.ending.kind === 'exit')) return;
   const parts = ages.length > 1 ? ` in ${counted(ages.length, 'allocation')}` : '';
@@ -99,9 +115,10 @@ export const leak: Rule = {
         if (call) add(resource, call.fn.name === 'cuDevicePrimaryCtxRelease' && (call.flags & BY_RUNTIME) !== 0);
       },
       finished() {
-        const { memory, handles } = scene.model;
+        const { memory, handles, contexts } = scene.model;
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
+        for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);
         for (const pile of byLine()) report(scene, pile);
       },
     };

@@ -1,3 +1,6 @@
+import { INVALID_CONTEXT } from '../model/codes.js';
+import type { Step } from '../model/step.js';
+import { isRefusedUnforeseen } from './refusals.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, link, threadName } from './words.js';
 
@@ -9,9 +12,9 @@ export const noCurrentContext: Rule = {
   severity: 'error',
   summary: 'A call needs a context, on a thread that has none',
   restsOnAbsence: true,
-  watch: (scene) => ({
-    violated({ call, thread }, violation) {
-      if (violation.kind !== 'no-context' || probes.test(call.fn.name)) return;
+  watch(scene) {
+    function report({ call, thread }: Step): void {
+      if (probes.test(call.fn.name)) return;
       const { lastSwitch } = thread;
       scene.report({
         call,
@@ -20,6 +23,14 @@ export const noCurrentContext: Rule = {
         related: [link('switched', 'the thread gave up its last context here', lastSwitch)],
         about: [lastSwitch ?? thread],
       });
-    },
-  }),
+    }
+    return {
+      violated(step, violation) {
+        if (violation.kind === 'no-context') report(step);
+      },
+      failed(step) {
+        if (step.call.result === INVALID_CONTEXT && !step.context && isRefusedUnforeseen(step)) report(step);
+      },
+    };
+  },
 };

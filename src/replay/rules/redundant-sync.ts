@@ -1,10 +1,17 @@
 import type { Call } from '../../trace/call.js';
+import { lineKeyOf } from '../describe.js';
 import type { ThreadState } from '../model/contexts.js';
 import type { Step } from '../model/step.js';
-import type { Draft, Rule } from './rule.js';
-import { link, nameOf } from './words.js';
+import type { Draft, Link, Rule } from './rule.js';
+import { nameOf } from './words.js';
 
 const WARNING_COUNT = 100;
+const EARLIER_LIMIT = 4;
+
+/** What all occurrences at one site share. */
+interface Words extends Pick<Draft, 'message' | 'hint'> {
+  readonly related: Link[];
+}
 
 /** A thread's latest synchronise, and how much work the process had submitted by then. */
 interface Previous {
@@ -21,7 +28,7 @@ export const redundantSync: Rule = {
   watch(scene) {
     const { order } = scene.model;
     const previous = new WeakMap<ThreadState, Previous>();
-    const wordsBySite = new Map<number, Omit<Draft, 'call'>>();
+    const wordsBySite = new Map<number, Words>();
 
     /** Whether all that the call waits for was complete when the previous one returned. */
     function isRedundant({ awaited = [], stream }: Step, { sequence }: Previous): boolean {
@@ -29,12 +36,22 @@ export const redundantSync: Rule = {
       return isComplete && (stream ? stream.submitted <= sequence : order.sequence === sequence);
     }
 
+    function isSameLine(a: Call, b: Call): boolean {
+      const { stacks } = scene.describer;
+      return a.site === b.site || lineKeyOf(stacks.location(a.site)) === lineKeyOf(stacks.location(b.site));
+    }
+
     function report(call: Call, earlier: Call): void {
-      const words = wordsBySite.get(call.site) ?? {
+      const words: Words = wordsBySite.get(call.site) ?? {
         message: `${nameOf(scene, call)} has nothing to wait for: no work was queued for it since the ${nameOf(scene, earlier)} before it.`,
         hint: 'Remove one of the two.',
-        related: [link('earlier', 'the thread had already synchronised here', earlier)],
+        related: [],
       };
+      // In a loop the first repeat follows the set-up's synchronise, and the others the one that matters.
+      const { related } = words;
+      if (related.length < EARLIER_LIMIT && related.every((known) => !isSameLine(known.call, earlier))) {
+        related.unshift({ role: 'earlier', label: 'the thread had already synchronised here', call: earlier });
+      }
       wordsBySite.set(call.site, words);
       scene.report({ ...words, call, stalledNs: call.end - call.start });
     }

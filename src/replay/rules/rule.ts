@@ -54,7 +54,10 @@ export interface Scene {
   /** Calls that were entered and have not returned. */
   readonly inFlight: readonly Step[];
   report(draft: Draft): void;
-  /** Adds the call as a consequence to the finding that is about this object. Returns whether there is one. */
+  /**
+   * Adds the call as a consequence to the finding that is about this object. Returns whether there is one. A call's
+   * `thread` stands for the last thing that the thread failed to allocate or create.
+   */
   fold(about: object | undefined, call: Call): boolean;
   /** Whether some finding is about this object. */
   isBlamed(about: object): boolean;

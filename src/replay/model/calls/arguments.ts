@@ -37,6 +37,8 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
   const isBase = address === allocation.handle;
   const doubtful = !isTrusted(call, index);
   if (doubtful && (!isBase || model.process.properties.has('python.version'))) return;
+  // A flag written over a stale pointer leaves the rest of it in the padding, and seldom an aligned address.
+  if (!isDirect && !isBase && address % 4 !== 0) return;
   // Host addresses can come back as ordinary memory, and structures often carry those along unused.
   if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
   if (isBase && endsNeighbour(model, call, index)) return;

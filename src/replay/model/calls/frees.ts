@@ -18,7 +18,10 @@ const acceptedKinds: Readonly<Record<string, readonly MemoryKind[]>> = {
 /** States that the address must begin a live allocation, and returns that allocation. */
 function checkFreed(model: Model, step: Step, address: number): Allocation | undefined {
   const outcome = [step.call.fn.name === 'cuMemHostUnregister' ? NOT_REGISTERED : INVALID_VALUE];
-  const found = model.memory.at(address);
+  const known = model.memory.at(address);
+  // Once unregistered, memory is ordinary again, and was never CUDA's to free.
+  const isOrdinary = known?.ending && known.kind === 'registered' && step.call.fn.name !== 'cuMemHostUnregister';
+  const found = isOrdinary ? undefined : known;
   // Inside a later allocation, the first address of a dead one is far likelier stale than miscalculated.
   const allocation = found && found.handle !== address ? (found.predecessorAt(address) ?? found) : found;
   step.subject = allocation;

@@ -116,6 +116,7 @@ function onNode(change: (model: Model, fn: FunctionInfo) => NodeChange): (model:
         // What an executable can absorb depends on how the driver has laid it out.
         if (!old || exec >= 0) step.open = true;
         const apply = check(step, old, graph);
+        if (found?.ending && !step.succeeded) step.violate({ kind: 'dead-handle', resource: found, outcome: 'open' });
         if (!step.succeeded) return;
         if (graph && node) apply(graph, node.position);
         // A node that the model cannot place may be in any graph.

@@ -45,7 +45,7 @@ export class WorkHistory {
     const part = durationNs / 4;
     const works = pending.filter((work) => !this.isSurelyOver(work, call.start + part));
     const latest = works.at(-1);
-    if (!latest || (uncertain && call.start - latest.call.end > part)) return [];
+    if (!latest || (uncertain && call.start - latest.call.end > durationNs / 10)) return [];
     let total = 0;
     for (const work of works) {
       total += longestRunOf(work);

@@ -1,5 +1,5 @@
 /** Decides, for each call, whether it waited and for what. A stall needs both a reason and evidence. */
-import { type Call, NO_RESULT } from '../../../trace/call.js';
+import { NO_RESULT } from '../../../trace/call.js';
 import {
   awaitedBy,
   holdsOthers,
@@ -15,6 +15,7 @@ import type { Step } from '../../model/step.js';
 import { isInLibrary } from '../libraries.js';
 import type { Scene, Watcher } from '../rule.js';
 import { WorkHistory } from './history.js';
+import { TOGETHER, Witnesses } from './witnesses.js';
 
 /** A call that took far longer than such a call does, with the reason. */
 export interface Stall {
@@ -28,12 +29,12 @@ export interface Stall {
   /** Another thread's blocked call, behind which it queued. */
   readonly holder: Stall | undefined;
   readonly lostNs: number;
+  /** An explicit wait for which the thread's own kernels may be as much to blame as the unrelated work. */
+  readonly doubtful?: boolean;
 }
 
 /** The share of its patience that a call typically takes, and that so was not lost. */
 const TYPICAL_SHARE = 0.1;
-/** Two waits that end this close together, as a share of their length, ended for the same reason. */
-const TOGETHER = 0.1;
 
 export class Waits implements Watcher {
   /** The stalls of calls that have not returned. */
@@ -45,9 +46,11 @@ export class Waits implements Watcher {
   private readonly classes: (WaitClass | null)[] = [];
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
-  private readonly lastWaitOn = new WeakMap<Stream, Call>();
+  private readonly witnesses: Witnesses;
 
-  constructor(private readonly scene: Scene) {}
+  constructor(private readonly scene: Scene) {
+    this.witnesses = new Witnesses(scene);
+  }
 
   /** Listeners are asked in order when a stalled call returns, until one explains it. */
   onStall(listener: (stall: Stall) => void): void {
@@ -71,11 +74,13 @@ export class Waits implements Watcher {
   }
 
   returned(step: Step): void {
-    const stall = this.open.size > 0 ? this.open.get(step) : undefined;
+    if (this.open.size === 0) return;
+    this.witnesses.returned(step);
+    const stall = this.open.get(step);
     if (!stall) return;
     this.open.delete(step);
     if (stall.kind && stall.kind !== 'pageable') this.history.drain(stall.works);
-    const judged = stall.kind === 'synchronise' ? this.withoutDoubt(stall) : stall;
+    const judged = stall.kind === 'synchronise' ? this.witnesses.judge(stall) : stall;
     for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
   }
 
@@ -95,16 +100,16 @@ export class Waits implements Watcher {
     }
     const typical = works.length > 0 && kind !== 'load' ? Math.min(patience, duration) * TYPICAL_SHARE : 0;
     const heldNs = holder ? Math.min(holder.step.call.end, call.start + duration) - call.start : 0;
-    if (kind === 'synchronise')
-      for (const { stream } of works) if (stream === step.stream) this.lastWaitOn.set(stream, call);
-    this.open.set(step, {
+    const stall: Stall = {
       step,
       kind: works.length > 0 ? kind : undefined,
       works,
       unrelated: this.unrelatedOf(step, works),
       holder,
       lostNs: works.length > 0 ? duration - typical : heldNs,
-    });
+    };
+    this.open.set(step, stall);
+    this.witnesses.began(stall);
   }
 
   /** A call is held if it entered while another thread's was blocked, and came out when that one did or soon after. */
@@ -142,21 +147,6 @@ export class Waits implements Watcher {
     const { order } = this.scene.model;
     const ends = [...own].filter(({ kind }) => kind !== 'legacy').map((stream) => order.end(stream));
     return foreign.filter((work) => !ends.some((end) => precedes(work, end)));
-  }
-
-  /**
-   * An explicit wait that covers the thread's own work as well may have been for that. It is held against another
-   * thread only if that one's wait for its own stream ended at the same moment. Work of threads that are gone was
-   * handed over to be waited for.
-   */
-  private withoutDoubt(stall: Stall): Stall {
-    const { call } = stall.step;
-    const { threads } = this.scene.model.contexts;
-    const coincides = ({ stream }: Work): boolean =>
-      Math.abs((this.lastWaitOn.get(stream)?.end ?? 0) - call.end) < (call.end - call.start) * TOGETHER;
-    const isSole = stall.unrelated.length === stall.works.length;
-    const unrelated = stall.unrelated.filter((work) => coincides(work) || (isSole && threads.has(work.call.thread.id)));
-    return { ...stall, unrelated };
   }
 }
 

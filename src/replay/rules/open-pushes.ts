@@ -1,0 +1,47 @@
+import { memoize } from '../../api/memoize.js';
+import type { Stacks } from '../../symbols/frame.js';
+import type { Call } from '../../trace/call.js';
+import type { StackEntry, ThreadState } from '../model/contexts.js';
+
+const SEARCH_DEPTH = 32;
+
+/**
+ * Which push each entry of a context stack is owed to. When an inner scope forgets its pop, the outer scope's pop takes
+ * the inner entry, and what remains is the outer one: innocent, but for this.
+ */
+export class OpenPushes {
+  private readonly inherited = new WeakMap<StackEntry, Call>();
+  private readonly kinship: (popSite: number) => (pushSite: number) => number;
+
+  constructor(stacks: Stacks) {
+    this.kinship = memoize((popSite) => memoize((pushSite) => kinshipOf(stacks, popSite, pushSite)));
+  }
+
+  at(entry: StackEntry | undefined): Call | undefined {
+    return entry?.pushed?.fn.name === 'cuCtxPushCurrent' ? (this.inherited.get(entry) ?? entry.pushed) : undefined;
+  }
+
+  of({ stack }: ThreadState): Call[] {
+    return stack.flatMap((entry) => this.at(entry) ?? []);
+  }
+
+  /** The call is about to pop the thread's top entry. */
+  popping({ stack, top }: ThreadState, pop: Call): void {
+    const inner = this.at(top);
+    if (!inner) return;
+    const toPop = this.kinship(pop.site);
+    const partner = stack.slice(-SEARCH_DEPTH, -1).findLast((entry) => {
+      const outer = this.at(entry);
+      return outer && toPop(outer.site) > toPop(inner.site);
+    });
+    if (partner) this.inherited.set(partner, inner);
+  }
+}
+
+/** Higher for a push and a pop that have more callers in common, and then for those that are equally deep. */
+function kinshipOf(stacks: Stacks, popSite: number, pushSite: number): number {
+  const [pop, push] = [stacks.stack(popSite).toReversed(), stacks.stack(pushSite).toReversed()];
+  let shared = 0;
+  while (shared < pop.length && pop[shared]?.function === push[shared]?.function) shared++;
+  return shared + 1 / (1 + Math.abs(pop.length - push.length));
+}
