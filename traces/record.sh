@@ -21,15 +21,15 @@ targets() {
       printf '%s\0' "$source" "-cudart shared ${variant:+-DFIXED}" "$bin/cases/shared/$name$variant"
     done
   done
-  printf '%s\0' "$bin/examples.cu" "-I$here/rules -ldl" "$bin/examples"
+  printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl" "$bin/examples"
   printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
 }
 
 build() {
-  mkdir -p "$bin"/cases/{shared,stripped}
-  node "$here/rules/examples.js" >"$bin/examples.cu"
+  mkdir -p "$bin"/cases/{shared,stripped} "$out/rules"
+  node "$here/rules/examples.js" >"$out/rules/examples.cu"
   nvcc -arch="$ARCH" -cubin "$here/programs/kernels.cu" -o "$bin/kernels.cubin"
   targets | xargs -0 -n 3 -P "$(nproc)" sh -c 'nvcc -std=c++17 -arch=$ARCH -g "$0" $1 -o "$2" -lcuda'
   for name in $(ls "$bin/cases" | grep -E "$founding"); do strip -o "$bin/cases/stripped/$name" "$bin/cases/$name"; done

@@ -1,29 +1,33 @@
-// The examples on the rules' pages, as data and as one program. `node examples.js` prints that program's source.
+// The examples on the rules' pages, as data and as one program. `node examples.js` prints that program's source;
+// examples.cu is what it printed for the recordings beside it.
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const PAGES = new URL('../../docs/rules/', import.meta.url);
 
-/** A page's two examples: `{ name, rule, code, firstLine, reportedLine }`, with lines as numbered in the page. */
+/** A page's two examples: `{ name, rule, code, firstLine }`. */
 export function examplesOf(rule) {
   const page = readFileSync(new URL(`${rule}.md`, PAGES), 'utf8');
   return [...page.matchAll(/(?<=## (Faulty|Corrected)\n\n```cpp\n)[^`]*/g)].map((match) => {
     const [code, heading] = match;
     const firstLine = page.slice(0, match.index).split('\n').length;
-    const marked = code.split('\n').findIndex((line) => line.endsWith('// reported here'));
     const name = heading === 'Faulty' ? rule : `${rule}.fixed`;
-    return { name, rule, code, firstLine, reportedLine: marked < 0 ? undefined : firstLine + marked };
+    return { name, rule, code, firstLine };
   });
+}
+
+/** An example as it stands in the program, where each has a namespace of its own. */
+export function bodyOf({ code }) {
+  return code.replace('int main()', 'void main()');
 }
 
 /** `examples NAME` runs one, and `examples` lists them. Their source lines are those of the pages. */
 function program() {
   const rules = readdirSync(PAGES).flatMap((file) => /^([a-z-]+)\.md$/.exec(file)?.[1] ?? []);
   const examples = rules.flatMap(examplesOf);
-  const bodies = examples.map(({ rule, code, firstLine }, at) => {
-    const body = code.replace('int main()', 'void main()');
-    return `namespace example${at} {\n#line ${firstLine} "${rule}.md"\n${body}}`;
-  });
+  const bodies = examples.map(
+    (example, at) => `namespace example${at} {\n#line ${example.firstLine} "${example.rule}.md"\n${bodyOf(example)}}`,
+  );
   const choices = examples.map(
     ({ name }, at) => `  if (argc < 2) puts("${name}"); else if (!strcmp(argv[1], "${name}")) example${at}::main();`,
   );
