@@ -56,7 +56,7 @@ test('imports point one way', (t) => {
 });
 
 test('rules do not reach into the engine that runs them', (t) => {
-  const engine = /^replay\/(check|check-process|panel|merge|parallel|worker|model\/machine)\.ts$/;
+  const engine = /^replay\/(check|check-process|panel|merge|parallel|check-worker|workers|model\/machine)\.ts$/;
   t.deepEqual(
     offenders((from, to) => from.startsWith('replay/rules/') && engine.test(to)),
     [],

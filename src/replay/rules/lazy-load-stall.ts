@@ -1,3 +1,4 @@
+import { isInLibrary } from './libraries.js';
 import { cureFor } from './stalls/cures.js';
 import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 
@@ -10,6 +11,7 @@ export const lazyLoadStall = stallRule(
       reason: `${waitedFor(scene, stall)}, because ${stall.step.work ? 'a first launch loads its kernel, and ' : ''}loading code waits for all streams`,
       hint: cureFor(stall),
       related: stallLinks(scene, stall),
+      unproven: isInLibrary(scene, stall.step.call),
     };
   },
 );

@@ -16,6 +16,8 @@ export interface Verdict {
   readonly reason: string;
   readonly hint: string;
   readonly related: readonly (Link | undefined)[];
+  /** The call may have spent all that time on work of its own, so this is a note whatever it cost. */
+  readonly unproven?: boolean;
 }
 
 /** One piece of work for each place that submitted some. Transfers count only where no kernel can be the cause. */
@@ -70,9 +72,9 @@ export function stallLinks(scene: Scene, { works, holder }: Stall): (Link | unde
   return works.length > 0 ? [...workLinks(scene, works), holderLinks(scene, holder)[0]] : holderLinks(scene, holder);
 }
 
-function gradeByTime({ stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
+function gradeByTime({ severity, stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
   const { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS } = settings;
-  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs / 4 ? 'warning' : 'note';
+  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs / 4 ? severity : 'note';
 }
 
 /** A rule that explains the stalls for which `judge` has a verdict. */
@@ -91,8 +93,17 @@ export function stallRule(
         const verdict = judge(scene, stall);
         if (!verdict) return;
         const { call } = stall.step;
-        const message = `${capitalised(actor(scene, call))} waited ${formatNs(stall.lostNs)} ${verdict.reason}.`;
-        scene.report({ call, message, hint: verdict.hint, related: verdict.related, stalledNs: stall.lostNs });
+        const { reason, hint, related, unproven } = verdict;
+        const waited = `${unproven ? 'may have waited up to' : 'waited'} ${formatNs(stall.lostNs)}`;
+        const message = `${capitalised(actor(scene, call))} ${waited} ${reason}.`;
+        scene.report({
+          call,
+          message,
+          hint,
+          related,
+          severity: unproven ? 'note' : 'warning',
+          stalledNs: stall.lostNs,
+        });
       });
       return {};
     },
