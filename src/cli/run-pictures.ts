@@ -1,5 +1,6 @@
 /** The work of `report` and `export`. */
 import { statSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { CutraceError } from '../api/errors.js';
 import { formatBytes } from '../api/units.js';
 import { diff } from '../diff/diff.js';
@@ -26,6 +27,8 @@ type Opened = Omit<Side, 'result' | 'located'>;
 
 export async function runReport(path: string, other: string | undefined, flags: PictureFlags): Promise<void> {
   checkWritable(flags.output);
+  // The page keeps all of its first calls. V8 would conclude that calls live long, and collect the rest the slow way.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const settings = settingsOf(flags);
   const content: PageContent =
     other === undefined

@@ -106,11 +106,7 @@ function draw(member: Member, maxStrokes: number, onProgress: (fraction: number)
   const { side, process, offset } = member;
   const kept = withNeighbours(member.anchors, maxStrokes * NEIGHBOURS_SHARE);
   const pinned: [SketchRow, Stroke][] = [];
-  const isPinned = (subject: Subject): boolean => {
-    // Any number of calls can lie beneath one.
-    const isBeneath = subject.kind === 'call' && subject.call.parent !== undefined;
-    return subject.kind !== 'polling' && kept.has(indexOf(subject)) && (!isBeneath || pinned.length < maxStrokes / 2);
-  };
+  const isPinned = pinning(kept, () => pinned.length < maxStrokes / 2);
   const sketch = new Sketch({ maxStrokes, isPinned, onPinned: (row, stroke) => pinned.push([row, stroke]) });
   const walk = new Walk(side.trace, process, (topic) => sketch.lane(topic));
   const end = offset + walk.run(onProgress);
@@ -120,7 +116,7 @@ function draw(member: Member, maxStrokes: number, onProgress: (fraction: number)
   for (const [row, { subject, start, end }] of pinned) {
     const spot = { row: rows.indexOf(row), start: offset + start, end: offset + end };
     if (subject.kind === 'call') spots.call.set(subject.call.index, spot);
-    else spots.submission.set(indexOf(subject), spot);
+    if (subject.kind === 'submission') spots.submission.set(outermost(subject.work.call).index, spot);
   }
   const writer = new RowWriter(new SpanWords(walk.describer, side.sources), offset);
   const lostFrom = process.losses.reduce((time, { from }) => Math.min(time, offset + from), Infinity);
@@ -128,10 +124,15 @@ function draw(member: Member, maxStrokes: number, onProgress: (fraction: number)
   return { ...member, spots, rows: { title: titleOf(member), ...times, rows: rows.map((row) => writer.row(row)) } };
 }
 
-/** That of the program's own call behind a span, or -1. */
-function indexOf(subject: Subject): number {
-  const call = callOf(subject);
-  return call ? outermost(call).index : -1;
+/** Pins the kept calls with what they submit and, while there is room, all else that ends among them. */
+function pinning(kept: ReadonlySet<number>, hasRoom: () => boolean): (subject: Subject) => boolean {
+  let isAmongKept = false;
+  return (subject) => {
+    const call = callOf(subject);
+    if (call) isAmongKept = kept.has(outermost(call).index);
+    const isEssential = subject.kind === 'submission' || (subject.kind === 'call' && !subject.call.parent);
+    return isAmongKept && (isEssential || hasRoom());
+  };
 }
 
 /** The anchors, and around the first of them as many calls as the budget allows. */
