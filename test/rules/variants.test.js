@@ -273,3 +273,30 @@ test("unpacking a framework's library is slow by itself", async (t) => {
   main.call('cuKernelGetFunction', {}, { site, duration: 1700 * MS });
   t.deepEqual(await alarms(), []);
 });
+
+test('a small pitched memset cannot explain a slow free', async (t) => {
+  const { main, allocate, alarms } = scenario();
+  const dptr = allocate();
+  main.call('cuMemsetD2D8', { dstDevice: dptr, dstPitch: 64, Width: 60, Height: 64 }, at(10));
+  main.call('cuMemFree', { dptr }, at(11, LONG));
+  t.deepEqual(await alarms(), []);
+});
+
+test('a free that is slow while the driver is busy is no stall, but later it is', async (t) => {
+  const { main, allocate, launch, alarms } = scenario();
+  main.call('cuDevicePrimaryCtxRetain', {}, { duration: 2500 * MS });
+  for (const line of [10, 20]) {
+    launch(0, line);
+    main.call('cuMemFree', { dptr: allocate() }, at(line + 1, LONG));
+    main.wait(20_000 * MS);
+  }
+  t.deepEqual(await alarms(), ['implicit-sync@21 waited-for@20']);
+});
+
+test("the first launch of a loaded module's kernel, behind a blocked call, was held by that", async (t) => {
+  const { main, module: hmod, logger, own, allocate, launch, alarms } = twoThreads();
+  const { hfunc: f } = main.call('cuModuleGetFunction', { hmod });
+  main.call('cuMemFree', { dptr: allocate() }, at(11, { ...LONG, overlap: true }));
+  launch(own, 20, { thread: logger, f, ...LONG });
+  t.true((await alarms()).includes('cross-thread-stall@20 blocked-by@11 waited-for@10'));
+});

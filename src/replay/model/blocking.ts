@@ -2,7 +2,7 @@
  * What a call may wait for, and how long it takes when it does not. This is what drivers were measured to do, not
  * what CUDA guarantees: that is in order.ts.
  */
-import { arg, type FunctionInfo, slotOf } from '../../trace/call.js';
+import { arg, type FunctionInfo } from '../../trace/call.js';
 import type { Context } from './contexts.js';
 import { Allocation } from './memory.js';
 import type { Model } from './model.js';
@@ -116,8 +116,19 @@ export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: b
   return 2 * MS + subject.size * (subject.onHost || subject.kind === 'managed' ? HOST_FREE : DEVICE_FREE);
 }
 
+/** By function, the parameters whose product is the size of a transfer. */
+const extents = new WeakMap<FunctionInfo, readonly number[]>();
+
+function extentOf(fn: FunctionInfo): readonly number[] {
+  const isExtent = (name: string): boolean => /(^|\.)(ByteCount|N|Width|WidthInBytes|Height|Depth)$/.test(name);
+  const slots = extents.get(fn) ?? fn.params.flatMap(({ name }, slot) => (isExtent(name) ? [slot] : []));
+  extents.set(fn, slots);
+  return slots;
+}
+
 /** The longest that the work itself can take, where its call says: a kernel's or a graph's does not. */
 export function longestRunOf({ kind, call }: Work): number {
-  const size = kind === 'copy' || kind === 'memset' ? slotOf(call.fn, 'ByteCount', 'N') : -1;
-  return size < 0 ? Number.POSITIVE_INFINITY : 0.05 * MS + arg(call, size) * PAGEABLE_COPY;
+  const extent = kind === 'copy' || kind === 'memset' ? extentOf(call.fn) : [];
+  if (extent.length === 0) return Number.POSITIVE_INFINITY;
+  return 0.05 * MS + extent.reduce((size, slot) => size * arg(call, slot), 1) * PAGEABLE_COPY;
 }

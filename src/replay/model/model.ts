@@ -64,11 +64,9 @@ export class Model {
     const stale = table.get(resource.handle);
     stale?.owner?.owned?.delete(stale);
     table.put(resource);
-    return this.begin(
-      step,
-      resource,
-      owner ?? (diesWithContext.has(resource.type) ? resource.context?.root : undefined),
-    );
+    // Of what is made in a green context, only the streams go with it.
+    const context = resource.type === 'stream' ? resource.context : resource.context?.root;
+    return this.begin(step, resource, owner ?? (diesWithContext.has(resource.type) ? context : undefined));
   }
 
   /** Registers a handle of which nothing more is known than that it is valid, and perhaps that this call made it. */

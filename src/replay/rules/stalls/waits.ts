@@ -1,5 +1,5 @@
 /** Decides, for each call, whether it waited and for what. A stall needs both a reason and evidence. */
-import { NO_RESULT } from '../../../trace/call.js';
+import { type Call, NO_RESULT } from '../../../trace/call.js';
 import {
   awaitedBy,
   holdsOthers,
@@ -11,9 +11,11 @@ import {
   waitKindOf,
 } from '../../model/blocking.js';
 import { precedes, type Stream, type Work } from '../../model/order.js';
+import type { Resource } from '../../model/resource.js';
 import type { Step } from '../../model/step.js';
 import { isInLibrary } from '../libraries.js';
 import type { Scene, Watcher } from '../rule.js';
+import { Congestion } from './congestion.js';
 import { WorkHistory } from './history.js';
 import { TOGETHER, Witnesses } from './witnesses.js';
 
@@ -46,6 +48,8 @@ export class Waits implements Watcher {
   private readonly classes: (WaitClass | null)[] = [];
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
+  private readonly launchedFrom = new WeakSet<Resource>();
+  private readonly congestion = new Congestion();
   private readonly witnesses: Witnesses;
 
   constructor(private readonly scene: Scene) {
@@ -69,7 +73,8 @@ export class Waits implements Watcher {
     const waitClass = this.classes[call.fn.id];
     const kind = waitClass ? waitKindOf(step, waitClass, step.firstLaunch) : undefined;
     if (kind) for (const listener of this.waitListeners) listener(step, kind);
-    if (call.end - call.start >= SHORTEST_STALL_NS && !step.failed) this.examine(step, kind);
+    const isLoaded = step.firstLaunch && this.hasSiblingRun(step);
+    if (call.end - call.start >= SHORTEST_STALL_NS && !step.failed) this.examine(step, kind, isLoaded);
     if (step.awaited && step.succeeded) this.history.observe(call, step.awaited);
   }
 
@@ -84,15 +89,16 @@ export class Waits implements Watcher {
     for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
   }
 
-  private examine(step: Step, kind: WaitKind | undefined): void {
+  private examine(step: Step, kind: WaitKind | undefined, isLoaded: boolean): void {
     const { call } = step;
+    this.congestion.observe(call);
     const duration = this.scene.describer.durationOf(call);
     const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && isInLibrary(this.scene, call);
     const patience = patienceFor(step, kind, inLibrary);
     // For a call that never returned, the trace may not show how long it had been waiting.
-    const isLong = call.result === NO_RESULT || duration > Math.max(patience, 2 * (this.idleNs.get(call.site) ?? 0));
+    const isLong = call.result === NO_RESULT || duration > Math.max(patience, this.excuseFor(call, kind));
     const holder = this.holderOf(step, duration);
-    const pending = kind && isLong ? this.pendingFor(step, kind) : [];
+    const pending = kind && isLong && !(holder && isLoaded) ? this.pendingFor(step, kind) : [];
     const works = this.history.ableToLast(pending, call, duration, inLibrary);
     if (works.length === 0 && !holder) {
       if (isLong && kind && pending.length === 0 && call.site > 0) this.idleNs.set(call.site, duration);
@@ -110,6 +116,20 @@ export class Waits implements Watcher {
     };
     this.open.set(step, stall);
     this.witnesses.began(stall);
+  }
+
+  /** How long the call can take without waiting, by what this run has shown of its site and of the driver. */
+  private excuseFor(call: Call, kind: WaitKind | undefined): number {
+    return Math.max(2 * (this.idleNs.get(call.site) ?? 0), this.congestion.allowanceFor(call, kind));
+  }
+
+  /** Once one kernel of a module has run, the first launch of another often loads nothing: a holder is likelier. */
+  private hasSiblingRun({ subject }: Step): boolean {
+    const module = subject?.owner;
+    if (!module) return false;
+    const hasRun = this.launchedFrom.has(module);
+    this.launchedFrom.add(module);
+    return hasRun;
   }
 
   /** A call is held if it entered while another thread's was blocked, and came out when that one did or soon after. */
