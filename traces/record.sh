@@ -18,7 +18,7 @@ targets() {
     name=$(basename "$source" .cu) flags=$(sed -n 's|^// nvcc flags:||p' "$source")
     for variant in '' $(grep -q FIXED "$source" && echo .fixed); do
       printf '%s\0' "$source" "$flags ${variant:+-DFIXED}" "$bin/cases/$name$variant"
-      printf '%s\0' "$source" "-cudart shared ${variant:+-DFIXED}" "$bin/cases/shared/$name$variant"
+      printf '%s\0' "$source" "${flags/-cudart shared/} -cudart shared ${variant:+-DFIXED}" "$bin/cases/shared/$name$variant"
     done
   done
   printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl" "$bin/examples"
