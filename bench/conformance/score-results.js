@@ -2,7 +2,7 @@
 //
 //   node bench/conformance/score-results.js PRINTED.tsv TRACE...
 //
-// Exits with 1 if a call diverges, or if under 95% of the printed calls that are in the trace are predicted.
+// Exits with 1 if a call diverges, or if under 95% of the printed calls with defined behaviour are predicted.
 import { readFileSync } from 'node:fs';
 import { openTrace } from '../../dist/trace/open.js';
 import { divergences, isDefined, isPredicted, printedCalls } from './printed.js';
@@ -18,12 +18,10 @@ const diverged = divergences(trace);
 
 console.log(`${new Set(printed.map(({ test }) => test)).size} cases print ${printed.length} calls`);
 console.log(`${defined.length} have defined behaviour, and ${logged.length} of those are in the trace`);
-console.log(
-  `${predicted} predicted: ${share(predicted, defined.length)} and ${share(predicted, logged.length)} of these`,
-);
+console.log(`${predicted} are predicted (${share(predicted, defined.length)})`);
 for (const { test, text, step } of defined.filter((call) => !isPredicted(call))) {
   console.log(`  ${step ? 'no prediction' : 'not in the trace'}: ${test} ${text}`);
 }
 console.log(`${diverged.length} divergences`);
 for (const line of diverged) console.log(`  ${line}`);
-if (diverged.length > 0 || !(predicted / logged.length >= 0.95)) process.exitCode = 1;
+if (diverged.length > 0 || !(predicted / defined.length >= 0.95)) process.exitCode = 1;

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
 import { caseOf, divergences, isDefined, isPredicted, printedCalls } from '../../bench/conformance/printed.js';
+import { tallyCalls } from '../../bench/conformance/tally.js';
 import { check } from '../../dist/replay/check.js';
 import { Replay } from '../../dist/replay/replay.js';
 import { openTrace } from '../../dist/trace/open.js';
@@ -49,20 +50,31 @@ function peekingCalls(process, isTried) {
   });
 }
 
-const recordings = ['580', '595'].map((driver) => ({
-  driver,
-  trace: openTrace([pathOf(`results-${driver}.cutrace`)]),
-  output: readFileSync(pathOf(`results-${driver}.tsv`), 'utf8'),
-}));
+for (const driver of ['580', '595']) {
+  const trace = openTrace([pathOf(`results-${driver}.cutrace`)]);
 
-test('95% of the calls that the cases print are predicted', (t) => {
-  const printed = recordings.flatMap(({ output, trace }) => printedCalls(output, trace));
-  const judged = printed.filter((call) => call.step && isDefined(call));
-  t.true(judged.length > 0.85 * printed.length);
-  t.true(judged.filter(isPredicted).length >= 0.95 * judged.length);
-});
+  test(`95% of the calls that the cases print are predicted on driver ${driver}`, (t) => {
+    const printed = printedCalls(readFileSync(pathOf(`results-${driver}.tsv`), 'utf8'), trace);
+    const defined = printed.filter(isDefined);
+    t.is(new Set(printed.map((call) => call.test)).size, 70);
+    t.true(defined.length > 0.9 * printed.length);
+    t.true(defined.filter(isPredicted).length >= 0.95 * defined.length);
+  });
 
-for (const { driver, trace } of recordings) {
+  test(`random programs are predicted on driver ${driver}`, (t) => {
+    const sample = openTrace([pathOf(`random-${driver}.cutrace`)]);
+    const [{ calls, failing, predicted, right }] = tallyCalls(sample).values();
+    t.true(calls > 10_000 && failing >= calls / 5);
+    t.true(predicted >= 0.95 * calls);
+    t.true(right >= 0.999 * predicted, `${predicted - right} of ${predicted} predictions are wrong`);
+  });
+
+  test(`no prediction in a random program depends on the call's own result on driver ${driver}`, (t) => {
+    const { processes } = openTrace([pathOf(`random-${driver}.cutrace`)]);
+    const isTried = ({ index }) => index < 600 && index % 3 === 0;
+    t.deepEqual(peekingCalls(processes[0], isTried), []);
+  });
+
   test(`the cases replay with no divergence on driver ${driver}`, (t) => {
     t.deepEqual(divergences(trace), []);
   });
@@ -79,7 +91,7 @@ for (const { driver, trace } of recordings) {
 
   test(`no prediction depends on the call's own result on driver ${driver}`, (t) => {
     // Shutdown shows in no call but by this result, so the first such call cannot be predicted.
-    const isTried = ({ fn, result }) => fn.name !== 'cuDeviceGetAttribute' && result !== 4;
+    const isTried = ({ fn, result }) => !/^cu(DeviceGet|Get)/.test(fn.name) && result !== 4;
     t.deepEqual(
       trace.processes.flatMap((process) => peekingCalls(process, isTried)),
       [],

@@ -76,7 +76,7 @@ const rows = [
   ['the same where the device can reach it', setBytesAt(() => 0x5600_0000_0000), 'none', { PAGEABLE_MEMORY_ACCESS: 1 }],
   ["a memset of what may be the driver's own memory", setBytesAt((dptr) => dptr + 2 ** 30), 'none'],
   ["setting a memset node's parameters", setMemsetParams('cuGraphAddMemsetNode'), 'success'],
-  ['setting them on another type of node', setMemsetParams('cuGraphAddEmptyNode'), INVALID],
+  ['setting them on another type of node', setMemsetParams('cuGraphAddEmptyNode'), 'undefined'],
   ["recording a context's own event", recordInContext(false), 'success'],
   ["recording another context's event", recordInContext(true), 'CUDA_ERROR_INVALID_HANDLE'],
 ];

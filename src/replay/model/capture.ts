@@ -1,6 +1,7 @@
 /** Stream capture: which streams are capturing, and what that forbids. */
+import { isQuery } from '../../api/names.js';
 import type { Call } from '../../trace/call.js';
-import { CAPTURE_IMPLICIT, CAPTURE_INVALIDATED, CAPTURE_UNSUPPORTED } from './codes.js';
+import { CAPTURE_IMPLICIT, CAPTURE_INVALIDATED, CAPTURE_UNSUPPORTED, INVALID_VALUE } from './codes.js';
 import type { Context, ThreadState } from './contexts.js';
 import type { GraphNode } from './graphs.js';
 import type { Stream } from './order.js';
@@ -70,6 +71,10 @@ export class Capture {
   }
 }
 
+function isBlocking(stream: Stream): boolean {
+  return stream.kind !== 'nonBlocking';
+}
+
 export class Captures {
   readonly active = new Set<Capture>();
   latest: Capture | undefined = undefined;
@@ -120,13 +125,35 @@ export class Captures {
     }
   }
 
+  checkUncapturable(step: Step): void {
+    const capture = step.stream?.capture;
+    if (capture) this.forbid(step, capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
+  }
+
+  /** A refusal that the model did not foresee has broken a capture all the same. */
+  followRefusal(step: Step): void {
+    if (isQuery(step.call.fn.name) || step.predictedResults.includes(step.call.result)) return;
+    for (const capture of this.refusing(step)) this.invalidate(capture, step.call);
+  }
+
+  /** A launch or a wait with a bad argument breaks the capture that it was meant for. A copy does not. */
+  followBadArgument({ call, stream }: Step): void {
+    if (stream?.capture && call.result === INVALID_VALUE) this.invalidate(stream.capture, call);
+  }
+
+  private refusing({ call, stream, thread, context }: Step): Capture[] {
+    if (call.result === CAPTURE_IMPLICIT) return context ? this.within(context, isBlocking) : [];
+    if (stream?.capture) return [stream.capture];
+    return call.result === CAPTURE_UNSUPPORTED && !stream ? this.restricting(thread) : [];
+  }
+
   /** Checks a call that puts something into its stream. */
   checkSubmission(step: Step, stream: Stream): void {
     if (stream.capture?.brokenBy) {
       step.violate({ kind: 'capture-broken', capture: stream.capture, outcome: [CAPTURE_INVALIDATED] });
     }
-    if (stream.kind !== 'legacy') return;
-    for (const capture of this.within(stream.context, (member) => member.kind !== 'nonBlocking')) {
+    if (!stream.isImplicit) return;
+    for (const capture of this.within(stream.context, isBlocking)) {
       const why = 'uses the legacy default stream, which would have to wait for a stream that is being captured';
       this.forbid(step, capture, CAPTURE_IMPLICIT, why);
     }

@@ -19,6 +19,7 @@ export const PEER_ACCESS_NOT_ENABLED = 705;
 export const CONTEXT_IS_DESTROYED = 709;
 export const ALREADY_REGISTERED = 712;
 export const NOT_REGISTERED = 713;
+export const COOPERATIVE_LAUNCH_TOO_LARGE = 720;
 export const NOT_SUPPORTED = 801;
 export const CAPTURE_UNSUPPORTED = 900;
 export const CAPTURE_INVALIDATED = 901;

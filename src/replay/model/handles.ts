@@ -66,6 +66,10 @@ export function resolveStream(model: Model, step: Step, handle: number): Stream 
   const { context, thread, call } = step;
   if (!checkCurrent(model, step) || !context) return undefined;
   if (handle === LEGACY_STREAM || (handle === 0 && !call.fn.perThreadStream)) return context.legacy;
+  if (context.kind === 'green') {
+    step.refuse(INVALID_HANDLE, 'a green context has no per-thread default stream');
+    return undefined;
+  }
   let stream = thread.perThreadStreams.get(context);
   if (!stream) {
     stream = new Stream(PER_THREAD_STREAM, undefined, context, 'perThread');
@@ -77,8 +81,8 @@ export function resolveStream(model: Model, step: Step, handle: number): Stream 
 /** States that a resource must belong to the same context as the stream or event beside it. */
 export function checkSameContext(step: Step, resource: Resource, beside: Resource): void {
   const [own, other] = [resource.context, beside.context];
-  if (!own || !other || own === other || resource.ending || beside.ending) return;
+  if (!own || !other || own.root === other.root || resource.ending || beside.ending) return;
   const guessed = beside instanceof Stream && !beside.created && beside.handle > PER_THREAD_STREAM;
-  if (guessed || own.root === other.root || own.kind === 'adopted' || other.kind === 'adopted') step.open = true;
+  if (guessed || own.kind === 'adopted' || other.kind === 'adopted') step.open = true;
   else step.violate({ kind: 'wrong-context', resource, beside, outcome: [INVALID_HANDLE] });
 }

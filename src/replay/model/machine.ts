@@ -1,7 +1,7 @@
 /** Takes calls and marks through the model: the checks that all functions share, then each function's own semantics. */
 import { arg, type Call, type FunctionInfo, IN_CALLBACK, type Mark } from '../../trace/call.js';
 import { semanticsOf } from './calls/index.js';
-import { DEINITIALIZED, isStickyFault, NOT_INITIALIZED } from './codes.js';
+import { DEINITIALIZED, isCaptureError, isStickyFault, NOT_INITIALIZED } from './codes.js';
 import type { ThreadState } from './contexts.js';
 import { checkCurrent, checkHandle, followOutput, type HandleParam, handleParams, resolveStream } from './handles.js';
 import { Allocation } from './memory.js';
@@ -44,7 +44,11 @@ export class Machine {
     if (call.flags & IN_CALLBACK) step.violate({ kind: 'in-callback', outcome: 'undefined' });
     this.checkShared(step, bound);
     bound.enter?.(step);
-    if (model.fault && !bound.survivesFault && (bound.needs !== 'driver' || step.subject?.context)) {
+    if (
+      model.fault &&
+      !bound.survivesFault &&
+      (bound.needs !== 'driver' || (bound.mindsCurrent && step.context) || step.subject?.context)
+    ) {
       model.checkFault(step, (step.subject?.context ?? step.home)?.device);
     }
     if (bound.destroyed.length > 0 && step.succeeded) this.releaseInputs(step, bound);
@@ -88,6 +92,8 @@ export class Machine {
       needs: semantics?.needs ?? 'driver',
       submits: semantics?.submits ?? false,
       unsafe: semantics?.unsafe ?? false,
+      uncapturable: semantics?.uncapturable ?? false,
+      mindsCurrent: semantics?.mindsCurrent ?? false,
       survivesFault: semantics ? (semantics.survivesFault ?? false) : true,
       open: semantics ? (semantics.open ?? false) : true,
       enter: handlers?.enter,
@@ -120,7 +126,9 @@ export class Machine {
     }
     if (bound.needs === 'context') checkCurrent(model, step);
     else if (bound.needs === 'stream') step.stream = resolveStream(model, step, arg(step.call, bound.streamSlot));
+    if (bound.mindsCurrent && step.context?.ending && step.violations.length === 0) checkCurrent(model, step);
     if (model.captures.active.size === 0) return;
+    if (bound.uncapturable) model.captures.checkUncapturable(step);
     if (bound.submits && step.stream) model.captures.checkSubmission(step, step.stream);
     if (bound.unsafe && !step.stream?.capture) model.captures.checkUnsafe(step);
   }
@@ -155,7 +163,8 @@ export class Machine {
       const device = (step.subject?.context ?? step.home)?.device;
       if (device) device.fault ??= call;
       model.fault ??= call;
-    } else if (call.result === DEINITIALIZED && model.phase !== 'shut-down') {
+    } else if (isCaptureError(call.result)) model.captures.followRefusal(step);
+    else if (call.result === DEINITIALIZED && model.phase !== 'shut-down') {
       // The driver shuts down in an exit handler, which no trace shows: this result is the first sign.
       model.phase = 'shut-down';
       step.contended = true;

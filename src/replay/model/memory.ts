@@ -1,6 +1,7 @@
 import type { Call } from '../../trace/call.js';
 import { CACHE_SIZE, lineOf } from './cache.js';
 import type { Context } from './contexts.js';
+import type { Point } from './order.js';
 import type { Lane } from './races.js';
 import { RangeMap, type Span } from './range-map.js';
 import { Graveyard, Resource } from './resource.js';
@@ -34,6 +35,8 @@ export class Allocation extends Resource implements Span {
   displaced: Allocation[] | undefined = undefined;
   /** The model cannot tell whether it is alive or how far it reaches, so predicts nothing from it. */
   uncertain = false;
+  /** Plain memory that is freed in a stream stays with the driver until the host has seen that work complete. */
+  deferredFree: Point | undefined = undefined;
   /** False for a mapping until cuMemSetAccess. */
   accessible = true;
   /** Its accesses by the stream that used it last, and by others on which some may not have finished, oldest first. */
@@ -57,6 +60,10 @@ export class Allocation extends Resource implements Span {
 
   get end(): number {
     return this.handle + this.size;
+  }
+
+  get lingers(): boolean {
+    return this.deferredFree !== undefined && this.deferredFree.sequence > this.deferredFree.stream.completed;
   }
 
   get onHost(): boolean {

@@ -92,7 +92,7 @@ export class Model {
   }
 
   allocate(step: Step, kind: MemoryKind, base: number, size: number, owner?: Resource): Allocation {
-    const context = step.home?.root;
+    const context = (owner?.context ?? step.home)?.root;
     const allocation = new Allocation(kind, base, size, step.call, context);
     this.memory.add(allocation);
     if (context && kind !== 'global') context.used = true;
@@ -178,7 +178,7 @@ export class Model {
     else (this.handles[resource.type as TrackedType] as HandleTable).bury(resource);
     if (resource instanceof Stream) this.retire(resource, ending.call);
     this.onEnded(resource);
-    for (const owned of resource.owned ?? []) this.finish(owned, ending, changes);
+    for (const owned of resource.owned ?? []) if (!owned.ending) this.finish(owned, ending, changes);
     resource.owned = undefined;
   }
 

@@ -60,6 +60,11 @@ export class Stream extends Resource {
     super('stream', handle, created, context);
   }
 
+  /** It is the legacy default stream proper. That of a green context can be captured like any other stream. */
+  get isImplicit(): boolean {
+    return this.kind === 'legacy' && this.context.kind !== 'green';
+  }
+
   get busy(): boolean {
     return this.submitted > this.completed;
   }

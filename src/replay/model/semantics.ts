@@ -26,6 +26,10 @@ export interface Semantics {
   readonly submits?: boolean;
   /** A graph capture forbids it, unless the modes are relaxed. */
   readonly unsafe?: boolean;
+  /** It cannot go into a stream that is being captured. */
+  readonly uncapturable?: boolean;
+  /** It needs no current context, but fails if the current one is dead or has faulted. */
+  readonly mindsCurrent?: boolean;
   /** It still works after a sticky fault. */
   readonly survivesFault?: boolean;
   /** It can fail for reasons that the model does not know, so success is never predicted. */

@@ -82,6 +82,12 @@ export class Step {
     this.violations = [...this.violations, violation];
   }
 
+  /** States that the driver does not, or may not, refuse the violations from this position on. */
+  excuse(from: number, outcome: 'accepts' | 'open'): void {
+    if (from === this.violations.length) return;
+    this.violations = this.violations.map((violation, at) => (at < from ? violation : { ...violation, outcome }));
+  }
+
   /** States a plain reason for which the driver refuses the call. */
   refuse(result: number, why: string, resource?: Resource): void {
     this.violate({ kind: 'invalid', why, resource, outcome: [result] });

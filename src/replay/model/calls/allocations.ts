@@ -97,8 +97,12 @@ function variable(model: Model, fn: FunctionInfo): Handlers {
       const known = model.memory.liveAt(base);
       if (base === 0 || (known?.handle === base && (bytes === 0 || !known.uncertain))) return;
       // A library has one copy of a device variable in each context, and one of a managed variable in all.
-      const owner = fn.name === 'cuLibraryGetGlobal' ? undefined : step.subject;
-      model.allocate(step, 'global', base, bytes, owner).uncertain = bytes === 0;
+      const library = fn.name === 'cuLibraryGetGlobal' ? step.subject : undefined;
+      const owner = library ? undefined : step.subject;
+      const allocation = model.allocate(step, 'global', base, bytes, owner);
+      allocation.uncertain = bytes === 0;
+      // Such a copy goes with its context or with its library, whichever ends first.
+      if (library) library.owned = (library.owned ?? new Set()).add(allocation);
     },
   };
 }
@@ -161,11 +165,13 @@ export const allocationCalls: readonly Semantics[] = [
   { functions: /^cuExternalMemoryGetMappedBuffer$/, needs: 'driver', open: true, bind: externalBuffer },
   { functions: /^cu(ModuleGetGlobal|LibraryGet(Global|Managed))$/, needs: 'driver', open: true, bind: variable },
   { functions: /^cu(IpcOpenMemHandle|MemPoolImportPointer)$/, needs: 'context', open: true, bind: openShared },
-  { functions: /^cu(IpcGetMemHandle|MemPoolExportPointer)$/, needs: 'driver', bind: exportShared },
+  { functions: /^cuIpcGetMemHandle$/, needs: 'context', bind: exportShared },
+  { functions: /^cuMemPoolExportPointer$/, needs: 'driver', bind: exportShared },
   { functions: /^cuMemRetainAllocationHandle$/, needs: 'driver', open: true, bind: retainPhysical },
-  { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver' },
-  { functions: /^cuMemPoolDestroy$/, needs: 'driver', bind: destroyPool },
-  { functions: /^cuMemPool(SetAttribute|SetAccess)$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
+  { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver', unsafe: true },
+  { functions: /^cuMemPoolDestroy$/, needs: 'driver', unsafe: true, bind: destroyPool },
+  { functions: /^cuMemPoolSetAccess$/, needs: 'driver', unsafe: true, open: true },
+  { functions: /^cuMemPoolSetAttribute$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
 ];
 
 function externalBuffer(model: Model, fn: FunctionInfo): Handlers {

@@ -23,8 +23,7 @@ function begin(model: Model, fn: FunctionInfo): Handlers {
       const mode = captureModes[arg(call, slot)];
       if (!stream) return;
       if (!mode) step.refuse(INVALID_VALUE, 'its mode is not a capture mode');
-      else if (stream.kind === 'legacy')
-        step.refuse(CAPTURE_UNSUPPORTED, 'the legacy default stream cannot be captured');
+      else if (stream.isImplicit) step.refuse(CAPTURE_UNSUPPORTED, 'the legacy default stream cannot be captured');
       else if (stream.capture) step.refuse(ILLEGAL_STATE, 'the stream is already being captured', stream);
       if (!mode || !step.succeeded || stream.capture) return;
       const capture = new Capture(stream, mode, thread, call);

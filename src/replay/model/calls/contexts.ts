@@ -9,6 +9,7 @@ import {
   NOT_INITIALIZED,
   PEER_ACCESS_ALREADY_ENABLED,
   PEER_ACCESS_NOT_ENABLED,
+  PEER_ACCESS_UNSUPPORTED,
 } from '../codes.js';
 import type { Context, Device } from '../contexts.js';
 import { checkCurrent } from '../handles.js';
@@ -283,6 +284,8 @@ function peerAccess(model: Model, fn: FunctionInfo): Handlers {
       if (enables && enabled) step.refuse(PEER_ACCESS_ALREADY_ENABLED, 'access to that context is already enabled');
       else if (!enables && peer && !enabled)
         step.refuse(PEER_ACCESS_NOT_ENABLED, 'access to that context is not enabled');
+      else if (enables && peer?.device && peer.device === step.context?.device)
+        step.refuse(PEER_ACCESS_UNSUPPORTED, 'the two contexts are on the same device');
       // Whether two devices can reach each other is a matter of hardware.
       else if (enables) step.open = true;
     },
@@ -308,9 +311,10 @@ export const contextCalls: readonly Semantics[] = [
   { functions: /^cuGreenCtxCreate$/, needs: 'driver', open: true, bind: createGreen },
   { functions: /^cuCtxFromGreenCtx$/, needs: 'driver', bind: fromGreen },
   { functions: /^cuCtxSynchronize$/, needs: 'driver', survivesFault: true, bind: synchronise },
-  { functions: /^cuCtx(Enable|Disable)PeerAccess$/, needs: 'context', bind: peerAccess },
+  { functions: /^cuCtx(Enable|Disable)PeerAccess$/, needs: 'context', unsafe: true, bind: peerAccess },
+  { functions: /^cuCtxSet(Limit|CacheConfig)$/, needs: 'context', unsafe: true, open: true },
   {
-    functions: /^cuCtx(Set(Limit|CacheConfig|SharedMemConfig|Flags)|ResetPersistingL2Cache)$/,
+    functions: /^cuCtx(Set(SharedMemConfig|Flags)|ResetPersistingL2Cache)$/,
     needs: 'context',
     open: true,
   },

@@ -88,7 +88,7 @@ function waitInCapture(model: Model, step: Step, stream: Stream, event: Event): 
   } else if (own && own !== captured.capture) {
     for (const capture of [own, captured.capture])
       captures.forbid(step, capture, CAPTURE_MERGE, 'would merge two captures');
-  } else if (stream.kind === 'legacy') {
+  } else if (stream.isImplicit) {
     captures.forbid(step, captured.capture, CAPTURE_IMPLICIT, 'would bring the legacy default stream into the capture');
   } else if (captured.capture.brokenBy) step.open = true;
   if (captured && step.succeeded && !captured.capture.ended) captured.capture.join(stream, captured.reach, step.call);
@@ -102,8 +102,14 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
       const event = eventAt(model, step, slot);
       if (!event || !stream || stream.ending) return;
       checkExternal(step, stream, arg(step.call, flags));
-      if (stream.capture && arg(step.call, flags) & EXTERNAL) model.submit(step, 'other', []);
-      else if (stream.capture || event.captured) waitInCapture(model, step, stream, event);
+      model.captures.followBadArgument(step);
+      // Whether a graph's event record node has run is not followed.
+      if (event.recordedUnseen && !event.point && event.record?.fn.name === 'cuEventRecordWithFlags') step.open = true;
+      if (stream.capture && arg(step.call, flags) & EXTERNAL) {
+        if (event.captured)
+          step.refuse(INVALID_VALUE, 'an event that was recorded in a capture is not external', event);
+        model.submit(step, 'other', []);
+      } else if (stream.capture || event.captured) waitInCapture(model, step, stream, event);
       else if (!step.failed) {
         if (event.recordedUnseen) stream.orderedUnseen = true;
         if (event.point) model.order.wait(stream, event.point);
@@ -144,7 +150,10 @@ function elapsed(model: Model, fn: FunctionInfo): Handlers {
       }
       const [start, end] = events;
       if (start && end) checkSameContext(step, start, end);
-      step.awaited = events.flatMap((event) => checkObserved(model, step, event));
+      // Unlike a wait or a query, this leaves the capture intact.
+      const captured = events.find((event) => event.captured?.capture.ended === false);
+      if (captured) step.refuse(CAPTURED_EVENT, 'an event belongs to a capture', captured);
+      else step.awaited = events.flatMap((event) => checkObserved(model, step, event));
     },
   };
 }

@@ -33,7 +33,7 @@ function checkFreed(model: Model, step: Step, address: number): Allocation | und
       allocation,
       address,
       use: 'free',
-      outcome: found?.ending ? outcome : [INVALID_VALUE],
+      outcome: allocation.lingers ? 'open' : found?.ending ? outcome : [INVALID_VALUE],
     });
   } else if (allocation.handle !== address) {
     step.violate({ kind: 'interior-free', allocation, address, outcome: [INVALID_VALUE] });
@@ -52,7 +52,7 @@ function checkKind(model: Model, step: Step, allocation: Allocation): boolean {
     const known = result !== undefined && (!allocation.uncertain || kind === 'global');
     step.violate({ kind: 'mismatched-free', allocation, outcome: known ? [result] : 'open' });
   }
-  // A driver that accepts these has been seen to accept a plain free of them afterwards as well.
+  // A driver that accepts these frees them at some later synchronisation, and until then accepts a plain free as well.
   if (byVersion && step.succeeded) allocation.uncertain = true;
   return !byVersion;
 }
@@ -101,12 +101,19 @@ function free(model: Model, fn: FunctionInfo): Handlers {
       if (!ends || step.failed) return;
       if (ordered) model.submit(step, 'free', [useOf('free', allocation, allocation.from, allocation.to)]);
       else waitOrRace(model, step, allocation);
+      if (allocation.kind === 'device' && step.succeeded) allocation.deferredFree = step.work;
       if (step.succeeded) model.release(step, allocation);
     },
   };
 }
 
 export const freeCalls: readonly Semantics[] = [
-  { functions: /^cu(MemFree(Host)?|MemHostUnregister|IpcCloseMemHandle)$/, needs: 'driver', unsafe: true, bind: free },
+  {
+    functions: /^cu(MemFree(Host)?|MemHostUnregister|IpcCloseMemHandle)$/,
+    needs: 'driver',
+    unsafe: true,
+    mindsCurrent: true,
+    bind: free,
+  },
   { functions: /^cuMemFreeAsync$/, needs: 'stream', submits: true, unsafe: true, bind: free },
 ];

@@ -1,6 +1,6 @@
 /** Building, updating, instantiating and launching graphs. */
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
-import { CAPTURE_UNSUPPORTED, INVALID_VALUE } from '../codes.js';
+import { INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { Graph, type GraphNode, NodeHandle } from '../graphs.js';
 import type { Model } from '../model.js';
 import type { Use } from '../races.js';
@@ -43,6 +43,7 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     slotOf(fn, 'nodeParams.type'),
     fn.params.flatMap((p, slot) => (p.type === 'event' ? [slot] : [])),
   ];
+  const func = fieldOf(fn, 'func');
   const child = Math.max(slotOf(fn, 'childGraph'), fieldOf(fn, 'graph.graph'));
   const [checkGeometry, checkCopy, checkMemset] = [geometryCheck(model, fn), boxCopy(model, fn), memset(model, fn)];
   return (step) => {
@@ -51,6 +52,9 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     const uses: Use[] = [];
     if (type === 'Kernel') {
       checkGeometry(step);
+      if (model.handles.function.get(arg(call, func))?.created?.fn.name === 'cuLibraryGetKernel') {
+        step.refuse(INVALID_HANDLE, "a library's kernel goes in the node's `kern`, not in its `func`");
+      }
       checkArguments(model, step, uses);
       return { kind: 'kernel', call, uses };
     }
@@ -130,8 +134,9 @@ const setParams = onNode((model, fn) => {
   const read = nodeReader(model, fn);
   return (step, old) => {
     const node = read(step);
-    if (old && old.kind !== node.kind) step.refuse(INVALID_VALUE, 'the node is of another type');
-    else if (node.kind === 'graph' || node.kind === 'other') step.open = true;
+    if (old && old.kind !== node.kind)
+      step.violate({ kind: 'invalid', why: 'the node is of another type', outcome: 'undefined' });
+    else if (node.kind === 'graph' || node.kind === 'other' || !step.context) step.open = true;
     return (graph, position) => graph.set(position, node);
   };
 });
@@ -142,7 +147,7 @@ const setEnabled = onNode((_, fn) => {
 });
 
 const destroyNode = onNode(() => (step, _, owner) => {
-  if (owner?.managesMemory) step.open = true;
+  if (owner?.managesMemory) step.refuse(NOT_SUPPORTED, 'a graph that allocates or frees memory cannot lose nodes');
   return (graph, position) => graph.set(position, undefined);
 });
 
@@ -160,6 +165,11 @@ function listNodes(model: Model): Handlers {
   };
 }
 
+/** Memory nodes restrict what can be made of a graph, and a captured memset's range is checked only now. */
+function isDoubtful(graph: Graph): boolean {
+  return graph.managesMemory || graph.running.some(({ kind, uses }) => kind === 'memset' && uses.length === 0);
+}
+
 /** Binds a function that makes a graph or an executable, as a copy of the graph that it is given, if any. */
 function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) => Handlers {
   return (model, fn) => {
@@ -169,7 +179,7 @@ function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) =
         if (source >= 0 && arg(step.call, source) === 0) step.refuse(INVALID_VALUE, 'the graph is null');
         else if (source < 0 && arg(step.call, inputOf(fn, 'flags')) !== 0)
           step.refuse(INVALID_VALUE, 'its flags must be 0');
-        else if (step.subject instanceof Graph && step.subject.managesMemory) step.open = true;
+        else if (step.subject instanceof Graph && isDoubtful(step.subject)) step.open = true;
       },
       leave(step) {
         const graph = new Graph(type, arg(step.call, handle), step.call, undefined);
@@ -222,7 +232,6 @@ function launch(model: Model): Handlers {
       const { stream, call } = step;
       const graph = liveGraph(model, 'graphExec', arg(call, 0));
       if (arg(call, 0) === 0) step.refuse(INVALID_VALUE, 'the executable graph is null');
-      if (stream?.capture) model.captures.forbid(step, stream.capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
       if (graph && !graph.uncertain) checkMemory(model, step, graph);
       const { uses, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
       if (allocates) step.open = true;
@@ -238,13 +247,15 @@ function launch(model: Model): Handlers {
 
 export const graphCalls: readonly Semantics[] = [
   { functions: /^cuGraph(Create|Clone)$/, needs: 'driver', bind: create('graph') },
-  { functions: /^cuGraphInstantiate/, needs: 'context', bind: create('graphExec') },
-  { functions: /^cuGraph(Exec)?Destroy$/, needs: 'driver' },
+  { functions: /^cuGraphInstantiate/, needs: 'context', unsafe: true, bind: create('graphExec') },
+  { functions: /^cuGraphDestroy$/, needs: 'driver' },
+  { functions: /^cuGraphExecDestroy$/, needs: 'driver', unsafe: true },
   { functions: /^cuGraphAdd\w*Node$/, needs: 'driver', bind: addNode },
-  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', bind: setParams },
+  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', mindsCurrent: true, bind: setParams },
   { functions: /^cuGraphNodeSetEnabled$/, needs: 'driver', bind: setEnabled },
   { functions: /^cuGraphDestroyNode$/, needs: 'driver', bind: destroyNode },
   { functions: /^cuGraphGetNodes$/, needs: 'driver', bind: listNodes },
   { functions: /^cuGraphExecUpdate$/, needs: 'driver', open: true, bind: update },
-  { functions: /^cuGraphLaunch$/, needs: 'stream', submits: true, bind: launch },
+  { functions: /^cuGraphLaunch$/, needs: 'stream', submits: true, uncapturable: true, bind: launch },
+  { functions: /^cuGraphUpload$/, needs: 'stream', submits: true, uncapturable: true },
 ];

@@ -1,6 +1,6 @@
 /** Modules, libraries, kernels and their launches. */
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
-import { INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
+import { COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
 import type { Context } from '../contexts.js';
 import { checkSameContext } from '../handles.js';
 import type { Model } from '../model.js';
@@ -31,9 +31,10 @@ function checkSharedMemory(model: Model, step: Step, handle: number, bytes: numb
   const exact = optIn !== undefined && (!optIn.ofLibrary || optIn.bytes === undefined);
   if (bytes <= (optIn?.bytes ?? DEFAULT_SHARED_BYTES) && (exact || model.process.devices.length === 1)) return;
   if (!exact && bytes <= DEFAULT_SHARED_BYTES) return;
+  const result = step.call.fn.name.includes('Cooperative') ? COOPERATIVE_LAUNCH_TOO_LARGE : INVALID_VALUE;
   const limit = optIn?.bytes === undefined ? '48 KiB' : `${optIn.bytes} bytes`;
   const why = `it asks for more than ${limit} of shared memory, which a kernel must opt in to and its device must have`;
-  step.violate({ kind: 'invalid', why, outcome: exact ? [INVALID_VALUE] : 'open' });
+  step.violate({ kind: 'invalid', why, outcome: exact ? [result] : 'open' });
 }
 
 /** For any function that takes a launch's geometry, directly or in a structure. */
@@ -77,7 +78,7 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       const uses: Use[] = [];
       model.submit(step, 'kernel', uses);
       checkArguments(model, step, uses);
-      if (!step.work) return;
+      if (!step.work) return model.captures.followBadArgument(step);
       const { context } = step.work.stream;
       if (step.subject && step.subject.launchedIn?.[0] !== context) noteLaunch(step, step.subject, context);
       if (blocks) step.awaited = [step.work];
@@ -143,8 +144,9 @@ function unload(model: Model): Handlers {
 export const kernelCalls: readonly Semantics[] = [
   { functions: /^cuLaunch(Kernel(Ex)?|CooperativeKernel)$/, needs: 'stream', submits: true, bind: launch },
   { functions: /^cuModuleLoad/, needs: 'context' },
-  { functions: /^cuModuleUnload$/, needs: 'driver', bind: unload },
-  { functions: /^cuLibrary(Load(Data|FromFile)|Unload)$/, needs: 'driver' },
+  { functions: /^cuModuleUnload$/, needs: 'driver', unsafe: true, bind: unload },
+  { functions: /^cuLibraryLoad(Data|FromFile)$/, needs: 'driver' },
+  { functions: /^cuLibraryUnload$/, needs: 'driver', unsafe: true },
   {
     functions: /^cu(ModuleGetFunction|LibraryGetKernel)$/,
     needs: 'driver',

@@ -75,12 +75,14 @@ export const queryCalls: readonly Semantics[] = [
   { functions: /^cuCtxGetDevice$/, needs: 'driver', survivesFault: true, bind: aboutCurrent },
   { functions: /^cu(MemGetInfo|CtxGet(Flags|CacheConfig|StreamPriorityRange))$/, needs: 'context' },
   { functions: /^cuCtxGetLimit$/, needs: 'context', open: true },
+  { functions: /^cuMem(GetAddressRange|HostGetDevicePointer)$/, needs: 'context', bind: aboutPointer },
   {
-    functions: /^cu(PointerGetAttribute|MemGetAddressRange|MemHostGet(Flags|DevicePointer))$/,
+    functions: /^cu(PointerGetAttribute|MemHostGetFlags)$/,
     needs: 'driver',
     bind: aboutPointer,
   },
-  { functions: /^cuStreamGet(Ctx|Flags|Priority|Id|Device)$/, needs: 'stream' },
+  { functions: /^cuStreamGetFlags$/, needs: 'stream', uncapturable: true },
+  { functions: /^cuStreamGet(Ctx|Priority|Id|Device)$/, needs: 'stream' },
   { functions: /^cu(Func|Kernel)GetName$/, needs: 'driver' },
   { functions: /^cu(Func|Kernel)GetParamInfo$/, needs: 'driver', bind: aboutParameter },
 ];

@@ -74,8 +74,15 @@ function checkDead(model: Model, step: Step, region: Region, allocation: Allocat
     return checkUnknown(model, step, region);
   }
   model.isDead(step, allocation);
-  const certain = space === 'device' && !allocation.onHost && !allocation.lostWithContext;
-  step.violate({ kind: 'dead-memory', allocation, address, use, outcome: certain ? [INVALID_VALUE] : 'undefined' });
+  const gone = !allocation.lostWithContext && !allocation.lingers && allocation.kind !== 'global';
+  const certain = space === 'device' && !allocation.onHost && gone;
+  step.violate({
+    kind: 'dead-memory',
+    allocation,
+    address,
+    use,
+    outcome: certain ? [INVALID_VALUE] : 'undefined',
+  });
   return 'unknown';
 }
 

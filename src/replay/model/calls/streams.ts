@@ -64,7 +64,8 @@ function hostFunction(model: Model, fn: FunctionInfo): Handlers {
       if (address === 0) step.refuse(INVALID_VALUE, 'the function is null');
       else if (arg(step.call, flags) !== 0) step.refuse(INVALID_VALUE, 'its flags must be 0');
       if (capture && fn.name === 'cuStreamAddCallback') {
-        model.captures.forbid(step, capture, CAPTURE_UNSUPPORTED, 'cannot be captured');
+        if (model.traits.captureSurvivesCallback) step.refuse(CAPTURE_UNSUPPORTED, 'a callback cannot be captured');
+        else model.captures.checkUncapturable(step);
       }
       model.submit(step, 'host', []);
       if (!step.work) return;
@@ -92,8 +93,7 @@ export const streamCalls: readonly Semantics[] = [
   { functions: /^cuStream(Synchronize|Query)$/, needs: 'stream', submits: true, unsafe: true, bind: synchronise },
   { functions: /^cu(LaunchHostFunc|StreamAddCallback)$/, needs: 'stream', submits: true, bind: hostFunction },
   {
-    functions:
-      /^cuStream((Wait|Write)Value\d+|BatchMemOp)$|ExternalSemaphoresAsync$|^cu(GraphUpload|MemBatchDecompressAsync)$/,
+    functions: /^cuStream((Wait|Write)Value\d+|BatchMemOp)$|ExternalSemaphoresAsync$|^cuMemBatchDecompressAsync$/,
     needs: 'stream',
     submits: true,
     open: true,

@@ -1,6 +1,7 @@
 /** Copies and memsets in all their forms, as calls and as graph nodes. */
 import { arg, type Call, type FunctionInfo, slotOf } from '../../../trace/call.js';
-import { INVALID_VALUE } from '../codes.js';
+import { CAPTURE_UNSUPPORTED, INVALID_VALUE } from '../codes.js';
+import type { Allocation } from '../memory.js';
 import type { Model } from '../model.js';
 import type { Use } from '../races.js';
 import { fieldOf, type Handlers, inputOf, roleOf, type Semantics } from '../semantics.js';
@@ -81,16 +82,20 @@ function boxSide(model: Model, fn: FunctionInfo, side: 'src' | 'dst'): (step: St
       };
       return checkArray(model, step, arg(call, array), end);
     }
-    const [stride, rows] = [arg(call, pitch), arg(call, height)];
+    const [stride, rows] = [arg(call, pitch), arg(call, height) || arg(call, y) + box.height];
     if (!space) step.refuse(INVALID_VALUE, `the ${word}'s memory type is not a CUmemorytype`);
-    else if (box.height * box.depth > 1 && stride < arg(call, x) + box.width) {
+    else if (box.height * box.depth > 1 ? stride < arg(call, x) + box.width : stride > 0 && stride < box.width) {
       step.refuse(INVALID_VALUE, `the ${word}'s pitch (${stride}) is less than the width of a row (${box.width})`);
-    } else if (box.depth > 1 && rows < arg(call, y) + box.height) {
+    } else if (rows < arg(call, y) + box.height) {
       step.refuse(INVALID_VALUE, `the ${word}'s height (${rows}) is less than that of the copy (${box.height})`);
     } else {
       const from =
         arg(call, space === 'host' ? host : device) + (arg(call, z) * rows + arg(call, y)) * stride + arg(call, x);
-      return checkRegion(model, step, pitchedRegion(kind, space, from, box, stride, rows), uses);
+      const before = step.violations.length;
+      const place = checkRegion(model, step, pitchedRegion(kind, space, from, box, stride, rows), uses);
+      // These copies may run over the end of a pool's allocation into the rest of the pool.
+      if (place === 'pool') step.excuse(before, 'open');
+      return place;
     }
     return 'unknown';
   };
@@ -112,6 +117,7 @@ export function boxCopy(model: Model, fn: FunctionInfo): TransferCheck {
 function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
   const column = (name: string): number => fn.items.findIndex((item) => item.name === name);
   const size = column('size');
+  const { batchWithoutContext } = model.traits;
   const side = (name: 'src' | 'dst', kind: Region['kind']) => {
     const [address, span, handle] = [column(name), column(`${name}Span`), column(`${name}Array`)];
     return (step: Step, row: readonly number[], uses: Use[]): Place => {
@@ -130,9 +136,14 @@ function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
   return (step, uses) => {
     const { items } = step.call;
     if (step.stream?.kind === 'legacy') step.refuse(INVALID_VALUE, 'a batch cannot go into the legacy default stream');
+    else if (step.stream?.capture) step.refuse(CAPTURE_UNSUPPORTED, 'a batch cannot be captured');
+    else if (!step.context && batchWithoutContext !== 0) {
+      step.violate({ kind: 'no-context', outcome: batchWithoutContext ? [batchWithoutContext] : 'open' });
+    }
     let transfer: Transfer | undefined;
     for (let start = 0; start < items.length && fn.items.length > 0; start += fn.items.length) {
       const row = items.slice(start, start + fn.items.length);
+      if (row[size] === 0) step.refuse(INVALID_VALUE, 'a copy in the batch is empty');
       const [to, from] = [destination(step, row, uses), source(step, row, uses)];
       const bytes = (transfer?.bytes ?? 0) + (row[size] ?? 0);
       // One pageable side makes the whole batch behave as pageable.
@@ -141,6 +152,18 @@ function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
     }
     return transfer;
   };
+}
+
+/** Unlike a copy, a memset cannot reach the variables of another context. */
+function checkVariable(step: Step, variable: Allocation | undefined): void {
+  const { stream } = step;
+  if (!stream || !variable?.context || variable.context === stream.context.root) return;
+  step.violate({
+    kind: 'invalid',
+    why: 'the variable belongs to another context',
+    resource: variable,
+    outcome: variable.uncertain ? 'open' : [INVALID_VALUE],
+  });
 }
 
 /** For the memset functions, and for any function that takes a memset node's structure. */
@@ -164,7 +187,11 @@ export function memset(model: Model, fn: FunctionInfo): TransferCheck {
     } else if (box.height > 1 && stride < box.width) {
       step.refuse(INVALID_VALUE, `the pitch (${stride}) is less than the width of a row (${box.width})`);
     }
+    const before = step.violations.length;
     const to = checkRegion(model, step, pitchedRegion('write', 'device', from, box, stride, 0), uses);
+    if (to === 'global') checkVariable(step, model.memory.at(from));
+    // A memset that is captured is checked only when its graph is instantiated.
+    if (step.stream?.capture) step.excuse(before, 'accepts');
     return { from: undefined, to, bytes, async };
   };
 }
@@ -225,11 +252,20 @@ function hint(model: Model, fn: FunctionInfo): Handlers {
 
 const streamed = { needs: 'stream', submits: true } as const;
 
+const copying = { ...streamed, mindsCurrent: true } as const;
+const [linearly, inBoxes] = [submitting('copy', linearCopy), submitting('copy', boxCopy)];
+const setting = submitting('memset', memset);
+
+/** The forms without a stream can meet a capture on the per-thread stream, or on a green context's default one. */
 export const transferCalls: readonly Semantics[] = [
-  { functions: /^cuMemcpy([HDA]to[HDA]|Peer)?(Async)?$/, ...streamed, bind: submitting('copy', linearCopy) },
-  { functions: /^cuMemcpy(2D(Unaligned)?|3D(Peer)?)(Async)?$/, ...streamed, bind: submitting('copy', boxCopy) },
-  { functions: /^cuMemcpy(3D)?BatchAsync$/, ...streamed, bind: submitting('copy', batchCopy) },
-  { functions: /^cuMemset/, ...streamed, bind: submitting('memset', memset) },
-  { functions: /^cu(Mem(Prefetch|Discard)\w*|StreamAttachMem)Async$/, ...streamed, bind: hint },
-  { functions: /^cuMemAdvise$/, needs: 'driver', bind: hint },
+  { functions: /^cuMemcpy([HDA]to[HDA])?Async$/, ...copying, bind: linearly },
+  { functions: /^cuMemcpy([HDA]to[HDA]|Peer(Async)?)?$/, ...copying, uncapturable: true, bind: linearly },
+  { functions: /^cuMemcpy[23]DAsync$/, ...copying, bind: inBoxes },
+  { functions: /^cuMemcpy(2D(Unaligned)?|3D(Peer(Async)?)?)$/, ...copying, uncapturable: true, bind: inBoxes },
+  { functions: /^cuMemcpy(3D)?BatchAsync$/, ...copying, bind: submitting('copy', batchCopy) },
+  { functions: /^cuMemset\w+Async$/, ...streamed, bind: setting },
+  { functions: /^cuMemset/, ...streamed, uncapturable: true, bind: setting },
+  { functions: /^cuMem(Prefetch|Discard)\w*Async$/, ...streamed, uncapturable: true, bind: hint },
+  { functions: /^cuStreamAttachMemAsync$/, ...streamed, uncapturable: true, unsafe: true, bind: hint },
+  { functions: /^cuMemAdvise$/, needs: 'context', unsafe: true, bind: hint },
 ];

@@ -1,6 +1,6 @@
 /** Address reservations, and the physical memory mapped into them. */
 import { arg, type FunctionInfo } from '../../../trace/call.js';
-import { INVALID_VALUE } from '../codes.js';
+import { INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { Reservation } from '../memory.js';
 import type { Model } from '../model.js';
 import { fieldOf, type Handlers, inputOf, outputOf, type Semantics } from '../semantics.js';
@@ -78,8 +78,13 @@ function unreserve(model: Model, step: Step, from: number, to: number): void {
 function checkMappable(model: Model, step: Step, from: number, to: number): void {
   const { reservations } = model.memory;
   const [mapping] = model.memory.liveIn(from, to);
-  if (!checkGranular(model, step, to - from)) return;
-  if (!reservations.at(from) || !reservations.at(to - 1)) step.refuse(INVALID_VALUE, 'the range is not reserved');
+  const created = step.subject?.created;
+  const whole = created?.fn.name === 'cuMemCreate' ? arg(created, inputOf(created.fn, 'size')) : undefined;
+  if (whole === undefined || !reservations.at(to - 1)) step.open = true;
+  if (to === from) step.refuse(INVALID_VALUE, 'the size is 0');
+  else if (whole !== undefined && whole !== to - from)
+    step.refuse(NOT_SUPPORTED, 'the size is not that of the physical allocation');
+  else if (!reservations.at(from)) step.refuse(INVALID_VALUE, 'the range is not reserved');
   else if (mapping) step.refuse(INVALID_VALUE, 'part of the range is already mapped', mapping);
 }
 
@@ -95,7 +100,7 @@ function unmap(model: Model, step: Step, from: number, to: number): void {
   if (other) step.violate({ kind: 'mismatched-free', allocation: other, outcome: [INVALID_VALUE] });
   else if (cut) step.refuse(INVALID_VALUE, 'the range covers only part of a mapping', cut);
   else if (!model.memory.reservations.at(from)) step.refuse(INVALID_VALUE, 'the range is not reserved');
-  else checkGranular(model, step, to - from);
+  else if (to === from) step.refuse(INVALID_VALUE, 'the size is 0');
   if (step.succeeded) for (const mapping of found) model.release(step, mapping);
 }
 
@@ -104,7 +109,7 @@ function checkMapped(model: Model, step: Step, from: number, to: number): void {
   const bytes = mappings.reduce((sum, mapping) => sum + mapping.size, 0);
   if (!checkGranular(model, step, to - from)) return;
   if (bytes < to - from) step.refuse(INVALID_VALUE, 'part of the range is not mapped');
-  else if (bytes > to - from) step.open = true;
+  else if (bytes > to - from) step.refuse(INVALID_VALUE, 'the range covers only part of a mapping');
 }
 
 function setAccess(model: Model, step: Step, from: number, to: number): void {
