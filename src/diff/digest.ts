@@ -70,7 +70,8 @@ export class Digest {
     if (!source || !treatment || call.result === NOT_READY) return;
     const { place, slack, strand } = treatment;
     signer.follow(call, treatment);
-    const [inputs, outcome] = [signer.inputsOf(step, treatment), signer.outcomeOf(call, treatment)];
+    const inputs = signer.inputsOf(step, treatment);
+    const outcome = signer.outcomeOf(call, treatment);
     if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
     if (slack) {
       this.remember(mix(place.nameHash, inputs), outcome, source, call.index);

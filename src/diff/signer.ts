@@ -9,6 +9,7 @@ import { type Call, type FunctionInfo, NO_RESULT } from '../trace/call.js';
 import { obtain } from './collections.js';
 import { hashText, mix, mixNumber } from './hash.js';
 import { type Compared, type Layout, layoutOf, type ObjectType } from './layout.js';
+import { InputsMemo } from './memo.js';
 import { stableName, stablePath } from './names.js';
 import { type Label, Objects } from './objects.js';
 import type { Plan, Treatment } from './plan.js';
@@ -47,8 +48,10 @@ export class Signer {
   private readonly objects: Objects;
   /** By function id. */
   private readonly layouts: (Layout | undefined)[] = [];
-  /** By place id. Calls with equal arguments mostly share one array of them. */
-  private readonly latest: { fn: FunctionInfo | undefined; args: Call['args']; hash: number }[];
+  /** By place id. */
+  private readonly memos: readonly InputsMemo[];
+  /** The one that is being filled. */
+  private memo = new InputsMemo();
   private readonly texts = new Map<number, number>();
   private readonly userAllocates: boolean;
   /** While `fieldsOf` runs. */
@@ -60,7 +63,7 @@ export class Signer {
     private readonly model: Model,
   ) {
     this.treatments = plan.treatmentsIn(survey);
-    this.latest = plan.treatments.map(() => ({ fn: undefined, args: [], hash: 0 }));
+    this.memos = plan.treatments.map(() => new InputsMemo());
     this.objects = new Objects((call) => this.treatmentOf(survey.sourceOf(call)));
     this.userAllocates = survey.sources.some(
       ({ fn, caller }) => !caller.byLibrary && fn.params.some(({ type, out }) => out && type === 'pointer'),
@@ -77,10 +80,20 @@ export class Signer {
   }
 
   /** Only as the call is entered. */
-  inputsOf({ call, stream, context }: Step, { place, strand, slack }: Treatment): number {
-    const { references, columns, createsInContext, launches } = this.layoutOf(call.fn);
+  inputsOf(step: Step, treatment: Treatment): number {
+    const memo = this.memos[treatment.place.id] ?? this.memo;
+    if (!this.fields && memo.holdsFor(step)) return memo.hash;
+    this.memo = memo;
+    memo.reset(step);
+    memo.hash = this.hashInputs(step, treatment);
+    return memo.hash;
+  }
+
+  private hashInputs({ call, stream, context }: Step, { strand, slack }: Treatment): number {
+    const { numbers, references, columns, createsInContext, launches } = this.layoutOf(call.fn);
     const exact = strand.orderly && !slack;
-    let hash = this.hashNumbers(call, place.id);
+    let hash = 0;
+    for (const { slot } of numbers) hash = mixNumber(hash, call.args[slot] ?? 0);
     for (const reference of references) hash = mix(hash, this.hashAt(call, reference, reference.slot, exact));
     if (slack) return hash;
     if (stream) hash = mix(hash, this.hashImplied('stream', stream, exact));
@@ -132,19 +145,11 @@ export class Signer {
     return layout;
   }
 
-  private hashNumbers({ fn, args }: Call, place: number): number {
-    const latest = this.latest[place] ?? { fn: undefined, args, hash: 0 };
-    if (latest.args === args && latest.fn === fn) return latest.hash;
-    latest.fn = fn;
-    latest.args = args;
-    latest.hash = 0;
-    for (const { slot } of this.layoutOf(fn).numbers) latest.hash = mixNumber(latest.hash, args[slot] ?? 0);
-    return latest.hash;
-  }
-
   private hashAt(call: Call, compared: Compared, slot: number, exact: boolean): number {
     const value = (slot < call.args.length ? call.args[slot] : call.items[slot - call.args.length]) ?? 0;
-    const object = value === 0 ? undefined : this.objectAt(value, compared);
+    const isReference = namesObject(value, compared);
+    const object = isReference ? this.objectAt(value, compared) : undefined;
+    if (isReference) this.memo.restOn(object);
     let hash = NULL;
     if (object)
       hash = hashLabel(this.objects.labelOf(object), exact, compared.form === 'pointer' ? value - object.handle : 0);
@@ -157,8 +162,7 @@ export class Signer {
   private objectAt(value: number, { form, param }: Compared): Resource | undefined {
     const { memory, contexts, handles } = this.model;
     if (form === 'pointer') return whileItsOwn(memory.at(value), value);
-    if (form === 'context') return contexts.get(value);
-    return form === 'object' ? handles[param.type as ObjectType].get(value) : undefined;
+    return form === 'context' ? contexts.get(value) : handles[param.type as ObjectType].get(value);
   }
 
   private hashValue(value: number, { form, param }: Compared): number {
@@ -198,6 +202,7 @@ export class Signer {
       while (position + 1 < paramOffsets.length && (paramOffsets[position] ?? 0) < offset) position++;
       if (paramOffsets[position] !== offset || paramSizes[position] !== POINTER_BYTES) continue;
       const object = this.model.memory.liveAt(address);
+      this.memo.restOn(object);
       const label = object && this.objects.labelOf(object);
       if (!object || !label?.own) continue;
       const own = hashLabel(label, exact, address - object.handle);
@@ -208,6 +213,11 @@ export class Signer {
     }
     return hash;
   }
+}
+
+function namesObject(value: number, { form, param }: Compared): boolean {
+  if (form === 'object' && param.type === 'stream') return value > PER_THREAD_STREAM;
+  return value !== 0 && (form === 'pointer' || form === 'context' || form === 'object');
 }
 
 function hashLabel(label: Label, exact: boolean, offset: number): number {

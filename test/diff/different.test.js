@@ -328,3 +328,17 @@ test('ranks that are large enough for worker threads give the same report as on 
   // Rules of one's own cannot cross to another thread.
   t.deepEqual(result, await diff(a, b, { rules }));
 });
+
+test('an address that passes to another allocation in a loop is another argument', async (t) => {
+  const result = await compare((main, isB) => {
+    const dptr = allocate(main, 4);
+    for (let turn = 0; turn < 4; turn++) {
+      if (turn === 2) {
+        main.call('cuMemFree', { dptr }, at(5));
+        main.call(isB ? 'cuMemAllocManaged' : 'cuMemAlloc', { dptr, bytesize: 1024 }, at(6));
+      }
+      launch(main, 'step', at(7, { pointers: [dptr] }));
+    }
+  });
+  t.regex(told(result).at(-1), /^calls 7 .* is the device memory from main.cu:6 in A and the managed memory .* x2$/);
+});
