@@ -9,6 +9,7 @@ import { htmlPage, type PageContent } from '../report/html/document.js';
 import type { Side } from '../report/html/highlights.js';
 import { writePerfetto } from '../report/perfetto/export.js';
 import { selectProcesses } from '../report/processes.js';
+import { SideSources } from '../report/side-sources.js';
 import { Sources } from '../report/sources.js';
 import { checkAndLocate } from '../report/timeline/occurrences.js';
 import { openTrace } from '../trace/open.js';
@@ -74,8 +75,10 @@ async function checked(side: Opened, { replay, policy }: Settings): Promise<Side
 }
 
 async function compared(a: Opened, b: Opened, settings: Settings): Promise<PageContent> {
+  const against = (side: Opened, other: Opened): Promise<Side> =>
+    checked({ ...side, sources: new SideSources(side.path, side.trace, other.trace) }, settings);
   return {
-    sides: [await checked(a, settings), await checked(b, settings)],
+    sides: [await against(a, b), await against(b, a)],
     diff: await withProgress('Comparing', (onProgress) => diff(a.trace, b.trace, { ...settings.replay, onProgress })),
   };
 }
