@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { CutraceError } from '../api/errors.js';
 import { formatBytes } from '../api/units.js';
 import { diff } from '../diff/diff.js';
-import { checkWritable } from '../record/output.js';
+import { checkWritable, isSameFile } from '../record/output.js';
 import { htmlPage, type PageContent } from '../report/html/document.js';
 import type { Side } from '../report/html/highlights.js';
 import { writePerfetto } from '../report/perfetto/export.js';
@@ -27,7 +27,7 @@ export interface PictureFlags extends SettingFlags {
 type Opened = Omit<Side, 'result' | 'located'>;
 
 export async function runReport(path: string, other: string | undefined, flags: PictureFlags): Promise<void> {
-  checkWritable(flags.output);
+  checkWritable(flags.output, 'picture');
   // The page keeps all of its first calls. V8 would conclude that calls live long, and collect the rest the slow way.
   setFlagsFromString('--no-allocation-site-pretenuring');
   const settings = settingsOf(flags);
@@ -41,7 +41,7 @@ export async function runReport(path: string, other: string | undefined, flags: 
 }
 
 export async function runExport(paths: readonly string[], flags: PictureFlags): Promise<void> {
-  checkWritable(flags.output);
+  checkWritable(flags.output, 'picture');
   const settings = settingsOf(flags);
   const side = await checked(open(paths, '', flags), settings);
   await withProgress('Writing', (onProgress) =>
@@ -57,11 +57,6 @@ function open(paths: readonly string[], letter: Side['letter'], flags: PictureFl
   }
   const processes = selectProcesses(trace, flags.process);
   return { letter, path: paths.join(' '), trace, processes, sources: new Sources(paths) };
-}
-
-function isSameFile(...paths: readonly [string, string]): boolean {
-  const [a, b] = paths.map((path) => statSync(path, { throwIfNoEntry: false, bigint: true }));
-  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
 }
 
 async function checked(side: Opened, { replay, policy }: Settings): Promise<Side> {

@@ -20,7 +20,7 @@ export function isInteractive(descriptor: number): boolean {
   return isatty(descriptor) && process.env.TERM !== 'dumb';
 }
 
-export function usesColour(descriptor: number): boolean {
+function usesColour(descriptor: number): boolean {
   const { NO_COLOR, FORCE_COLOR } = process.env;
   if (NO_COLOR) return false;
   if (FORCE_COLOR) return FORCE_COLOR !== '0' && FORCE_COLOR !== 'false';

@@ -1,7 +1,7 @@
 /** Tells the runs of a side apart, and finds each process in each of them. */
 import { extname } from 'node:path';
+import { RAW_EXTENSION } from '../trace/file.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
-import { RAW_EXTENSION } from '../trace/raw/layout.js';
 import { type Both, sides } from './changes.js';
 import { distinct, groupBy } from './collections.js';
 import { matchProcesses } from './kinship.js';

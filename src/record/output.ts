@@ -1,8 +1,9 @@
-import { closeSync, constants, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, dirname, extname, join } from 'node:path';
-import { canAccess } from '../native/programs.js';
-import { writing } from '../trace/file.js';
+import { CutraceError } from '../api/errors.js';
+import { canAccess, findProgram } from '../native/programs.js';
+import { PACKED_EXTENSION, RAW_EXTENSION, writing } from '../trace/file.js';
 
 /** Each launcher's variables for a process's rank and for the number of ranks. In the recorder's order: inner first. */
 const LAUNCHERS = [
@@ -57,11 +58,27 @@ export function checkPattern(pattern: string): void {
   else checkPattern(dirname(pattern).replace(/[^/]*$/, '.cutrace-%p'));
 }
 
-export function checkWritable(path: string): void {
+/** A slip such as `-o app -- ./app` must not put the trace in the place of the program or of its script. */
+export function checkNotInCommand(output: string, [name = '', ...args]: readonly string[]): void {
+  if (extname(output) === PACKED_EXTENSION) return;
+  if ([findProgram(name) ?? name, ...args].some((path) => isSameFile(path, output))) {
+    throw new CutraceError(`cannot write ${output}: the command that is being recorded names it`);
+  }
+}
+
+export function isSameFile(...paths: readonly [string, string]): boolean {
+  const [a, b] = paths.map((path) => (existsSync(path) ? statSync(path, { bigint: true }) : undefined));
+  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
+/** `-o *.cutraw` or `-o a.cutrace b.cutrace` is a slip, so only a trace replaces a trace, and nothing a raw file. */
+export function checkWritable(path: string, content: 'trace' | 'picture' = 'trace'): void {
+  const spared = content === 'trace' ? [RAW_EXTENSION] : [RAW_EXTENSION, PACKED_EXTENSION];
   writing(path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory() || /(^|\/)$/.test(path)) throw new Error('it is a folder');
     if (existing && !existing.isFile()) throw new Error('it is not a regular file');
+    if (existing && spared.includes(extname(path))) throw new Error('it is a recording, which would be lost');
     if (existing && !canAccess(path, constants.W_OK)) throw new Error('permission denied');
     const probe = join(dirname(path), `.cutrace-${hostname()}-${process.pid}`);
     closeSync(openSync(probe, 'w'));

@@ -1,10 +1,9 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { writing } from '../trace/file.js';
+import { RAW_EXTENSION, writing } from '../trace/file.js';
 import { openTrace } from '../trace/open.js';
 import type { ProcessTrace } from '../trace/process.js';
-import { RAW_EXTENSION } from '../trace/raw/layout.js';
 import { expand, placement } from './output.js';
 
 const CLAIM = '.cutrace-recording';

@@ -7,7 +7,7 @@ import { noteEnding } from '../trace/raw/header.js';
 import { driverFolder, driverProblem } from './driver.js';
 import { recordingEnvironment } from './environment.js';
 import { Job } from './job.js';
-import { checkPattern, expand, outputPattern, placement, prepareOutput } from './output.js';
+import { checkNotInCommand, checkPattern, expand, outputPattern, placement, prepareOutput } from './output.js';
 import { type Packed, pack } from './pack.js';
 import { inheritedDescriptors } from './procfs.js';
 import { checkRunnable, keepingNohup, launch, type ProgramEnd } from './program.js';
@@ -59,7 +59,10 @@ export async function record(
   const [name = ''] = command;
   checkRunnable(name);
   const pattern = outputPattern(options.output, name);
-  if (options.pack) checkPattern(pattern);
+  if (options.pack) {
+    checkPattern(pattern);
+    checkNotInCommand(pattern, command);
+  }
   const driver = options.driver === undefined ? undefined : driverFolder(options.driver);
   const recorder = recorderPath({ onBuild: () => listener.inform('building the recorder, which is needed only once') });
 

@@ -47,7 +47,7 @@ function renderWithin(text: Text, outer: string | undefined): string {
   return `${start}${renderWithin(text.content, outer + start)}\x1b[0m${outer}`;
 }
 
-export function widthOf(text: Text): number {
+function widthOf(text: Text): number {
   return render(text).length;
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../api/errors.js';
 import type { ModuleInfo } from '../trace/process.js';
 import { ElfFile } from './elf.js';
 
@@ -51,7 +51,7 @@ function filesUnder(folder: string): string[] {
   try {
     return readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
   } catch (error) {
-    throw new CutraceError(`cannot read the symbols in ${folder}: ${messageOf(error)}`);
+    throw new CutraceError(`cannot read the symbols in ${folder}: ${reasonOf(error)}`);
   }
 }
 

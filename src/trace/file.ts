@@ -1,6 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { CutraceError, reasonOf } from '../api/errors.js';
 
+export const PACKED_EXTENSION = '.cutrace';
+export const RAW_EXTENSION = '.cutraw';
+
 /** Gives up to `length` bytes from `offset`; fewer only at the end of the file. */
 export type ReadAt = (offset: number, length: number) => Buffer;
 

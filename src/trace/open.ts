@@ -1,11 +1,11 @@
 import { accessSync, constants, readdirSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { CutraceError } from '../api/errors.js';
-import { reading, TraceFile } from './file.js';
-import { PACKED_EXTENSION, PACKED_MAGIC } from './packed/layout.js';
+import { PACKED_EXTENSION, RAW_EXTENSION, reading, TraceFile } from './file.js';
+import { PACKED_MAGIC } from './packed/layout.js';
 import { readPacked } from './packed/read.js';
 import type { ProcessTrace, Trace } from './process.js';
-import { RAW_EXTENSION, RAW_MAGIC } from './raw/layout.js';
+import { RAW_MAGIC } from './raw/layout.js';
 import { readRaw } from './raw/read.js';
 
 /** Opens packed files, raw files and folders of either as one trace. Nothing stays open, so nothing is to be closed. */

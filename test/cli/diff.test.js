@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { buildTrace } from '../helpers/build-trace.js';
@@ -58,6 +59,18 @@ test('a file that was edited between the runs is quoted only for the later one',
     return stdout.includes('limit(stack)');
   };
   t.deepEqual(await Promise.all([quotes(earlier, later), quotes(later, earlier)]), [false, true]);
+});
+
+test('a file that was edited between the runs is quoted in the page only for the later one', async (t) => {
+  const cwd = folderWith(t, { 'main.cu': SOURCE });
+  const quotes = async (sign) => {
+    const [{ main }, other] = [sign, -sign].map((each) => program({ epochMs: Date.now() + each * 60_000 }));
+    main.call('cuCtxSetLimit', {}, { site: 'main.cu:5 main' });
+    const page = join(cwd, `page${sign}.html`);
+    await cutrace(['report', main.pack(), other.main.pack(), '-o', page], { cwd });
+    return readFileSync(page, 'utf8').includes('limit(stack)');
+  };
+  t.deepEqual(await Promise.all([-1, 1].map(quotes)), [false, true]);
 });
 
 test('two folders are several runs a side', async (t) => {

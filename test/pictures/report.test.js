@@ -111,6 +111,10 @@ for (const command of ['report', 'export']) {
       status: 2,
       stderr: 'cutrace: error: cannot write link: it is the trace that is being read\n',
     });
+    t.like(await cutrace([command, 'run.cutrace', '-o', 'bad.cutrace'], { cwd }), {
+      status: 2,
+      stderr: 'cutrace: error: cannot write bad.cutrace: it is a recording, which would be lost\n',
+    });
     t.like(await cutrace([command, 'bad.cutrace', '-o', 'out'], { cwd }), { status: 2 });
     t.is(readFileSync(join(cwd, 'out'), 'utf8'), 'earlier');
     t.deepEqual(readdirSync(cwd), ['bad.cutrace', 'link', 'out', 'run.cutrace']);

@@ -64,8 +64,8 @@ test('rules do not reach into the engine that runs them', (t) => {
 });
 
 test('only src/trace knows the file format', (t) => {
-  // Others ask the raw layout for its file extension, and have a raw header note how a process ended.
-  const format = /^trace\/(schema\.ts|packed\/|raw\/(?!layout|header))/;
+  // `record` has a raw header note how a process ended.
+  const format = /^trace\/(schema\.ts|packed\/|raw\/(?!header))/;
   t.deepEqual(
     offenders((from, to) => !from.startsWith('trace/') && format.test(to)),
     [],

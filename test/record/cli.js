@@ -7,11 +7,11 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { stacksOf } from '../../dist/symbols/stacks.js';
 import { openTrace } from '../../dist/trace/open.js';
+import { CUTRACE } from '../cli/run.js';
 import { callsOf } from '../helpers/build-trace.js';
 import { folderWith } from '../helpers/folder.js';
 import { compile, standinFolder } from '../helpers/standin.js';
 
-export const CUTRACE = fileURLToPath(new URL('../../bin/cutrace.js', import.meta.url));
 export const APP_SOURCE = fileURLToPath(new URL('programs/app.c', import.meta.url));
 export const APP = compile(APP_SOURCE);
 export const ALLOCATION_LINE = readFileSync(APP_SOURCE, 'utf8').split('// here')[0].split('\n').length;

@@ -51,6 +51,14 @@ test('exits with 2 on a file that is not a trace', async (t) => {
   t.like(outcome, { status: 2, stderr: 'cutrace: error: notes is not a cutrace trace\n' });
 });
 
+test('exits with 2 on a folder of symbols that is not there', async (t) => {
+  const { run } = await recorded(t);
+  t.like(await run(['pack', 'raw', '-o', 'a.cutrace', '--symbols', 'absent']), {
+    status: 2,
+    stderr: 'cutrace: error: cannot read the symbols in absent: no such file or directory\n',
+  });
+});
+
 test('--anonymize leaves no folder or host, and keeps the location', async (t) => {
   const { run, processes, folder } = await recorded(t, `--data=${APP_SOURCE}`);
   await run(['pack', 'raw', '--anonymize', '-o', 'a.cutrace']);

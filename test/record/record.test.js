@@ -211,3 +211,32 @@ for (const [program, args, status] of verdicts) {
     t.is(outcome.stderr.includes('double-free]'), args.join().includes('double-free'));
   });
 }
+
+test('--check finds a mistake in the configuration before the run', async (t) => {
+  const { run } = workplace(t, { 'cutrace.config.json': '{ "rules": { "leek": "off" } }' });
+  const outcome = await run(['record', '--check', ...shell('echo ran')]);
+  t.like(outcome, { status: 125, stdout: '' });
+  t.regex(outcome.stderr, /^cutrace: error: .*unknown rule "leek"/);
+});
+
+test("a check that is refused gives the program's status, or else 2", async (t) => {
+  const { run } = workplace(t, { 'cutrace.config.json': '{ "noSyncIn": ["absent"] }' });
+  t.like(await run(['record', '--check', APP]), { status: 2 });
+  t.like(await run(['record', '--check', ...shell('"$0"; exit 7')]), { status: 7 });
+});
+
+for (const [output, ...command] of [
+  ['app', './app'],
+  ['job.sh', 'sh', './job.sh'],
+  ['earlier.cutraw', './app'],
+]) {
+  test(`the trace does not replace ${output}`, async (t) => {
+    const { run, folder } = workplace(t, { 'job.sh': './app', 'earlier.cutraw': 'raw' });
+    cpSync(APP, join(folder, 'app'));
+    const before = readFileSync(join(folder, output));
+    const { status, stderr } = await run(['record', '-o', output, '--', ...command]);
+    t.is(status, 125);
+    t.true(stderr.startsWith(`cutrace: error: cannot write ${output}: `));
+    t.true(readFileSync(join(folder, output)).equals(before));
+  });
+}

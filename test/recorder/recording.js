@@ -25,7 +25,7 @@ export function named(calls, name) {
 }
 
 /** The programs number their calls through this flags argument. */
-export function markOf(call) {
+function markOf(call) {
   return arg(call, slotOf(call.fn, 'Flags'));
 }
 

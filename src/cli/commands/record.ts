@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { CutraceError } from '../../api/errors.js';
 import { counted } from '../../api/units.js';
 import type { RecordOptions } from '../../record/record.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
@@ -50,6 +51,8 @@ export const recordCommand = new Subcommand({
 
 async function recordAndReport(command: readonly string[], flags: Flags): Promise<number> {
   const { record } = await import('../../record/record.js');
+  // A mistake in the configuration should not wait for the end of a long run.
+  if (flags.check) (await import('../settings.js')).settingsOf({});
   const { status, processes, packed, rawFolder } = await record(command, flags, { inform, warn });
   for (const file of packed) informOfPacked(file);
   if (processes.length > 0 && !flags.pack) inform(`left ${counted(processes.length, 'raw file')} in ${rawFolder}`);
@@ -58,10 +61,21 @@ async function recordAndReport(command: readonly string[], flags: Flags): Promis
     return status;
   }
   if (processes.length === 0) return status || exitStatus.trouble;
-  const { runCheck } = await import('../run-check.js');
   const traces = flags.pack ? packed.map((file) => file.path) : processes.map((each) => each.path);
-  const verdict = await runCheck(traces, {}, printAside);
+  const verdict = await verdictOn(traces);
   return status || verdict;
+}
+
+/** The status that `check` would exit with. Its refusal is no failure of `record`, which has written the trace. */
+async function verdictOn(traces: readonly string[]): Promise<number> {
+  const { runCheck } = await import('../run-check.js');
+  try {
+    return await runCheck(traces, {}, printAside);
+  } catch (error) {
+    if (!(error instanceof CutraceError)) throw error;
+    complain(error.message);
+    return exitStatus.trouble;
+  }
 }
 
 /** A size as the recorder reads it: whole bytes. */

@@ -2,7 +2,6 @@
 import type { Ending } from '../process.js';
 
 export const PACKED_MAGIC = 'CUTRACEP';
-export const PACKED_EXTENSION = '.cutrace';
 
 /** Offsets in the file's header. */
 export const Header = { version: 8, checksum: 12, end: 16 } as const;

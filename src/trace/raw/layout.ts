@@ -1,7 +1,6 @@
 /** The raw container, as docs/trace-format.md lays it out. */
 
 export const RAW_MAGIC = 'CUTRACER';
-export const RAW_EXTENSION = '.cutraw';
 export const PAGE = 4096;
 
 /** Offsets in the file's header. */

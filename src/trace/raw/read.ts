@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import { clampTime, Definitions, unknownProcess } from '../definitions.js';
-import type { TraceFile } from '../file.js';
+import { RAW_EXTENSION, type TraceFile } from '../file.js';
 import { Losses } from '../losses.js';
 import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
 import { type ProcessSource, StoredProcess } from '../stored-process.js';
 import { TWO_32 } from '../words.js';
 import { chunksReaching } from './chunks.js';
 import { RawCursor } from './cursor.js';
-import { ChunkKind, RAW_EXTENSION } from './layout.js';
+import { ChunkKind } from './layout.js';
 import { isRecording } from './liveness.js';
 import { Snapshot } from './snapshot.js';
 
