@@ -54,7 +54,18 @@ const recordInContext = (another) => (cu) => {
   cu.call('cuCtxRecordEvent', { hCtx: another ? cu.call('cuCtxCreate').pctx : cu.context, hEvent });
 };
 
+function launchReusedHandle(cu) {
+  const { library } = cu.call('cuLibraryLoadData');
+  const kernel = cu.call('cuLibraryGetKernel', { library, name: 'scale' }).pKernel;
+  const f = cu.call('cuKernelGetFunction', { kernel }).pFunc;
+  cu.call('cuLibraryUnload', { library });
+  cu.call('cuCtxCreate');
+  cu.call('cuModuleGetFunction', { hfunc: f, hmod: cu.call('cuModuleLoadData').module, name: 'scale' });
+  cu.call('cuLaunchKernel', { f, ...geometry });
+}
+
 const rows = [
+  ["a kernel with the handle of an unloaded library's function", launchReusedHandle, 'success'],
   ['a copy that fills an array', fillArray(120), 'success'],
   ['a copy past the end of an array', fillArray(128), INVALID],
   ['48 KiB of shared memory', launchWithShared(49_152), 'success'],

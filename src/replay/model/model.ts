@@ -114,6 +114,11 @@ export class Model {
     return resource;
   }
 
+  /** Makes a resource end with this second owner, if its first has not ended it by then. */
+  shareOwnership(resource: Resource, owner: Resource): void {
+    owner.owned = (owner.owned ?? new Set()).add(resource);
+  }
+
   /** Gives up one reference to a resource. The last one ends it, and all that it owns. */
   release(step: Step, resource: Resource): void {
     if (resource.ending || --resource.references > 0) return;

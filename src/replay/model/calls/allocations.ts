@@ -101,8 +101,7 @@ function variable(model: Model, fn: FunctionInfo): Handlers {
       const owner = library ? undefined : step.subject;
       const allocation = model.allocate(step, 'global', base, bytes, owner);
       allocation.uncertain = bytes === 0;
-      // Such a copy goes with its context or with its library, whichever ends first.
-      if (library) library.owned = (library.owned ?? new Set()).add(allocation);
+      if (library) model.shareOwnership(allocation, library);
     },
   };
 }

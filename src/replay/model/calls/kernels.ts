@@ -124,7 +124,9 @@ function lookUp(
         const context = within === 'parent' ? step.subject?.context : step.context;
         const found = new (type === 'function' ? Kernel : Resource)(type, handle, step.call, context);
         if (found instanceof Kernel) found.optIn = optInFrom(step.subject);
+        const parent = step.subject;
         model.create(step, found, owner);
+        if (parent && parent !== owner) model.shareOwnership(found, parent);
       },
     };
   };
