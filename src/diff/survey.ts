@@ -63,6 +63,8 @@ interface PollingLoop {
 export class Survey {
   readonly sources: Source[] = [];
   calls = 0;
+  /** From the first call's start to the last one's. */
+  spanNs = 0;
   /** Some call never returned. */
   stuck = false;
   readonly stopwatch = new Stopwatch();
@@ -110,6 +112,7 @@ export class Survey {
     if (isLazyBinding(call)) return;
     const source = this.sourceOf(call) ?? this.open(call);
     source.visit(call.thread.id);
+    this.spanNs = call.start - (this.sources[0] ?? source).first.start;
     if (call.result === NO_RESULT) this.stuck = true;
     if (this.measuresTime) this.stopwatch.see(source, call);
     if (source.isPoll) this.followPoll(source, call);

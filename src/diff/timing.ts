@@ -16,6 +16,9 @@ const LEAST_WAIT_NS = 30e6;
 const WAIT_FACTOR = 10;
 /** So many slow calls from one line are no accident. */
 const HABIT = 8;
+/** Between equal runs, a library's call can lose this share of the run, or this much, to the machine and to its threads. */
+const JITTER_SHARE = 0.02;
+const MOST_JITTER_NS = 500e6;
 
 /** The chance of reporting any timing difference between equal sides. */
 const SIGNIFICANCE = 0.01;
@@ -68,7 +71,9 @@ export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] 
   return sites.flatMap((places) => {
     const site = siteOf(places);
     if (forced && isForced(places[0])) return forcedLaunches(site, forced);
-    return blockingAt(site, waitedNs) ?? timingAt(site, sites.length, totalNs) ?? [];
+    const blocking = blockingAt(site, waitedNs);
+    if (blocking && blocking.gainNs >= jitterAt(places[0], plan)) return blocking;
+    return timingAt(site, sites.length, totalNs) ?? [];
   });
 }
 
@@ -78,9 +83,10 @@ export function timeGained(plan: Plan, digests: Both<readonly Digest[]>, side: S
   const [own] = digests[side];
   if (!own) return gained;
   const run = plan.surveys.indexOf(own.survey);
-  for (const { place } of plan.treatments) {
+  for (const { place, slack } of plan.treatments) {
     const spent = ({ durations }: Digest) => durations[place.id]?.totalNs ?? 0;
-    const gain = spent(own) - Math.max(...digests[opposite(side)].map(spent));
+    const extra = spent(own) - Math.max(...digests[opposite(side)].map(spent));
+    const gain = slack === 'autotuning' || Math.abs(extra) < jitterAt(place, plan) ? 0 : extra;
     const sources = place.sources[run] ?? [];
     for (const key of distinct(
       sources.map((source) => `${outerName(source, own.survey.process)} ${source.caller.location}`),
@@ -89,6 +95,11 @@ export function timeGained(plan: Plan, digests: Both<readonly Digest[]>, side: S
     }
   }
   return gained;
+}
+
+function jitterAt({ byLibrary, counts }: Place, { surveys }: Plan): number {
+  if (!byLibrary || counts.includes(0)) return 0;
+  return Math.min(MOST_JITTER_NS, JITTER_SHARE * Math.max(...surveys.map(({ spanNs }) => spanNs)));
 }
 
 function forcesWaits({ survey }: Digest): boolean {

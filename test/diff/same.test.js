@@ -194,10 +194,22 @@ test('a compiler may lay calls out in another order', async (t) => {
 test('nor is a load that is slow in both runs, and slow enough to be a stall in one', async (t) => {
   const loading = (msInA) => (main, isB) => {
     launch(main, 'short', { site: library('add', 4) });
-    main.call('cuModuleLoadData', {}, { site: library('load', 5), duration: (isB ? 400 : msInA) * MS });
+    main.call('cuModuleLoadData', {}, { site: 'main.cu:5', duration: (isB ? 400 : msInA) * MS });
   };
   t.deepEqual(told(await compare(loading(150))), []);
   t.like(await compare(loading(1)), { differences: [{ rule: 'lazy-load-stall' }] });
+});
+
+test("a library's call may be held up once in a long run, but not the program's own", async (t) => {
+  const freeing = (site, msInB) => (main, isB) => {
+    const { dptr } = main.call('cuMemAlloc', { bytesize: 64 }, { site: 'main.cu:3' });
+    main.call('cuCtxSynchronize', {}, { site: 'main.cu:4', duration: 10_000 * MS });
+    launch(main, 'long', { site: 'main.cu:5' });
+    main.call('cuMemFree', { dptr }, { site, duration: (isB ? msInB : 1) * MS });
+  };
+  t.deepEqual(told(await compare(freeing(library('release', 6), 100))), []);
+  t.like(await compare(freeing(library('release', 6), 300)), { differences: [{ kind: 'finding' }] });
+  t.like(await compare(freeing('main.cu:6', 100)), { differences: [{ kind: 'finding' }] });
 });
 
 test("a library's threads may borrow more streams, each of which is synchronised before it is destroyed", async (t) => {
