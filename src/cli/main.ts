@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { CutraceError, messageOf } from '../api/errors.js';
+import { announceAddonBuild } from '../native/parts.js';
 import { packageVersion } from '../report/package.js';
 import { checkCommand } from './commands/check.js';
 import { diffCommand } from './commands/diff.js';
@@ -13,7 +14,7 @@ import { reportCommand } from './commands/report.js';
 import { showCommand } from './commands/show.js';
 import { statsCommand } from './commands/stats.js';
 import { examplesHelp, exitStatus, type Subcommand } from './subcommand.js';
-import { complain, printAside, STDERR, STDOUT, write } from './terminal.js';
+import { complain, inform, isInteractive, printAside, STDERR, STDOUT, write } from './terminal.js';
 
 /** In the order of the help. */
 const subcommands: readonly Subcommand[] = [
@@ -32,6 +33,7 @@ const subcommands: readonly Subcommand[] = [
 ];
 
 export async function main(argv: readonly string[]): Promise<void> {
+  if (isInteractive(STDERR)) announceAddonBuild(() => inform('building the addon, which is needed only once'));
   try {
     await createProgram().parseAsync(argv);
   } catch (error) {

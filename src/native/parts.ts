@@ -3,6 +3,12 @@ import { CutraceError } from '../api/errors.js';
 import { type BuildOptions, ensureBuilt } from './build.js';
 
 let addon: { readonly exports: unknown } | undefined;
+let addonOptions: BuildOptions | undefined;
+
+/** The addon is loaded deep inside the first read of a trace, and building it there would look like a hang. */
+export function announceAddonBuild(onBuild: () => void): void {
+  addonOptions = { onBuild };
+}
 
 /** The path of the addon, built on first use. */
 export function addonPath(options?: BuildOptions): string {
@@ -17,7 +23,7 @@ export function loadAddon(): unknown {
 
 function requireAddon(): unknown {
   try {
-    return createRequire(import.meta.url)(addonPath());
+    return createRequire(import.meta.url)(addonPath(addonOptions));
   } catch {
     return undefined;
   }

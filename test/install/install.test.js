@@ -54,6 +54,14 @@ test.serial('works when installed globally from the tarball, under a name with a
   await assertMainJob(t, installGlobally('my tools').bin);
 });
 
+test.serial('tells a terminal that the first check builds the addon', (t) => {
+  const { bin } = installGlobally('terminal');
+  const trace = join(ROOT, 'traces/drivers/free-managed-595.cutrace');
+  const inTerminal = () => run(scratch, 'script', '-qc', `TERM=xterm '${bin}' check '${trace}'`, '/dev/null');
+  t.regex(inTerminal(), /building the addon/);
+  t.notRegex(inTerminal(), /building the addon/);
+});
+
 test.serial('works when installed from a git URL', async (t) => {
   const project = join(scratch, 'project');
   mkdirSync(project);

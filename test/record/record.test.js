@@ -50,6 +50,7 @@ const refusals = [
   [['--raw-dir', 'plain/raw', '--', 'touch', 'ran'], 125, /cannot write raw files/],
   [['--max-size', 'lots', '--', 'touch', 'ran'], 125, /such as 500M/],
   [['--driver', 'tmp', '--', 'touch', 'ran'], 125, /holds no libcuda\.so\.1/],
+  [['--no-pack', '-o', 'a.cutrace', '--', 'touch', 'ran'], 125, /cannot be used with/],
   [['--no-pack', '--anonymize', '--', 'touch', 'ran'], 125, /cannot be used with/],
 ];
 for (const [args, status, message] of refusals) {

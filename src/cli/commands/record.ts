@@ -37,7 +37,7 @@ export const recordCommand = new Subcommand({
       .argParser(size),
   )
   .addOption(new Option('--raw-dir <dir>', 'where raw files go (default: a temporary folder)').env('CUTRACE_OUTPUT'))
-  .addOption(new Option('--no-pack', 'leave the raw files as they are').conflicts('anonymize'))
+  .addOption(new Option('--no-pack', 'leave the raw files as they are').conflicts(['anonymize', 'output']))
   .action(async (command: string[], flags: Flags) => {
     const { LaunchError } = await import('../../record/program.js');
     try {
