@@ -6,12 +6,14 @@
 
 // Stacks of one depth share a set. Threads share the table too, which their different addresses keep apart.
 enum { SETS = 256, WAYS = 8 };
+enum { CACHE_LINE_WORDS = 8 };
 
 typedef struct {
   Version version;
   _Atomic uint32_t epoch;
   const void *_Atomic base;
-  _Atomic uint32_t count;
+  _Atomic uint16_t count;
+  _Atomic uint16_t successor;  // the way of the stack that last came after this one; only a guess, so not guarded
   _Atomic uint32_t id;
   const Interpreter *_Atomic interpreter;
 } Repeat;
@@ -35,17 +37,39 @@ static bool words_in_place(Words words, uint32_t count, uintptr_t base, uintptr_
   return true;
 }
 
+static inline bool way_holds(size_t way, const void *base, uintptr_t top, uint32_t epoch, NativeStack *stack) {
+  Repeat *repeat = &table.repeats[way];
+  uint32_t version = GUARDED_LOAD(repeat->version);
+  if (GUARDED_LOAD(repeat->base) != base || GUARDED_LOAD(repeat->epoch) != epoch) return false;
+  if (!words_in_place(table.words[way], GUARDED_LOAD(repeat->count), (uintptr_t)base, top)) return false;
+  *stack = (NativeStack){GUARDED_LOAD(repeat->id), GUARDED_LOAD(repeat->interpreter)};
+  return version_held(&repeat->version, version);
+}
+
+static THREAD_LOCAL uint16_t last_way;
+
+// Loops come to their stacks in the same order, so the next one can be fetched from memory while the program runs on.
+static inline void expect_successor_of(size_t way) {
+  last_way = (uint16_t)way;
+  size_t next = GUARDED_LOAD(table.repeats[way].successor);
+  if (next == way) return;
+  __builtin_prefetch(&table.repeats[next]);
+  for (size_t i = 0, count = GUARDED_LOAD(table.repeats[way].count); i < count; i += CACHE_LINE_WORDS)
+    __builtin_prefetch(&table.words[next][i]);
+}
+
 bool repeat_find(const void *base, uintptr_t top, uint32_t epoch, NativeStack *stack) {
-  size_t first = first_way(base);
-  for (size_t way = first; way < first + WAYS; way++) {
-    Repeat *repeat = &table.repeats[way];
-    uint32_t version = GUARDED_LOAD(repeat->version);
-    if (GUARDED_LOAD(repeat->base) != base || GUARDED_LOAD(repeat->epoch) != epoch) continue;
-    if (!words_in_place(table.words[way], GUARDED_LOAD(repeat->count), (uintptr_t)base, top)) continue;
-    *stack = (NativeStack){GUARDED_LOAD(repeat->id), GUARDED_LOAD(repeat->interpreter)};
-    return version_held(&repeat->version, version);
+  Repeat *last = &table.repeats[last_way];
+  size_t way = GUARDED_LOAD(last->successor);
+  if (!way_holds(way, base, top, epoch, stack)) {
+    size_t first = first_way(base);
+    for (way = first; !way_holds(way, base, top, epoch, stack);) {
+      if (++way == first + WAYS) return false;
+    }
+    GUARDED_STORE(last->successor, (uint16_t)way);
   }
-  return false;
+  expect_successor_of(way);
+  return true;
 }
 
 // A full set takes in only some newcomers. More stacks in rotation than it has ways would otherwise each be written
@@ -69,7 +93,7 @@ void repeat_remember(const Trail *trail, uint32_t epoch, NativeStack stack) {
   if (!version_begin_write(&repeat->version)) return;
   GUARDED_STORE(repeat->epoch, epoch);
   GUARDED_STORE(repeat->base, trail->base);
-  GUARDED_STORE(repeat->count, trail->count);
+  GUARDED_STORE(repeat->count, (uint16_t)trail->count);
   GUARDED_STORE(repeat->id, stack.id);
   GUARDED_STORE(repeat->interpreter, stack.interpreter);
   for (uint32_t i = 0; i < trail->count; i++) GUARDED_STORE(table.words[way][i], trail->words[i]);

@@ -1,9 +1,11 @@
 #include "stacks/site.h"
 
 #include "base/fork.h"
+#include "base/hash.h"
 #include "base/wire.h"
 #include "log/file.h"
 #include "log/thread.h"
+#include "stacks/cache.h"
 #include "stacks/intern.h"
 #include "stacks/native_stack.h"
 #include "stacks/nvtx/ranges.h"
@@ -19,7 +21,20 @@ typedef struct {
   uint32_t python_stack;
 } Site;
 
+typedef union {
+  struct {
+    uint64_t shortcut;
+    uint32_t native_stack;
+    uint32_t site;
+  };
+  CacheValue cached;
+} Recent;
+
 static _Atomic bool caches_in_use;
+
+// Real programs push the large table of ids out of the processor's caches between calls, so one look into this small
+// table saves two slow ones.
+DEFINE_CACHE(recent, 12);
 
 static uint8_t *write_site(uint8_t *at, const void *subject) {
   const Site *site = subject;
@@ -32,6 +47,17 @@ static uint32_t intern_site(Site site) {
   return id || !key ? id : intern_define(DEFINE_SITE, key, 2 * WIRE_MAX_FIELD, write_site, &site);
 }
 
+static uint32_t site_of(NativeStack native, PythonFrames *frames) {
+  uint64_t shortcut = python_stack_gather(native.interpreter, frames);
+  uint64_t key = hash_pair(shortcut, native.id) | 1;
+  Recent known;
+  if (cache_find(recent, key, 0, &known.cached) && known.shortcut == shortcut && known.native_stack == native.id)
+    return known.site;
+  uint32_t id = intern_site((Site){native.id, python_stack_intern(native.interpreter, frames, shortcut)});
+  if (shortcut && id) cache_store(recent, key, 0, (Recent){{shortcut, native.id, id}}.cached);
+  return id;
+}
+
 // Never inlined, because the walk starts from this function's frame record.
 __attribute__((noinline)) uint32_t site_current(void) {
   Thread *thread = thread_current();
@@ -41,9 +67,7 @@ __attribute__((noinline)) uint32_t site_current(void) {
   StackThreadState *state = &thread->stacks;
   state->busy = true;
   if (unlikely(state->name_is_waiting)) log_waiting_name(thread);
-  NativeStack native = native_stack_capture(state, __builtin_frame_address(0));
-  uint32_t python = native.interpreter ? python_stack_capture(native.interpreter, &state->python) : 0;
-  uint32_t id = intern_site((Site){native.id, python});
+  uint32_t id = site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
   state->busy = false;
   return id;
 }
@@ -51,6 +75,7 @@ __attribute__((noinline)) uint32_t site_current(void) {
 static void forget_stacks(void) {
   if (!caches_in_use) return;
   caches_in_use = false;
+  cache_clear(recent);
   intern_reset();
   repeats_reset();
   unwind_reset();

@@ -95,10 +95,14 @@ static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) 
   return id ? id : intern_define(DEFINE_PYTHON_STACK, hash, size, write_frames, frames);
 }
 
-uint32_t python_stack_capture(const Interpreter *interpreter, PythonFrames *frames) {
-  gather_frames(interpreter->layout, top_frame(interpreter), frames);
+uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frames) {
+  frames->count = 0;
+  if (interpreter) gather_frames(interpreter->layout, top_frame(interpreter), frames);
+  return frames->count ? shortcut_for(interpreter->layout, frames) : NO_PYTHON_FRAMES;
+}
+
+uint32_t python_stack_intern(const Interpreter *interpreter, PythonFrames *frames, uint64_t shortcut) {
   if (!frames->count) return 0;
-  uint64_t shortcut = shortcut_for(interpreter->layout, frames);
   uint32_t id = shortcut ? intern_find(DEFINE_PYTHON_STACK, shortcut) : 0;
   if (id) return id;
   id = intern_frames(interpreter->layout, frames);

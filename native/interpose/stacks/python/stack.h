@@ -7,5 +7,10 @@
 #include "stacks/python/interpreter.h"
 #include "stacks/thread_state.h"
 
-// The PythonStack.id, or 0 if the thread has no Python frames.
-uint32_t python_stack_capture(const Interpreter *interpreter, PythonFrames *frames);
+enum { NO_PYTHON_FRAMES = 1 };
+
+// Reads the calling thread's frames; `interpreter` may be NULL. Returns a shortcut that stands for them, or 0.
+uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frames);
+
+// The PythonStack.id of the gathered frames, or 0 if there are none.
+uint32_t python_stack_intern(const Interpreter *interpreter, PythonFrames *frames, uint64_t shortcut);
