@@ -464,30 +464,27 @@ void main() {
 }
 }
 namespace example38 {
-#line 14 "lazy-load-stall.md"
+#line 15 "lazy-load-stall.md"
 void main() {
-  float *frame;
-  cudaStream_t training, serving;
-  cudaMalloc(&frame, 4096);
+  const char *ptx = ".version 8.0\n.target sm_75\n.address_size 64\n.entry plugin() { ret; }";
+  CUmodule module;
+  cudaStream_t training;
   cudaStreamCreateWithFlags(&training, cudaStreamNonBlocking);
-  cudaStreamCreateWithFlags(&serving, cudaStreamNonBlocking);
-  spin<<<1, 1, 0, training>>>(80);
-  touch<<<1, 1, 0, serving>>>(frame);  // reported here
-  cudaDeviceSynchronize();
+  spin<<<1, 1, 0, training>>>(200);
+  cuModuleLoadData(&module, ptx);  // reported here
+  cudaStreamSynchronize(training);
 }
 }
 namespace example39 {
 #line 29 "lazy-load-stall.md"
 void main() {
-  float *frame;
-  cudaStream_t training, serving;
-  cudaMalloc(&frame, 4096);
+  const char *ptx = ".version 8.0\n.target sm_75\n.address_size 64\n.entry plugin() { ret; }";
+  CUmodule module;
+  cudaStream_t training;
   cudaStreamCreateWithFlags(&training, cudaStreamNonBlocking);
-  cudaStreamCreateWithFlags(&serving, cudaStreamNonBlocking);
-  touch<<<1, 1, 0, serving>>>(frame);
-  spin<<<1, 1, 0, training>>>(80);
-  touch<<<1, 1, 0, serving>>>(frame);
-  cudaDeviceSynchronize();
+  cuModuleLoadData(&module, ptx);
+  spin<<<1, 1, 0, training>>>(200);
+  cudaStreamSynchronize(training);
 }
 }
 namespace example40 {

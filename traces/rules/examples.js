@@ -1,5 +1,5 @@
 // The examples on the rules' pages, as data and as one program. `node examples.js` prints that program's source;
-// examples.cu is what it printed for the recordings beside it.
+// examples.cu holds each example as it was printed for its recording.
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
