@@ -2,20 +2,20 @@
 //
 //   node bench/diff-pairs.js same FOLDER...    NAME.cutrace in several folders, or NAME.1.cutrace, NAME.2.cutrace, ...
 //                                              are runs of the same thing: no pair of them may differ.
-//   node bench/diff-pairs.js drivers OLD NEW   Each folder has CASE.cutrace and CASE.out, the recording and the output of
-//                                              `results CASE` (bench/conformance/results) on one driver: results must
-//                                              differ for the calls whose printed results differ, and for no other.
+//   node bench/diff-pairs.js drivers OLD NEW   Each is a trace or folder of the cases in bench/conformance/results on one
+//                                              driver, with their output beside it as a .tsv: results must differ for
+//                                              the calls whose printed results differ, and for no other.
 //   node bench/diff-pairs.js planted A B       Two equal runs. One launch, copy or synchronise of B at a time is dropped,
 //                                              resized or made to fail: one difference, on its line, must be found.
 //
 // Prints each miss and a total, and exits 1 if there was a miss.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diff } from '../dist/diff/diff.js';
 import { stacksOf } from '../dist/symbols/stacks.js';
 import { openTrace } from '../dist/trace/open.js';
 import { callsOf } from '../test/helpers/build-trace.js';
-import { parsePrinted } from './conformance/printed.js';
+import { caseOf, parsePrinted } from './conformance/printed.js';
 
 const tracesIn = (folder) => readdirSync(folder).filter((name) => name.endsWith('.cutrace'));
 const compare = (a, b) => diff(openTrace([a]), openTrace([b]));
@@ -48,23 +48,29 @@ async function scoreSame(folders) {
   console.log(`${equal} of ${pairs.length} pairs of runs of ${programs} programs have no difference`);
 }
 
-function printedIn(folder, name) {
-  const output = readFileSync(join(folder, `${name}.out`), 'utf8');
-  return { calls: parsePrinted(output), died: output.includes('\t(the process)\t') };
+function casesIn(path) {
+  const lines = readFileSync(path.replace(/(\.cutrace|\/)?$/, '.tsv'), 'utf8').split('\n');
+  const { processes } = openTrace([path]);
+  return new Map(
+    processes.map(caseOf).map((name) => {
+      const output = lines.filter((line) => line.startsWith(`${name}\t`)).join('\n');
+      const trace = { processes: processes.filter((process) => caseOf(process) === name) };
+      return [name, { trace, calls: parsePrinted(output), died: output.includes('\t(the process)\t') }];
+    }),
+  );
 }
 
-async function scoreDrivers(old, current) {
-  const names = tracesIn(old)
-    .filter((file) => existsSync(join(current, file)))
-    .map((file) => file.replace('.cutrace', ''));
+async function scoreDrivers(...paths) {
+  const [old, current] = paths.map(casesIn);
+  const names = [...old.keys()].filter((name) => current.has(name));
   let [right, scored, changed] = [0, 0, 0];
   for (const name of names) {
-    const [a, b] = [old, current].map((folder) => printedIn(folder, name));
+    const [a, b] = [old.get(name), current.get(name)];
     // A run that was ended from outside says nothing about its driver.
     if (!a.died && !b.died && a.calls.length !== b.calls.length) continue;
     scored++;
     const expected = a.calls.filter(({ result }, at) => at < b.calls.length && result !== b.calls[at].result);
-    const { differences } = await compare(join(old, `${name}.cutrace`), join(current, `${name}.cutrace`));
+    const { differences } = await diff(a.trace, b.trace);
     const results = differences.filter(({ kind }) => kind === 'result');
     const printed = new Set([...a.calls, ...b.calls].map((call) => call.name));
     const found = results.flatMap(({ a, b, count }) => {
