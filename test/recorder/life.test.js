@@ -120,6 +120,23 @@ test("a library's destructor may make the first call, after the recorder's own h
   t.is(process.ending.kind, 'exit');
 });
 
+test("a crash in an exit handler or in a library's destructor is not an exit", async (t) => {
+  const dying =
+    '#include <signal.h>\n#include <stdlib.h>\n#include "standin.h"\nstatic void die(void) { raise(SIGKILL); }\n';
+  const library = compile(
+    { code: `${dying}__attribute__((destructor)) static void last(void) { die(); }` },
+    { shared: true },
+  );
+  const programs = [
+    compile({ code: `${dying}int main(void) { cuInit(0); atexit(die); }` }),
+    compile(
+      { code: '#include "standin.h"\nint main(void) { cuInit(0); }' },
+      { flags: ['-Wl,--no-as-needed', library] },
+    ),
+  ];
+  for (const binary of programs) t.is((await recorded(t, binary, killed)).process.ending.kind, 'abrupt');
+});
+
 test('closing and reusing every descriptor harms neither the trace nor the files of the program', async (t) => {
   const { process, calls } = await life(t, 'closed_descriptors', { cwd: folderWith(t) });
   t.is(marksOf(calls).length, 5000);

@@ -12,21 +12,18 @@
 
 static _Atomic(void *) next__exit, next_execve, next_execv, next_execvp, next_execvpe, next_fexecve;
 
-// Also the last of our code to run in a normal exit, which makes the final clock reading a late one.
-__attribute__((destructor)) static void note_exit(void) { file_note_exit(); }
-
-static void note_exit_of_main_thread(void *unused) {
+static void exit_is_done(int status, void *unused) {
+  (void)status;
   (void)unused;
-  note_exit();
+  file_note_exit();
 }
 
-extern INTERNAL void *__dso_handle;
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *module);
-
-// exit begins with the calling thread's destructors, ahead of every atexit handler and static object.
+// Handlers run in reverse order, and libc registers the one that runs the libraries' destructors after this
+// constructor. So a crash or a hang anywhere in a program's teardown, the driver's included, does not pass for an exit.
+// `atexit` would not do: its handlers run with their own library's destructors.
 __attribute__((constructor)) static void watch_exit(void) {
-  __cxa_thread_atexit_impl(note_exit_of_main_thread, NULL, &__dso_handle);
-  at_quick_exit(note_exit);
+  on_exit(exit_is_done, NULL);
+  at_quick_exit(file_note_exit);
   // Looking these up takes the loader's lock, which is not safe where the hooks run.
   (void)NEXT(_exit);
   (void)NEXT(execve);
@@ -37,7 +34,7 @@ __attribute__((constructor)) static void watch_exit(void) {
 }
 
 EXPORT void _exit(int status) {
-  note_exit();
+  file_note_exit();
   NEXT(_exit)(status);
   __builtin_unreachable();
 }

@@ -36,7 +36,7 @@ _Atomic bool file_stopped;
 static FileHeader *_Atomic header;
 static bool header_is_mapped;
 static bool creation_tried;
-static _Atomic pid_t owner, exiting;
+static _Atomic pid_t owner;
 static uint64_t file_size;
 
 static void header_changed(const void *field, size_t size) {
@@ -77,9 +77,8 @@ void file_store_clock_reading(ClockReading reading) {
 }
 
 void file_note_exit(void) {
-  exiting = getpid();
   if (!file_is_ours()) return;
-  if (!header->exit_time) STORE(exit_time, clock_ticks());
+  STORE(exit_time, clock_ticks());
   clock_calibrate();
 }
 
@@ -169,8 +168,6 @@ bool file_open(void) {
   if (create_file(directory)) {
     owner = getpid();
     clock_calibrate();
-    // The first call may come from a destructor.
-    if (exiting == owner) file_note_exit();
     return true;
   }
   system_warn("not recording: cannot write to %s: %m", directory);
