@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Reader, Root, Type } from 'protobufjs';
+import { CutraceError } from '../api/errors.js';
 import { TWO_32 } from './words.js';
 
 /** A 64-bit integer as protobufjs decodes it. */
@@ -94,8 +95,16 @@ const types = new Map<string, Type>();
 
 /** Loaded on first use, which keeps commands that read no trace quick. */
 function protobuf(): Protobuf {
-  library ??= createRequire(import.meta.url)('protobufjs') as Protobuf;
+  library ??= loadProtobuf();
   return library;
+}
+
+function loadProtobuf(): Protobuf {
+  const loaded = createRequire(import.meta.url)('protobufjs') as Protobuf;
+  // It would carry on without, and every 64-bit field would read as 0.
+  if (!loaded.util.Long)
+    throw new CutraceError('the package "long", which protobufjs needs, is missing: install cutrace again');
+  return loaded;
 }
 
 export function messageType(name: string): Type {

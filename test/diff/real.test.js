@@ -1,4 +1,5 @@
 // Recordings from a real GPU.
+import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -22,6 +23,17 @@ test('driver 595 accepts the cuMemFreeAsync of managed memory that 580 refuses',
     b: { result: 'CUDA_SUCCESS' },
   });
   t.true(summary.sameKernelModule);
+});
+
+test('over the 70 cases on two drivers, results differ for the calls whose printed results do, and for no other', (t) => {
+  const scorer = fileURLToPath(new URL('../../bench/diff-pairs.js', import.meta.url));
+  const pair = ['580', '595'].map((driver) => pathOf(`conformance/results-${driver}.cutrace`));
+  const { stdout } = spawnSync(process.execPath, [scorer, 'drivers', ...pair], { encoding: 'utf8' });
+  t.deepEqual(stdout.trimEnd().split('\n'), [
+    // On 595 this case aborted in its teardown, which its recording does not hold.
+    'set_destroyed: the printed results differ for nothing',
+    '69 of 70 cases are right (0 more were cut short); 7 printed results differ',
+  ]);
 });
 
 for (const build of ['shared', 'stripped']) {
