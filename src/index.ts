@@ -1,5 +1,5 @@
 /** The library. What is exported here is public, and nothing else is; docs/library.md describes it. */
-import { CutraceError } from './api/errors.js';
+import { CutraceError } from './base/errors.js';
 import { type DiffOptions as AllDiffOptions, diff as diffTraces } from './diff/diff.js';
 import type { DiffResult } from './diff/report-types.js';
 import { check as checkTrace } from './replay/check.js';

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, messageOf } from '../base/errors.js';
 import { announceAddonBuild } from '../native/parts.js';
 import { packageVersion } from '../report/package.js';
 import { checkCommand } from './commands/check.js';

@@ -1,6 +1,6 @@
 /** The work of `check`, which `record --check` shares. */
-import { CutraceError } from '../api/errors.js';
-import { counted } from '../api/units.js';
+import { CutraceError } from '../base/errors.js';
+import { counted } from '../base/units.js';
 import { writeBaseline } from '../config/baseline.js';
 import { type FailOn, fails } from '../config/levels.js';
 import { applyPolicy, findingsForBaseline, type JudgedResult, type Policy } from '../config/policy.js';

@@ -1,8 +1,8 @@
 /** The work of `report` and `export`. */
 import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
-import { CutraceError } from '../api/errors.js';
-import { formatBytes } from '../api/units.js';
+import { CutraceError } from '../base/errors.js';
+import { formatBytes } from '../base/units.js';
 import { diff } from '../diff/diff.js';
 import { checkWritable, isSameFile } from '../record/output.js';
 import { htmlPage, type PageContent } from '../report/html/document.js';

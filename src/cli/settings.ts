@@ -1,5 +1,5 @@
 /** Joins the flags of `checkOptions` with the configuration file. Flags win, and lists add up. */
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { readBaseline } from '../config/baseline.js';
 import { type Config, findConfig, readConfig } from '../config/config.js';
 import { type FailOn, type RuleLevel, ruleLevels } from '../config/levels.js';

@@ -4,7 +4,7 @@
  */
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { CutraceError, reasonOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../base/errors.js';
 import { bold, red, render, type Text, yellow } from '../report/text.js';
 
 export const STDOUT = 1;

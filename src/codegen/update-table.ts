@@ -4,11 +4,11 @@
  *     node dist/codegen/update-table.js TOOLKIT...
  */
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { CutraceError } from '../api/errors.js';
 import { baseName } from '../api/names.js';
+import { CutraceError } from '../base/errors.js';
+import { families } from './annotations/special-cases.js';
 import { enumRow, functionRows, membersOf, structureRows } from './headers/rows.js';
 import { type Api, openToolkit } from './headers/toolkit.js';
-import { families } from './judgements/special-cases.js';
 
 const directory = new URL('../../src/api/calls/', import.meta.url);
 const notice = '// Written by src/codegen/update-table.ts; see docs/call-table.md.\n';

@@ -1,7 +1,7 @@
 /** The findings that a project already knows of, so that only new ones fail. */
 import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { CutraceError, messageOf, reasonOf } from '../api/errors.js';
+import { CutraceError, messageOf, reasonOf } from '../base/errors.js';
 import { type Finding, SCHEMA_VERSION, type Severity } from '../replay/report-types.js';
 import { type JsonValue, readJsonFile } from './json-file.js';
 import { severities } from './levels.js';

@@ -1,7 +1,7 @@
 /** JSON as people write it, with comments and trailing commas, and with each value's line kept for messages. */
 import { readFileSync } from 'node:fs';
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { CutraceError, reasonOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../base/errors.js';
 import { unknownName } from './nearest.js';
 
 interface Document {

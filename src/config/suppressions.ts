@@ -1,4 +1,4 @@
-import { wildcards } from '../api/wildcards.js';
+import { wildcards } from '../base/wildcards.js';
 import type { Finding } from '../replay/report-types.js';
 import { shortenName } from '../symbols/names.js';
 

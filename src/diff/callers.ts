@@ -1,10 +1,10 @@
 /** What a stack says about who made a call, in terms that hold from run to run. */
 import { basename } from 'node:path';
+import { obtain } from '../base/collections.js';
 import type { Frame } from '../symbols/frame.js';
 import { locationOf, type Step } from '../symbols/location.js';
 import { stacksOf } from '../symbols/stacks.js';
 import type { ProcessTrace } from '../trace/process.js';
-import { obtain } from './collections.js';
 import { stableName } from './names.js';
 
 /** One frame. `line` is an offset in the binary where there is no debug information. */

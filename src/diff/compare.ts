@@ -1,7 +1,8 @@
 /** Compares the calls of two runs of one process. */
+
+import { groupBy, sum } from '../base/collections.js';
 import { type Hunk, hunksOf } from './align.js';
 import { type Both, both, type CallRef, type Change, opposite, type Side, sideOf, sides } from './changes.js';
-import { groupBy, sum } from './collections.js';
 import type { Digest } from './digest.js';
 import { Ledger } from './ledger.js';
 import { movesIn } from './order.js';

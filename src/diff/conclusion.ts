@@ -1,8 +1,9 @@
 /** Makes one report of what the comparisons of all processes found. */
-import { counted } from '../api/units.js';
+
+import { distinct, groupBy, least, sum } from '../base/collections.js';
+import { counted } from '../base/units.js';
 import type { CallReport } from '../replay/report-types.js';
 import type { Entry } from './changes.js';
-import { distinct, groupBy, least, sum } from './collections.js';
 import type { ProcessDiff } from './process-diff.js';
 import { type Difference, type DiffResult, type DiffSummary, differenceKinds } from './report-types.js';
 import type { Selection } from './selection.js';

@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
+import { distinct, obtain, sum } from '../base/collections.js';
 import { combineResults } from '../replay/check.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import { CallDescriber } from '../replay/describe.js';
 import { SCHEMA_VERSION } from '../replay/report-types.js';
 import type { Trace } from '../trace/process.js';
 import { type Both, both, type Entry, opposite, type Side, sides } from './changes.js';
-import { distinct, obtain, sum } from './collections.js';
 import { type Conclusion, conclude } from './conclusion.js';
 import { environmentDifferences, sameKernelModule } from './environment.js';
 import { findingEntries } from './findings.js';

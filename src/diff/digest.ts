@@ -1,4 +1,6 @@
 /** The second pass over a process: it is checked, and each of its calls is reduced to what will be compared. */
+
+import { obtain } from '../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import type { CallDescriber } from '../replay/describe.js';
 import { patienceFor, SHORTEST_STALL_NS, waitClassOf, waitKindOf } from '../replay/model/blocking.js';
@@ -6,7 +8,6 @@ import { NOT_READY } from '../replay/model/codes.js';
 import type { Step } from '../replay/model/step.js';
 import { NO_RESULT } from '../trace/call.js';
 import type { Trace } from '../trace/process.js';
-import { obtain } from './collections.js';
 import { Durations } from './durations.js';
 import { mix } from './hash.js';
 import type { Plan, Treatment } from './plan.js';

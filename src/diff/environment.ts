@@ -1,9 +1,9 @@
 /** What differs around the program: driver, kernel module, runtime, libraries, devices and variables. */
 import { basename } from 'node:path';
+import { distinct, obtain } from '../base/collections.js';
 import { originOfModule } from '../symbols/origin.js';
 import type { ModuleInfo, ProcessTrace } from '../trace/process.js';
 import { type Both, both } from './changes.js';
-import { distinct, obtain } from './collections.js';
 import type { EnvironmentDifference } from './report-types.js';
 
 /** Keys that begin with these come first, in this order. */

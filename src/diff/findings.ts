@@ -1,10 +1,11 @@
 /** Errors and warnings that one side has and the other does not. */
-import { formatMs } from '../api/units.js';
+
+import { groupBy, sum } from '../base/collections.js';
+import { formatMs } from '../base/units.js';
 import type { Finding } from '../replay/report-types.js';
 import { DEFAULT_STALL_THRESHOLD_MS } from '../replay/rules/stalls/stall-rule.js';
 import { lineOf } from './callers.js';
 import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
-import { groupBy, sum } from './collections.js';
 import type { ProcessDiff } from './process-diff.js';
 
 /** Stalls vary from run to run. One counts from this far above the threshold, and above what the other side lost. */

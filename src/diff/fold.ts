@@ -1,8 +1,9 @@
 /** Makes one change of those that have one cause. */
+
+import { distinct, groupBy, least, sum } from '../base/collections.js';
 import { stacksOf } from '../symbols/stacks.js';
 import type { ProcessTrace } from '../trace/process.js';
 import { type Both, type Change, opposite, type Side, sideOf } from './changes.js';
-import { distinct, groupBy, least, sum } from './collections.js';
 import type { Source } from './survey.js';
 
 /** This many places that each gained the same share of calls are a loop that turned more often. */

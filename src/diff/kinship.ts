@@ -1,6 +1,6 @@
 /** Which processes are the same process, and whether two runs are of the same program at all. */
 import { isQuery } from '../api/names.js';
-import { groupBy, obtain, sum } from './collections.js';
+import { groupBy, obtain, sum } from '../base/collections.js';
 import { stableCommand } from './names.js';
 import type { Survey } from './survey.js';
 

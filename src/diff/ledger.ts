@@ -2,8 +2,9 @@
  * Sets the calls that alignment left over against each other. Equal ones cancel, wherever they were, so that what remains
  * is exactly how the runs' calls differ, however well or badly they were aligned.
  */
+
+import { groupBy, obtain } from '../base/collections.js';
 import { type Both, type CallRef, type Change, type ChangeType, type Side, sides } from './changes.js';
-import { groupBy, obtain } from './collections.js';
 import type { Place } from './places.js';
 import { resultIn } from './signer.js';
 

@@ -1,6 +1,6 @@
 /** Which calls are made more or less often by chance. */
 import { isQuery } from '../api/names.js';
-import { allEqual, groupBy, sum } from './collections.js';
+import { allEqual, groupBy, sum } from '../base/collections.js';
 import type { Place } from './places.js';
 import type { Survey } from './survey.js';
 import { Tuning } from './tuning.js';

@@ -1,5 +1,5 @@
+import { obtain } from '../base/collections.js';
 import type { Call } from '../trace/call.js';
-import { obtain } from './collections.js';
 
 /** How many neighbours a call is shown with, on each side. */
 export const NEIGHBOURS = 3;

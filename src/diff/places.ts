@@ -2,8 +2,9 @@
  * Matches the call sites of several runs. Addresses and lines move, and the same call can come from another stack, as
  * lazy initialisation and garbage collection do. So calls are told apart only as finely as all the runs bear out.
  */
+
+import { allEqual, groupBy, sum } from '../base/collections.js';
 import type { Path } from './callers.js';
-import { allEqual, groupBy, sum } from './collections.js';
 import { hashText } from './hash.js';
 import type { Source, Survey } from './survey.js';
 import { type Role, workPaths } from './threads.js';

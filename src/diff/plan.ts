@@ -1,5 +1,5 @@
 /** Decides, from the surveys of one process in all runs, what can be held against each of its calls. */
-import { allEqual, distinct } from './collections.js';
+import { allEqual, distinct } from '../base/collections.js';
 import { Leeway, type Slack } from './leeway.js';
 import { matchPlaces, type Place } from './places.js';
 import { SHARED, type Strand, strandsOf } from './strands.js';

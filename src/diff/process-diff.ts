@@ -1,8 +1,9 @@
 /** Compares one process across the runs of both sides. */
+
+import { allEqual, least } from '../base/collections.js';
 import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
 import { lineOf } from './callers.js';
 import { type Both, both, type Change, type Entry, sides } from './changes.js';
-import { allEqual, least } from './collections.js';
 import { compareCalls } from './compare.js';
 import { Digest } from './digest.js';
 import { centresOf, divergenceOf } from './divergence.js';

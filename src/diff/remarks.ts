@@ -1,6 +1,7 @@
 /** What a diff lets pass, but should not keep quiet about. */
+
+import { distinct, sum } from '../base/collections.js';
 import { type Both, both, opposite, sides } from './changes.js';
-import { distinct, sum } from './collections.js';
 import type { Slack } from './leeway.js';
 import type { Plan } from './plan.js';
 

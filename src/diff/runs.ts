@@ -1,9 +1,9 @@
 /** Tells the runs of a side apart, and finds each process in each of them. */
 import { extname } from 'node:path';
+import { distinct, groupBy } from '../base/collections.js';
 import { RAW_EXTENSION } from '../trace/file.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { type Both, sides } from './changes.js';
-import { distinct, groupBy } from './collections.js';
 import { matchProcesses } from './kinship.js';
 import { stableCommand } from './names.js';
 import { Survey } from './survey.js';

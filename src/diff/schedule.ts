@@ -1,11 +1,11 @@
 /** Compares the processes one after another, or where that pays, on worker threads. */
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
+import { distinct, sum } from '../base/collections.js';
 import type { CheckSettings } from '../replay/check-process.js';
 import { isWorthParallel } from '../replay/parallel.js';
 import { runInWorkers } from '../replay/workers.js';
 import { type Both, both } from './changes.js';
-import { distinct, sum } from './collections.js';
 import { diffProcess, type Lineup, type ProcessDiff } from './process-diff.js';
 import type { Member } from './runs.js';
 import type { Selection } from './selection.js';

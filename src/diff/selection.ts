@@ -1,7 +1,8 @@
 /** Which differences the user asked for. */
-import { CutraceError } from '../api/errors.js';
+
 import { baseName } from '../api/names.js';
-import { wildcards } from '../api/wildcards.js';
+import { CutraceError } from '../base/errors.js';
+import { wildcards } from '../base/wildcards.js';
 import { unknownName } from '../config/nearest.js';
 import { type DifferenceKind, differenceKinds } from './report-types.js';
 

@@ -1,12 +1,12 @@
 /** Reduces a call to what should be the same in another run: a hash of what it asked, and one of what it got. */
 import type { Param } from '../api/types.js';
+import { obtain } from '../base/collections.js';
 import { PER_THREAD_STREAM } from '../replay/model/contexts.js';
 import type { Allocation } from '../replay/model/memory.js';
 import type { Model } from '../replay/model/model.js';
 import type { Resource } from '../replay/model/resource.js';
 import type { Step } from '../replay/model/step.js';
 import { type Call, type FunctionInfo, NO_RESULT } from '../trace/call.js';
-import { obtain } from './collections.js';
 import { hashText, mix, mixNumber } from './hash.js';
 import { type Compared, type Layout, layoutOf, type ObjectType } from './layout.js';
 import { InputsMemo } from './memo.js';

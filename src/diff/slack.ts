@@ -1,8 +1,9 @@
 /** Compares the calls whose number is chance: what they were answered, and whether they are far too many. */
+
+import { groupBy, least, sum } from '../base/collections.js';
 import { isFailure } from '../replay/model/codes.js';
 import { NO_RESULT } from '../trace/call.js';
 import { type Both, both, type CallRef, type Change, type ChangeType, opposite, type Side, sides } from './changes.js';
-import { groupBy, least, sum } from './collections.js';
 import type { Digest, Sighting } from './digest.js';
 import type { Plan, Treatment } from './plan.js';
 import { resultIn } from './signer.js';

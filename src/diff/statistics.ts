@@ -1,4 +1,4 @@
-import { sum } from './collections.js';
+import { sum } from '../base/collections.js';
 
 export function mean(values: readonly number[]): number {
   return sum(values, Number) / values.length;

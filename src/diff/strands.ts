@@ -1,5 +1,5 @@
 /** Matches threads by what they do: the places that have the same one thread in each run form a strand. */
-import { groupBy, least, obtain, sum } from './collections.js';
+import { groupBy, least, obtain, sum } from '../base/collections.js';
 import type { Place } from './places.js';
 import type { Role } from './threads.js';
 

@@ -2,7 +2,7 @@
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, messageOf } from '../base/errors.js';
 import { mix } from './hash.js';
 
 const [QUESTION, OUTCOME, SOURCE, INDEX, WORDS] = [0, 1, 2, 3, 4];

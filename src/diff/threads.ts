@@ -1,6 +1,7 @@
 /** Which threads of a process do the same from run to run. */
+
+import { groupBy, obtain } from '../base/collections.js';
 import { Path, type Stop } from './callers.js';
-import { groupBy, obtain } from './collections.js';
 import type { Source, Survey } from './survey.js';
 
 export interface Role {

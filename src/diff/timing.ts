@@ -1,8 +1,9 @@
 /** Which calls wait in one side's runs and not in the other's, and which take longer. */
-import { formatNs } from '../api/units.js';
+
+import { distinct, groupBy, sum } from '../base/collections.js';
+import { formatNs } from '../base/units.js';
 import { waitClassOf } from '../replay/model/blocking.js';
 import { type Both, both, opposite, type Side, sides } from './changes.js';
-import { distinct, groupBy, sum } from './collections.js';
 import type { Digest } from './digest.js';
 import { Durations } from './durations.js';
 import { outerName } from './fold.js';

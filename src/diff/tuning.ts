@@ -2,10 +2,11 @@
  * Recognises autotuning: a library times candidate kernels, and goes on with whichever happened to be the fastest. Both
  * the trials and the choice differ between equal runs.
  */
+
+import { distinct, obtain } from '../base/collections.js';
 import type { Step } from '../symbols/location.js';
 import { stacksOf } from '../symbols/stacks.js';
 import { type Call, slotOf } from '../trace/call.js';
-import { distinct, obtain } from './collections.js';
 import type { Place } from './places.js';
 import type { Source, Survey } from './survey.js';
 

@@ -1,6 +1,7 @@
 /** Puts a change of calls into words. */
 import { basename } from 'node:path';
-import { counted } from '../api/units.js';
+import { distinct } from '../base/collections.js';
+import { counted } from '../base/units.js';
 import { Context } from '../replay/model/contexts.js';
 import { Allocation } from '../replay/model/memory.js';
 import { Stream } from '../replay/model/order.js';
@@ -10,7 +11,6 @@ import { contextName, nounOf } from '../replay/rules/words.js';
 import { shortenName } from '../symbols/names.js';
 import { lineOf } from './callers.js';
 import { type Both, both, type Change, type Entry, type Side, sideOf, sides } from './changes.js';
-import { distinct } from './collections.js';
 import type { Evidence, Exhibit } from './evidence.js';
 import type { DifferenceKind } from './report-types.js';
 import type { Field } from './signer.js';

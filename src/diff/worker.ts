@@ -1,11 +1,11 @@
 /** The entry point of schedule.ts's worker threads. */
 import { workerData } from 'node:worker_threads';
-import { CutraceError } from '../api/errors.js';
+import { obtain } from '../base/collections.js';
+import { CutraceError } from '../base/errors.js';
 import { serve } from '../replay/workers.js';
 import { openTrace } from '../trace/open.js';
 import type { Trace } from '../trace/process.js';
 import { both } from './changes.js';
-import { obtain } from './collections.js';
 import { diffProcess, type Lineup } from './process-diff.js';
 import type { Member } from './runs.js';
 import type { Address, Job, WorkerSetup } from './schedule.js';

@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { buildFolder, PACKAGE_BUILD, PACKAGE_ROOT } from './folders.js';
 import { withLock } from './lock.js';
 import { findProgram } from './programs.js';

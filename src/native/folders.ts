@@ -3,14 +3,14 @@ import { constants, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync,
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { canAccess } from './programs.js';
 
 export const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const PACKAGE_BUILD = join(PACKAGE_ROOT, 'build', 'Release');
 
 /** What the native parts are built from. */
-const SOURCES = ['native', 'dist/api', 'dist/codegen'];
+const SOURCES = ['native', 'dist/base', 'dist/api', 'dist/codegen'];
 
 /** Where to build: in the package if it can be written, else in a cache of the user's own. Makes the folder. */
 export function buildFolder(): string {

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { type BuildOptions, ensureBuilt } from './build.js';
 
 let addon: { readonly exports: unknown } | undefined;

@@ -1,6 +1,6 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { messageOf } from '../api/errors.js';
+import { messageOf } from '../base/errors.js';
 import { type BuildOptions, toolchain } from '../native/build.js';
 import { addonPath, probePath, recorderPath } from '../native/parts.js';
 import { findDwarfReader } from '../symbols/dwarf.js';

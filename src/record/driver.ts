@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { CutraceError } from '../api/errors.js';
 import { resultCode, resultName } from '../api/results.js';
+import { CutraceError } from '../base/errors.js';
 import { NO_RESULT } from '../trace/call.js';
 import type { ProcessTrace } from '../trace/process.js';
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { ownFolderIn } from '../native/folders.js';
 
 export interface RecorderSettings {

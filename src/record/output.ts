@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, dirname, extname, join } from 'node:path';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { canAccess, findProgram } from '../native/programs.js';
 import { PACKED_EXTENSION, RAW_EXTENSION, writing } from '../trace/file.js';
 

@@ -1,4 +1,4 @@
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { Binaries, type Binary } from '../symbols/binaries.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
 import { originOfModule } from '../symbols/origin.js';

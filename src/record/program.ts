@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { candidatesFor, findProgram } from '../native/programs.js';
 import { ignoresHangup } from './procfs.js';
 

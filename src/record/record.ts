@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { CutraceError, messageOf } from '../api/errors.js';
+import { CutraceError, messageOf } from '../base/errors.js';
 import { recorderPath } from '../native/parts.js';
 import type { ProcessTrace } from '../trace/process.js';
 import { noteEnding } from '../trace/raw/header.js';

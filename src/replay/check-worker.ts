@@ -1,6 +1,6 @@
 /** The entry point of parallel.ts's worker threads. A job is the id of a process. */
 import { workerData } from 'node:worker_threads';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { openTrace } from '../trace/open.js';
 import type { Trace } from '../trace/process.js';
 import { ProcessCheck } from './check-process.js';

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { enumName } from '../api/enums.js';
-import { memoize } from '../api/memoize.js';
 import { resultName } from '../api/results.js';
 import { isHandleType, type Param } from '../api/types.js';
+import { memoize } from '../base/memoize.js';
 import type { Frame, Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';

@@ -1,6 +1,7 @@
 /** Joins the findings of all stacks and processes into one for each line, and ranks and fingerprints them. */
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { groupBy } from '../base/collections.js';
 import { lineKeyOf } from './describe.js';
 import { OCCURRENCE_LIMIT } from './findings.js';
 import type { CallReport, Finding, Severity } from './report-types.js';
@@ -26,15 +27,6 @@ export function mergeFindings(
       (b.stalledMs ?? Number.MAX_VALUE) - (a.stalledMs ?? Number.MAX_VALUE) ||
       a.call.startNs - b.call.startNs,
   );
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 function causeOf({ stalledMs, related }: Finding): CallReport | undefined {

@@ -1,6 +1,6 @@
 /** Hands jobs to worker threads. Jobs and results must be plain data. */
 import { parentPort, Worker } from 'node:worker_threads';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 
 type Message<Result> = { readonly progress: number } | { readonly result: Result } | { readonly failure: string };
 

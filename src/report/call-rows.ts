@@ -1,5 +1,5 @@
 /** Calls one to a line, in columns of fixed width so that they can stream. */
-import { formatNs } from '../api/units.js';
+import { formatNs } from '../base/units.js';
 import type { CallReport } from '../replay/report-types.js';
 import { formatCall, formatPlace } from './calls.js';
 import type { Sources } from './sources.js';

@@ -1,7 +1,7 @@
 /** How every report words a call, a frame, a thread and a process. */
 import { basename } from 'node:path';
-import { memoize } from '../api/memoize.js';
-import { counted } from '../api/units.js';
+import { memoize } from '../base/memoize.js';
+import { counted } from '../base/units.js';
 import type { ArgValue, CallReport, ProcessRef } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';

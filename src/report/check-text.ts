@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { counted, formatCount } from '../api/units.js';
+import { counted, formatCount } from '../base/units.js';
 import { severities } from '../config/levels.js';
 import type { JudgedResult } from '../config/policy.js';
 import type { Finding, Summary } from '../replay/report-types.js';

@@ -1,5 +1,5 @@
 /** A diff for a terminal: the environment, the differences by importance, the first divergence, and a verdict. */
-import { counted, formatCount, formatRuns } from '../api/units.js';
+import { counted, formatCount, formatRuns } from '../base/units.js';
 import {
   type Difference,
   type DiffResult,

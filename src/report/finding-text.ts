@@ -1,6 +1,6 @@
 /** One finding, laid out as a compiler lays out an error. */
 
-import { counted, formatCount, formatMs, formatRuns, formatShare } from '../api/units.js';
+import { counted, formatCount, formatMs, formatRuns, formatShare } from '../base/units.js';
 import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';

@@ -1,5 +1,5 @@
 /** Choosing and naming a trace's processes. */
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import type { ProcessRef } from '../replay/report-types.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { formatProcess } from './calls.js';

@@ -1,6 +1,6 @@
 /** The rules' pages under docs/rules, for a terminal. */
 import { existsSync, readFileSync } from 'node:fs';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { unknownName } from '../config/nearest.js';
 import type { Severity } from '../replay/report-types.js';
 import { paintSeverity } from './finding-text.js';

@@ -1,5 +1,5 @@
 /** Listing a trace's calls. */
-import { wildcards } from '../api/wildcards.js';
+import { wildcards } from '../base/wildcards.js';
 import { CallDescriber, processRefOf } from '../replay/describe.js';
 import { isFailure } from '../replay/model/codes.js';
 import { Replay } from '../replay/replay.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { memoize } from '../api/memoize.js';
+import { memoize } from '../base/memoize.js';
 import type { Frame } from '../symbols/frame.js';
 
 const MAX_SOURCE_BYTES = 16 << 20;

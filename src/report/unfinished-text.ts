@@ -1,6 +1,6 @@
 /** Where each thread of a hung or killed job stands. */
 
-import { formatMs } from '../api/units.js';
+import { formatMs } from '../base/units.js';
 import type { CallReport, ProcessStatus, ThreadStatus } from '../replay/report-types.js';
 import { formatBrief, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';

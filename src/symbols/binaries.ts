@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { CutraceError, reasonOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../base/errors.js';
 import type { ModuleInfo } from '../trace/process.js';
 import { ElfFile } from './elf.js';
 

@@ -1,4 +1,4 @@
-import { memoize } from '../api/memoize.js';
+import { memoize } from '../base/memoize.js';
 import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
 import { Binaries } from './binaries.js';
 import type { Frame, Stacks } from './frame.js';

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { CutraceError, reasonOf } from '../api/errors.js';
+import { CutraceError, reasonOf } from '../base/errors.js';
 
 export const PACKED_EXTENSION = '.cutrace';
 export const RAW_EXTENSION = '.cutraw';

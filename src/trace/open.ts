@@ -1,6 +1,6 @@
 import { accessSync, constants, readdirSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { PACKED_EXTENSION, RAW_EXTENSION, reading, TraceFile } from './file.js';
 import { PACKED_MAGIC } from './packed/layout.js';
 import { readPacked } from './packed/read.js';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { writing } from './file.js';
 
 /** Writes a file beside `path` and renames it, so that what is there is replaced only by something complete. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Reader, Root, Type } from 'protobufjs';
-import { CutraceError } from '../api/errors.js';
+import { CutraceError } from '../base/errors.js';
 import { TWO_32 } from './words.js';
 
 /** A 64-bit integer as protobufjs decodes it. */

@@ -1,17 +1,9 @@
+import { obtain } from '../base/collections.js';
 import { limits } from './limits.js';
 import type { ModuleInfo, NativeFrame, PythonFrame, SiteInfo, SourceFrame } from './process.js';
 import { decode, type Messages, unsigned } from './schema.js';
 
 const NO_SITE: SiteInfo = { native: [], python: [] };
-
-function cached<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = cache.get(key);
-  if (value === undefined) {
-    value = make();
-    cache.set(key, value);
-  }
-  return value;
-}
 
 /**
  * One process's stacks. They are most of its definitions and few are ever asked for, so they stay encoded until then.
@@ -35,9 +27,9 @@ export class Sites {
   get(id: number): SiteInfo {
     const site = this.sites.get(id);
     if (!site) return NO_SITE;
-    return cached(this.resolved, id, () => ({
-      native: cached(this.native, site.nativeStack, () => this.nativeStack(site.nativeStack)),
-      python: cached(this.python, site.pythonStack, () => this.pythonStack(site.pythonStack)),
+    return obtain(this.resolved, id, () => ({
+      native: obtain(this.native, site.nativeStack, () => this.nativeStack(site.nativeStack)),
+      python: obtain(this.python, site.pythonStack, () => this.pythonStack(site.pythonStack)),
     }));
   }
 
@@ -49,7 +41,7 @@ export class Sites {
       const module = this.modules.get(stack.modules[index] ?? 0);
       const offset = unsigned(wireOffset);
       const key = `${module?.id ?? 0} ${offset}`;
-      return cached(this.nativeFrames, key, () => ({ module, offset, source: this.sourceOf(key) }));
+      return obtain(this.nativeFrames, key, () => ({ module, offset, source: this.sourceOf(key) }));
     });
   }
 
@@ -62,7 +54,7 @@ export class Sites {
       if (!code) return [];
       const line = stack.lines[index] ?? 0;
       const key = `${line}\0${code.function}\0${code.file}`;
-      return cached(this.pythonFrames, key, () => ({ function: code.function, file: code.file, line }));
+      return obtain(this.pythonFrames, key, () => ({ function: code.function, file: code.file, line }));
     });
   }
 

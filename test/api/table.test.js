@@ -94,7 +94,7 @@ const root = process.env.CUDA_HOME ?? '/usr/local/cuda';
 const toolkit = existsSync(`${root}/lib64/libcudart.so`) ? openToolkit(root) : undefined;
 const sameRelease = toolkit?.version === Math.max(...entryPoints.map(({ since }) => since));
 
-(sameRelease ? test : test.skip)("the driver's rows are what the toolkit's headers and the judgements give", (t) => {
+(sameRelease ? test : test.skip)("the driver's rows are what the toolkit's headers and the annotations give", (t) => {
   t.deepEqual(
     families.flatMap(({ driver }) => linesOf(driver)).sort(),
     [...functionRows(toolkit.readDriver()).values()].sort(),

@@ -4,6 +4,7 @@ import test from 'ava';
 
 /** A file may import from its own layer and from those before it. */
 const LAYERS = [
+  'base',
   'api',
   'codegen',
   'native',

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { formatBytes, formatCount, formatNs, formatRuns, formatShare } from '../../dist/api/units.js';
+import { formatBytes, formatCount, formatNs, formatRuns, formatShare } from '../../dist/base/units.js';
 import { bold, jsonLines, red, render, table, wrap } from '../../dist/report/text.js';
 
 const hostile = 'a\x1b[2Jb\nc\x9bd\u202ee\ud800';

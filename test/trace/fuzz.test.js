@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
-import { CutraceError } from '../../dist/api/errors.js';
+import { CutraceError } from '../../dist/base/errors.js';
 import { exactArg, NO_RESULT } from '../../dist/trace/call.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { packTrace } from '../../dist/trace/pack.js';

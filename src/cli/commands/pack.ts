@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { counted, formatBytes } from '../../api/units.js';
+import { counted, formatBytes } from '../../base/units.js';
 import type { Packed } from '../../record/pack.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
 import { repeated } from '../options.js';

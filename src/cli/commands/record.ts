@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { CutraceError } from '../../api/errors.js';
-import { counted } from '../../api/units.js';
+import { CutraceError } from '../../base/errors.js';
+import { counted } from '../../base/units.js';
 import type { RecordOptions } from '../../record/record.js';
 import { lossesOf, warnOfLosses } from '../incomplete.js';
 import { nonNegativeNumber } from '../options.js';

@@ -1,9 +1,9 @@
-/** Turns C declarations into the table's notation, by the judgements. */
+/** Turns C declarations into the table's notation, by the annotations. */
 import { baseName } from '../../api/names.js';
 import { defaultBits } from '../../api/rows.js';
-import { roleRules } from '../judgements/roles.js';
-import { filledStructures, structureFields } from '../judgements/structures.js';
-import * as meaning from '../judgements/types.js';
+import { roleRules } from '../annotations/roles.js';
+import { filledStructures, structureFields } from '../annotations/structures.js';
+import * as meaning from '../annotations/types.js';
 import type { CParam } from './declarations.js';
 import type { Api } from './toolkit.js';
 

@@ -1,9 +1,9 @@
 /** Writes the rows of the table: functions, structures, enums and results. */
 import { baseName } from '../../api/names.js';
 import { handleTypes } from '../../api/types.js';
-import { loggingRules } from '../judgements/logging.js';
-import { specialCases } from '../judgements/special-cases.js';
-import { structureFields } from '../judgements/structures.js';
+import { loggingRules } from '../annotations/logging.js';
+import { specialCases } from '../annotations/special-cases.js';
+import { structureFields } from '../annotations/structures.js';
 import { Classifier, tagless, withBits } from './classify.js';
 import type { Api, ApiFunction } from './toolkit.js';
 

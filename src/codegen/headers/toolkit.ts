@@ -1,8 +1,8 @@
 /** What a CUDA toolkit's headers say about the driver and the runtime. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CutraceError } from '../../api/errors.js';
 import { baseName } from '../../api/names.js';
+import { CutraceError } from '../../base/errors.js';
 import { Compiler, exportsOf } from './compiler.js';
 import { findEnums, findPrototypes, type Prototype } from './declarations.js';
 

@@ -1,5 +1,5 @@
 import { isQuery } from '../../api/names.js';
-import { formatBytes } from '../../api/units.js';
+import { formatBytes } from '../../base/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
 import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
 import type { ThreadState } from '../model/contexts.js';

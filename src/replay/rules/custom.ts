@@ -1,4 +1,4 @@
-import { CutraceError } from '../../api/errors.js';
+import { CutraceError } from '../../base/errors.js';
 import type { Call } from '../../trace/call.js';
 import type { CallReport, Severity } from '../report-types.js';
 import { rules } from './index.js';

@@ -1,5 +1,5 @@
-import { CutraceError } from '../../api/errors.js';
-import { wildcards } from '../../api/wildcards.js';
+import { CutraceError } from '../../base/errors.js';
+import { wildcards } from '../../base/wildcards.js';
 import type { Call, Range } from '../../trace/call.js';
 import type { WaitKind } from '../model/blocking.js';
 import type { Rule } from './rule.js';

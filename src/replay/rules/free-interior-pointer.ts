@@ -1,4 +1,4 @@
-import { counted } from '../../api/units.js';
+import { counted } from '../../base/units.js';
 import type { Rule } from './rule.js';
 import { creation, nameOf, thing } from './words.js';
 

@@ -1,4 +1,4 @@
-import { counted, formatBytes } from '../../api/units.js';
+import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
 import { Allocation } from '../model/memory.js';

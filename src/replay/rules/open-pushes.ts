@@ -1,4 +1,4 @@
-import { memoize } from '../../api/memoize.js';
+import { memoize } from '../../base/memoize.js';
 import type { Stacks } from '../../symbols/frame.js';
 import type { Call } from '../../trace/call.js';
 import type { StackEntry, ThreadState } from '../model/contexts.js';

@@ -1,4 +1,4 @@
-import { formatNs } from '../../api/units.js';
+import { formatNs } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
 import type { Draft, Rule, Scene } from './rule.js';
 import { endlessPoll, isCrash, snapshotOf, watchActivities } from './stalls/hangs.js';

@@ -1,5 +1,5 @@
 /** The phrases and links from which rules build their findings. */
-import { formatBytes } from '../../api/units.js';
+import { formatBytes } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
 import { hex, resultOf } from '../describe.js';

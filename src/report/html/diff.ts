@@ -1,6 +1,6 @@
 /** A diff on the page, with A on the left and B on the right throughout. */
 
-import { counted } from '../../api/units.js';
+import { counted } from '../../base/units.js';
 import type { Difference, DiffResult, DivergenceRow } from '../../diff/report-types.js';
 import type { CallReport } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatResult, formatThread, succeeded } from '../calls.js';

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { counted, formatNs } from '../../api/units.js';
+import { counted, formatNs } from '../../base/units.js';
 import type { DiffResult } from '../../diff/report-types.js';
 import { verdict } from '../check-text.js';
 import { diffVerdict } from '../diff-text.js';

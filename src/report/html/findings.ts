@@ -1,6 +1,6 @@
 /** A check on the page: a card for each finding, and for each process that did not finish. */
 
-import { counted, formatMs } from '../../api/units.js';
+import { counted, formatMs } from '../../base/units.js';
 import type { Finding, ProcessStatus, ThreadStatus } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread } from '../calls.js';
 import { footnotes, verdict } from '../check-text.js';

@@ -1,5 +1,5 @@
 /** Puts a sketch into words and order, as the page's rows. */
-import { memoize } from '../../api/memoize.js';
+import { memoize } from '../../base/memoize.js';
 import { isFailure } from '../../replay/model/codes.js';
 import { type Call, outermost } from '../../trace/call.js';
 import { formatCall } from '../calls.js';

@@ -1,6 +1,6 @@
 /** A trace as Perfetto's tracks. Every logged call is written, as it is read. */
 import { basename } from 'node:path';
-import { memoize } from '../../api/memoize.js';
+import { memoize } from '../../base/memoize.js';
 import { processRefOf, resultOf } from '../../replay/describe.js';
 import { type Call, outermost, type ThreadInfo } from '../../trace/call.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';

@@ -1,6 +1,6 @@
 /** The model's whole state at one call. */
-import { CutraceError } from '../../api/errors.js';
-import { counted, formatBytes } from '../../api/units.js';
+import { CutraceError } from '../../base/errors.js';
+import { counted, formatBytes } from '../../base/units.js';
 import { CallDescriber, hex } from '../../replay/describe.js';
 import type { Context, ThreadState } from '../../replay/model/contexts.js';
 import type { Model } from '../../replay/model/model.js';

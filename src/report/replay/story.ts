@@ -1,7 +1,8 @@
 /** One object's life: the calls that made and ended it in full, and those between folded by source line. */
-import { CutraceError } from '../../api/errors.js';
+
 import { isHandleType, type Param } from '../../api/types.js';
-import { counted, formatCount } from '../../api/units.js';
+import { CutraceError } from '../../base/errors.js';
+import { counted, formatCount } from '../../base/units.js';
 import { CallDescriber, hex } from '../../replay/describe.js';
 import { Context } from '../../replay/model/contexts.js';
 import { Allocation } from '../../replay/model/memory.js';

@@ -1,6 +1,6 @@
 /** The model's objects, predictions and changes, in phrases. */
 import { resultName } from '../../api/results.js';
-import { formatBytes } from '../../api/units.js';
+import { formatBytes } from '../../base/units.js';
 import { hex } from '../../replay/describe.js';
 import { Context } from '../../replay/model/contexts.js';
 import { Allocation } from '../../replay/model/memory.js';

@@ -1,4 +1,4 @@
-import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../api/units.js';
+import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { formatPlace } from '../calls.js';
 import { processHeading } from '../processes.js';

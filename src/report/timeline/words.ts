@@ -1,6 +1,6 @@
 /** How a timeline names its lanes and spans. */
-import { memoize } from '../../api/memoize.js';
-import { counted, formatBytes } from '../../api/units.js';
+import { memoize } from '../../base/memoize.js';
+import { counted, formatBytes } from '../../base/units.js';
 import { type CallDescriber, hex } from '../../replay/describe.js';
 import type { Stream } from '../../replay/model/order.js';
 import { contextName } from '../../replay/rules/words.js';

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { CutraceError } from '../../api/errors.js';
+import { CutraceError } from '../../base/errors.js';
 import { type ReadAt, requireKnownVersion, type TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Losses } from '../losses.js';

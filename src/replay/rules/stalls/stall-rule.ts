@@ -1,5 +1,5 @@
 /** What the rules about stalls have in common. */
-import { formatNs } from '../../../api/units.js';
+import { formatNs } from '../../../base/units.js';
 import type { Work } from '../../model/order.js';
 import type { Finding, Severity } from '../../report-types.js';
 import type { Link, Rule, RuleSettings, Scene } from '../rule.js';

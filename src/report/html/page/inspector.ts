@@ -1,5 +1,5 @@
 /** The words under the timeline, about the span that is picked. */
-import { formatCount, formatNs } from '../../../api/units.js';
+import { formatCount, formatNs } from '../../../base/units.js';
 import { element } from './dom.js';
 import { formatTime } from './paint-axis.js';
 import type { Pick, Selection } from './scene.js';

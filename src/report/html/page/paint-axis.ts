@@ -1,5 +1,5 @@
 /** Draws time: the grid, the axis above the rows, and the strip that shows the whole run. */
-import { formatNs } from '../../../api/units.js';
+import { formatNs } from '../../../base/units.js';
 import type { Pen } from './dom.js';
 import { AXIS_HEIGHT, type Layout } from './layout.js';
 import { BOLD_FONT, FONT } from './palette.js';

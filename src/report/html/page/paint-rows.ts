@@ -1,5 +1,5 @@
 /** Draws the rows: their names, and their spans. */
-import { formatBytes, formatCount } from '../../../api/units.js';
+import { formatBytes, formatCount } from '../../../base/units.js';
 import type { Row, Span } from './data.js';
 import type { Pen } from './dom.js';
 import { AXIS_HEIGHT, type Band, type Block, GROUP_HEIGHT, HEADING_HEIGHT } from './layout.js';

@@ -1,5 +1,5 @@
 /** The timeline's state, and what can be done to it. */
-import { formatCount } from '../../../api/units.js';
+import { formatCount } from '../../../base/units.js';
 import type { Highlight, TimelineData } from './data.js';
 import { byId, penFor } from './dom.js';
 import { describePick } from './inspector.js';
