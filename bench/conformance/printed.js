@@ -1,5 +1,4 @@
 // Finds, in recordings of the cases in results/, the calls that the cases printed, and what the model said of each.
-import { isQuery } from '../../dist/api/names.js';
 import { resultCode } from '../../dist/api/results.js';
 import { CallDescriber } from '../../dist/replay/describe.js';
 import { NO_RESULT } from '../../dist/trace/call.js';
@@ -31,7 +30,7 @@ function sourceCalls(trace, process) {
     const last = calls.at(-1);
     if (name === fn.name || last?.name !== name || last.place !== place) {
       calls.push({ name, place, step, time: process.info.origin + BigInt(Math.round(start)) });
-    } else if (step.failed || !isQuery(fn.name) || isQuery(last.step.call.fn.name)) last.step = step;
+    } else if (step.failed || !fn.traits.query || last.step.call.fn.traits.query) last.step = step;
   };
   replay(trace, process, { entered });
   return calls;

@@ -1,5 +1,5 @@
 // Compares the model's predictions with what a real driver returned.
-import { isQuery } from '../../dist/api/names.js';
+import { driver } from '../../dist/api/domains.js';
 import { resultName } from '../../dist/api/results.js';
 import { Replay } from '../../dist/replay/replay.js';
 
@@ -33,7 +33,7 @@ export class Tally {
     const { call, contended, prediction, violations } = step;
     const reasons = new Set(violations.map(({ kind, why }) => why?.replace(/\d+/g, 'N') ?? kind));
     const expected = contended ? 'contended' : [prediction, ...step.predictedResults].join(' ');
-    const actual = verdict === 'unpredicted' ? '' : ` -> ${resultName('driver', call.result)}`;
+    const actual = verdict === 'unpredicted' ? '' : ` -> ${resultName(driver, call.result)}`;
     const key = `${verdict}: ${call.fn.name}, ${expected} (${[...reasons].join('; ')})${actual}`;
     const group = this.groups.get(key) ?? { verdict, key, count: 0, example: call.index };
     group.count++;
@@ -56,7 +56,7 @@ export function tallyCalls(trace) {
   for (const process of trace.processes) {
     const tally = tallies.get(driverOf(process)) ?? new Tally();
     tallies.set(driverOf(process), tally);
-    const counts = new Set(process.functions.filter(({ domain, name }) => domain === 'driver' && !isQuery(name)));
+    const counts = new Set(process.functions.filter(({ domain, traits }) => domain === driver && !traits.query));
     replay(trace, process, { returned: (step) => counts.has(step.call.fn) && tally.add(step) });
   }
   return tallies;

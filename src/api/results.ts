@@ -1,21 +1,27 @@
-import { driverResults, runtimeResults } from './calls/results.js';
-import type { Domain } from './types.js';
+import { type Domain, domains } from './domains.js';
 
-const names: Record<Domain, Readonly<Record<number, string>>> = { driver: driverResults, runtime: runtimeResults };
+/** What a result means to the caller. */
+export type ResultKind = 'success' | 'notReady' | 'failure';
 
 let codes: Map<string, number> | undefined;
 
-/** The name of a CUresult or cudaError_t. A code from a newer CUDA keeps its number: `CUDA_ERROR_917`. */
+/** A code from a newer library keeps its number: `CUDA_ERROR_999`. */
 export function resultName(domain: Domain, code: number): string {
-  return names[domain][code] ?? (domain === 'driver' ? `CUDA_ERROR_${code}` : `cudaError${code}`);
+  return domain.results[code] ?? `${domain.resultPrefix}${code}`;
 }
 
-/** The code of a result of either domain. Throws for a name that CUDA does not have. */
+/** The code of a result of any domain. Throws for a name that none has. */
 export function resultCode(name: string): number {
   codes ??= new Map(
-    Object.values(names).flatMap((domain) => Object.entries(domain).map(([code, known]) => [known, Number(code)])),
+    domains.flatMap(({ results }) => Object.entries(results).map(([code, known]) => [known, Number(code)])),
   );
   const code = codes.get(name);
-  if (code === undefined) throw new Error(`CUDA has no result named ${name}`);
+  if (code === undefined) throw new Error(`No domain has a result named ${name}`);
   return code;
+}
+
+/** For a result as reports give it: by name. */
+export function resultKind(domain: Domain, name: string): ResultKind {
+  if (name === domain.results[0]) return 'success';
+  return domain.notReady !== undefined && name === domain.results[domain.notReady] ? 'notReady' : 'failure';
 }

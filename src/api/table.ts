@@ -1,8 +1,9 @@
-import { families } from './calls/index.js';
 import { structures as structureRows } from './calls/structures.js';
+import { type Domain, domains } from './domains.js';
 import { baseName } from './names.js';
 import { linesOf, parseRow, parseStructures, type Row, type Signature } from './rows.js';
-import type { Domain, Param } from './types.js';
+import { type Traits, traitsOf } from './traits.js';
+import type { Param } from './types.js';
 
 /** One exported function of the driver, or of one major version of the shared runtime. */
 export interface EntryPoint {
@@ -11,6 +12,7 @@ export interface EntryPoint {
   /** As exported: cuMemcpyHtoD_v2_ptds. */
   readonly symbol: string;
   readonly domain: Domain;
+  readonly traits: Traits;
   /** The CUDA version from which cuGetProcAddress hands out this variant; 0 for the runtime. */
   readonly since: number;
   /** 0 for the driver. */
@@ -23,11 +25,12 @@ export interface EntryPoint {
   readonly signature: Signature;
 }
 
-function variantsOf({ symbol, signature, clauses }: Row, runtimeMajor: number): EntryPoint[] {
+function variantsOf({ symbol, signature, clauses }: Row, domain: Domain, runtimeMajor: number): EntryPoint[] {
   const plain: EntryPoint = {
     name: baseName(symbol),
     symbol,
-    domain: runtimeMajor === 0 ? 'driver' : 'runtime',
+    domain,
+    traits: traitsOf(baseName(symbol)),
     since: Number(clauses.get('since') ?? 0),
     runtimeMajor,
     perThreadStream: false,
@@ -46,13 +49,13 @@ function variantsOf({ symbol, signature, clauses }: Row, runtimeMajor: number): 
 
 function readTable(): EntryPoint[] {
   const structures = parseStructures(structureRows);
-  return families
-    .flatMap(({ driver, runtime }) => linesOf(driver + runtime))
-    .flatMap((line) => {
+  return domains.flatMap((domain) =>
+    linesOf(domain.rows).flatMap((line) => {
       const row = parseRow(line, structures);
       const majors = row.clauses.get('runtime')?.split(' ').map(Number) ?? [0];
-      return majors.flatMap((major) => variantsOf(row, major));
-    });
+      return majors.flatMap((major) => variantsOf(row, domain, major));
+    }),
+  );
 }
 
 /** Parsed when this module loads. Traces describe their own functions, so no command needs to import it. */

@@ -1,7 +1,5 @@
 /** The vocabulary in which the call table, and so every trace, describes arguments. */
 
-export type Domain = 'driver' | 'runtime';
-
 export const handleTypes = [
   'context',
   'greenContext',

@@ -2,11 +2,17 @@
  * Rewrites src/api/calls from CUDA toolkits, one for each major version of the runtime:
  *
  *     node dist/codegen/update-table.js TOOLKIT...
+ *
+ * Without a toolkit it keeps the rows, and only gives them their traits anew.
  */
+
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { driver as driverDomain, runtime as runtimeDomain } from '../api/domains.js';
 import { baseName } from '../api/names.js';
+import { linesOf } from '../api/rows.js';
 import { CutraceError } from '../base/errors.js';
 import { families } from './annotations/special-cases.js';
+import { withTraits } from './annotations/traits.js';
 import { enumRow, functionRows, membersOf, structureRows } from './headers/rows.js';
 import { type Api, openToolkit } from './headers/toolkit.js';
 
@@ -37,7 +43,11 @@ function writeFamilies(driver: readonly string[], runtime: readonly string[]): v
   const familyOf = (row: string) => families.find(([pattern]) => pattern.test(baseName(row.split('(')[0] ?? '')))?.[1];
   const names = families.map(([, family]) => family).sort();
   for (const family of names) {
-    const select = (rows: readonly string[]) => rows.filter((row) => familyOf(row) === family).sort();
+    const select = (rows: readonly string[]) =>
+      rows
+        .filter((row) => familyOf(row) === family)
+        .sort()
+        .map(withTraits);
     write(`${family}.ts`, exportRows('driver', select(driver)) + exportRows('runtime', select(runtime)));
   }
   const imports = names.map((family) => `import * as ${family} from './${family}.js';\n`).join('');
@@ -82,4 +92,6 @@ function updateTable(roots: readonly string[]): void {
   );
 }
 
-updateTable(process.argv.slice(2));
+const roots = process.argv.slice(2);
+if (roots.length > 0) updateTable(roots);
+else writeFamilies(linesOf(driverDomain.rows), linesOf(runtimeDomain.rows));

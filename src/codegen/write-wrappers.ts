@@ -3,8 +3,10 @@
  *
  *     node dist/codegen/write-wrappers.js DIRECTORY
  */
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { driver } from '../api/domains.js';
 import { type EntryPoint, entryPoints } from '../api/table.js';
 import { defineStructure, packedArguments, parameterList, structureType, typeList } from './wrappers/abi.js';
 import { encodeDefinition, stringLiteral } from './wrappers/definition.js';
@@ -83,7 +85,7 @@ function source(): string[] {
 
 function indexes(): string[] {
   const members = wrapped.flatMap(({ symbol, domain }, index) =>
-    domain === 'driver' ? `  ENTRY_${symbol} = ${index},` : [],
+    domain === driver ? `  ENTRY_${symbol} = ${index},` : [],
   );
   return [notice, '#pragma once', 'enum {', ...members, '};'];
 }

@@ -3,7 +3,7 @@
 import { obtain } from '../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import type { CallDescriber } from '../replay/describe.js';
-import { patienceFor, SHORTEST_STALL_NS, waitClassOf, waitKindOf } from '../replay/model/blocking.js';
+import { patienceFor, SHORTEST_STALL_NS, waitKindOf } from '../replay/model/blocking.js';
 import { NOT_READY } from '../replay/model/codes.js';
 import type { Step } from '../replay/model/step.js';
 import { NO_RESULT } from '../trace/call.js';
@@ -73,7 +73,7 @@ export class Digest {
     signer.follow(call, treatment);
     const inputs = signer.inputsOf(step, treatment);
     const outcome = signer.outcomeOf(call, treatment);
-    if (call.fn.domain === 'driver' && call.result !== NO_RESULT) this.time(step, source, place.id);
+    if (!call.fn.domain.forwards && call.result !== NO_RESULT) this.time(step, source, place.id);
     if (slack) {
       this.remember(mix(place.nameHash, inputs), outcome, source, call.index);
       return;
@@ -100,8 +100,7 @@ export class Digest {
 /** Unlike a stall, this asks for no reason that the model knows, since a new driver may wait where others did not. */
 function seemsToWait(step: Step, { first, caller }: Source): boolean {
   const { call, home, subject } = step;
-  const waitClass = waitClassOf(call.fn);
-  const kind = waitClass && waitKindOf(step, waitClass, call.index === first.index);
+  const kind = waitKindOf(step, call.index === first.index);
   const hasWork = ((subject?.context ?? home)?.busy.size ?? 0) > 0;
   return hasWork && call.end - call.start > patienceFor(step, kind, caller.byLibrary);
 }

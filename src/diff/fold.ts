@@ -12,7 +12,7 @@ const RATIO_TOLERANCE = 0.05;
 
 /** The runtime function on whose behalf the calls were made, or else their own. */
 export function outerName({ first, fn }: Source, process: ProcessTrace): string {
-  const via = fn.domain === 'driver' ? (first.parent?.fn.name ?? stacksOf(process).via(first.site)) : undefined;
+  const via = !fn.domain.forwards ? (first.parent?.fn.name ?? stacksOf(process).via(first.site)) : undefined;
   return via ?? fn.name;
 }
 
@@ -37,7 +37,7 @@ function foldLayers(changes: readonly Change[], processes: Both<ProcessTrace>): 
   };
   return groupBy(changes, callOf).flatMap((layers) => {
     const launches = layers.filter((change) => sourceOf(change).kernel !== '');
-    const outer = layers.filter((change) => sourceOf(change).fn.domain === 'runtime');
+    const outer = layers.filter((change) => sourceOf(change).fn.domain.forwards);
     return [launches, outer].find(({ length }) => length > 0) ?? layers;
   });
 }

@@ -1,5 +1,4 @@
 /** Which processes are the same process, and whether two runs are of the same program at all. */
-import { isQuery } from '../api/names.js';
 import { groupBy, obtain, sum } from '../base/collections.js';
 import { stableCommand } from './names.js';
 import type { Survey } from './survey.js';
@@ -17,7 +16,7 @@ function profileOf(survey: Survey): Profile {
   survey.read(Number.POSITIVE_INFINITY);
   const profile = new Map<string, number>();
   for (const { fn, kernel, count, caller } of survey.sources) {
-    if (isQuery(fn.name)) continue;
+    if (fn.traits.query) continue;
     for (const key of [`${fn.name} ${kernel}`, `${fn.name} ${kernel} ${caller.path.functions}`]) {
       profile.set(key, (profile.get(key) ?? 0) + count);
     }
@@ -64,7 +63,7 @@ function traitsOf(surveys: readonly Survey[]) {
     commands: new Set(surveys.map(({ process }) => stableCommand(process.info.command))),
     landmarks: new Set(landmarks),
     kernels: new Set(sources.map(({ kernel }) => kernel).filter(Boolean)),
-    functions: new Set(sources.flatMap(({ fn }) => (fn.domain === 'driver' && !isQuery(fn.name) ? fn.name : []))),
+    functions: new Set(sources.flatMap(({ fn }) => (!fn.domain.forwards && !fn.traits.query ? fn.name : []))),
   };
 }
 

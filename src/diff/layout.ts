@@ -50,7 +50,7 @@ export function layoutOf(fn: FunctionInfo, versions: readonly FunctionInfo[]): L
     outputs: params.filter(({ param }) => param.out),
     columns: comparedOf(fn, fn.items),
     creates: created.length > 0,
-    createsInContext: fn.domain === 'driver' && created.some(({ type }) => ofContexts.includes(type)),
+    createsInContext: !fn.domain.forwards && created.some(({ type }) => ofContexts.includes(type)),
     launches: fn.items[0]?.name === 'offset' && fn.items[1]?.name === 'pointer',
     plain: fn.params.every(({ type, out }) => out || (type !== 'pointer' && !isHandleType(type))),
   };
@@ -72,7 +72,7 @@ function formOf(fn: FunctionInfo, { name, type, out, role }: Param): Form | unde
   if (type === 'text') return PATH.test(name) || fn.name === 'cuLinkAddData' ? 'path' : 'name';
   if (type !== 'pointer' && !isHandleType(type)) return 'number';
   // What a runtime call's pointers and handles mean shows in the driver calls beneath it.
-  if (out || fn.domain === 'runtime') return undefined;
+  if (out || fn.domain.forwards) return undefined;
   if (type === 'pointer' || type === 'context') return type;
   return objectTypes.some((each) => each === type) ? 'object' : 'presence';
 }

@@ -1,5 +1,5 @@
 /** Which calls are made more or less often by chance. */
-import { isQuery } from '../api/names.js';
+import { traitsOf } from '../api/traits.js';
 import { allEqual, groupBy, sum } from '../base/collections.js';
 import type { Place } from './places.js';
 import type { Survey } from './survey.js';
@@ -7,12 +7,6 @@ import { Tuning } from './tuning.js';
 
 /** Why the number of a place's calls is chance. Only their results are compared. */
 export type Slack = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
-
-const BINDS = /^cu(da)?(SetDevice|Ctx(Set|Push|Pop)Current|ThreadExchangeStreamCaptureMode)$/;
-const EVENT_LIFE = /^cu(da)?Event(Create|CreateWithFlags|Destroy)$/;
-const STREAM_LIFE = /^cu(da)?Stream(Create|Destroy)/;
-const PINNED_LIFE = /^cu(da)?(MemHostAlloc|MemAllocHost|MemFreeHost|HostAlloc|MallocHost|FreeHost)$/;
-const RELEASES = /StreamDestroy|Free|Unmap|Unload/;
 
 export class Leeway {
   /** Functions whose successful calls some run counted rather than logged. */
@@ -35,7 +29,7 @@ export class Leeway {
     this.pollsEvents = polls.length > 0;
     this.findsEventsBusy = polls.some(({ waited, roams }) => waited && roams);
     this.lendsStreams = places.some(
-      ({ name, visitors }) => STREAM_LIFE.test(name) && visitors.flat().some(({ role }) => role.hidden),
+      ({ name, visitors }) => traitsOf(name).lifetime === 'stream' && visitors.flat().some(({ role }) => role.hidden),
     );
   }
 
@@ -50,24 +44,26 @@ export class Leeway {
   private slackByNature(place: Place): Slack | undefined {
     const { name, sample, byLibrary, visitors } = place;
     if (sample.isPoll) return 'poll';
-    if (isQuery(name) && this.counted.has(name)) return 'query';
-    if (BINDS.test(name) && (byLibrary || visitors.flat().some(({ role }) => role.pooled))) return 'binding';
+    if (traitsOf(name).query && this.counted.has(name)) return 'query';
+    if (traitsOf(name).setsThreadState && (byLibrary || visitors.flat().some(({ role }) => role.pooled)))
+      return 'binding';
     if (this.fillsPool(place)) return 'pool';
     return this.tuning.sways(place) ? 'autotuning' : undefined;
   }
 
   /** A pool grows whenever all that it holds is still in use. */
   private fillsPool({ name, byLibrary, steady, counts }: Place): boolean {
-    if (STREAM_LIFE.test(name)) return byLibrary && this.lendsStreams;
-    if (byLibrary) return EVENT_LIFE.test(name) || (PINNED_LIFE.test(name) && this.pollsEvents);
-    return (EVENT_LIFE.test(name) || PINNED_LIFE.test(name)) && this.findsEventsBusy && !steady && !counts.includes(0);
+    const { lifetime } = traitsOf(name);
+    if (lifetime === 'stream') return byLibrary && this.lendsStreams;
+    if (byLibrary) return lifetime === 'event' || (lifetime === 'pinned' && this.pollsEvents);
+    return lifetime !== undefined && this.findsEventsBusy && !steady && !counts.includes(0);
   }
 
   /** A library synchronises before it releases something, and so as often as it has things to release. */
   private slackOfRelease({ name, byLibrary, counts, sample }: Place): Slack | undefined {
-    if (!byLibrary || !name.endsWith('Synchronize')) return undefined;
+    if (!byLibrary || traitsOf(name).category !== 'wait') return undefined;
     const releases = this.places.filter(
-      (other) => RELEASES.test(other.name) && other.sample.caller.location === sample.caller.location,
+      (other) => traitsOf(other.name).releases && other.sample.caller.location === sample.caller.location,
     );
     const explaining = groupBy(releases, (other) => other.name).find((alike) =>
       allEqual(counts.map((count, run) => count - sum(alike, (other) => other.counts[run] ?? 0))),
@@ -84,7 +80,7 @@ export class Leeway {
       // The main thread always has something else to do.
       const isSharedWork = (other: Place) =>
         other.steady &&
-        !isQuery(other.name) &&
+        !traitsOf(other.name).query &&
         other.visitors[run]?.some(({ role }) => workers.has(role.id) && !role.main);
       return isWholePool && (own.every(({ role }) => role.main) || this.places.some(isSharedWork));
     });

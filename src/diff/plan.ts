@@ -18,9 +18,6 @@ export interface Treatment {
 
 const MOST_NUMBERED = 1024;
 
-/** What a library does for the user at once, rather than when it first needs to or when a collector runs. */
-const PROMPT = /Launch|Memcpy|Memset|Synchronize|WaitEvent|(Begin|End)Capture/;
-
 export class Plan {
   /** By place id. */
   readonly treatments: readonly Treatment[];
@@ -31,8 +28,8 @@ export class Plan {
   private readonly bySource = new Map<Source, Treatment>();
 
   constructor(readonly surveys: readonly Survey[]) {
-    this.driverOnly = !allEqual(surveys.map(({ sources }) => sources.some(({ fn }) => fn.domain === 'runtime')));
-    const places = matchPlaces(surveys, surveys.map(rolesOf), ({ fn }) => !this.driverOnly || fn.domain === 'driver');
+    this.driverOnly = !allEqual(surveys.map(({ sources }) => sources.some(({ fn }) => fn.domain.forwards)));
+    const places = matchPlaces(surveys, surveys.map(rolesOf), ({ fn }) => !this.driverOnly || !fn.domain.forwards);
     const strands = strandsOf(places);
     const leeway = new Leeway(surveys, places);
     this.strands = distinct([SHARED, ...strands.values()]).sort((a, b) => a.id - b.id);
@@ -55,7 +52,7 @@ function treat(place: Place, strand: Strand, leeway: Leeway): Treatment {
     place,
     slack,
     strand,
-    ordered: !place.byLibrary || PROMPT.test(place.name),
+    ordered: !place.byLibrary || place.sample.fn.traits.immediate === true,
     numbered: strand.orderly && few && !slack,
   };
 }

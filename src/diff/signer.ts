@@ -34,7 +34,7 @@ const POINTER_BYTES = 8;
 const [NULL, UNKNOWN] = [0, 1];
 /** The attributes PCI_BUS_ID, PCI_DEVICE_ID, PCI_DOMAIN_ID, MULTI_GPU_BOARD_GROUP_ID, NUMA_ID and HOST_NUMA_ID. */
 const WHERE_A_DEVICE_SITS = new Set([33, 34, 50, 85, 131, 134]);
-const DEVICE_ATTRIBUTE = /^cu(da)?DeviceGetAttribute$/;
+const DEVICE_ATTRIBUTE = new Set(['cuDeviceGetAttribute', 'cudaDeviceGetAttribute']);
 
 /** The result within an outcome. */
 export function resultIn(outcome: number): number {
@@ -108,7 +108,7 @@ export class Signer {
     if (call.result !== 0) return call.result === NO_RESULT && this.isTakenAlong(call) ? 0 : call.result & RESULT_MASK;
     const { outputs, plain } = this.layoutOf(call.fn);
     if (outputs.length === 0 || (slack && !plain)) return 0;
-    if (DEVICE_ATTRIBUTE.test(call.fn.name) && WHERE_A_DEVICE_SITS.has(call.args[1] ?? 0)) return 0;
+    if (DEVICE_ATTRIBUTE.has(call.fn.name) && WHERE_A_DEVICE_SITS.has(call.args[1] ?? 0)) return 0;
     let hash = 0;
     for (const output of outputs) hash = mix(hash, this.hashAt(call, output, output.slot, false));
     return hash << RESULT_BITS;

@@ -6,7 +6,6 @@ import { type Caller, Callers } from './callers.js';
 import { stableName } from './names.js';
 import { Stopwatch } from './tuning.js';
 
-const POLL = /^cu(da)?(Stream|Event)Query$/;
 /** How many calls the body of a polling loop may make. */
 const LONGEST_POLLING_LOOP = 8;
 /** More threads than this are a crowd, whose members are not told apart. */
@@ -32,7 +31,7 @@ export class Source {
     readonly caller: Caller,
     readonly kernel: string,
   ) {
-    this.isPoll = POLL.test(first.fn.name);
+    this.isPoll = first.fn.traits.poll === true;
   }
 
   get fn(): FunctionInfo {

@@ -2,7 +2,7 @@
 
 import { distinct, groupBy, sum } from '../base/collections.js';
 import { formatNs } from '../base/units.js';
-import { waitClassOf } from '../replay/model/blocking.js';
+import { launchesBlock } from '../trace/properties.js';
 import { type Both, both, opposite, type Side, sides } from './changes.js';
 import type { Digest } from './digest.js';
 import { Durations } from './durations.js';
@@ -65,7 +65,7 @@ export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] 
     durations: both((side) => digests[side].map((run) => Durations.of(places.map(({ id }) => run.durations[id])))),
   });
   const forced = sides.find((side) => digests[side].every(forcesWaits) && !digests[opposite(side)].some(forcesWaits));
-  const isForced = ({ sample }: Place) => forced !== undefined && waitClassOf(sample.fn) === 'launch';
+  const isForced = ({ sample }: Place) => forced !== undefined && sample.fn.traits.waits === 'launch';
   const sites = groupBy(timed, (place) => isForced(place) || `${place.name} ${place.sample.caller.location}`);
   const totalNs = mean(runs.map(({ durations }) => sum(durations, (each) => each?.totalNs ?? 0)));
   const waitedNs = both((side) => mean(digests[side].map((run) => timeInWaits(plan, run))));
@@ -104,12 +104,12 @@ function jitterAt({ byLibrary, counts }: Place, { surveys }: Plan): number {
 }
 
 function forcesWaits({ survey }: Digest): boolean {
-  return survey.process.properties.get('env.CUDA_LAUNCH_BLOCKING')?.trim() === '1';
+  return launchesBlock(survey.process);
 }
 
 function timeInWaits({ treatments }: Plan, { durations }: Digest): number {
   const waits = treatments.filter(({ place }) =>
-    ['synchronise', 'transfer'].includes(waitClassOf(place.sample.fn) ?? ''),
+    ['synchronise', 'transfer'].includes(place.sample.fn.traits.waits ?? ''),
   );
   return sum(waits, ({ place }) => durations[place.id]?.waitedNs ?? 0);
 }
@@ -149,7 +149,7 @@ function blockingAt(site: Site, waitedNs: Both<number>): Shift | undefined {
 }
 
 function waitsOnlyIn(side: Side, { sample: { fn }, durations }: Site, sparedNs: number): boolean {
-  const waitClass = waitClassOf(fn);
+  const waitClass = fn.traits.waits;
   // A synchronise waits by definition, for as long as the GPU takes.
   if (waitClass === 'synchronise') return false;
   // Some calls also load code, or queue for locks that all processes share. If they waited for the GPU, later calls were spared that.

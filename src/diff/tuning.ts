@@ -14,13 +14,6 @@ import type { Source, Survey } from './survey.js';
 const MOST_LAUNCHES = 32;
 const MOST_PENDING = 1 << 14;
 
-/** What it takes to get any kernel ready. */
-const PREPARES = /^cu(da)?(Module|Library|Func|Kernel|Link|TensorMap|Get(Kernel|FuncBySymbol))/;
-/** Candidates need workspaces of different sizes, for which an allocator grows. */
-const ALLOCATES = /^cu(daMalloc|daFree|Mem(Alloc|Free|HostAlloc|Create|Release|Address|Map|Unmap|SetAccess|GetInfo))/;
-/** What some candidates need and others do not. A runtime's launch does not name its kernel. */
-const ACCOMPANIES = /Memset|^cudaLaunch(Cooperative)?Kernel|Graph.*(Node|Dependencies)/;
-
 /** Follows a process's calls, to learn which launches libraries time. */
 export class Stopwatch {
   /** For each launch that was timed, the call that read the time. */
@@ -60,10 +53,12 @@ export class Tuning {
   }
 
   /** Whether the calls of a place depend on how the trials went. */
-  sways({ byLibrary, name, sample, sources }: Place): boolean {
+  sways({ byLibrary, sample, sources }: Place): boolean {
     if (!byLibrary || this.candidates.size === 0) return false;
-    if (this.candidates.has(sample.kernel) || PREPARES.test(name) || ALLOCATES.test(name)) return true;
-    return sources.flat().some((own) => this.trials.has(own) || (this.neighbours.has(own) && ACCOMPANIES.test(name)));
+    const { preparesKernel, managesMemory, accompaniesKernel } = sample.fn.traits;
+    // Candidates need workspaces of different sizes, for which an allocator grows.
+    if (this.candidates.has(sample.kernel) || preparesKernel || managesMemory) return true;
+    return sources.flat().some((own) => this.trials.has(own) || (this.neighbours.has(own) && accompaniesKernel));
   }
 
   private findTrials({ process, sources, stopwatch }: Survey): void {

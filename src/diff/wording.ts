@@ -1,5 +1,8 @@
 /** Puts a change of calls into words. */
+
 import { basename } from 'node:path';
+import { domainNamed } from '../api/domains.js';
+import { resultKind } from '../api/results.js';
 import { distinct } from '../base/collections.js';
 import { counted } from '../base/units.js';
 import { Context } from '../replay/model/contexts.js';
@@ -99,7 +102,9 @@ function layered(call: CallReport): string {
 /** A call that was counted, and not logged, succeeded. */
 function outcomeOf(call: CallReport | null): string {
   if (call?.result === null) return 'never returns';
-  return !call || /^(CUDA_SUCCESS|cudaSuccess)$/.test(call.result) ? 'succeeds' : `fails with ${call.result}`;
+  return !call || resultKind(domainNamed(call.domain), call.result) === 'success'
+    ? 'succeeds'
+    : `fails with ${call.result}`;
 }
 
 function questionOf(exhibit: Exhibit | undefined, { args }: CallReport): string {

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { driver as driverDomain } from '../api/domains.js';
 import { resultCode, resultName } from '../api/results.js';
 import { CutraceError } from '../base/errors.js';
 import { NO_RESULT } from '../trace/call.js';
@@ -47,7 +48,7 @@ export function initFailure(process: ProcessTrace): string | undefined {
   const result = initResult(process);
   if (result === undefined || result === SUCCESS) return undefined;
   if (result === NO_RESULT) return 'cuInit never returned';
-  const name = resultName('driver', result);
+  const name = resultName(driverDomain, result);
   return `cuInit returned ${name}${REFUSALS.has(name) ? ` (${REFUSALS.get(name)})` : ''}`;
 }
 

@@ -1,4 +1,3 @@
-import { isQuery } from '../api/names.js';
 import type { Call } from '../trace/call.js';
 import type { ProcessTrace } from '../trace/process.js';
 import type { RawFolder } from './raw-folder.js';
@@ -6,9 +5,6 @@ import type { RawFolder } from './raw-folder.js';
 const SHORTEST_SLEEP_MS = 50;
 /** The longest delay that a timer takes. */
 const LONGEST_SLEEP_MS = 2 ** 31 - 1;
-
-/** What polling loops call around their polls, besides queries. */
-const HOUSEKEEPING = /^cu(da)?(SetDevice|Ctx(Set|Push|Pop)Current|ThreadExchangeStreamCaptureMode)$/;
 
 /** Calls `onHang` once no process of a recording has made progress for the timeout. */
 export class Watchdog {
@@ -78,6 +74,7 @@ function lastProgressOf(process: ProcessTrace, since: number): number {
   return process.info.originEpochMs + last / 1e6;
 }
 
+/** Polling loops also switch contexts around their polls. */
 function isWork({ fn }: Call): boolean {
-  return !isQuery(fn.name) && !HOUSEKEEPING.test(fn.name);
+  return !fn.traits.query && !fn.traits.setsThreadState;
 }

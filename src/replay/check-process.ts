@@ -1,4 +1,3 @@
-import { isQuery } from '../api/names.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { CallDescriber } from './describe.js';
 import { Findings } from './findings.js';
@@ -79,7 +78,7 @@ export class ProcessCheck {
 
   private unmodelled(): string[] {
     const { functions, counts } = this.process;
-    const logged = functions.filter((fn) => this.panel.tally.hasSeen(fn) && !semanticsOf(fn.name) && !isQuery(fn.name));
+    const logged = functions.filter((fn) => this.panel.tally.hasSeen(fn) && !semanticsOf(fn) && !fn.traits.query);
     const unknown = counts.filter(({ fn, byProgram }) => fn.unknown && byProgram > 0).map(({ fn }) => fn);
     return [...logged, ...unknown].map(({ name }) => name);
   }

@@ -71,7 +71,7 @@ export class CallDescriber {
       thread: thread.id,
       ...(threadName && { threadName }),
       context: this.contexts?.of(call)?.id ?? null,
-      domain: fn.domain,
+      domain: fn.domain.name,
       function: fn.name,
       ...(via && { via }),
       ...(parent && { parent: parent.index }),
@@ -111,8 +111,8 @@ export class CallDescriber {
   }
 
   private viaOf(call: Call): string | undefined {
-    if (call.fn.domain === 'runtime') return undefined;
-    return call.parent?.fn.domain === 'runtime' ? call.parent.fn.name : this.stacks.via(call.site);
+    if (call.fn.domain.forwards) return undefined;
+    return call.parent?.fn.domain.forwards ? call.parent.fn.name : this.stacks.via(call.site);
   }
 
   private argsOf(call: Call): Record<string, ArgValue> {

@@ -74,20 +74,18 @@ export class Panel implements Observer {
   }
 
   private with(hook: Hook, fn?: FunctionInfo): Watcher[] {
-    const wants = ({ functions }: Watcher): boolean =>
-      !fn || !functions || (fn.domain === 'driver' && functions.test(fn.name));
+    const wants = ({ functions }: Watcher): boolean => !fn || !functions || functions(fn);
     return this.watchers.filter((watcher) => watcher[hook] && wants(watcher));
   }
 }
 
 const retried = [NOT_INITIALIZED, INVALID_CONTEXT, CONTEXT_IS_DESTROYED];
-const teardown = /^cu(LibraryUnload|ModuleUnload|DevicePrimaryCtxRelease|Ctx(Push|Pop)Current)$/;
 
 /** Whether the runtime dealt with a driver call's trouble itself, so that the program never saw it. */
 function isAbsorbed(step: Step): boolean {
   const { call } = step;
   // Every copy of the runtime tidies up at exit, even in a forked child or after the driver has gone.
-  if (!call.parent && [NOT_INITIALIZED, DEINITIALIZED].includes(call.result) && teardown.test(call.fn.name))
+  if (!call.parent && [NOT_INITIALIZED, DEINITIALIZED].includes(call.result) && call.fn.traits.teardown)
     return step.byRuntime;
   if (!step.byRuntime) return false;
   if (step.failed && step.call.parent?.result === 0) return true;

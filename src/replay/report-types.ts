@@ -1,5 +1,4 @@
 /** What a check yields. These are plain data, and are the JSON that `check` and `show` print. */
-import type { Domain } from '../api/types.js';
 import type { Frame } from '../symbols/frame.js';
 
 export const SCHEMA_VERSION = 1;
@@ -20,7 +19,8 @@ export interface CallReport {
   readonly threadName?: string;
   /** The number of the context's generation, from 1; null where none was current. */
   readonly context: number | null;
-  readonly domain: Domain;
+  /** `driver` or `runtime`. The list can grow. */
+  readonly domain: string;
   readonly function: string;
   readonly via?: string;
   readonly parent?: number;

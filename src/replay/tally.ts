@@ -12,7 +12,7 @@ export class Tally {
   count(step: Step): void {
     const { fn, result } = step.call;
     this.calls++;
-    if (fn.domain === 'runtime') return;
+    if (fn.domain.forwards) return;
     this.seen[fn.id] = true;
     if (result === 0 && step.violations.length === 0) {
       if (!step.open && !step.contended) this.predicted++;

@@ -1,5 +1,8 @@
 /** How every report words a call, a frame, a thread and a process. */
+
 import { basename } from 'node:path';
+import { domainNamed } from '../api/domains.js';
+import { resultKind } from '../api/results.js';
 import { memoize } from '../base/memoize.js';
 import { counted } from '../base/units.js';
 import type { ArgValue, CallReport, ProcessRef } from '../replay/report-types.js';
@@ -10,8 +13,6 @@ import { bold, red, type Text, yellow } from './text.js';
 
 const MAX_ROWS = 4;
 const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
-const successes = ['CUDA_SUCCESS', 'cudaSuccess'];
-const notReady = ['CUDA_ERROR_NOT_READY', 'cudaErrorNotReady'];
 
 // A listing meets the same few names millions of times.
 const shortKernelName = memoize(shortenName);
@@ -58,13 +59,13 @@ function formatValue(value: ArgValue): string {
   return `[${rows.join(', ')}]`;
 }
 
-export function succeeded({ result }: CallReport): boolean {
-  return result !== null && successes.includes(result);
+export function succeeded({ result, domain }: CallReport): boolean {
+  return result !== null && resultKind(domainNamed(domain), result) === 'success';
 }
 
-export function formatResult({ result, repeats }: CallReport): Text {
+export function formatResult({ result, repeats, domain }: CallReport): Text {
   if (result === null) return yellow('did not return');
-  const name = successes.includes(result) || notReady.includes(result) ? result : red(result);
+  const name = resultKind(domainNamed(domain), result) === 'failure' ? red(result) : result;
   return ['= ', name, repeats ? ` (and ${counted(repeats, 'repeat')})` : ''];
 }
 

@@ -1,6 +1,6 @@
 /** One finding, laid out as a compiler lays out an error. */
 
-import { counted, formatCount, formatMs, formatRuns, formatShare } from '../base/units.js';
+import { counted, formatMs, formatRuns, formatShare } from '../base/units.js';
 import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';
@@ -71,9 +71,9 @@ export function briefLine(finding: Finding, sources: Sources): Text {
   return [heading(finding), `${place}: ${finding.message}`, extent ? dim(` (${extent})`) : ''];
 }
 
-/** `formatExtent`, less a count that the message gives. */
+/** `formatExtent`, less the count where one occurrence stands for all, as a leak's does: its message gives that. */
 export function extentBeyondMessage(finding: Finding): string {
-  const saysCount = !finding.stalledMs && finding.message.includes(` ${formatCount(finding.count)} `);
+  const saysCount = !finding.stalledMs && finding.occurrences.length === 1;
   return formatExtent(saysCount ? { ...finding, count: 1 } : finding);
 }
 

@@ -1,4 +1,6 @@
-import type { Domain, Param } from '../api/types.js';
+import type { Domain } from '../api/domains.js';
+import type { Traits } from '../api/traits.js';
+import type { Param } from '../api/types.js';
 
 /** An entry point, as one process's trace describes it. */
 export interface FunctionInfo {
@@ -7,6 +9,7 @@ export interface FunctionInfo {
   readonly name: string;
   readonly symbol: string;
   readonly domain: Domain;
+  readonly traits: Traits;
   readonly perThreadStream: boolean;
   readonly unknown: boolean;
   /** In the order of the signature. `Call.args` has the same order. */
@@ -90,7 +93,7 @@ export interface Call {
   readonly start: number;
   /** Infinity if the call never returned. */
   readonly end: number;
-  /** The CUresult or cudaError_t, or NO_RESULT. */
+  /** A code of its domain, or NO_RESULT. */
   readonly result: number;
   /** The logged call that was open around this one on its thread. */
   readonly parent: Call | undefined;
@@ -115,6 +118,11 @@ export type Mark = { readonly thread: ThreadInfo; readonly start: number } & (
 );
 
 export type Entry = Call | Mark;
+
+/** Not-ready is an answer, and a call that never returned has none. */
+export function hasFailed({ result, fn }: Call): boolean {
+  return result > 0 && result !== fn.domain.notReady;
+}
 
 /** The place in `Call.args` of the first of these parameters that the function has, or -1. */
 export function slotOf(fn: FunctionInfo, ...names: readonly string[]): number {

@@ -57,10 +57,11 @@ function explained<T>(failure: string, action: () => T): T {
   }
 }
 
-export const FORMAT_VERSION = 1;
+/** What is written. Each version only adds to the one before, so one reader reads them all. */
+export const FORMAT_VERSION = 2;
 
 export function requireKnownVersion(path: string, version: number): void {
-  if (version === FORMAT_VERSION) return;
+  if (version >= 1 && version <= FORMAT_VERSION) return;
   throw new CutraceError(
     version > FORMAT_VERSION
       ? `${path} has trace format ${version}, and this cutrace reads up to ${FORMAT_VERSION}: upgrade cutrace`

@@ -59,6 +59,7 @@ export interface Messages {
     name: string;
     symbol: string;
     runtime: boolean;
+    domain: string;
     perThreadStream: boolean;
     unknown: boolean;
     params: Messages['Param'][];

@@ -1,3 +1,5 @@
+import { domainNamed, driver, runtime } from '../api/domains.js';
+import { traitsOf } from '../api/traits.js';
 import { handleTypes, type Param, type Role, type ValueType } from '../api/types.js';
 import type { CallDetail, FunctionInfo } from './call.js';
 import { limits } from './limits.js';
@@ -26,7 +28,8 @@ export function functionOf(wire: Messages['Function']): FunctionInfo {
     id: wire.id,
     name: wire.name,
     symbol: wire.symbol || wire.name,
-    domain: wire.runtime ? 'runtime' : 'driver',
+    domain: wire.domain ? domainNamed(wire.domain) : wire.runtime ? runtime : driver,
+    traits: traitsOf(wire.name),
     perThreadStream: wire.perThreadStream,
     unknown: wire.unknown,
     params: wire.params.map(paramOf),

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import test from 'ava';
-import { families } from '../../dist/api/calls/index.js';
-import { entryPoints, enumName, isQuery, resultCode, resultName } from '../../dist/api/index.js';
+import { domains, driver, runtime } from '../../dist/api/domains.js';
+import { entryPoints, enumName, resultCode, resultName, traitsOf } from '../../dist/api/index.js';
 import { baseName } from '../../dist/api/names.js';
 import { linesOf, parseRow } from '../../dist/api/rows.js';
 import { handleTypes } from '../../dist/api/types.js';
+import { withTraits } from '../../dist/codegen/annotations/traits.js';
 import { functionRows } from '../../dist/codegen/headers/rows.js';
 import { openToolkit } from '../../dist/codegen/headers/toolkit.js';
+import { driverSemantics } from '../../dist/replay/model/calls/index.js';
 
 function entry(symbol, major = 0) {
   return entryPoints.find((each) => each.symbol === symbol && each.runtimeMajor === major);
@@ -19,7 +21,7 @@ function described({ params }) {
 test('a row stands for its per-thread variant too', (t) => {
   t.like(entry('cuMemcpyHtoD'), { name: 'cuMemcpyHtoD', since: 2000, perThreadStream: false });
   t.like(entry('cuMemcpyHtoD_v2_ptds'), { name: 'cuMemcpyHtoD', since: 7000, perThreadStream: true });
-  t.like(entry('__cudaLaunchKernel_ptsz', 13), { name: 'cudaLaunchKernel', domain: 'runtime', perThreadStream: true });
+  t.like(entry('__cudaLaunchKernel_ptsz', 13), { name: 'cudaLaunchKernel', domain: runtime, perThreadStream: true });
   t.deepEqual(described(entry('cuMemcpyHtoD_v2_ptds')), [
     'dstDevice pointer written',
     'srcHost pointer read',
@@ -68,9 +70,9 @@ test('whatever can be destroyed can be created, and no such call is merely count
 });
 
 test('results and enums have names', (t) => {
-  t.is(resultName('driver', 700), 'CUDA_ERROR_ILLEGAL_ADDRESS');
-  t.is(resultName('runtime', 1), 'cudaErrorInvalidValue');
-  t.is(resultName('driver', 12345), 'CUDA_ERROR_12345');
+  t.is(resultName(driver, 700), 'CUDA_ERROR_ILLEGAL_ADDRESS');
+  t.is(resultName(runtime, 1), 'cudaErrorInvalidValue');
+  t.is(resultName(driver, 12345), 'CUDA_ERROR_12345');
   t.is(resultCode('cudaErrorNotReady'), 600);
   t.throws(() => resultCode('CUDA_ERROR_NONESUCH'), { message: /CUDA_ERROR_NONESUCH/ });
   t.is(enumName('enum:CUlimit', 2), 'CU_LIMIT_MALLOC_HEAP_SIZE');
@@ -79,10 +81,42 @@ test('results and enums have names', (t) => {
   t.is(enumName('size', 2), undefined);
 });
 
-test('a name says whether a function only asks', (t) => {
-  t.true(['cuModuleGetGlobal', 'cudaPointerGetAttributes', 'cuEventQuery', 'cuDeviceCanAccessPeer'].every(isQuery));
-  t.false(['cuMemAlloc', 'cudaFree', 'cuStreamSynchronize', 'cuExternalMemoryGetMappedBuffer'].some(isQuery));
+test('a row says what its function is, under any of its symbols', (t) => {
   t.is(baseName('cuStreamGetCaptureInfo_v3_ptsz'), 'cuStreamGetCaptureInfo');
+  t.like(entry('cuMemcpyHtoD_v2_ptds').traits, { from: 'host', to: 'device', waits: 'transfer' });
+  t.is(traitsOf('cuMemsetD2D16').elementBytes, 2);
+  t.deepEqual(traitsOf('cuNonesuch'), {});
+  for (const name of ['cudaPointerGetAttributes', 'cuEventQuery', 'cuDeviceCanAccessPeer']) {
+    t.like(traitsOf(name), { query: true, probe: true }, name);
+  }
+  for (const name of ['cuModuleGetFunction', 'cuIpcGetMemHandle', 'cudaGetSymbolAddress']) {
+    t.like(traitsOf(name), { query: true, probe: undefined }, name);
+  }
+  for (const name of ['cuMemAlloc', 'cudaFree', 'cuStreamSynchronize', 'cuExternalMemoryGetMappedBuffer']) {
+    t.falsy(traitsOf(name).query, name);
+  }
+});
+
+test("the rows' traits are what the annotations give", (t) => {
+  const rows = [driver, runtime].flatMap(({ rows }) => linesOf(rows));
+  t.deepEqual(rows, rows.map(withTraits));
+});
+
+test("every function has its domain's prefix", (t) => {
+  t.deepEqual([...new Set(entryPoints.map(({ domain }) => domain))], domains);
+  t.deepEqual(
+    entryPoints.filter(({ name, domain }) => !name.startsWith(domain.prefix)).map(({ name }) => name),
+    [],
+  );
+});
+
+test('the model gives meaning only to functions of the table, and to each once', (t) => {
+  const names = driverSemantics.flatMap(({ functions }) => (Array.isArray(functions) ? functions : []));
+  const known = new Set(entryPoints.map(({ name }) => name));
+  t.deepEqual(
+    names.filter((name, at) => !known.has(name) || names.indexOf(name) !== at),
+    [],
+  );
 });
 
 test('a malformed row is refused by name', (t) => {
@@ -95,8 +129,5 @@ const toolkit = existsSync(`${root}/lib64/libcudart.so`) ? openToolkit(root) : u
 const sameRelease = toolkit?.version === Math.max(...entryPoints.map(({ since }) => since));
 
 (sameRelease ? test : test.skip)("the driver's rows are what the toolkit's headers and the annotations give", (t) => {
-  t.deepEqual(
-    families.flatMap(({ driver }) => linesOf(driver)).sort(),
-    [...functionRows(toolkit.readDriver()).values()].sort(),
-  );
+  t.deepEqual(linesOf(driver.rows).sort(), [...functionRows(toolkit.readDriver()).values()].sort().map(withTraits));
 });

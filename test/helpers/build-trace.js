@@ -159,8 +159,7 @@ class Thread {
     const start = this.#begin(options.at);
     const outcome = { index: built.calls++, start, end: Number.POSITIVE_INFINITY };
     const parent = this.#open.at(-1);
-    const byRuntime =
-      options.byRuntime ?? (signature.fn.domain === 'driver' && parent?.signature.fn.domain === 'runtime');
+    const byRuntime = options.byRuntime ?? (!signature.fn.domain.forwards && parent?.signature.fn.domain.forwards);
     const call = {
       signature,
       start,

@@ -99,7 +99,7 @@ export class BuiltProcess {
 
   functionId(name) {
     if (variants.has(name)) return this.signature(name).fn.id;
-    return this.#intern('function', name, { name, symbol: name, unknown: true });
+    return this.#intern('function', name, { name, symbol: name, unknown: true, domain: 'driver' });
   }
 
   text(value) {

@@ -1,5 +1,7 @@
 // Each row sets up some state, makes one last call, and gives what the model must say of it.
+
 import test from 'ava';
+import { driver } from '../../dist/api/domains.js';
 import { resultName } from '../../dist/api/results.js';
 import { Replay } from '../../dist/replay/replay.js';
 import { buildTrace } from '../helpers/build-trace.js';
@@ -20,7 +22,7 @@ function predict(program, attributes = {}) {
   let last;
   for (let step = replay.next(); step; step = replay.next()) last = step;
   if (last.prediction !== 'failure') return last.prediction;
-  return last.predictedResults.map((result) => resultName('driver', result)).join();
+  return last.predictedResults.map((result) => resultName(driver, result)).join();
 }
 
 const fillArray = (ByteCount) => (cu) => {

@@ -13,7 +13,7 @@ export function contentsOf(process) {
     properties,
     devices,
     modules,
-    functions,
+    functions: functions.map(({ domain, traits: _, ...fn }) => ({ ...fn, domain: domain.name })),
     threads,
     counts: counts.map((count) => ({ ...count, fn: count.fn.name })),
     sites: Array.from({ length: siteCount }, (_, place) => process.site(place + 1)),

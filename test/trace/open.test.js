@@ -30,14 +30,14 @@ test('a newer format says to upgrade', (t) => {
   const sample = buildSample();
   const raw = readFileSync(sample.raw()[0]);
   const packed = readFileSync(sample.pack());
-  raw.writeUInt32LE(2, 8);
-  packed.writeUInt32LE(2, 8);
+  raw.writeUInt32LE(3, 8);
+  packed.writeUInt32LE(3, 8);
   packed.writeUInt32LE(crc32(packed.subarray(0, 12)), 12);
   for (const bytes of [raw, packed]) {
     refuses(
       t,
       () => openBytes(folderWith(t), bytes),
-      /has trace format 2, and this cutrace reads up to 1: upgrade cutrace$/,
+      /has trace format 3, and this cutrace reads up to 2: upgrade cutrace$/,
     );
   }
 });

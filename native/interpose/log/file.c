@@ -12,7 +12,7 @@
 #include "log/process.h"
 #include "log/storage.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 typedef struct {
   char magic[8];

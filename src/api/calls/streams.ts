@@ -2,51 +2,51 @@
 
 export const driver: string = `
 cuCtxRecordEvent(hCtx: context, hEvent: event) since 12050
-cuCtxWaitEvent(hCtx: context, hEvent: event) since 12050
-cuEventCreate(out phEvent: event created, Flags: flags) since 2000
-cuEventDestroy(hEvent: event destroyed) since 2000
-cuEventDestroy_v2(hEvent: event destroyed) since 4000
-cuEventElapsedTime(out pMilliseconds: float volatile, hStart: event, hEnd: event) since 2000
-cuEventElapsedTime_v2(out pMilliseconds: float volatile, hStart: event, hEnd: event) since 12080
-cuEventQuery(hEvent: event) since 2000; poll
+cuCtxWaitEvent(hCtx: context, hEvent: event) since 12050; is immediate
+cuEventCreate(out phEvent: event created, Flags: flags) since 2000; is lifetime=event
+cuEventDestroy(hEvent: event destroyed) since 2000; is lifetime=event
+cuEventDestroy_v2(hEvent: event destroyed) since 4000; is lifetime=event
+cuEventElapsedTime(out pMilliseconds: float volatile, hStart: event, hEnd: event) since 2000; is query probe
+cuEventElapsedTime_v2(out pMilliseconds: float volatile, hStart: event, hEnd: event) since 12080; is query probe
+cuEventQuery(hEvent: event) since 2000; poll; is query probe poll
 cuEventRecord(hEvent: event, hStream: stream) since 2000; ptsz 7000
 cuEventRecordWithFlags(hEvent: event, hStream: stream, flags: flags) since 11010; ptsz 11010
-cuEventSynchronize(hEvent: event) since 2000
-cuGreenCtxRecordEvent(hCtx: greenContext, hEvent: event) since 12040
-cuGreenCtxStreamCreate(out phStream: stream created, greenCtx: greenContext, flags: flags, priority: int) since 12050; after handle_created(phStream)
-cuGreenCtxWaitEvent(hCtx: greenContext, hEvent: event) since 12040
-cuIpcGetEventHandle(out pHandle: hash/512, event: event) since 4010
-cuIpcOpenEventHandle(out phEvent: event created, handle: hash/512) since 4010
+cuEventSynchronize(hEvent: event) since 2000; is category=wait immediate waits=synchronise
+cuGreenCtxRecordEvent(hCtx: greenContext, hEvent: event) since 12040; is slow
+cuGreenCtxStreamCreate(out phStream: stream created, greenCtx: greenContext, flags: flags, priority: int) since 12050; after handle_created(phStream); is slow
+cuGreenCtxWaitEvent(hCtx: greenContext, hEvent: event) since 12040; is immediate slow
+cuIpcGetEventHandle(out pHandle: hash/512, event: event) since 4010; is query slow
+cuIpcOpenEventHandle(out phEvent: event created, handle: hash/512) since 4010; is slow
 cuStreamAddCallback(hStream: stream, callback: opaque, userData: opaque, flags: flags) since 5000; ptsz 7000; before watch_callback(&callback)
 cuStreamAttachMemAsync(hStream: stream, dptr: pointer, length: size, flags: flags) since 6000; ptsz 7000
 cuStreamBatchMemOp(stream: stream, count: uint, paramArray: opaque, flags: flags) since 8000; ptsz 8000; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
 cuStreamBatchMemOp_v2(stream: stream, count: uint, paramArray: opaque, flags: flags) since 11070; ptsz 11070; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
-cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000
-cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010
+cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000; is immediate
+cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010; is immediate
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
-cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream)
-cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream)
-cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream)
-cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream)
-cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000
-cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded
-cuStreamGetCaptureInfo(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque) since 10010; ptsz 10010; guarded
-cuStreamGetCaptureInfo_v2(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) since 11030; ptsz 11030; guarded; after log_if_set(graph_out)
-cuStreamGetCaptureInfo_v3(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) since 12030; ptsz 12030; guarded; after log_if_set(graph_out)
-cuStreamGetCtx(hStream: stream, out pctx: context) since 9020; ptsz 9020; guarded
-cuStreamGetCtx_v2(hStream: stream, out pCtx: context, out pGreenCtx: greenContext) since 12050; ptsz 12050; guarded
-cuStreamGetDevice(hStream: stream, out device: device) since 12080; ptsz 12080; guarded
-cuStreamGetFlags(hStream: stream, out flags: flags) since 5050; ptsz 7000; guarded
-cuStreamGetGreenCtx(hStream: stream, out phCtx: greenContext) since 12040; guarded
-cuStreamGetId(hStream: stream, out streamId: opaque) since 12000; ptsz 12000; guarded
-cuStreamGetPriority(hStream: stream, out priority: int) since 5050; ptsz 7000; guarded
-cuStreamIsCapturing(hStream: stream, out captureStatus: enum:CUstreamCaptureStatus) since 10000; ptsz 10000; guarded
-cuStreamQuery(hStream: stream) since 2000; ptsz 7000; poll
+cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream); is lifetime=stream
+cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream); is lifetime=stream
+cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream); is releases lifetime=stream
+cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream); is releases lifetime=stream
+cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; is immediate
+cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded; is query probe
+cuStreamGetCaptureInfo(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque) since 10010; ptsz 10010; guarded; is query probe probesCapture
+cuStreamGetCaptureInfo_v2(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) since 11030; ptsz 11030; guarded; after log_if_set(graph_out); is query probe probesCapture
+cuStreamGetCaptureInfo_v3(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) since 12030; ptsz 12030; guarded; after log_if_set(graph_out); is query probe probesCapture
+cuStreamGetCtx(hStream: stream, out pctx: context) since 9020; ptsz 9020; guarded; is query probe probesContext
+cuStreamGetCtx_v2(hStream: stream, out pCtx: context, out pGreenCtx: greenContext) since 12050; ptsz 12050; guarded; is query probe probesContext
+cuStreamGetDevice(hStream: stream, out device: device) since 12080; ptsz 12080; guarded; is query probe
+cuStreamGetFlags(hStream: stream, out flags: flags) since 5050; ptsz 7000; guarded; is query probe
+cuStreamGetGreenCtx(hStream: stream, out phCtx: greenContext) since 12040; guarded; is query probe
+cuStreamGetId(hStream: stream, out streamId: opaque) since 12000; ptsz 12000; guarded; is query probe
+cuStreamGetPriority(hStream: stream, out priority: int) since 5050; ptsz 7000; guarded; is query probe
+cuStreamIsCapturing(hStream: stream, out captureStatus: enum:CUstreamCaptureStatus) since 10000; ptsz 10000; guarded; is query probe probesContext probesCapture
+cuStreamQuery(hStream: stream) since 2000; ptsz 7000; poll; is query probe poll
 cuStreamSetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value: opaque) since 11000; ptsz 11000
-cuStreamSynchronize(hStream: stream) since 2000; ptsz 7000
+cuStreamSynchronize(hStream: stream) since 2000; ptsz 7000; is category=wait immediate waits=synchronise
 cuStreamUpdateCaptureDependencies(hStream: stream, dependencies: opaque, numDependencies: uint/64, flags: flags) since 11030; ptsz 11030
 cuStreamUpdateCaptureDependencies_v2(hStream: stream, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, flags: flags) since 12030; ptsz 12030
-cuStreamWaitEvent(hStream: stream, hEvent: event, Flags: flags) since 3020; ptsz 7000
+cuStreamWaitEvent(hStream: stream, hEvent: event, Flags: flags) since 3020; ptsz 7000; is immediate
 cuStreamWaitValue32(stream: stream, addr: pointer read, value: uint, flags: flags) since 8000; ptsz 8000
 cuStreamWaitValue32_v2(stream: stream, addr: pointer read, value: uint, flags: flags) since 11070; ptsz 11070
 cuStreamWaitValue64(stream: stream, addr: pointer read, value: uint/64, flags: flags) since 9000; ptsz 9000
@@ -55,45 +55,45 @@ cuStreamWriteValue32(stream: stream, addr: pointer written, value: uint, flags: 
 cuStreamWriteValue32_v2(stream: stream, addr: pointer written, value: uint, flags: flags) since 11070; ptsz 11070
 cuStreamWriteValue64(stream: stream, addr: pointer written, value: uint/64, flags: flags) since 9000; ptsz 9000
 cuStreamWriteValue64_v2(stream: stream, addr: pointer written, value: uint/64, flags: flags) since 11070; ptsz 11070
-cuThreadExchangeStreamCaptureMode(inout mode: enum:CUstreamCaptureMode) since 10010
+cuThreadExchangeStreamCaptureMode(inout mode: enum:CUstreamCaptureMode) since 10010; is setsThreadState
 `;
 
 export const runtime: string = `
-cudaEventCreate(out event: event created) runtime 12 13
-cudaEventCreateWithFlags(out event: event created, flags: flags) runtime 12 13
-cudaEventDestroy(event: event destroyed) runtime 12 13
-cudaEventElapsedTime(out ms: float volatile, start: event, end: event) runtime 12 13
-cudaEventElapsedTime_v2(out ms: float volatile, start: event, end: event) runtime 12
-cudaEventQuery(event: event) runtime 12 13; poll
+cudaEventCreate(out event: event created) runtime 12 13; is lifetime=event
+cudaEventCreateWithFlags(out event: event created, flags: flags) runtime 12 13; is lifetime=event
+cudaEventDestroy(event: event destroyed) runtime 12 13; is lifetime=event
+cudaEventElapsedTime(out ms: float volatile, start: event, end: event) runtime 12 13; is query probe
+cudaEventElapsedTime_v2(out ms: float volatile, start: event, end: event) runtime 12; is query probe
+cudaEventQuery(event: event) runtime 12 13; poll; is query probe poll
 cudaEventRecord(event: event, stream: stream) runtime 12 13; ptsz
 cudaEventRecordWithFlags(event: event, stream: stream, flags: flags) runtime 12 13; ptsz
-cudaEventSynchronize(event: event) runtime 12 13
-cudaIpcGetEventHandle(out handle: hash/512, event: event) runtime 12 13
+cudaEventSynchronize(event: event) runtime 12 13; is category=wait immediate
+cudaIpcGetEventHandle(out handle: hash/512, event: event) runtime 12 13; is query
 cudaIpcOpenEventHandle(out event: event created, handle: hash/512) runtime 12 13
 cudaStreamAddCallback(stream: stream, callback: opaque, userData: opaque, flags: flags) runtime 12 13; ptsz
 cudaStreamAttachMemAsync(stream: stream, devPtr: pointer, length: size, flags: flags) runtime 12 13; ptsz
-cudaStreamBeginCapture(stream: stream, mode: enum:cudaStreamCaptureMode) runtime 12 13; ptsz
+cudaStreamBeginCapture(stream: stream, mode: enum:cudaStreamCaptureMode) runtime 12 13; ptsz; is immediate
 cudaStreamCopyAttributes(dst: stream, src: stream) runtime 12 13; ptsz
-cudaStreamCreate(out pStream: stream created) runtime 12 13
-cudaStreamCreateWithFlags(out pStream: stream created, flags: flags) runtime 12 13
-cudaStreamCreateWithPriority(out pStream: stream created, flags: flags, priority: int) runtime 12 13
-cudaStreamDestroy(stream: stream destroyed) runtime 12 13
-cudaStreamEndCapture(stream: stream, out pGraph: graph created) runtime 12 13; ptsz
-cudaStreamGetAttribute(hStream: stream, attr: enum:cudaLaunchAttributeID, value_out: opaque) runtime 12 13; ptsz; guarded
-cudaStreamGetCaptureInfo(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 13; ptsz; guarded
-cudaStreamGetCaptureInfo_v2(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded
-cudaStreamGetCaptureInfo_v3(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded
-cudaStreamGetDevice(hStream: stream, out device: device) runtime 12 13; ptsz; guarded
-cudaStreamGetFlags(hStream: stream, out flags: flags) runtime 12 13; ptsz; guarded
-cudaStreamGetId(hStream: stream, out streamId: opaque) runtime 12 13; ptsz; guarded
-cudaStreamGetPriority(hStream: stream, out priority: int) runtime 12 13; ptsz; guarded
-cudaStreamIsCapturing(stream: stream, out pCaptureStatus: enum:cudaStreamCaptureStatus) runtime 12 13; ptsz; guarded
-cudaStreamQuery(stream: stream) runtime 12 13; ptsz; poll
+cudaStreamCreate(out pStream: stream created) runtime 12 13; is lifetime=stream
+cudaStreamCreateWithFlags(out pStream: stream created, flags: flags) runtime 12 13; is lifetime=stream
+cudaStreamCreateWithPriority(out pStream: stream created, flags: flags, priority: int) runtime 12 13; is lifetime=stream
+cudaStreamDestroy(stream: stream destroyed) runtime 12 13; is releases lifetime=stream
+cudaStreamEndCapture(stream: stream, out pGraph: graph created) runtime 12 13; ptsz; is immediate
+cudaStreamGetAttribute(hStream: stream, attr: enum:cudaLaunchAttributeID, value_out: opaque) runtime 12 13; ptsz; guarded; is query probe
+cudaStreamGetCaptureInfo(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 13; ptsz; guarded; is query probe probesCapture
+cudaStreamGetCaptureInfo_v2(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded; is query probe probesCapture
+cudaStreamGetCaptureInfo_v3(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded; is query probe probesCapture
+cudaStreamGetDevice(hStream: stream, out device: device) runtime 12 13; ptsz; guarded; is query probe
+cudaStreamGetFlags(hStream: stream, out flags: flags) runtime 12 13; ptsz; guarded; is query probe
+cudaStreamGetId(hStream: stream, out streamId: opaque) runtime 12 13; ptsz; guarded; is query probe
+cudaStreamGetPriority(hStream: stream, out priority: int) runtime 12 13; ptsz; guarded; is query probe
+cudaStreamIsCapturing(stream: stream, out pCaptureStatus: enum:cudaStreamCaptureStatus) runtime 12 13; ptsz; guarded; is query probe probesCapture
+cudaStreamQuery(stream: stream) runtime 12 13; ptsz; poll; is query probe poll
 cudaStreamSetAttribute(hStream: stream, attr: enum:cudaLaunchAttributeID, value: opaque) runtime 12 13; ptsz
-cudaStreamSynchronize(stream: stream) runtime 12 13; ptsz
+cudaStreamSynchronize(stream: stream) runtime 12 13; ptsz; is category=wait immediate
 cudaStreamUpdateCaptureDependencies(stream: stream, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, flags: flags) runtime 13; ptsz
 cudaStreamUpdateCaptureDependencies(stream: stream, dependencies: opaque, numDependencies: uint/64, flags: flags) runtime 12; ptsz
 cudaStreamUpdateCaptureDependencies_v2(stream: stream, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, flags: flags) runtime 12; ptsz
-cudaStreamWaitEvent(stream: stream, event: event, flags: flags) runtime 12 13; ptsz
-cudaThreadExchangeStreamCaptureMode(inout mode: enum:cudaStreamCaptureMode) runtime 12 13
+cudaStreamWaitEvent(stream: stream, event: event, flags: flags) runtime 12 13; ptsz; is immediate
+cudaThreadExchangeStreamCaptureMode(inout mode: enum:cudaStreamCaptureMode) runtime 12 13; is setsThreadState
 `;

@@ -26,10 +26,10 @@ export function encodeDefinition(entry: EntryPoint): number[] {
   return [
     ...stringField(2, entry.name),
     ...stringField(3, entry.symbol),
-    ...boolField(4, entry.domain === 'runtime'),
     ...boolField(5, entry.perThreadStream),
     ...entry.params.flatMap((param) => bytesField(7, encodeParam(param))),
     ...entry.items.flatMap((column) => bytesField(8, encodeParam(column))),
+    ...stringField(9, entry.domain.name),
   ];
 }
 

@@ -22,26 +22,6 @@ export type WaitKind =
   /** Any other call that waits without saying so. */
   | 'other';
 
-const byFunction: readonly (readonly [RegExp, WaitKind | 'transfer' | 'launch'])[] = [
-  [/^cu(Stream|Event|Ctx)Synchronize$/, 'synchronise'],
-  [/^cuMem(cpy|set)/, 'transfer'],
-  [/^cuLaunch(Cooperative)?Kernel/, 'launch'],
-  [/^cu(MemFree(Host)?|MemHostUnregister|IpcCloseMemHandle|(Mipmapped)?ArrayDestroy)$/, 'free'],
-  [
-    /^cu(ModuleLoad\w*|ModuleGetFunction|KernelGetFunction|FuncLoad|LibraryLoad\w*|LibraryGet(Module|Global|Managed))$/,
-    'load',
-  ],
-  [/^cu(Func|Kernel)SetAttribute$/, 'load'],
-  [/^cu((Module|Library)Unload|CtxSet(Limit|CacheConfig)|MemUnmap)$/, 'other'],
-];
-
-export type WaitClass = (typeof byFunction)[number][1];
-
-/** Undefined for a function that never waits for the GPU on its own account. */
-export function waitClassOf({ name, domain }: FunctionInfo): WaitClass | undefined {
-  return domain === 'driver' ? byFunction.find(([functions]) => functions.test(name))?.[1] : undefined;
-}
-
 function isPageable({ from, to }: Transfer): boolean {
   return from === 'pageable' || to === 'pageable';
 }
@@ -58,10 +38,11 @@ function transferKind(transfer: Transfer): WaitKind | undefined {
 }
 
 /** Why the call may wait, if it may. A launch waits only where it is its kernel's first in the context. */
-export function waitKindOf(step: Step, waitClass: WaitClass, isFirstLaunch: boolean): WaitKind | undefined {
-  if (waitClass === 'transfer') return step.transfer && step.work && transferKind(step.transfer);
-  if (waitClass === 'launch') return isFirstLaunch && step.work ? 'load' : undefined;
-  if (waitClass !== 'free') return waitClass;
+export function waitKindOf(step: Step, isFirstLaunch: boolean): WaitKind | undefined {
+  const { waits } = step.call.fn.traits;
+  if (waits === 'transfer') return step.transfer && step.work && transferKind(step.transfer);
+  if (waits === 'launch') return isFirstLaunch && step.work ? 'load' : undefined;
+  if (waits !== 'free') return waits;
   return step.awaited || step.subject?.type === 'array' || step.subject?.type === 'mipmappedArray' ? 'free' : undefined;
 }
 
@@ -95,19 +76,15 @@ const PINNED_COPY = 0.25;
 const HOST_FREE = 0.6;
 const DEVICE_FREE = 0.02;
 
-/** Making and ending these takes long by nature, and by amounts that no table can give. */
-const slowByNature =
-  /^cu(Init|Ctx(Create|Destroy|Detach)|DevicePrimaryCtx|GreenCtx|Link|GraphInstantiate|Ipc|MemPool|Graphics)/;
-
 /**
  * The longest that the call plausibly takes without waiting for anything. A framework's or a CUDA library's modules
  * are hundreds of times larger than a program's own, and take that much longer to load.
  */
 export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: boolean): number {
   const { transfer, subject, call } = step;
-  if (slowByNature.test(call.fn.name)) return Number.POSITIVE_INFINITY;
+  if (call.fn.traits.slow) return Number.POSITIVE_INFINITY;
   // Such a library can take any time to unpack, and reaches no context until one of its kernels is wanted.
-  if (inLibrary && call.fn.name.startsWith('cuLibraryLoad')) return Number.POSITIVE_INFINITY;
+  if (inLibrary && call.fn.traits.loads === 'library') return Number.POSITIVE_INFINITY;
   if (kind === 'load') return inLibrary ? 200 * MS : 15 * MS;
   if (transfer)
     return SHORTEST_STALL_NS + (kind ? transfer.bytes * (isPageable(transfer) ? PAGEABLE_COPY : PINNED_COPY) : 0);

@@ -1,5 +1,4 @@
 /** Stream capture: which streams are capturing, and what that forbids. */
-import { isQuery } from '../../api/names.js';
 import type { Call } from '../../trace/call.js';
 import { CAPTURE_IMPLICIT, CAPTURE_INVALIDATED, CAPTURE_UNSUPPORTED, INVALID_VALUE } from './codes.js';
 import type { Context, ThreadState } from './contexts.js';
@@ -132,7 +131,7 @@ export class Captures {
 
   /** A refusal that the model did not foresee has broken a capture all the same. */
   followRefusal(step: Step): void {
-    if (isQuery(step.call.fn.name) || step.predictedResults.includes(step.call.result)) return;
+    if (step.call.fn.traits.query || step.predictedResults.includes(step.call.result)) return;
     for (const capture of this.refusing(step)) this.invalidate(capture, step.call);
   }
 

@@ -34,7 +34,7 @@ export class Machine {
     const step = new Step(call, thread, model.contexts.current(thread, call));
     if (this.keepsJournal) step.changes = [];
     // The model runs on driver calls: those beneath a runtime call say what it did.
-    if (call.fn.domain === 'runtime') {
+    if (call.fn.domain.forwards) {
       step.open = true;
       return step;
     }
@@ -58,7 +58,7 @@ export class Machine {
   leave(step: Step): void {
     const { model } = this;
     const { call } = step;
-    if (call.fn.domain === 'runtime') return;
+    if (call.fn.domain.forwards) return;
     const { lastEnder, captures } = model;
     if ((lastEnder && lastEnder.end > call.start) || overlaps(captures.lastChange, call)) this.checkOverlaps(step);
     if (!step.succeeded) {
@@ -85,7 +85,7 @@ export class Machine {
   }
 
   private bind(fn: FunctionInfo): Bound {
-    const semantics = semanticsOf(fn.name);
+    const semantics = semanticsOf(fn);
     const handlers = semantics?.bind?.(this.model, fn);
     const inputs = handleParams(this.model, fn, false);
     const bound: Bound = {

@@ -1,4 +1,5 @@
 /** How the files in calls/ describe what functions do. */
+import type { Traits } from '../../api/traits.js';
 import type { Role, ValueType } from '../../api/types.js';
 import type { FunctionInfo } from '../../trace/call.js';
 import type { Model } from './model.js';
@@ -16,7 +17,8 @@ export interface Handlers {
  * that a call is given, and follows those that it creates and destroys.
  */
 export interface Semantics {
-  readonly functions: RegExp;
+  /** Their names, or a trait that they share. */
+  readonly functions: readonly string[] | keyof Traits;
   /**
    * `driver`: only that it is initialised. `context`: a live current one. `stream`: the one it names, or else the
    * default stream, which needs a context in turn.

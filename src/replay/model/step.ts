@@ -1,4 +1,4 @@
-import { BY_RUNTIME, type Call, NO_RESULT } from '../../trace/call.js';
+import { BY_RUNTIME, type Call, hasFailed, NO_RESULT } from '../../trace/call.js';
 import { isFailure, isStickyFault, LAUNCH_OUT_OF_RESOURCES, OUT_OF_MEMORY, SUCCESS } from './codes.js';
 import type { Context, ThreadState } from './contexts.js';
 import type { MemoryKind } from './memory.js';
@@ -62,7 +62,7 @@ export class Step {
   }
 
   get failed(): boolean {
-    return isFailure(this.call.result);
+    return hasFailed(this.call);
   }
 
   get returned(): boolean {
@@ -70,7 +70,7 @@ export class Step {
   }
 
   get byRuntime(): boolean {
-    return (this.call.flags & BY_RUNTIME) !== 0 || this.call.parent?.fn.domain === 'runtime';
+    return (this.call.flags & BY_RUNTIME) !== 0 || this.call.parent?.fn.domain.forwards === true;
   }
 
   /** The context in which the call acts: its stream's, or else the current one. */
@@ -91,6 +91,11 @@ export class Step {
   /** States a plain reason for which the driver refuses the call. */
   refuse(result: number, why: string, resource?: Resource): void {
     this.violate({ kind: 'invalid', why, resource, outcome: [result] });
+  }
+
+  /** States that the driver refuses a null pointer or handle, such as a failed allocation or creation leaves behind. */
+  refuseNull(result: number, what: string): void {
+    this.violate({ kind: 'null-argument', what, outcome: [result] });
   }
 
   get prediction(): Prediction {

@@ -53,6 +53,8 @@ export type Breach =
   /** `why` completes a sentence that begins with the function's name. */
   | { readonly kind: 'breaks-capture'; readonly capture: Capture; readonly why: string }
   | { readonly kind: 'capture-broken'; readonly capture: Capture }
+  /** `what` is a noun, such as "event". */
+  | { readonly kind: 'null-argument'; readonly what: string }
   /** Any other reason for a refusal. `why` is a clause of its own. */
   | { readonly kind: 'invalid'; readonly why: string; readonly resource?: Resource };
 

@@ -1,4 +1,4 @@
-import { isQuery } from '../../api/names.js';
+import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
 import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
@@ -10,13 +10,11 @@ import type { Violation } from '../model/violation.js';
 import type { Draft, Rule, Scene } from './rule.js';
 import { actor, addressIn, capitalised, creation, resultWords } from './words.js';
 
-/** The failure of these is an answer: programs try them and carry on either way. */
-const attempts = /^cu(da)?GraphExecUpdate$/;
-const allocates = /^cu(Mem(Alloc|HostAlloc|Create)|Array(3D)?Create|MipmappedArrayCreate)/;
 const HELD_LIMIT = 100;
 
 function reasonOf(call: Call, violation: Violation): string | undefined {
   if (violation.kind === 'invalid') return violation.why;
+  if (violation.kind === 'null-argument') return `the ${violation.what} is null`;
   if (violation.kind === 'not-initialised') return 'cuInit has not been called';
   if (violation.kind === 'no-context') return 'the thread has no current context';
   if (violation.kind !== 'unknown-pointer') return undefined;
@@ -42,7 +40,10 @@ function describeFailure(scene: Scene, step: Step): Draft {
   const { call, violations } = step;
   const reason = violations.map((violation) => reasonOf(call, violation)).find(Boolean);
   const name = scene.describer.nameOf(call);
-  const asks = isQuery(name) || attempts.test(name) || (step.byRuntime && isQuery(call.fn.name) && !call.parent);
+  const asked = traitsOf(name);
+  // A static runtime also looks things up on its own account, and copes where they are missing.
+  const isRuntimes = step.byRuntime && !call.parent && call.fn.traits.query && (call.fn.traits.probe || !asked.query);
+  const asks = asked.probe || isRuntimes;
   const harmless = asks || call.result === PEER_ACCESS_ALREADY_ENABLED;
   return {
     call,
@@ -57,7 +58,7 @@ function describeFailure(scene: Scene, step: Step): Draft {
 
 function describeShortage(scene: Scene, { call }: Step): Draft {
   const { device, pool, mapped, managed } = scene.model.memory.bytes;
-  const size = allocates.test(call.fn.name) ? arg(call, inputOf(call.fn, 'size')) : 0;
+  const size = call.fn.traits.allocates ? arg(call, inputOf(call.fn, 'size')) : 0;
   return {
     call,
     message: `${capitalised(actor(scene, call))} runs out of memory${size ? ` asking for ${formatBytes(size)}` : ''}, with ${formatBytes(device + pool + mapped + managed)} of device memory already allocated.`,
@@ -67,13 +68,13 @@ function describeShortage(scene: Scene, { call }: Step): Draft {
 
 /** Whether the call is given a null pointer or handle, as a failed allocation or creation leaves behind. */
 function isGivenNull({ violations }: Step): boolean {
-  return violations.some((violation) => violation.kind === 'invalid' && / null/.test(violation.why));
+  return violations.some((violation) => violation.kind === 'null-argument');
 }
 
 /** Whether a failure is news to the user: not an echo of an earlier one, and not one that the runtime speaks for. */
 function isNews({ call, violations }: Step): boolean {
-  if (call.result === DEINITIALIZED || /^cuda(GetLast|PeekAtLast)Error$/.test(call.fn.name)) return false;
-  return !call.parent || (outermost(call).result !== 0 && (violations.length > 0 || !isQuery(call.fn.name)));
+  if (call.result === DEINITIALIZED || call.fn.traits.lastError) return false;
+  return !call.parent || (outermost(call).result !== 0 && (violations.length > 0 || !call.fn.traits.query));
 }
 
 export const apiError: Rule = {
@@ -118,7 +119,7 @@ export const apiError: Rule = {
     }
 
     return {
-      functions: allocates,
+      functions: ({ traits }) => traits.allocates === true,
       returned(step) {
         if (step.succeeded && held.size > 0) allocated(step);
       },
@@ -129,7 +130,7 @@ export const apiError: Rule = {
         const waiting = held.get(thread) ?? [];
         const isShortage = call.result === OUT_OF_MEMORY;
         const draft = (isShortage ? describeShortage : describeFailure)(scene, step);
-        const mayRetry = isShortage || (allocates.test(call.fn.name) && violations.length === 0);
+        const mayRetry = isShortage || (call.fn.traits.allocates && violations.length === 0);
         if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
         else scene.report(draft);
       },

@@ -1,6 +1,6 @@
 import { arg, type Call, slotOf } from '../../trace/call.js';
 import type { ThreadState } from '../model/contexts.js';
-import type { Rule } from './rule.js';
+import { named, type Rule } from './rule.js';
 import { actor, capitalised, link, resultWords, threadName } from './words.js';
 
 export const callInCallback: Rule = {
@@ -9,16 +9,24 @@ export const callInCallback: Rule = {
   summary: 'CUDA is called inside a host callback',
   watch(scene) {
     /** By address, the latest call that named each host function: a graph's nodes are run without being enqueued. */
-    const named = new Map<number, Call>();
+    const namedBy = new Map<number, Call>();
     const running = new WeakMap<ThreadState, Call | undefined>();
     return {
-      functions: /^cu(LaunchHostFunc|Graph(Add|Exec)?(Host)?Node(SetParams)?)$/,
+      functions: named(
+        'cuGraphAddHostNode',
+        'cuGraphAddNode',
+        'cuGraphExecHostNodeSetParams',
+        'cuGraphExecNodeSetParams',
+        'cuGraphHostNodeSetParams',
+        'cuGraphNodeSetParams',
+        'cuLaunchHostFunc',
+      ),
       entered({ call, failed }) {
         const address = arg(call, slotOf(call.fn, 'fn', 'nodeParams.fn', 'nodeParams.host.fn'));
-        if (address !== 0 && !failed) named.set(address, call);
+        if (address !== 0 && !failed) namedBy.set(address, call);
       },
       marked(mark, thread) {
-        if (mark.kind === 'callbackEnter') running.set(thread, named.get(mark.hostFunction));
+        if (mark.kind === 'callbackEnter') running.set(thread, namedBy.get(mark.hostFunction));
       },
       violated({ call, thread, failed, returned }, violation) {
         if (violation.kind !== 'in-callback') return;

@@ -35,7 +35,7 @@ export const captureViolation: Rule = {
       },
       // A call that the model does not know to be forbidden.
       failed(step) {
-        if (!isCaptureError(step.call.result) || /IsCapturing|GetCaptureInfo/.test(step.call.fn.name)) return;
+        if (!isCaptureError(step.call.result) || step.call.fn.traits.probesCapture) return;
         const { captures } = scene.model;
         report(step, step.stream?.capture ?? captures.restricting(step.thread)[0] ?? captures.latest, refused(step));
       },

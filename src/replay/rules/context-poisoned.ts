@@ -1,3 +1,4 @@
+import { launchesBlock } from '../../trace/properties.js';
 import { isStickyFault } from '../model/codes.js';
 import type { Work } from '../model/order.js';
 import type { Step } from '../model/step.js';
@@ -33,10 +34,7 @@ export const contextPoisoned: Rule = {
       const first = scene.model.fault;
       if (!first || scene.fold(first, call)) return;
       const works = suspects(scene, step);
-      const isOwn =
-        works.length === 0 &&
-        call.kernel !== undefined &&
-        scene.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
+      const isOwn = works.length === 0 && call.kernel !== undefined && launchesBlock(scene.process);
       const culprit = isOwn ? 'its own kernel' : culpritAmong(scene, works);
       scene.report({
         call,

@@ -3,7 +3,7 @@ import type { ThreadState } from '../model/contexts.js';
 import type { Step } from '../model/step.js';
 import type { Severity } from '../report-types.js';
 import { OpenPushes } from './open-pushes.js';
-import type { Rule } from './rule.js';
+import { named, type Rule } from './rule.js';
 import { link, nameOf, threadName } from './words.js';
 
 export const contextStackImbalance: Rule = {
@@ -40,7 +40,7 @@ export const contextStackImbalance: Rule = {
     }
 
     return {
-      functions: /^cuCtx(PopCurrent|Destroy)$/,
+      functions: named('cuCtxDestroy', 'cuCtxPopCurrent'),
       entered(step) {
         if (!step.succeeded || step.thread.stack.length < 2) return;
         if (step.call.fn.name === 'cuCtxDestroy') destroying(step);

@@ -1,5 +1,5 @@
 import { Allocation } from '../model/memory.js';
-import type { Rule } from './rule.js';
+import { named, type Rule } from './rule.js';
 import { creation, nameOf, thing } from './words.js';
 
 export const crossContextFree: Rule = {
@@ -7,7 +7,7 @@ export const crossContextFree: Rule = {
   severity: 'note',
   summary: 'Memory is freed from another live context, which is legal',
   watch: (scene) => ({
-    functions: /^cuMemFree(Host)?$/,
+    functions: named('cuMemFree', 'cuMemFreeHost'),
     returned({ call, subject, context, succeeded }) {
       if (!succeeded || !(subject instanceof Allocation) || subject.kind === 'pool' || subject.uncertain) return;
       const owner = subject.context;

@@ -32,7 +32,7 @@ export function toRule(custom: CustomRule): Rule {
     watch(scene) {
       const originals = new WeakMap<CallReport, Call>();
       return {
-        functions,
+        functions: functions && (({ domain, name }) => !domain.forwards && functions.test(name)),
         returned({ call }) {
           const described = scene.describer.describe(call);
           originals.set(described, call);

@@ -14,7 +14,7 @@ function pointersOf({ fn, args }: Call): number[] {
 /** Whether the copy moves memory that the work was given. An upload to further on in it is the next piece's. */
 function sharesMemory(memory: Memory, copy: Call, { call }: Work): boolean {
   const given = [...pointersOf(call), ...call.items];
-  const uploads = copy.fn.name.includes('HtoD');
+  const uploads = copy.fn.traits.from === 'host' && copy.fn.traits.to === 'device';
   return pointersOf(copy).some((address) => {
     const base = memory.liveAt(address)?.handle;
     return base !== undefined && given.some((pointer) => pointer === address || (!uploads && pointer === base));

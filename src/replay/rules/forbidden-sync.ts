@@ -1,3 +1,4 @@
+import { runtime } from '../../api/domains.js';
 import { CutraceError } from '../../base/errors.js';
 import { wildcards } from '../../base/wildcards.js';
 import type { Call, Range } from '../../trace/call.js';
@@ -23,7 +24,8 @@ function openingOf(range: Range, near: Call): Call {
     ...near.fn,
     name: 'nvtxRangePush',
     symbol: 'nvtxRangePush',
-    domain: 'runtime',
+    domain: runtime,
+    traits: {},
     params: [],
     items: [],
   } as const;

@@ -3,7 +3,7 @@ import { findingOf } from '../findings.js';
 import type { Resource } from '../model/resource.js';
 import { inputOf, outputOf } from '../model/semantics.js';
 import type { CallReport, Finding } from '../report-types.js';
-import type { Rule } from './rule.js';
+import { named, type Rule } from './rule.js';
 import { nameOf, thing } from './words.js';
 
 /** Times are on the clock of the host that `key` names along with the handle. */
@@ -32,10 +32,10 @@ export const ipcLifetime: Rule = {
         to: onHost(until),
       });
     return {
-      functions: /^cu(Ipc(Get|Open)MemHandle|MemPool(Export|Import)Pointer)$/,
+      functions: named('cuIpcGetMemHandle', 'cuIpcOpenMemHandle', 'cuMemPoolExportPointer', 'cuMemPoolImportPointer'),
       returned({ call, subject, succeeded }) {
         if (!succeeded || !subject || shared.has(subject)) return;
-        const opens = /Open|Import/.test(call.fn.name);
+        const opens = outputOf(call.fn, 'pointer') >= 0;
         const handle = arg(call, (opens ? inputOf : outputOf)(call.fn, 'opaque'));
         shared.set(subject, { key: `${process.info.bootId} ${handle}`, opened: opens ? call : undefined });
       },

@@ -4,9 +4,6 @@ import { isRefusedUnforeseen } from './refusals.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, link, threadName } from './words.js';
 
-/** Programs call these to find out whether there is a context. */
-const probes = /^cuCtxGet(Device|ApiVersion|Flags|Id)$|^cu(Stream(GetCtx|IsCapturing)|PointerGetAttributes?)$/;
-
 export const noCurrentContext: Rule = {
   id: 'no-current-context',
   severity: 'error',
@@ -14,7 +11,7 @@ export const noCurrentContext: Rule = {
   restsOnAbsence: true,
   watch(scene) {
     function report({ call, thread }: Step): void {
-      if (probes.test(call.fn.name)) return;
+      if (call.fn.traits.probesContext) return;
       const { lastSwitch } = thread;
       scene.report({
         call,

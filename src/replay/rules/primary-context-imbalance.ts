@@ -21,8 +21,9 @@ export const primaryContextImbalance: Rule = {
         call,
         message: `${nameOf(scene, call)} releases the primary context of device ${device.ordinal}, but ${state}.`,
         hint: 'Release exactly once for each cuDevicePrimaryCtxRetain of your own that succeeded. The last release destroys all that any library has in that context.',
+        // A call that takes a reference also hands out the context.
         related: history.map((earlier) =>
-          /Retain|Create/.test(earlier.fn.name)
+          earlier.fn.params.some(({ out }) => out)
             ? link('retained', `retained here, by ${threadName(earlier)}`, earlier)
             : link('earlier', `released here, by ${threadName(earlier)}`, earlier),
         ),

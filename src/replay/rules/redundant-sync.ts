@@ -2,7 +2,7 @@ import type { Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
 import type { ThreadState } from '../model/contexts.js';
 import type { Step } from '../model/step.js';
-import type { Draft, Link, Rule } from './rule.js';
+import { type Draft, type Link, named, type Rule } from './rule.js';
 import { nameOf } from './words.js';
 
 const WARNING_COUNT = 100;
@@ -57,12 +57,19 @@ export const redundantSync: Rule = {
     }
 
     return {
-      functions: /^cu((Stream|Ctx|Event)Synchronize|EventRecord(WithFlags)?|StreamWaitEvent)$/,
+      functions: named(
+        'cuCtxSynchronize',
+        'cuEventRecord',
+        'cuEventRecordWithFlags',
+        'cuEventSynchronize',
+        'cuStreamSynchronize',
+        'cuStreamWaitEvent',
+      ),
       entered(step) {
         const { call, thread } = step;
         const last = previous.get(thread) ?? { call: undefined, sequence: 0 };
         previous.set(thread, last);
-        const waits = call.fn.name.endsWith('Synchronize') && step.succeeded && step.awaited !== undefined;
+        const waits = call.fn.traits.waits === 'synchronise' && step.succeeded && step.awaited !== undefined;
         if (waits && last.call && !step.open && isRedundant(step, last)) report(call, last.call);
         // A record or a wait is something queued, though it is no work.
         last.call = waits ? call : undefined;

@@ -1,4 +1,3 @@
-import { isQuery } from '../../api/names.js';
 import type { Step } from '../model/step.js';
 
 /**
@@ -6,7 +5,7 @@ import type { Step } from '../model/step.js';
  * Not where the call names a context itself, may be a probe, or is one that the runtime tries again.
  */
 export function isRefusedUnforeseen({ call: { fn }, violations, byRuntime }: Step): boolean {
-  if (fn.domain === 'runtime' || byRuntime || violations.length > 0) return false;
-  const mayProbe = isQuery(fn.name) && !/^cu(Module|Func|Occupancy)/.test(fn.name);
+  if (fn.domain.forwards || byRuntime || violations.length > 0) return false;
+  const mayProbe = fn.traits.query && !fn.traits.needsContext;
   return !mayProbe && !fn.params.some(({ type }) => type === 'context' || type === 'greenContext');
 }

@@ -1,5 +1,5 @@
 /** What a rule is, and what it is given. */
-import type { Call } from '../../trace/call.js';
+import type { Call, FunctionInfo } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import type { Inheritance } from '../ancestry.js';
 import type { CallDescriber } from '../describe.js';
@@ -71,8 +71,8 @@ export interface Scene {
 
 /** A rule at work on one process. Rules are asked in order, and the first to explain a call ends the asking. */
 export interface Watcher extends Observer {
-  /** Limits `entered` and `returned` to the driver functions whose names match. */
-  readonly functions?: RegExp;
+  /** Limits `entered` and `returned` to some functions. It is asked once for each. */
+  readonly functions?: (fn: FunctionInfo) => boolean;
   /** The call broke a precondition, and has returned or never will. */
   violated?(step: Step, violation: Violation): void;
   /** The call failed. */
@@ -81,6 +81,11 @@ export interface Watcher extends Observer {
   diverged?(step: Step): void;
   /** The trace has ended. */
   finished?(): void;
+}
+
+/** For `Watcher.functions`. */
+export function named(...names: readonly string[]): (fn: FunctionInfo) => boolean {
+  return ({ name }) => names.includes(name);
 }
 
 export interface Rule {

@@ -1,7 +1,7 @@
 import type { Call } from '../../trace/call.js';
 import type { Context, ThreadState } from '../model/contexts.js';
 import type { Step } from '../model/step.js';
-import type { Rule } from './rule.js';
+import { named, type Rule } from './rule.js';
 import { creation, link, nameOf, threadName } from './words.js';
 
 const ownContextHint =
@@ -58,7 +58,7 @@ export const strayContext: Rule = {
     }
 
     return {
-      functions: /^cu(CtxSetCurrent|DevicePrimaryCtxRetain|CtxCreate)$/,
+      functions: named('cuCtxCreate', 'cuCtxSetCurrent', 'cuDevicePrimaryCtxRetain'),
       returned(step) {
         const context = step.succeeded ? contexts.get(step.subject?.handle ?? 0) : undefined;
         const isLivePrimary = context?.kind === 'primary' && !context.ending;

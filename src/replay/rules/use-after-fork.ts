@@ -2,16 +2,13 @@ import { CallDescriber } from '../describe.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised } from './words.js';
 
-/** Programs ask these in order to learn that CUDA is unusable. */
-const probes = /^cu(DevicePrimaryCtxGetState|CtxGetCurrent)$/;
-
 export const useAfterFork: Rule = {
   id: 'use-after-fork',
   severity: 'error',
   summary: 'CUDA is used in the child of a process that had initialised it',
   watch: (scene) => ({
     violated({ call, byRuntime }, violation) {
-      if (violation.kind !== 'forked' || (!byRuntime && probes.test(call.fn.name))) return;
+      if (violation.kind !== 'forked' || (!byRuntime && call.fn.traits.probesDriver)) return;
       const { inheritance } = scene;
       const culprit = inheritance && new CallDescriber(inheritance.process).nameOf(inheritance.call);
       scene.report({

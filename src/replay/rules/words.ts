@@ -1,4 +1,7 @@
 /** The phrases and links from which rules build their findings. */
+
+import { domains } from '../../api/domains.js';
+import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
@@ -67,7 +70,7 @@ export function nameOf(scene: Scene, call: Call): string {
 /** The subject of a sentence about a call: its function, or for a launch, its kernel. */
 export function actor(scene: Scene, call: Call): string {
   const name = nameOf(scene, call);
-  return call.kernel && /Launch/.test(name) ? `the launch of ${shortenName(call.kernel.name)}` : name;
+  return call.kernel && traitsOf(name).category === 'launch' ? `the launch of ${shortenName(call.kernel.name)}` : name;
 }
 
 export function workName(scene: Scene, { kind, call }: Work): string {
@@ -76,13 +79,14 @@ export function workName(scene: Scene, { kind, call }: Work): string {
   return kind === 'host' ? 'a host function' : `a ${nameOf(scene, call)}`;
 }
 
+/** A function's name keeps its case. */
 export function capitalised(text: string): string {
-  return /^cu(da)?[A-Z]/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+  return domains.some(({ prefix }) => text.startsWith(prefix)) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Picks the name of a function in the API that the call's author is using. */
 export function inApiOf(call: Call, runtime: string, driver: string): string {
-  return outermost(call).fn.domain === 'runtime' || call.flags & BY_RUNTIME ? runtime : driver;
+  return outermost(call).fn.domain.forwards || call.flags & BY_RUNTIME ? runtime : driver;
 }
 
 /** The result that the program saw. */

@@ -1,7 +1,5 @@
 /** Puts a sketch into words and order, as the page's rows. */
-import { memoize } from '../../base/memoize.js';
-import { isFailure } from '../../replay/model/codes.js';
-import { type Call, outermost } from '../../trace/call.js';
+import { type Call, hasFailed, outermost } from '../../trace/call.js';
 import { formatCall } from '../calls.js';
 import { clip, render } from '../text.js';
 import type { Subject } from '../timeline/spans.js';
@@ -12,14 +10,6 @@ import type { SketchRow, Stroke } from './sketch.js';
 
 const MAX_NAME = 120;
 const MAX_DETAIL = 400;
-
-const tones: readonly (readonly [RegExp, Tone])[] = [
-  [/Launch/, 'launch'],
-  [/Mem(cpy|set|Prefetch)/, 'copy'],
-  [/Synchronize/, 'wait'],
-  [/^cuMem|Malloc|Free|Host(Alloc|Register|Unregister)/, 'memory'],
-];
-const toneOfName = memoize((name: string) => tones.find(([names]) => names.test(name))?.[1] ?? 'other');
 
 /** Threads, then streams in order of first use, then what belongs to the whole process. */
 export function inOrder(rows: readonly SketchRow[]): SketchRow[] {
@@ -88,6 +78,6 @@ export function tidy(text: string, width = MAX_NAME): string {
 function toneOf(subject: Subject): Tone {
   if (subject.kind === 'polling') return 'wait';
   const call = callOf(subject);
-  if (call) return isFailure(call.result) ? 'failed' : toneOfName(call.fn.name);
+  if (call) return hasFailed(call) ? 'failed' : (call.fn.traits.category ?? 'other');
   return subject.kind === 'range' || subject.kind === 'context' || subject.kind === 'pending' ? subject.kind : 'other';
 }

@@ -45,14 +45,14 @@ export function* stepLines({ trace, process, sources }: ReplayScope, range?: Ind
 }
 
 function resumedLines({ call, changes = [] }: Step, shown: number | undefined): Text[] {
-  if (shown === undefined || call.fn.domain === 'runtime') return [];
+  if (shown === undefined || call.fn.domain.forwards) return [];
   const heading = `${underCall.slice(4)}... call ${call.index}, ${call.fn.name} on thread ${call.thread.id}, returns`;
   return [dim(heading), ...changeLines(changes.slice(shown))];
 }
 
 /** The model runs on driver calls, so it has nothing to say of a runtime call. */
 export function judgementLines(step: Step): Text[] {
-  if (step.call.fn.domain === 'runtime') return [];
+  if (step.call.fn.domain.forwards) return [];
   const prediction = describePrediction(step);
   const reasons = step.violations.map(describeViolation).join('; ');
   const line = reasons ? yellow(`${prediction}: ${reasons}`) : dim(prediction);

@@ -98,7 +98,7 @@ function* storyLines({ trace, process, sources }: ReplayScope, subject: Subject)
       closeRuns();
       ready.push(...linesOf(step));
       for (const generation of generations) generation.ending ? alive.delete(generation) : alive.add(generation);
-    } else if (call.fn.domain === 'driver' && subject.isUsedBy(step, replay.model)) {
+    } else if (!call.fn.domain.forwards && subject.isUsedBy(step, replay.model)) {
       const key = `${call.thread.id} ${call.fn.id} ${call.site} ${call.result} ${step.violations.length}`;
       const run = runs.get(key) ?? { lines: linesOf(step), repeats: -1, last: 0 };
       runs.set(key, Object.assign(run, { repeats: run.repeats + 1, last: call.index }));

@@ -1,4 +1,5 @@
 /** The model's objects, predictions and changes, in phrases. */
+import { driver } from '../../api/domains.js';
 import { resultName } from '../../api/results.js';
 import { formatBytes } from '../../base/units.js';
 import { hex } from '../../replay/describe.js';
@@ -51,7 +52,7 @@ export function describePrediction({ prediction, predictedResults, contended }: 
     case 'success':
       return 'predicted success';
     case 'failure':
-      return `predicted ${predictedResults.map((result) => resultName('driver', result)).join(' or ')}`;
+      return `predicted ${predictedResults.map((result) => resultName(driver, result)).join(' or ')}`;
     case 'undefined':
       return 'undefined behaviour';
     case 'none':
@@ -99,6 +100,8 @@ export function describeViolation(violation: Violation): string {
       return `the call ${violation.why}`;
     case 'capture-broken':
       return 'the capture is already invalid';
+    case 'null-argument':
+      return `the ${violation.what} is null`;
     case 'invalid':
       return violation.why;
   }

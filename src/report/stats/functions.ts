@@ -1,11 +1,9 @@
-import type { Domain } from '../../api/types.js';
-import { isFailure } from '../../replay/model/codes.js';
-import type { Call, FunctionInfo } from '../../trace/call.js';
+import { type Call, type FunctionInfo, hasFailed } from '../../trace/call.js';
 import type { Count } from '../../trace/process.js';
 
 export interface FunctionStats {
   readonly name: string;
-  readonly domain: Domain;
+  readonly domain: string;
   /** Logged, counted and the recorder's own. */
   readonly calls: number;
   readonly errors: number;
@@ -35,7 +33,7 @@ export class FunctionTallies {
   addCall(call: Call, durationNs: number): void {
     const tally = this.#tallyOf(call.fn);
     tally.logged++;
-    if (isFailure(call.result)) tally.errors++;
+    if (hasFailed(call)) tally.errors++;
     tally.totalNs += durationNs;
     tally.worstNs = Math.max(tally.worstNs, durationNs);
     tally.counted += call.detail?.repeats ?? 0;
@@ -52,7 +50,7 @@ export class FunctionTallies {
   list(): FunctionStats[] {
     return Array.from(this.#byName.values(), ({ fn, logged, errors, totalNs, worstNs, counted, byRecorder }) => ({
       name: fn.name,
-      domain: fn.domain,
+      domain: fn.domain.name,
       calls: logged + counted + byRecorder,
       errors,
       totalMs: totalNs / 1e6,

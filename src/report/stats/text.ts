@@ -1,3 +1,4 @@
+import { domainNamed } from '../../api/domains.js';
 import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { formatPlace } from '../calls.js';
@@ -104,7 +105,7 @@ function* functionLines(functions: readonly FunctionStats[], { top }: StatsTextO
   const logged = sum('calls') - sum('counted') - sum('byRecorder');
   yield '';
   yield `${counted(sum('calls'), 'call')}: ${formatCount(logged)} logged, ${formatCount(sum('counted'))} only counted (queries and repeated polls), ${formatCount(sum('byRecorder'))} made by the recorder.`;
-  if (functions.some(({ domain, totalMs }) => domain === 'runtime' && totalMs > 0)) {
+  if (functions.some(({ domain, totalMs }) => domainNamed(domain).forwards && totalMs > 0)) {
     yield dim("A runtime function's time includes that of the driver calls that it makes.");
   }
 }

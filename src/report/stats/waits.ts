@@ -1,11 +1,9 @@
-import { awaitedBy, type WaitClass, waitClassOf, waitKindOf } from '../../replay/model/blocking.js';
+import { awaitedBy, waitKindOf } from '../../replay/model/blocking.js';
 import type { Model } from '../../replay/model/model.js';
 import type { Step } from '../../replay/model/step.js';
 
 /** Says how long each of one process's calls waited, explicitly or not, as the replay enters it. */
 export class WaitTimer {
-  /** By function id; null for one that never waits. */
-  readonly #classes: (WaitClass | null)[] = [];
   /** By thread. A loop that polls two handles in turn gives two folded calls over the same time. */
   readonly #pollingUntil: number[] = [];
 
@@ -22,10 +20,7 @@ export class WaitTimer {
 
   /** Loading and unloading are slow by nature, so they are left to the stall rules. */
   #waits(step: Step): boolean {
-    const { fn } = step.call;
-    if (this.#classes[fn.id] === undefined) this.#classes[fn.id] = waitClassOf(fn) ?? null;
-    const waitClass = this.#classes[fn.id];
-    const kind = waitClass ? waitKindOf(step, waitClass, false) : undefined;
+    const kind = waitKindOf(step, false);
     if (kind === 'synchronise' || kind === 'copy') return true;
     if (kind !== 'pageable' && kind !== 'free') return false;
     const own = step.work ? 1 : 0;

@@ -154,5 +154,5 @@ export class Describer {
 
 export function functionMessage(fn: FunctionInfo): object {
   const param = ({ name, type, out, role }: Param) => ({ name, type, out, role });
-  return { ...fn, runtime: fn.domain === 'runtime', params: fn.params.map(param), items: fn.items.map(param) };
+  return { ...fn, domain: fn.domain.name, params: fn.params.map(param), items: fn.items.map(param) };
 }

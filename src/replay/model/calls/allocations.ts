@@ -60,7 +60,8 @@ function register(model: Model, fn: FunctionInfo): Handlers {
     enter(step) {
       const [base, bytes] = [arg(step.call, address), arg(step.call, size)];
       const [taken] = model.memory.liveIn(base, base + bytes);
-      if (base === 0 || bytes === 0) step.refuse(INVALID_VALUE, 'the pointer is null or the size is 0');
+      if (base === 0) step.refuseNull(INVALID_VALUE, 'pointer');
+      else if (bytes === 0) step.refuse(INVALID_VALUE, 'the size is 0');
       else if (taken?.kind === 'registered') step.refuse(ALREADY_REGISTERED, 'the range is already registered', taken);
       else if (taken) step.refuse(INVALID_VALUE, 'the range is memory that CUDA itself allocated', taken);
     },
@@ -155,22 +156,33 @@ function destroyPool(): Handlers {
 }
 
 export const allocationCalls: readonly Semantics[] = [
-  { functions: /^cuMemAlloc$/, needs: 'context', unsafe: true, bind: plain('device') },
-  { functions: /^cuMemAllocManaged$/, needs: 'context', unsafe: true, bind: plain('managed') },
-  { functions: /^cuMem(AllocHost|HostAlloc)$/, needs: 'context', unsafe: true, bind: plain('pinned') },
-  { functions: /^cuMemAllocPitch$/, needs: 'context', unsafe: true, bind: pitched },
-  { functions: /^cuMemHostRegister$/, needs: 'context', unsafe: true, bind: register },
-  { functions: /^cuMemAlloc(FromPool)?Async$/, needs: 'stream', submits: true, unsafe: true, bind: streamOrdered },
-  { functions: /^cuExternalMemoryGetMappedBuffer$/, needs: 'driver', open: true, bind: externalBuffer },
-  { functions: /^cu(ModuleGetGlobal|LibraryGet(Global|Managed))$/, needs: 'driver', open: true, bind: variable },
-  { functions: /^cu(IpcOpenMemHandle|MemPoolImportPointer)$/, needs: 'context', open: true, bind: openShared },
-  { functions: /^cuIpcGetMemHandle$/, needs: 'context', bind: exportShared },
-  { functions: /^cuMemPoolExportPointer$/, needs: 'driver', bind: exportShared },
-  { functions: /^cuMemRetainAllocationHandle$/, needs: 'driver', open: true, bind: retainPhysical },
-  { functions: /^cuMemPool(Create|TrimTo)$/, needs: 'driver', unsafe: true },
-  { functions: /^cuMemPoolDestroy$/, needs: 'driver', unsafe: true, bind: destroyPool },
-  { functions: /^cuMemPoolSetAccess$/, needs: 'driver', unsafe: true, open: true },
-  { functions: /^cuMemPoolSetAttribute$|^cuDeviceSetMemPool$/, needs: 'driver', open: true },
+  { functions: ['cuMemAlloc'], needs: 'context', unsafe: true, bind: plain('device') },
+  { functions: ['cuMemAllocManaged'], needs: 'context', unsafe: true, bind: plain('managed') },
+  { functions: ['cuMemAllocHost', 'cuMemHostAlloc'], needs: 'context', unsafe: true, bind: plain('pinned') },
+  { functions: ['cuMemAllocPitch'], needs: 'context', unsafe: true, bind: pitched },
+  { functions: ['cuMemHostRegister'], needs: 'context', unsafe: true, bind: register },
+  {
+    functions: ['cuMemAllocAsync', 'cuMemAllocFromPoolAsync'],
+    needs: 'stream',
+    submits: true,
+    unsafe: true,
+    bind: streamOrdered,
+  },
+  { functions: ['cuExternalMemoryGetMappedBuffer'], needs: 'driver', open: true, bind: externalBuffer },
+  {
+    functions: ['cuLibraryGetGlobal', 'cuLibraryGetManaged', 'cuModuleGetGlobal'],
+    needs: 'driver',
+    open: true,
+    bind: variable,
+  },
+  { functions: ['cuIpcOpenMemHandle', 'cuMemPoolImportPointer'], needs: 'context', open: true, bind: openShared },
+  { functions: ['cuIpcGetMemHandle'], needs: 'context', bind: exportShared },
+  { functions: ['cuMemPoolExportPointer'], needs: 'driver', bind: exportShared },
+  { functions: ['cuMemRetainAllocationHandle'], needs: 'driver', open: true, bind: retainPhysical },
+  { functions: ['cuMemPoolCreate', 'cuMemPoolTrimTo'], needs: 'driver', unsafe: true },
+  { functions: ['cuMemPoolDestroy'], needs: 'driver', unsafe: true, bind: destroyPool },
+  { functions: ['cuMemPoolSetAccess'], needs: 'driver', unsafe: true, open: true },
+  { functions: ['cuDeviceSetMemPool', 'cuMemPoolSetAttribute'], needs: 'driver', open: true },
 ];
 
 function externalBuffer(model: Model, fn: FunctionInfo): Handlers {

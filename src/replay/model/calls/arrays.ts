@@ -63,6 +63,11 @@ export function checkArray(model: Model, step: Step, handle: number, end?: Box):
 }
 
 export const arrayCalls: readonly Semantics[] = [
-  { functions: /^cu(Array(3D)?|MipmappedArray)Create$/, needs: 'context', unsafe: true, bind: create },
-  { functions: /^cu(Mipmapped)?ArrayDestroy$/, needs: 'driver', unsafe: true },
+  {
+    functions: ['cuArray3DCreate', 'cuArrayCreate', 'cuMipmappedArrayCreate'],
+    needs: 'context',
+    unsafe: true,
+    bind: create,
+  },
+  { functions: ['cuArrayDestroy', 'cuMipmappedArrayDestroy'], needs: 'driver', unsafe: true },
 ];

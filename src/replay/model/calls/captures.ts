@@ -103,8 +103,8 @@ function editDependencies(): Handlers {
 }
 
 export const captureCalls: readonly Semantics[] = [
-  { functions: /^cuStreamBeginCapture(ToGraph)?$/, needs: 'stream', bind: begin },
-  { functions: /^cuStreamEndCapture$/, needs: 'stream', bind: end },
-  { functions: /^cuThreadExchangeStreamCaptureMode$/, needs: 'driver', bind: exchangeMode },
-  { functions: /^cuStreamUpdateCaptureDependencies$/, needs: 'stream', open: true, bind: editDependencies },
+  { functions: ['cuStreamBeginCaptureToGraph', 'cuStreamBeginCapture'], needs: 'stream', bind: begin },
+  { functions: ['cuStreamEndCapture'], needs: 'stream', bind: end },
+  { functions: ['cuThreadExchangeStreamCaptureMode'], needs: 'driver', bind: exchangeMode },
+  { functions: ['cuStreamUpdateCaptureDependencies'], needs: 'stream', open: true, bind: editDependencies },
 ];

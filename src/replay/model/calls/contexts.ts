@@ -72,7 +72,7 @@ function destroy(model: Model): Handlers {
       const handle = arg(step.call, 0);
       const context = model.contexts.get(handle);
       step.subject = context;
-      if (handle === 0) step.refuse(INVALID_VALUE, 'the context is null');
+      if (handle === 0) step.refuseNull(INVALID_VALUE, 'context');
       else if (!context) step.open = true;
       else if (context.kind === 'primary') {
         step.refuse(INVALID_CONTEXT, 'a primary context cannot be destroyed, only released or reset', context);
@@ -109,7 +109,7 @@ function checkInstalled(model: Model, step: Step, handle: number): void {
 function push(model: Model): Handlers {
   return {
     enter(step) {
-      if (arg(step.call, 0) === 0) step.refuse(INVALID_VALUE, 'the context is null');
+      if (arg(step.call, 0) === 0) step.refuseNull(INVALID_VALUE, 'context');
       else checkInstalled(model, step, arg(step.call, 0));
     },
     leave(step) {
@@ -298,23 +298,33 @@ function peerAccess(model: Model, fn: FunctionInfo): Handlers {
 }
 
 export const contextCalls: readonly Semantics[] = [
-  { functions: /^cuInit$/, needs: 'nothing', survivesFault: true, bind: initialise },
-  { functions: /^cu(GL|VDPAU)?CtxCreate$/, needs: 'driver', survivesFault: true, bind: create },
-  { functions: /^cu(CtxDestroy|CtxDetach|GreenCtxDestroy)$/, needs: 'driver', survivesFault: true, bind: destroy },
-  { functions: /^cuCtxPushCurrent$/, needs: 'driver', survivesFault: true, bind: push },
-  { functions: /^cuCtxSetCurrent$/, needs: 'driver', survivesFault: true, bind: set },
-  { functions: /^cuCtxPopCurrent$/, needs: 'driver', survivesFault: true, bind: pop },
-  { functions: /^cuDevicePrimaryCtxRetain$/, needs: 'driver', survivesFault: true, bind: retain },
-  { functions: /^cuDevicePrimaryCtxRelease$/, needs: 'driver', survivesFault: true, bind: release },
-  { functions: /^cuDevicePrimaryCtxReset$/, needs: 'driver', survivesFault: true, bind: reset },
-  { functions: /^cuDevicePrimaryCtxSetFlags$/, needs: 'driver', survivesFault: true, open: true },
-  { functions: /^cuGreenCtxCreate$/, needs: 'driver', open: true, bind: createGreen },
-  { functions: /^cuCtxFromGreenCtx$/, needs: 'driver', bind: fromGreen },
-  { functions: /^cuCtxSynchronize$/, needs: 'driver', survivesFault: true, bind: synchronise },
-  { functions: /^cuCtx(Enable|Disable)PeerAccess$/, needs: 'context', unsafe: true, bind: peerAccess },
-  { functions: /^cuCtxSet(Limit|CacheConfig)$/, needs: 'context', unsafe: true, open: true },
+  { functions: ['cuInit'], needs: 'nothing', survivesFault: true, bind: initialise },
   {
-    functions: /^cuCtx(Set(SharedMemConfig|Flags)|ResetPersistingL2Cache)$/,
+    functions: ['cuCtxCreate', 'cuGLCtxCreate', 'cuVDPAUCtxCreate'],
+    needs: 'driver',
+    survivesFault: true,
+    bind: create,
+  },
+  {
+    functions: ['cuCtxDestroy', 'cuCtxDetach', 'cuGreenCtxDestroy'],
+    needs: 'driver',
+    survivesFault: true,
+    bind: destroy,
+  },
+  { functions: ['cuCtxPushCurrent'], needs: 'driver', survivesFault: true, bind: push },
+  { functions: ['cuCtxSetCurrent'], needs: 'driver', survivesFault: true, bind: set },
+  { functions: ['cuCtxPopCurrent'], needs: 'driver', survivesFault: true, bind: pop },
+  { functions: ['cuDevicePrimaryCtxRetain'], needs: 'driver', survivesFault: true, bind: retain },
+  { functions: ['cuDevicePrimaryCtxRelease'], needs: 'driver', survivesFault: true, bind: release },
+  { functions: ['cuDevicePrimaryCtxReset'], needs: 'driver', survivesFault: true, bind: reset },
+  { functions: ['cuDevicePrimaryCtxSetFlags'], needs: 'driver', survivesFault: true, open: true },
+  { functions: ['cuGreenCtxCreate'], needs: 'driver', open: true, bind: createGreen },
+  { functions: ['cuCtxFromGreenCtx'], needs: 'driver', bind: fromGreen },
+  { functions: ['cuCtxSynchronize'], needs: 'driver', survivesFault: true, bind: synchronise },
+  { functions: ['cuCtxDisablePeerAccess', 'cuCtxEnablePeerAccess'], needs: 'context', unsafe: true, bind: peerAccess },
+  { functions: ['cuCtxSetCacheConfig', 'cuCtxSetLimit'], needs: 'context', unsafe: true, open: true },
+  {
+    functions: ['cuCtxResetPersistingL2Cache', 'cuCtxSetFlags', 'cuCtxSetSharedMemConfig'],
     needs: 'context',
     open: true,
   },

@@ -26,7 +26,7 @@ const EXTERNAL = 1;
 /** The live event that a parameter names. */
 function eventAt(model: Model, step: Step, slot: number): Event | undefined {
   const handle = arg(step.call, slot);
-  if (handle === 0) step.refuse(INVALID_HANDLE, 'the event is null');
+  if (handle === 0) step.refuseNull(INVALID_HANDLE, 'event');
   const event = model.handles.event.get(handle);
   return event?.ending ? undefined : event;
 }
@@ -159,9 +159,8 @@ function elapsed(model: Model, fn: FunctionInfo): Handlers {
 }
 
 /** An event that stands for all of a context's work, or that all of it waits for, is not placed in any one stream. */
-function contextWide(model: Model, fn: FunctionInfo): Handlers {
+function contextWide(model: Model, fn: FunctionInfo, waits: boolean): Handlers {
   const [slot, context] = [inputOf(fn, 'event'), Math.max(inputOf(fn, 'context'), inputOf(fn, 'greenContext'))];
-  const waits = fn.name.endsWith('WaitEvent');
   return {
     enter(step) {
       const [named, event] = [namedContext(model, step, context), eventAt(model, step, slot)];
@@ -186,16 +185,25 @@ function contextWide(model: Model, fn: FunctionInfo): Handlers {
 }
 
 export const eventCalls: readonly Semantics[] = [
-  { functions: /^cuEventCreate$/, needs: 'context', bind: create },
+  { functions: ['cuEventCreate'], needs: 'context', bind: create },
   {
-    functions: /^cuEventDestroy$/,
+    functions: ['cuEventDestroy'],
     needs: 'driver',
     bind: (model) => ({ enter: (step) => void eventAt(model, step, 0) }),
   },
-  { functions: /^cuEventRecord(WithFlags)?$/, needs: 'stream', submits: true, bind: record },
-  { functions: /^cuStreamWaitEvent$/, needs: 'stream', submits: true, bind: wait },
-  { functions: /^cuEvent(Synchronize|Query)$/, needs: 'driver', unsafe: true, bind: synchronise },
-  { functions: /^cuEventElapsedTime$/, needs: 'driver', bind: elapsed },
-  { functions: /^cu(Green)?Ctx(Record|Wait)Event$/, needs: 'driver', bind: contextWide },
-  { functions: /^cuIpc(Get|Open)EventHandle$/, needs: 'driver', open: true },
+  { functions: ['cuEventRecord', 'cuEventRecordWithFlags'], needs: 'stream', submits: true, bind: record },
+  { functions: ['cuStreamWaitEvent'], needs: 'stream', submits: true, bind: wait },
+  { functions: ['cuEventQuery', 'cuEventSynchronize'], needs: 'driver', unsafe: true, bind: synchronise },
+  { functions: ['cuEventElapsedTime'], needs: 'driver', bind: elapsed },
+  {
+    functions: ['cuCtxRecordEvent', 'cuGreenCtxRecordEvent'],
+    needs: 'driver',
+    bind: (model, fn) => contextWide(model, fn, false),
+  },
+  {
+    functions: ['cuCtxWaitEvent', 'cuGreenCtxWaitEvent'],
+    needs: 'driver',
+    bind: (model, fn) => contextWide(model, fn, true),
+  },
+  { functions: ['cuIpcGetEventHandle', 'cuIpcOpenEventHandle'], needs: 'driver', open: true },
 ];

@@ -76,12 +76,12 @@ function waitOrRace(model: Model, step: Step, allocation: Allocation): void {
 function free(model: Model, fn: FunctionInfo): Handlers {
   const slot = inputOf(fn, 'pointer');
   const ordered = fn.name === 'cuMemFreeAsync';
-  const acceptsNull = fn.name.startsWith('cuMemFree');
+  const acceptsNull = fn.name !== 'cuMemHostUnregister' && fn.name !== 'cuIpcCloseMemHandle';
   return {
     enter(step) {
       const address = arg(step.call, slot);
       if (address === 0) {
-        if (!acceptsNull) step.refuse(INVALID_VALUE, 'the pointer is null');
+        if (!acceptsNull) step.refuseNull(INVALID_VALUE, 'pointer');
         return;
       }
       const allocation = checkFreed(model, step, address);
@@ -109,11 +109,11 @@ function free(model: Model, fn: FunctionInfo): Handlers {
 
 export const freeCalls: readonly Semantics[] = [
   {
-    functions: /^cu(MemFree(Host)?|MemHostUnregister|IpcCloseMemHandle)$/,
+    functions: ['cuIpcCloseMemHandle', 'cuMemFree', 'cuMemFreeHost', 'cuMemHostUnregister'],
     needs: 'driver',
     unsafe: true,
     mindsCurrent: true,
     bind: free,
   },
-  { functions: /^cuMemFreeAsync$/, needs: 'stream', submits: true, unsafe: true, bind: free },
+  { functions: ['cuMemFreeAsync'], needs: 'stream', submits: true, unsafe: true, bind: free },
 ];

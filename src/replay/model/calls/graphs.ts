@@ -1,4 +1,5 @@
 /** Building, updating, instantiating and launching graphs. */
+import type { NodeType } from '../../../api/traits.js';
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { Graph, type GraphNode, NodeHandle } from '../graphs.js';
@@ -11,21 +12,21 @@ import { checkArguments } from './arguments.js';
 import { geometryCheck } from './kernels.js';
 import { boxCopy, memset } from './transfers.js';
 
-/** The word that a node type has in function names, by CUgraphNodeType. */
-const nodeTypes = [
-  'Kernel',
-  'Memcpy',
-  'Memset',
-  'Host',
-  'ChildGraph',
-  'Empty',
-  'EventWait',
-  'EventRecord',
-  'ExternalSemaphoresSignal',
-  'ExternalSemaphoresWait',
-  'MemAlloc',
-  'MemFree',
-  'BatchMemOp',
+/** By CUgraphNodeType. */
+const nodeTypes: readonly NodeType[] = [
+  'kernel',
+  'memcpy',
+  'memset',
+  'host',
+  'childGraph',
+  'empty',
+  'eventWait',
+  'eventRecord',
+  'semaphoreSignal',
+  'semaphoreWait',
+  'memAlloc',
+  'memFree',
+  'batchMemOp',
 ];
 
 /** A launch notes its graph's memory for races only up to this many uses, so that replaying a large graph stays cheap. */
@@ -38,7 +39,6 @@ function liveGraph(model: Model, type: 'graph' | 'graphExec', handle: number): G
 
 /** Checks the node parameters that a call is given, and describes the node. */
 function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
-  const named = nodeTypes.find((type) => fn.name.includes(type));
   const [generic, event] = [
     slotOf(fn, 'nodeParams.type'),
     fn.params.flatMap((p, slot) => (p.type === 'event' ? [slot] : [])),
@@ -48,9 +48,9 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
   const [checkGeometry, checkCopy, checkMemset] = [geometryCheck(model, fn), boxCopy(model, fn), memset(model, fn)];
   return (step) => {
     const { call } = step;
-    const type = named ?? nodeTypes[arg(call, generic)];
+    const type = fn.traits.node ?? nodeTypes[arg(call, generic)];
     const uses: Use[] = [];
-    if (type === 'Kernel') {
+    if (type === 'kernel') {
       checkGeometry(step);
       if (model.handles.function.get(arg(call, func))?.created?.fn.name === 'cuLibraryGetKernel') {
         step.refuse(INVALID_HANDLE, "a library's kernel goes in the node's `kern`, not in its `func`");
@@ -58,22 +58,22 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
       checkArguments(model, step, uses);
       return { kind: 'kernel', call, uses };
     }
-    if (type === 'Memcpy' || type === 'Memset') {
-      if (!(type === 'Memcpy' ? checkCopy : checkMemset)(step, uses)) step.open = true;
-      return { kind: type === 'Memcpy' ? 'copy' : 'memset', call, uses };
+    if (type === 'memcpy' || type === 'memset') {
+      if (!(type === 'memcpy' ? checkCopy : checkMemset)(step, uses)) step.open = true;
+      return { kind: type === 'memcpy' ? 'copy' : 'memset', call, uses };
     }
-    if (type === 'ChildGraph') {
+    if (type === 'childGraph') {
       const graph = liveGraph(model, 'graph', arg(call, child));
       if (!graph || graph.uncertain || graph.managesMemory) step.open = true;
       return { kind: 'graph', call, uses, children: graph && !graph.uncertain ? graph.running : [] };
     }
-    if (type === 'Host' || type === 'Empty') return { kind: 'host', call, uses };
-    if (type !== 'EventRecord' && type !== 'EventWait') step.open = true;
-    for (const slot of type === 'EventRecord' ? event : []) {
+    if (type === 'host' || type === 'empty') return { kind: 'host', call, uses };
+    if (type !== 'eventRecord' && type !== 'eventWait') step.open = true;
+    for (const slot of type === 'eventRecord' ? event : []) {
       const recorded = model.handles.event.get(arg(call, slot));
       if (recorded) Object.assign(recorded, { recordedUnseen: true, point: undefined });
     }
-    return { kind: type === 'MemAlloc' ? 'alloc' : type === 'MemFree' ? 'free' : 'other', call, uses };
+    return { kind: type === 'memAlloc' ? 'alloc' : type === 'memFree' ? 'free' : 'other', call, uses };
   };
 }
 
@@ -113,10 +113,7 @@ function onNode(change: (model: Model, fn: FunctionInfo) => NodeChange): (model:
         const node = found instanceof NodeHandle && (exec >= 0 || !found.ending) ? found : undefined;
         const graph = exec >= 0 ? liveGraph(model, 'graphExec', arg(step.call, exec)) : node?.graph;
         // A captured node's handle is known only by the order of a listing.
-        const old =
-          node?.created?.fn.name.startsWith('cuGraphAdd') && !graph?.uncertain
-            ? graph?.nodes[node.position]
-            : undefined;
+        const old = node?.created?.fn.traits.addsNode && !graph?.uncertain ? graph?.nodes[node.position] : undefined;
         // What an executable can absorb depends on how the driver has laid it out.
         if (!old || exec >= 0) step.open = true;
         const apply = check(step, old, graph);
@@ -176,7 +173,7 @@ function create(type: 'graph' | 'graphExec'): (model: Model, fn: FunctionInfo) =
     const [handle, source] = [outputOf(fn, type), inputOf(fn, 'graph')];
     return {
       enter(step) {
-        if (source >= 0 && arg(step.call, source) === 0) step.refuse(INVALID_VALUE, 'the graph is null');
+        if (source >= 0 && arg(step.call, source) === 0) step.refuseNull(INVALID_VALUE, 'graph');
         else if (source < 0 && arg(step.call, inputOf(fn, 'flags')) !== 0)
           step.refuse(INVALID_VALUE, 'its flags must be 0');
         else if (step.subject instanceof Graph && isDoubtful(step.subject)) step.open = true;
@@ -231,7 +228,7 @@ function launch(model: Model): Handlers {
     enter(step) {
       const { stream, call } = step;
       const graph = liveGraph(model, 'graphExec', arg(call, 0));
-      if (arg(call, 0) === 0) step.refuse(INVALID_VALUE, 'the executable graph is null');
+      if (arg(call, 0) === 0) step.refuseNull(INVALID_VALUE, 'executable graph');
       if (graph && !graph.uncertain) checkMemory(model, step, graph);
       const { uses, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
       if (allocates) step.open = true;
@@ -246,16 +243,21 @@ function launch(model: Model): Handlers {
 }
 
 export const graphCalls: readonly Semantics[] = [
-  { functions: /^cuGraph(Create|Clone)$/, needs: 'driver', bind: create('graph') },
-  { functions: /^cuGraphInstantiate/, needs: 'context', unsafe: true, bind: create('graphExec') },
-  { functions: /^cuGraphDestroy$/, needs: 'driver' },
-  { functions: /^cuGraphExecDestroy$/, needs: 'driver', unsafe: true },
-  { functions: /^cuGraphAdd\w*Node$/, needs: 'driver', bind: addNode },
-  { functions: /^cuGraph\w*Node(SetParams|SetEvent)$/, needs: 'driver', mindsCurrent: true, bind: setParams },
-  { functions: /^cuGraphNodeSetEnabled$/, needs: 'driver', bind: setEnabled },
-  { functions: /^cuGraphDestroyNode$/, needs: 'driver', bind: destroyNode },
-  { functions: /^cuGraphGetNodes$/, needs: 'driver', bind: listNodes },
-  { functions: /^cuGraphExecUpdate$/, needs: 'driver', open: true, bind: update },
-  { functions: /^cuGraphLaunch$/, needs: 'stream', submits: true, uncapturable: true, bind: launch },
-  { functions: /^cuGraphUpload$/, needs: 'stream', submits: true, uncapturable: true },
+  { functions: ['cuGraphClone', 'cuGraphCreate'], needs: 'driver', bind: create('graph') },
+  {
+    functions: ['cuGraphInstantiate', 'cuGraphInstantiateWithFlags', 'cuGraphInstantiateWithParams'],
+    needs: 'context',
+    unsafe: true,
+    bind: create('graphExec'),
+  },
+  { functions: ['cuGraphDestroy'], needs: 'driver' },
+  { functions: ['cuGraphExecDestroy'], needs: 'driver', unsafe: true },
+  { functions: 'addsNode', needs: 'driver', bind: addNode },
+  { functions: 'setsNode', needs: 'driver', mindsCurrent: true, bind: setParams },
+  { functions: ['cuGraphNodeSetEnabled'], needs: 'driver', bind: setEnabled },
+  { functions: ['cuGraphDestroyNode'], needs: 'driver', bind: destroyNode },
+  { functions: ['cuGraphGetNodes'], needs: 'driver', bind: listNodes },
+  { functions: ['cuGraphExecUpdate'], needs: 'driver', open: true, bind: update },
+  { functions: ['cuGraphLaunch'], needs: 'stream', submits: true, uncapturable: true, bind: launch },
+  { functions: ['cuGraphUpload'], needs: 'stream', submits: true, uncapturable: true },
 ];

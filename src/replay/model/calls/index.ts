@@ -1,3 +1,4 @@
+import type { FunctionInfo } from '../../../trace/call.js';
 import type { Semantics } from '../semantics.js';
 import { allocationCalls } from './allocations.js';
 import { arrayCalls } from './arrays.js';
@@ -12,7 +13,7 @@ import { streamCalls } from './streams.js';
 import { transferCalls } from './transfers.js';
 import { virtualMemoryCalls } from './virtual-memory.js';
 
-const all: readonly Semantics[] = [
+export const driverSemantics: readonly Semantics[] = [
   ...contextCalls,
   ...allocationCalls,
   ...arrayCalls,
@@ -28,6 +29,8 @@ const all: readonly Semantics[] = [
 ];
 
 /** Undefined for a driver function that the model knows only by its row in the call table. */
-export function semanticsOf(name: string): Semantics | undefined {
-  return all.find(({ functions }) => functions.test(name));
+export function semanticsOf({ name, traits }: FunctionInfo): Semantics | undefined {
+  return driverSemantics.find(({ functions }) =>
+    typeof functions === 'string' ? traits[functions] : functions.includes(name),
+  );
 }

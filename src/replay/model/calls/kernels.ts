@@ -1,5 +1,7 @@
 /** Modules, libraries, kernels and their launches. */
+
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
+import { launchesBlock } from '../../../trace/properties.js';
 import { COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
 import type { Context } from '../contexts.js';
 import { checkSameContext } from '../handles.js';
@@ -31,7 +33,7 @@ function checkSharedMemory(model: Model, step: Step, handle: number, bytes: numb
   const exact = optIn !== undefined && (!optIn.ofLibrary || optIn.bytes === undefined);
   if (bytes <= (optIn?.bytes ?? DEFAULT_SHARED_BYTES) && (exact || model.process.devices.length === 1)) return;
   if (!exact && bytes <= DEFAULT_SHARED_BYTES) return;
-  const result = step.call.fn.name.includes('Cooperative') ? COOPERATIVE_LAUNCH_TOO_LARGE : INVALID_VALUE;
+  const result = step.call.fn.traits.cooperative ? COOPERATIVE_LAUNCH_TOO_LARGE : INVALID_VALUE;
   const limit = optIn?.bytes === undefined ? '48 KiB' : `${optIn.bytes} bytes`;
   const why = `it asks for more than ${limit} of shared memory, which a kernel must opt in to and its device must have`;
   step.violate({ kind: 'invalid', why, outcome: exact ? [result] : 'open' });
@@ -42,7 +44,7 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
   const [gridX, gridY, gridZ] = [fieldOf(fn, 'gridDimX'), fieldOf(fn, 'gridDimY'), fieldOf(fn, 'gridDimZ')];
   const [blockX, blockY, blockZ] = [fieldOf(fn, 'blockDimX'), fieldOf(fn, 'blockDimY'), fieldOf(fn, 'blockDimZ')];
   const [shared, kernel] = [fieldOf(fn, 'sharedMemBytes'), inputOf(fn, 'function')];
-  const cooperative = fn.name.includes('Cooperative');
+  const { cooperative } = fn.traits;
   return (step) => {
     const { call } = step;
     const threads = arg(call, blockX) * arg(call, blockY) * arg(call, blockZ);
@@ -69,10 +71,10 @@ function noteLaunch(step: Step, kernel: Resource, context: Context): void {
 
 function launch(model: Model, fn: FunctionInfo): Handlers {
   const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(model, fn)];
-  const blocks = model.process.properties.get('env.CUDA_LAUNCH_BLOCKING') === '1';
+  const blocks = launchesBlock(model.process);
   return {
     enter(step) {
-      if (arg(step.call, slot) === 0) step.refuse(INVALID_HANDLE, 'the kernel is null');
+      if (arg(step.call, slot) === 0) step.refuseNull(INVALID_HANDLE, 'kernel');
       else if (step.subject && step.stream) checkSameContext(step, step.subject, step.stream);
       checkGeometry(step);
       const uses: Use[] = [];
@@ -89,7 +91,7 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
 /** What is known of the opt-in of a kernel that was found in this module or library, or made from this kernel. */
 function optInFrom(parent: Resource | undefined): Kernel['optIn'] {
   if (parent instanceof Kernel) return parent.optIn;
-  const seenLoading = parent?.created?.fn.name.includes('Load');
+  const seenLoading = parent?.created?.fn.traits.loads;
   return seenLoading ? { bytes: undefined, ofLibrary: parent?.type === 'library' } : undefined;
 }
 
@@ -137,29 +139,34 @@ function unload(model: Model): Handlers {
   return {
     enter(step) {
       const context = step.subject?.context;
-      if (arg(step.call, 0) === 0) step.refuse(INVALID_HANDLE, 'the module is null');
+      if (arg(step.call, 0) === 0) step.refuseNull(INVALID_HANDLE, 'module');
       else if (context) step.awaited = model.order.endsOf(context);
     },
   };
 }
 
 export const kernelCalls: readonly Semantics[] = [
-  { functions: /^cuLaunch(Kernel(Ex)?|CooperativeKernel)$/, needs: 'stream', submits: true, bind: launch },
-  { functions: /^cuModuleLoad/, needs: 'context' },
-  { functions: /^cuModuleUnload$/, needs: 'driver', unsafe: true, bind: unload },
-  { functions: /^cuLibraryLoad(Data|FromFile)$/, needs: 'driver' },
-  { functions: /^cuLibraryUnload$/, needs: 'driver', unsafe: true },
   {
-    functions: /^cu(ModuleGetFunction|LibraryGetKernel)$/,
+    functions: ['cuLaunchCooperativeKernel', 'cuLaunchKernel', 'cuLaunchKernelEx'],
+    needs: 'stream',
+    submits: true,
+    bind: launch,
+  },
+  { functions: ['cuModuleLoad', 'cuModuleLoadData', 'cuModuleLoadDataEx', 'cuModuleLoadFatBinary'], needs: 'context' },
+  { functions: ['cuModuleUnload'], needs: 'driver', unsafe: true, bind: unload },
+  { functions: ['cuLibraryLoadData', 'cuLibraryLoadFromFile'], needs: 'driver' },
+  { functions: ['cuLibraryUnload'], needs: 'driver', unsafe: true },
+  {
+    functions: ['cuLibraryGetKernel', 'cuModuleGetFunction'],
     needs: 'driver',
     open: true,
     bind: lookUp('function', 'parent'),
   },
-  { functions: /^cuKernelGetFunction$/, needs: 'context', bind: lookUp('function', 'context') },
-  { functions: /^cuLibraryGetModule$/, needs: 'context', bind: lookUp('module', 'context') },
-  { functions: /^cu(Func|Kernel)SetAttribute$/, needs: 'driver', bind: setAttribute },
+  { functions: ['cuKernelGetFunction'], needs: 'context', bind: lookUp('function', 'context') },
+  { functions: ['cuLibraryGetModule'], needs: 'context', bind: lookUp('module', 'context') },
+  { functions: ['cuFuncSetAttribute', 'cuKernelSetAttribute'], needs: 'driver', bind: setAttribute },
   {
-    functions: /^cu(Func|Kernel)Set(CacheConfig|SharedMemConfig)$|^cuFuncLoad$/,
+    functions: ['cuFuncLoad', 'cuFuncSetCacheConfig', 'cuFuncSetSharedMemConfig', 'cuKernelSetCacheConfig'],
     needs: 'driver',
     open: true,
   },

@@ -32,7 +32,7 @@ function aboutLife(model: Model): Handlers {
 function aboutPointer(model: Model, fn: FunctionInfo): Handlers {
   const slot = inputOf(fn, 'pointer');
   const result = fn.name === 'cuMemGetAddressRange' ? NOT_FOUND : INVALID_VALUE;
-  const wantsHost = fn.name.startsWith('cuMemHost');
+  const wantsHost = fn.name === 'cuMemHostGetDevicePointer' || fn.name === 'cuMemHostGetFlags';
   return {
     enter(step) {
       const allocation = model.memory.liveAt(arg(step.call, slot));
@@ -57,32 +57,39 @@ function aboutParameter(_: Model, fn: FunctionInfo): Handlers {
 }
 
 export const queryCalls: readonly Semantics[] = [
-  { functions: /^cuDriverGetVersion$/, needs: 'nothing', survivesFault: true },
+  { functions: ['cuDriverGetVersion'], needs: 'nothing', survivesFault: true },
   {
-    functions: /^cu(GetErrorName|GetErrorString|GetProcAddress|GetExportTable)$/,
+    functions: ['cuGetErrorName', 'cuGetErrorString', 'cuGetExportTable', 'cuGetProcAddress'],
     needs: 'nothing',
     survivesFault: true,
     open: true,
   },
-  { functions: /^cuModuleGetLoadingMode$/, needs: 'nothing', survivesFault: true, open: true },
-  { functions: /^cu(CtxGetCurrent|DeviceGetCount|PointerGetAttributes)$/, needs: 'driver', survivesFault: true },
+  { functions: ['cuModuleGetLoadingMode'], needs: 'nothing', survivesFault: true, open: true },
   {
-    functions: /^cu(DevicePrimaryCtxGetState|DeviceGetName|DeviceTotalMem|DeviceGetUuid)$/,
+    functions: ['cuCtxGetCurrent', 'cuDeviceGetCount', 'cuPointerGetAttributes'],
     needs: 'driver',
     survivesFault: true,
   },
-  { functions: /^cuCtxGetApiVersion$/, needs: 'driver', survivesFault: true, bind: aboutLife },
-  { functions: /^cuCtxGetDevice$/, needs: 'driver', survivesFault: true, bind: aboutCurrent },
-  { functions: /^cu(MemGetInfo|CtxGet(Flags|CacheConfig|StreamPriorityRange))$/, needs: 'context' },
-  { functions: /^cuCtxGetLimit$/, needs: 'context', open: true },
-  { functions: /^cuMem(GetAddressRange|HostGetDevicePointer)$/, needs: 'context', bind: aboutPointer },
   {
-    functions: /^cu(PointerGetAttribute|MemHostGetFlags)$/,
+    functions: ['cuDeviceGetName', 'cuDeviceGetUuid', 'cuDevicePrimaryCtxGetState', 'cuDeviceTotalMem'],
+    needs: 'driver',
+    survivesFault: true,
+  },
+  { functions: ['cuCtxGetApiVersion'], needs: 'driver', survivesFault: true, bind: aboutLife },
+  { functions: ['cuCtxGetDevice'], needs: 'driver', survivesFault: true, bind: aboutCurrent },
+  {
+    functions: ['cuCtxGetCacheConfig', 'cuCtxGetFlags', 'cuCtxGetStreamPriorityRange', 'cuMemGetInfo'],
+    needs: 'context',
+  },
+  { functions: ['cuCtxGetLimit'], needs: 'context', open: true },
+  { functions: ['cuMemGetAddressRange', 'cuMemHostGetDevicePointer'], needs: 'context', bind: aboutPointer },
+  {
+    functions: ['cuMemHostGetFlags', 'cuPointerGetAttribute'],
     needs: 'driver',
     bind: aboutPointer,
   },
-  { functions: /^cuStreamGetFlags$/, needs: 'stream', uncapturable: true },
-  { functions: /^cuStreamGet(Ctx|Priority|Id|Device)$/, needs: 'stream' },
-  { functions: /^cu(Func|Kernel)GetName$/, needs: 'driver' },
-  { functions: /^cu(Func|Kernel)GetParamInfo$/, needs: 'driver', bind: aboutParameter },
+  { functions: ['cuStreamGetFlags'], needs: 'stream', uncapturable: true },
+  { functions: ['cuStreamGetCtx', 'cuStreamGetDevice', 'cuStreamGetId', 'cuStreamGetPriority'], needs: 'stream' },
+  { functions: ['cuFuncGetName', 'cuKernelGetName'], needs: 'driver' },
+  { functions: ['cuFuncGetParamInfo', 'cuKernelGetParamInfo'], needs: 'driver', bind: aboutParameter },
 ];

@@ -105,7 +105,7 @@ function isPlainlyPageable(model: Model, step: Step, address: number): boolean {
 function checkUnknown(model: Model, step: Step, { from, span, space, kind }: Region): Place {
   const reservation = model.memory.reservations.at(from);
   const allocation = overshot(model, from);
-  if (from === 0) step.refuse(INVALID_VALUE, `the ${kind === 'read' ? 'source' : 'destination'} is a null pointer`);
+  if (from === 0) step.refuseNull(INVALID_VALUE, kind === 'read' ? 'source' : 'destination');
   else if (reservation) step.refuse(INVALID_VALUE, 'the address is reserved, but nothing is mapped there', reservation);
   else if (space !== 'device' && !(allocation && step.failed)) {
     // Ordinary memory can lie just above an allocation. Only a failure tells that from an offset gone wrong.

@@ -61,7 +61,7 @@ function hostFunction(model: Model, fn: FunctionInfo): Handlers {
     enter(step) {
       const address = arg(step.call, slot);
       const capture = step.stream?.capture;
-      if (address === 0) step.refuse(INVALID_VALUE, 'the function is null');
+      if (address === 0) step.refuseNull(INVALID_VALUE, 'function');
       else if (arg(step.call, flags) !== 0) step.refuse(INVALID_VALUE, 'its flags must be 0');
       if (capture && fn.name === 'cuStreamAddCallback') {
         if (model.traits.captureSurvivesCallback) step.refuse(CAPTURE_UNSUPPORTED, 'a callback cannot be captured');
@@ -76,28 +76,46 @@ function hostFunction(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-function opaqueWork(model: Model, fn: FunctionInfo): Handlers {
-  const waits = /Wait|BatchMemOp/.test(fn.name);
-  return {
+/** Work of which the model knows only whether it `waits` for something that cannot be placed. */
+function opaqueWork(waits: boolean): (model: Model) => Handlers {
+  return (model) => ({
     enter(step) {
       model.submit(step, 'other', []);
       if (waits && step.work) step.work.stream.orderedUnseen = true;
     },
-  };
+  });
 }
 
 export const streamCalls: readonly Semantics[] = [
-  { functions: /^cuStreamCreate(WithPriority)?$/, needs: 'context', bind: create },
-  { functions: /^cuGreenCtxStreamCreate$/, needs: 'driver', bind: create },
-  { functions: /^cuStreamDestroy$/, needs: 'driver', bind: destroy },
-  { functions: /^cuStream(Synchronize|Query)$/, needs: 'stream', submits: true, unsafe: true, bind: synchronise },
-  { functions: /^cu(LaunchHostFunc|StreamAddCallback)$/, needs: 'stream', submits: true, bind: hostFunction },
+  { functions: ['cuStreamCreate', 'cuStreamCreateWithPriority'], needs: 'context', bind: create },
+  { functions: ['cuGreenCtxStreamCreate'], needs: 'driver', bind: create },
+  { functions: ['cuStreamDestroy'], needs: 'driver', bind: destroy },
   {
-    functions: /^cuStream((Wait|Write)Value\d+|BatchMemOp)$|ExternalSemaphoresAsync$|^cuMemBatchDecompressAsync$/,
+    functions: ['cuStreamQuery', 'cuStreamSynchronize'],
+    needs: 'stream',
+    submits: true,
+    unsafe: true,
+    bind: synchronise,
+  },
+  { functions: ['cuLaunchHostFunc', 'cuStreamAddCallback'], needs: 'stream', submits: true, bind: hostFunction },
+  {
+    functions: ['cuWaitExternalSemaphoresAsync', 'cuStreamBatchMemOp', 'cuStreamWaitValue32', 'cuStreamWaitValue64'],
     needs: 'stream',
     submits: true,
     open: true,
-    bind: opaqueWork,
+    bind: opaqueWork(true),
   },
-  { functions: /^cuStream(SetAttribute|CopyAttributes)$/, needs: 'stream', open: true },
+  {
+    functions: [
+      'cuSignalExternalSemaphoresAsync',
+      'cuMemBatchDecompressAsync',
+      'cuStreamWriteValue32',
+      'cuStreamWriteValue64',
+    ],
+    needs: 'stream',
+    submits: true,
+    open: true,
+    bind: opaqueWork(false),
+  },
+  { functions: ['cuStreamCopyAttributes', 'cuStreamSetAttribute'], needs: 'stream', open: true },
 ];

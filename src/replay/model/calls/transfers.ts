@@ -12,7 +12,6 @@ import { checkRegion, type Region, type Space } from './regions.js';
 /** Checks a call's regions, adds them to `uses`, and says what it moves. Undefined if it moves nothing. */
 export type TransferCheck = (step: Step, uses: Use[]) => Transfer | undefined;
 
-const spaces: Readonly<Record<string, Space>> = { H: 'host', D: 'device' };
 /** By CUmemorytype. */
 const memoryTypes: readonly (Space | 'array' | undefined)[] = [undefined, 'host', 'device', 'array', 'unified'];
 
@@ -29,13 +28,12 @@ function linearSide(
   fn: FunctionInfo,
   side: 'src' | 'dst',
 ): (step: Step, bytes: number, uses: Use[]) => Place {
-  const letter = /^cuMemcpy([HDA])to([HDA])/.exec(fn.name)?.[side === 'src' ? 1 : 2] ?? '';
-  if (letter === 'A') {
+  const space = fn.traits[side === 'src' ? 'from' : 'to'] ?? 'unified';
+  if (space === 'array') {
     const [array, offset] = [slotOf(fn, `${side}Array`), slotOf(fn, `${side}Offset`)];
     return (step, bytes) =>
       checkArray(model, step, arg(step.call, array), { width: arg(step.call, offset) + bytes, height: 1, depth: 1 });
   }
-  const space = spaces[letter] ?? (fn.name.includes('Peer') ? 'device' : 'unified');
   const kind = side === 'src' ? 'read' : 'write';
   const address = roleOf(fn, side === 'src' ? 'read' : 'written', 'pointer');
   return (step, bytes, uses) => checkRegion(model, step, linear(kind, space, arg(step.call, address), bytes), uses);
@@ -170,11 +168,10 @@ function checkVariable(step: Step, variable: Allocation | undefined): void {
 export function memset(model: Model, fn: FunctionInfo): TransferCheck {
   const field = (...names: string[]): number => Math.max(...names.map((name) => fieldOf(fn, name)));
   const [address, pitch] = [field('dstDevice', 'dst'), field('dstPitch', 'pitch')];
-  const [count, height] = /^cuMemsetD2D/.test(fn.name)
-    ? [field('Width'), field('Height')]
-    : [field('N', 'width'), field('height')];
-  const [bits, element, async] = [Number(/(8|16|32)/.exec(fn.name)?.[1]), field('elementSize'), isAsync(fn)];
-  const elementSize = (call: Call): number => (element < 0 ? bits / 8 : arg(call, element));
+  const [count, height] =
+    slotOf(fn, 'Width') >= 0 ? [field('Width'), field('Height')] : [field('N', 'width'), field('height')];
+  const [element, async] = [field('elementSize'), isAsync(fn)];
+  const elementSize = (call: Call): number => fn.traits.elementBytes ?? arg(call, element);
   return (step, uses) => {
     const { call } = step;
     const [from, stride, size] = [arg(call, address), arg(call, pitch), elementSize(call)];
@@ -258,14 +255,73 @@ const setting = submitting('memset', memset);
 
 /** The forms without a stream can meet a capture on the per-thread stream, or on a green context's default one. */
 export const transferCalls: readonly Semantics[] = [
-  { functions: /^cuMemcpy([HDA]to[HDA])?Async$/, ...copying, bind: linearly },
-  { functions: /^cuMemcpy([HDA]to[HDA]|Peer(Async)?)?$/, ...copying, uncapturable: true, bind: linearly },
-  { functions: /^cuMemcpy[23]DAsync$/, ...copying, bind: inBoxes },
-  { functions: /^cuMemcpy(2D(Unaligned)?|3D(Peer(Async)?)?)$/, ...copying, uncapturable: true, bind: inBoxes },
-  { functions: /^cuMemcpy(3D)?BatchAsync$/, ...copying, bind: submitting('copy', batchCopy) },
-  { functions: /^cuMemset\w+Async$/, ...streamed, bind: setting },
-  { functions: /^cuMemset/, ...streamed, uncapturable: true, bind: setting },
-  { functions: /^cuMem(Prefetch|Discard)\w*Async$/, ...streamed, uncapturable: true, bind: hint },
-  { functions: /^cuStreamAttachMemAsync$/, ...streamed, uncapturable: true, unsafe: true, bind: hint },
-  { functions: /^cuMemAdvise$/, needs: 'context', unsafe: true, bind: hint },
+  {
+    functions: [
+      'cuMemcpyAsync',
+      'cuMemcpyAtoHAsync',
+      'cuMemcpyDtoDAsync',
+      'cuMemcpyDtoHAsync',
+      'cuMemcpyHtoAAsync',
+      'cuMemcpyHtoDAsync',
+    ],
+    ...copying,
+    bind: linearly,
+  },
+  {
+    functions: [
+      'cuMemcpy',
+      'cuMemcpyAtoA',
+      'cuMemcpyAtoD',
+      'cuMemcpyAtoH',
+      'cuMemcpyDtoA',
+      'cuMemcpyDtoD',
+      'cuMemcpyDtoH',
+      'cuMemcpyHtoA',
+      'cuMemcpyHtoD',
+      'cuMemcpyPeer',
+      'cuMemcpyPeerAsync',
+    ],
+    ...copying,
+    uncapturable: true,
+    bind: linearly,
+  },
+  { functions: ['cuMemcpy2DAsync', 'cuMemcpy3DAsync'], ...copying, bind: inBoxes },
+  {
+    functions: ['cuMemcpy2D', 'cuMemcpy2DUnaligned', 'cuMemcpy3D', 'cuMemcpy3DPeer', 'cuMemcpy3DPeerAsync'],
+    ...copying,
+    uncapturable: true,
+    bind: inBoxes,
+  },
+  { functions: ['cuMemcpy3DBatchAsync', 'cuMemcpyBatchAsync'], ...copying, bind: submitting('copy', batchCopy) },
+  {
+    functions: [
+      'cuMemsetD16Async',
+      'cuMemsetD2D16Async',
+      'cuMemsetD2D32Async',
+      'cuMemsetD2D8Async',
+      'cuMemsetD32Async',
+      'cuMemsetD8Async',
+    ],
+    ...streamed,
+    bind: setting,
+  },
+  {
+    functions: ['cuMemsetD16', 'cuMemsetD2D16', 'cuMemsetD2D32', 'cuMemsetD2D8', 'cuMemsetD32', 'cuMemsetD8'],
+    ...streamed,
+    uncapturable: true,
+    bind: setting,
+  },
+  {
+    functions: [
+      'cuMemDiscardAndPrefetchBatchAsync',
+      'cuMemDiscardBatchAsync',
+      'cuMemPrefetchAsync',
+      'cuMemPrefetchBatchAsync',
+    ],
+    ...streamed,
+    uncapturable: true,
+    bind: hint,
+  },
+  { functions: ['cuStreamAttachMemAsync'], ...streamed, uncapturable: true, unsafe: true, bind: hint },
+  { functions: ['cuMemAdvise'], needs: 'context', unsafe: true, bind: hint },
 ];

@@ -122,11 +122,11 @@ function setAccess(model: Model, step: Step, from: number, to: number): void {
 }
 
 export const virtualMemoryCalls: readonly Semantics[] = [
-  { functions: /^cuMemCreate$/, needs: 'driver', bind: createPhysical },
-  { functions: /^cuMemRelease$/, needs: 'driver' },
-  { functions: /^cuMemAddressReserve$/, needs: 'driver', bind: reserve },
-  { functions: /^cuMemAddressFree$/, needs: 'driver', bind: ranged(unreserve) },
-  { functions: /^cuMemMap$/, needs: 'driver', bind: ranged(checkMappable, map) },
-  { functions: /^cuMemUnmap$/, needs: 'driver', bind: ranged(unmap) },
-  { functions: /^cuMemSetAccess$/, needs: 'driver', bind: ranged(checkMapped, setAccess) },
+  { functions: ['cuMemCreate'], needs: 'driver', bind: createPhysical },
+  { functions: ['cuMemRelease'], needs: 'driver' },
+  { functions: ['cuMemAddressReserve'], needs: 'driver', bind: reserve },
+  { functions: ['cuMemAddressFree'], needs: 'driver', bind: ranged(unreserve) },
+  { functions: ['cuMemMap'], needs: 'driver', bind: ranged(checkMappable, map) },
+  { functions: ['cuMemUnmap'], needs: 'driver', bind: ranged(unmap) },
+  { functions: ['cuMemSetAccess'], needs: 'driver', bind: ranged(checkMapped, setAccess) },
 ];

@@ -14,7 +14,7 @@ export class Congestion {
   observe(call: Call): void {
     const duration = call.end - call.start;
     const isSlow = duration >= SLOW_CONTEXT_NS && Number.isFinite(duration);
-    if (isSlow && /^cu(CtxCreate|DevicePrimaryCtxRetain)$/.test(call.fn.name)) this.latest = call;
+    if (isSlow && call.fn.traits.makesContext) this.latest = call;
   }
 
   /** How long the call may have queued. */

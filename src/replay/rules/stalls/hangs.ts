@@ -1,5 +1,4 @@
 /** What every thread and process was doing when a trace ends without an exit. */
-import { isQuery } from '../../../api/names.js';
 import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
@@ -28,7 +27,7 @@ export interface Activity {
 function endsPolling({ call, returned }: Step, poll: Step): boolean {
   if (!returned) return true;
   if (call.fn.name === poll.call.fn.name) return call.args[0] === poll.call.args[0];
-  return !isQuery(call.fn.name) && !/^cu(Ctx(Set|Push|Pop)Current|ThreadExchange)/.test(call.fn.name);
+  return !call.fn.traits.query && !call.fn.traits.setsThreadState;
 }
 
 /** Keeps each live thread's latest driver call. */
@@ -38,7 +37,7 @@ export class Activities implements Watcher {
 
   entered(step: Step): void {
     const { call, thread } = step;
-    if (call.fn.domain === 'runtime' && call.result !== NO_RESULT) return;
+    if (call.fn.domain.forwards && call.result !== NO_RESULT) return;
     if (this.recent?.last.thread !== thread) {
       this.recent = this.byThread.get(thread) ?? { last: step, firstPoll: undefined, polledUntil: 0 };
       this.byThread.set(thread, this.recent);

@@ -5,9 +5,7 @@ import {
   holdsOthers,
   patienceFor,
   SHORTEST_STALL_NS,
-  type WaitClass,
   type WaitKind,
-  waitClassOf,
   waitKindOf,
 } from '../../model/blocking.js';
 import { precedes, type Stream, type Work } from '../../model/order.js';
@@ -44,8 +42,6 @@ export class Waits implements Watcher {
   private readonly history = new WorkHistory();
   private readonly listeners: ((stall: Stall) => void)[] = [];
   private readonly waitListeners: ((step: Step, kind: WaitKind) => void)[] = [];
-  /** By function id; null for one that never waits. */
-  private readonly classes: (WaitClass | null)[] = [];
   /** By site, how long its last slow call took with nothing to wait for. */
   private readonly idleNs = new Map<number, number>();
   private readonly launchedFrom = new WeakSet<Resource>();
@@ -68,10 +64,8 @@ export class Waits implements Watcher {
 
   entered(step: Step): void {
     const { call } = step;
-    if (call.fn.domain === 'runtime') return;
-    if (this.classes[call.fn.id] === undefined) this.classes[call.fn.id] = waitClassOf(call.fn) ?? null;
-    const waitClass = this.classes[call.fn.id];
-    const kind = waitClass ? waitKindOf(step, waitClass, step.firstLaunch) : undefined;
+    if (call.fn.domain.forwards) return;
+    const kind = waitKindOf(step, step.firstLaunch);
     if (kind) for (const listener of this.waitListeners) listener(step, kind);
     const isLoaded = step.firstLaunch && this.hasSiblingRun(step);
     if (call.end - call.start >= SHORTEST_STALL_NS && !step.failed) this.examine(step, kind, isLoaded);

@@ -1,0 +1,68 @@
+/** The sources of calls. Code elsewhere asks a call's domain what it needs to know, and names none. */
+import { families } from './calls/index.js';
+import { driverResults, runtimeResults } from './calls/results.js';
+
+/** One API whose calls are recorded. */
+export interface Domain {
+  /** In traces and in JSON. */
+  readonly name: string;
+  /** What its exported functions begin with. */
+  readonly prefix: string;
+  /** What the file name of the library that exports them begins with. */
+  readonly library: string;
+  /** Its part of the call table. */
+  readonly rows: string;
+  /** The names of its result codes. 0 is success. */
+  readonly results: Readonly<Record<number, string>>;
+  /** Goes before the number of a code that has no name. */
+  readonly resultPrefix: string;
+  /** The code that means "not yet": an answer, and no failure. */
+  readonly notReady: number | undefined;
+  /** Its codes have the numbers and meanings of CUresult. */
+  readonly cudaResults: boolean;
+  /** It only passes its calls on, so the calls recorded beneath one say what that did. */
+  readonly forwards: boolean;
+}
+
+export const driver: Domain = {
+  name: 'driver',
+  prefix: 'cu',
+  library: 'libcuda.so',
+  rows: families.map((family) => family.driver).join(''),
+  results: driverResults,
+  resultPrefix: 'CUDA_ERROR_',
+  notReady: 600,
+  cudaResults: true,
+  forwards: false,
+};
+
+export const runtime: Domain = {
+  name: 'runtime',
+  prefix: 'cuda',
+  library: 'libcudart.so',
+  rows: families.map((family) => family.runtime).join(''),
+  results: runtimeResults,
+  resultPrefix: 'cudaError',
+  notReady: 600,
+  cudaResults: true,
+  forwards: true,
+};
+
+export const domains: readonly Domain[] = [driver, runtime];
+
+/** A domain from a later recorder keeps its name, and nothing more is claimed of it. */
+export function domainNamed(name: string): Domain {
+  return (
+    domains.find((domain) => domain.name === name) ?? {
+      name,
+      prefix: name,
+      library: '',
+      rows: '',
+      results: { 0: 'success' },
+      resultPrefix: `${name} result `,
+      notReady: undefined,
+      cudaResults: false,
+      forwards: false,
+    }
+  );
+}

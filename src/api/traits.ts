@@ -1,0 +1,108 @@
+/**
+ * What a function is, as the `is` clause of its row says. Traits are looked up by name rather than stored in traces, so
+ * an old trace gains those that were added since.
+ */
+import { domains } from './domains.js';
+import { baseName } from './names.js';
+
+export type MemorySide = 'host' | 'device' | 'array';
+
+export type NodeType =
+  | 'kernel'
+  | 'memcpy'
+  | 'memset'
+  | 'host'
+  | 'childGraph'
+  | 'empty'
+  | 'eventWait'
+  | 'eventRecord'
+  | 'semaphoreSignal'
+  | 'semaphoreWait'
+  | 'memAlloc'
+  | 'memFree'
+  | 'batchMemOp';
+
+export interface Traits {
+  /** It only asks, or looks something up. */
+  readonly query?: true;
+  /** Programs call it to see whether it fails, and carry on either way. */
+  readonly probe?: true;
+  /** Its failure is how a program learns that the driver is unusable, that no context is current, or of a capture. */
+  readonly probesDriver?: true;
+  readonly probesContext?: true;
+  readonly probesCapture?: true;
+  /** A query about kernels or modules, which means nothing without a current context. */
+  readonly needsContext?: true;
+  /** It asks whether work is done, without waiting. */
+  readonly poll?: true;
+  /** It gives the result of an earlier call. */
+  readonly lastError?: true;
+  /** It changes only the thread's own state: its current context or device, or its capture mode. */
+  readonly setsThreadState?: true;
+  /** The runtime calls it from its exit handler. */
+  readonly teardown?: true;
+
+  /** How pictures sort it. */
+  readonly category?: 'launch' | 'copy' | 'wait' | 'memory';
+  /** A library makes this call when the user asks for work, not on first need or when a collector runs. */
+  readonly immediate?: true;
+  /** Why it may wait for the GPU on its own account. A transfer or a launch does so only in some cases. */
+  readonly waits?: 'synchronise' | 'transfer' | 'launch' | 'free' | 'load' | 'other';
+  /** It takes long by nature, and by amounts that no table can give. */
+  readonly slow?: true;
+
+  /** It gets memory, and so can run out of it. */
+  readonly allocates?: true;
+  /** An allocator calls it to grow, to shrink or to see how much is left. */
+  readonly managesMemory?: true;
+  /** It gives back memory, code or a stream, which must be idle by then. */
+  readonly releases?: true;
+  /** It makes or ends one of the things that libraries keep pools of. */
+  readonly lifetime?: 'event' | 'stream' | 'pinned';
+  /** It makes a context, or may have to. */
+  readonly makesContext?: true;
+
+  readonly loads?: 'module' | 'library';
+  /** It is part of getting a kernel ready to launch. */
+  readonly preparesKernel?: true;
+  /** Some kernels need it around their launch and others do not. A runtime's launch does not name its kernel. */
+  readonly accompaniesKernel?: true;
+  readonly cooperative?: true;
+
+  /** Where a linear copy takes its addresses to be. Without these it finds out from the addresses. */
+  readonly from?: MemorySide;
+  readonly to?: MemorySide;
+  /** The size of a memset's element. */
+  readonly elementBytes?: 1 | 2 | 4;
+
+  readonly addsNode?: true;
+  readonly setsNode?: true;
+  /** The one type of graph node that it is for. */
+  readonly node?: NodeType;
+}
+
+const NONE: Traits = {};
+let byName: Map<string, Traits> | undefined;
+
+/** Reads `query waits=free`. */
+function parseTraits(clause: string): Traits {
+  const pairs = clause.split(' ').map((word) => word.split('='));
+  return Object.fromEntries(pairs.map(([key, value]) => [key, value === undefined ? true : Number(value) || value]));
+}
+
+/** The inverse of reading an `is` clause. */
+export function formatTraits(traits: Traits): string {
+  return Object.entries(traits)
+    .map(([key, value]) => (value === true ? key : `${key}=${value}`))
+    .join(' ');
+}
+
+/** Empty for a function that the table lacks. Only the last clause of each row is read, which keeps start-up quick. */
+export function traitsOf(name: string): Traits {
+  byName ??= new Map(
+    domains
+      .flatMap(({ rows }) => [...rows.matchAll(/^(\w+)\(.*[;)] is ([\w =]+)$/gm)])
+      .map(([, symbol = '', clause = '']) => [baseName(symbol), parseTraits(clause)]),
+  );
+  return byName.get(name) ?? NONE;
+}
