@@ -1,6 +1,8 @@
 // Finds, in recordings of the cases in results/, the calls that the cases printed, and what the model said of each.
+
 import { resultCode } from '../../dist/api/results.js';
 import { CallDescriber } from '../../dist/replay/describe.js';
+import { hasDiverged, predictionOf } from '../../dist/replay/model/prediction.js';
 import { NO_RESULT } from '../../dist/trace/call.js';
 import { replay } from './tally.js';
 
@@ -72,15 +74,15 @@ export function divergences(trace) {
   const found = [];
   for (const process of trace.processes) {
     const note = ({ call }) => found.push(`${caseOf(process)}: call ${call.index}, ${call.fn.name}`);
-    replay(trace, process, { returned: (step) => step.diverged && note(step) });
+    replay(trace, process, { returned: (step) => hasDiverged(step) && note(step) });
   }
   return found;
 }
 
 export function isDefined({ step }) {
-  return step?.prediction !== 'undefined';
+  return !step || predictionOf(step) !== 'undefined';
 }
 
 export function isPredicted({ step }) {
-  return step?.prediction === 'success' || step?.prediction === 'failure';
+  return step !== undefined && ['success', 'failure'].includes(predictionOf(step));
 }

@@ -1,6 +1,8 @@
 // Compares the model's predictions with what a real driver returned.
+
 import { driver } from '../../dist/api/domains.js';
 import { resultName } from '../../dist/api/results.js';
+import { predictedResults, predictionOf } from '../../dist/replay/model/prediction.js';
 import { Replay } from '../../dist/replay/replay.js';
 
 export class Tally {
@@ -19,20 +21,20 @@ export class Tally {
   add(step) {
     this.calls++;
     if (step.failed) this.failing++;
-    const { prediction } = step;
+    const prediction = predictionOf(step);
     if (prediction !== 'success' && prediction !== 'failure') return this.#note('unpredicted', step);
     this.predicted++;
     if ((prediction === 'failure') !== step.failed) return this.#note('wrong', step);
     this.right++;
-    if (step.failed && !step.predictedResults.includes(step.call.result)) return this.#note('code', step);
+    if (step.failed && !predictedResults(step).includes(step.call.result)) return this.#note('code', step);
     this.rightCode++;
-    if (step.predictedResults.length <= 1) this.onlyCode++;
+    if (predictedResults(step).length <= 1) this.onlyCode++;
   }
 
   #note(verdict, step) {
-    const { call, contended, prediction, violations } = step;
+    const { call, contended, violations } = step;
     const reasons = new Set(violations.map(({ kind, why }) => why?.replace(/\d+/g, 'N') ?? kind));
-    const expected = contended ? 'contended' : [prediction, ...step.predictedResults].join(' ');
+    const expected = contended ? 'contended' : [predictionOf(step), ...predictedResults(step)].join(' ');
     const actual = verdict === 'unpredicted' ? '' : ` -> ${resultName(driver, call.result)}`;
     const key = `${verdict}: ${call.fn.name}, ${expected} (${[...reasons].join('; ')})${actual}`;
     const group = this.groups.get(key) ?? { verdict, key, count: 0, example: call.index };

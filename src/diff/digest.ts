@@ -5,7 +5,7 @@ import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/
 import type { CallDescriber } from '../replay/describe.js';
 import { patienceFor, SHORTEST_STALL_NS, waitKindOf } from '../replay/model/blocking.js';
 import { NOT_READY } from '../replay/model/codes.js';
-import type { Step } from '../replay/model/step.js';
+import type { Step } from '../replay/model/view.js';
 import { NO_RESULT } from '../trace/call.js';
 import type { Trace } from '../trace/process.js';
 import { Durations } from './durations.js';

@@ -1,7 +1,6 @@
 /** The last passes over a process, as far as the last call that a report shows. */
 import type { CallDescriber } from '../replay/describe.js';
-import type { Step } from '../replay/model/step.js';
-import type { Violation } from '../replay/model/violation.js';
+import type { Step, Violation } from '../replay/model/view.js';
 import { Replay } from '../replay/replay.js';
 import type { CallReport } from '../replay/report-types.js';
 import { nounOf } from '../replay/rules/words.js';

@@ -1,5 +1,7 @@
 /** Which of a function's parameters are compared, and how. */
+
 import { isHandleType, type Param } from '../api/types.js';
+import { hasKernelPointers } from '../replay/model/kernel-pointers.js';
 import type { FunctionInfo } from '../trace/call.js';
 
 /** An `object` is known by how it was made. Of other handles, only their `presence` counts. */
@@ -51,7 +53,7 @@ export function layoutOf(fn: FunctionInfo, versions: readonly FunctionInfo[]): L
     columns: comparedOf(fn, fn.items),
     creates: created.length > 0,
     createsInContext: !fn.domain.forwards && created.some(({ type }) => ofContexts.includes(type)),
-    launches: fn.items[0]?.name === 'offset' && fn.items[1]?.name === 'pointer',
+    launches: hasKernelPointers(fn),
     plain: fn.params.every(({ type, out }) => out || (type !== 'pointer' && !isHandleType(type))),
   };
 }

@@ -1,5 +1,4 @@
-import type { Resource } from '../replay/model/resource.js';
-import type { Step } from '../replay/model/step.js';
+import type { Resource, Step } from '../replay/model/view.js';
 
 /** The hash of the inputs of a place's latest call. Loops repeat their calls, and equal ones share their arrays. */
 export class InputsMemo {

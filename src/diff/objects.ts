@@ -1,8 +1,5 @@
 /** Names allocations, contexts, streams and events by how and where they were made, in place of their addresses. */
-import { Context } from '../replay/model/contexts.js';
-import { Allocation } from '../replay/model/memory.js';
-import { Stream } from '../replay/model/order.js';
-import type { Resource } from '../replay/model/resource.js';
+import { isAllocation, isContext, isStream, type Resource } from '../replay/model/view.js';
 import type { Call } from '../trace/call.js';
 import { hashText, mix } from './hash.js';
 import type { Treatment } from './plan.js';
@@ -45,20 +42,20 @@ export class Objects {
   private label(resource: Resource): Label {
     const nature = hashText(natureOf(resource));
     const { created, context } = resource;
-    const isPrimary = resource instanceof Context && resource.kind === 'primary';
+    const isPrimary = isContext(resource) && resource.kind === 'primary';
     const treatment = created && !isPrimary ? this.treatmentOf(created) : undefined;
-    const home = resource instanceof Stream && context ? this.labelOf(context) : undefined;
+    const home = isStream(resource) && context ? this.labelOf(context) : undefined;
     const [loose, exact] = [mix(nature, home?.loose ?? 0), mix(nature, home?.exact ?? 0)];
     if (!created || !treatment || treatment.slack) return { loose, exact, own: false };
     const { place } = treatment;
     const ordinal = this.ordinals.get(created.index) ?? 0;
     if (!place.byLibrary)
       return { loose: mix(loose, place.family), exact: mix(mix(exact, place.id), ordinal), own: true };
-    return { loose, exact: resource instanceof Stream ? mix(exact, ordinal) : exact, own: false };
+    return { loose, exact: isStream(resource) ? mix(exact, ordinal) : exact, own: false };
   }
 }
 
 function natureOf(resource: Resource): string {
-  if (resource instanceof Context) return `${resource.kind} context ${resource.device?.ordinal}`;
-  return resource instanceof Allocation || resource instanceof Stream ? resource.kind : resource.type;
+  if (isContext(resource)) return `${resource.kind} context ${resource.device?.ordinal}`;
+  return isAllocation(resource) || isStream(resource) ? resource.kind : resource.type;
 }

@@ -1,11 +1,8 @@
 /** Reduces a call to what should be the same in another run: a hash of what it asked, and one of what it got. */
 import type { Param } from '../api/types.js';
 import { obtain } from '../base/collections.js';
-import { PER_THREAD_STREAM } from '../replay/model/contexts.js';
-import type { Allocation } from '../replay/model/memory.js';
-import type { Model } from '../replay/model/model.js';
-import type { Resource } from '../replay/model/resource.js';
-import type { Step } from '../replay/model/step.js';
+import { PER_THREAD_STREAM } from '../replay/model/state/resources.js';
+import type { Allocation, ModelView, Resource, Step } from '../replay/model/view.js';
 import { type Call, type FunctionInfo, NO_RESULT } from '../trace/call.js';
 import { hashText, mix, mixNumber } from './hash.js';
 import { type Compared, type Layout, layoutOf, type ObjectType } from './layout.js';
@@ -60,7 +57,7 @@ export class Signer {
   constructor(
     private readonly plan: Plan,
     private readonly survey: Survey,
-    private readonly model: Model,
+    private readonly model: ModelView,
   ) {
     this.treatments = plan.treatmentsIn(survey);
     this.memos = plan.treatments.map(() => new InputsMemo());

@@ -5,10 +5,7 @@ import { domainNamed } from '../api/domains.js';
 import { resultKind } from '../api/results.js';
 import { distinct } from '../base/collections.js';
 import { counted } from '../base/units.js';
-import { Context } from '../replay/model/contexts.js';
-import { Allocation } from '../replay/model/memory.js';
-import { Stream } from '../replay/model/order.js';
-import type { Resource } from '../replay/model/resource.js';
+import { isAllocation, isContext, isStream, type Resource } from '../replay/model/view.js';
 import type { CallReport } from '../replay/report-types.js';
 import { contextName, nounOf } from '../replay/rules/words.js';
 import { shortenName } from '../symbols/names.js';
@@ -173,8 +170,8 @@ function wordsFor(field: Field | undefined, { call }: Exhibit, evidence: Evidenc
 }
 
 function objectWords(object: Resource, offset: number, { describer }: Evidence): string {
-  if (object instanceof Context) return contextName(object);
-  if (object instanceof Stream && !object.created && object.kind !== 'nonBlocking') {
+  if (isContext(object)) return contextName(object);
+  if (isStream(object) && !object.created && object.kind !== 'nonBlocking') {
     return `the ${object.kind === 'legacy' ? 'legacy' : 'per-thread'} default stream of context ${object.context.id}`;
   }
   const frame = object.created && describer.stacks.location(object.created.site);
@@ -183,6 +180,6 @@ function objectWords(object: Resource, offset: number, { describer }: Evidence):
     : object.created
       ? ` from call ${object.created.index}`
       : '';
-  const within = object instanceof Allocation && offset > 0 ? `${counted(offset, 'byte')} into ` : '';
+  const within = isAllocation(object) && offset > 0 ? `${counted(offset, 'byte')} into ` : '';
   return `${within}the ${nounOf(object)}${origin}`;
 }

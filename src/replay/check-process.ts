@@ -1,16 +1,21 @@
+import { groupBy } from '../base/collections.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
+import { CauseLog, type CausesByLine } from './causes.js';
+import { isCovered, isIntact } from './coverage.js';
 import { CallDescriber } from './describe.js';
+import { RuleDispatcher } from './dispatcher.js';
 import { Findings } from './findings.js';
-import { semanticsOf } from './model/calls/index.js';
-import { Panel } from './panel.js';
+import { isModelled } from './model/domains.js';
 import { type Observer, Replay } from './replay.js';
 import type { Finding } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
-import type { Rule, RuleSettings, Scene, Watcher } from './rules/rule.js';
+import type { Checker, Rule, RuleSettings, Watcher } from './rules/rule.js';
 
 export interface CheckSettings extends RuleSettings {
   /** In order of precedence. The built-in ones by default. */
   readonly rules?: readonly Rule[];
+  /** Fill in `ProcessResult.causes`. */
+  readonly keepCauses?: boolean;
 }
 
 /** What checking one process yields: plain data, which can cross between threads. */
@@ -27,15 +32,17 @@ export interface ProcessResult {
   readonly findings: readonly Finding[];
   /** What each rule published, by its id. */
   readonly facts: ReadonlyMap<string, readonly unknown[]>;
+  readonly causes: CausesByLine | undefined;
 }
 
 /** The rules at work on one process. Step `replay` to its end, or leave that to `finish`. */
 export class ProcessCheck {
   readonly replay: Replay;
   readonly describer: CallDescriber;
-  private readonly panel = new Panel(() => this.findings);
+  private readonly dispatcher = new RuleDispatcher(() => this.findings);
   private readonly findings: Findings;
-  private readonly facts = new Map<string, unknown[]>();
+  private readonly facts: { readonly rule: Rule; readonly fact: unknown; readonly since: number }[] = [];
+  private readonly causes: CauseLog | undefined;
   private readonly sharedState = new Map<unknown, Watcher>();
 
   /** `observer` sees the replay beside the rules. */
@@ -45,22 +52,25 @@ export class ProcessCheck {
     private readonly settings: CheckSettings = {},
     observer?: Observer,
   ) {
-    this.replay = new Replay(process, { trace, observer: this.panel });
+    this.replay = new Replay(process, { trace, observer: this.dispatcher });
     this.describer = new CallDescriber(process, this.replay.model.contexts);
+    this.causes = settings.keepCauses ? new CauseLog(this.describer) : undefined;
     this.findings = new Findings(this.describer);
-    for (const rule of settings.rules ?? builtInRules) this.panel.seat(rule.watch(this.sceneFor(rule)));
-    if (observer) this.panel.seat(observer);
+    for (const rule of settings.rules ?? builtInRules) this.dispatcher.add(rule.watch(this.checkerFor(rule)));
+    if (observer) this.dispatcher.add({ ...observer, allDomains: true });
   }
 
   finish(onProgress?: (fraction: number) => void): ProcessResult {
     const { process, replay } = this;
-    const { tally } = this.panel;
+    const { tally } = this.dispatcher;
     for (let step = replay.next(); step; step = replay.next()) {
       if (onProgress && (step.call.index & 0xffff) === 0) onProgress(replay.progress);
     }
-    this.panel.finished(replay.inFlight);
-    const lostFrom = Math.min(...process.losses.map(({ from }) => from || Number.POSITIVE_INFINITY));
-    const trusts = (rule: Rule): boolean => !rule.restsOnAbsence || process.losses.length === 0;
+    this.dispatcher.finished(replay.inFlight);
+    const facts = groupBy(
+      this.facts.filter(({ since }) => isIntact(process.losses, since)),
+      ({ rule }) => rule,
+    );
     return {
       id: process.info.id,
       runMs: process.ending.time / 1e6,
@@ -71,41 +81,48 @@ export class ProcessCheck {
       divergences: tally.divergences,
       unmodelled: this.unmodelled(),
       losses: process.losses.map(({ reason }) => reason),
-      findings: this.findings.list((rule, call) => trusts(rule) && call.start < lostFrom),
-      facts: process.losses.length === 0 ? this.facts : new Map(),
+      // Reading the calls can have found more losses.
+      findings: this.findings.list((rule, draft) => isCovered(process.losses, rule, draft)),
+      facts: new Map(facts.map((own) => [own[0].rule.id, own.map(({ fact }) => fact)])),
+      causes: this.causes?.byLine(),
     };
   }
 
   private unmodelled(): string[] {
     const { functions, counts } = this.process;
-    const logged = functions.filter((fn) => this.panel.tally.hasSeen(fn) && !semanticsOf(fn) && !fn.traits.query);
+    const logged = functions.filter((fn) => this.dispatcher.tally.hasSeen(fn) && !isModelled(fn) && !fn.traits.query);
     const unknown = counts.filter(({ fn, byProgram }) => fn.unknown && byProgram > 0).map(({ fn }) => fn);
     return [...logged, ...unknown].map(({ name }) => name);
   }
 
-  private sceneFor(rule: Rule): Scene {
+  private checkerFor(rule: Rule): Checker<unknown> {
     const { findings, facts, sharedState, replay } = this;
-    const scene: Scene = {
+    const checker: Checker<unknown> = {
       process: this.process,
       model: replay.model,
       describer: this.describer,
       settings: this.settings,
       inheritance: replay.inheritance,
       inFlight: replay.inFlight,
-      report: (draft) => findings.report(rule, draft),
+      report: (draft) => {
+        // A draft that cannot stand must not keep a later rule from explaining the call.
+        if (this.process.losses.length > 0 && !isCovered(this.process.losses, rule, draft)) return;
+        this.causes?.add(rule, draft);
+        findings.report(rule, draft);
+      },
       fold: (about, call) => findings.fold(about, call),
       isBlamed: (about) => findings.isBlamed(about),
       isExplained: (call) => findings.isExplained(call),
-      publish: (fact) => void (facts.get(rule.id)?.push(fact) ?? facts.set(rule.id, [fact])),
-      shared: <T extends Watcher>(create: (scene: Scene) => T): T => {
+      publish: (fact, since = 0) => void facts.push({ rule, fact, since }),
+      shared: <T extends Watcher>(create: (checker: Checker) => T): T => {
         if (!sharedState.has(create)) {
-          const watcher = create(scene);
+          const watcher = create(checker);
           sharedState.set(create, watcher);
-          this.panel.seat(watcher);
+          this.dispatcher.add(watcher);
         }
         return sharedState.get(create) as T;
       },
     };
-    return scene;
+    return checker;
   }
 }

@@ -4,8 +4,6 @@ import { mergeFindings } from './merge.js';
 import { checkInParallel, isWorthParallel } from './parallel.js';
 import { type CheckResult, SCHEMA_VERSION } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
-import { rankUnfinished } from './rules/stalls/hangs.js';
-import { unfinishedCall } from './rules/unfinished-call.js';
 
 export interface CheckOptions extends CheckSettings {
   /** From 0 to 1. */
@@ -14,6 +12,10 @@ export interface CheckOptions extends CheckSettings {
 
 /** Replays every process of a trace against the model, and reports what the rules find. */
 export async function check(trace: Trace, options: CheckOptions = {}): Promise<CheckResult> {
+  return combineResults(await checkProcesses(trace, options), options);
+}
+
+export async function checkProcesses(trace: Trace, options: CheckOptions): Promise<ProcessResult[]> {
   const { onProgress, ...settings } = options;
   const sizes = trace.processes.map(({ size }) => size);
   const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
@@ -22,12 +24,11 @@ export async function check(trace: Trace, options: CheckOptions = {}): Promise<C
     fractions[position] = fraction;
     onProgress?.(sizes.reduce((sum, size, at) => sum + size * (fractions[at] ?? 0), 0) / total);
   };
-  const results = isWorthParallel(trace, settings)
+  return isWorthParallel(trace, settings)
     ? await checkInParallel(trace, settings, progressOf)
     : trace.processes.map((process, position) =>
         new ProcessCheck(trace, process, settings).finish((fraction) => progressOf(position, fraction)),
       );
-  return combineResults(results, settings);
 }
 
 /** Makes one report of the results of a trace's processes. */
@@ -37,7 +38,7 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
   const factsOf = (id: string): unknown[] => results.flatMap(({ facts }) => facts.get(id) ?? []);
   const { rules = builtInRules } = settings;
   const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule.id), settings) ?? []);
-  const unfinished = rankUnfinished(factsOf(unfinishedCall.id));
+  const unfinished = joined.flatMap((result) => result.unfinished ?? []);
   const losses = [...new Set(results.flatMap((result) => result.losses))];
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
@@ -53,7 +54,12 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
       counted: sum('counted'),
       losses,
     },
-    findings: mergeFindings([...results.flatMap((result) => result.findings), ...joined], runMs, rules, settings),
+    findings: mergeFindings(
+      [...results, ...joined].flatMap((result) => result.findings ?? []),
+      runMs,
+      rules,
+      settings,
+    ),
     ...(unfinished.length > 0 && { unfinished }),
   };
 }

@@ -8,7 +8,7 @@ import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
 import { type Call, exactArg, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
 import type { Ending, ProcessTrace } from '../trace/process.js';
-import type { Contexts } from './model/contexts.js';
+import type { ContextsView } from './model/view.js';
 import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
 
 export function hex(value: number | bigint): string {
@@ -44,7 +44,7 @@ export class CallDescriber {
   /** `contexts` is that of a replay which has reached the calls to be described. Without it, `context` is null. */
   constructor(
     readonly process: ProcessTrace,
-    private readonly contexts?: Contexts,
+    private readonly contexts?: ContextsView,
   ) {
     this.stacks = stacksOf(process);
     this.ref = processRefOf(process);

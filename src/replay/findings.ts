@@ -1,8 +1,7 @@
 /** Turns what rules report into findings: one for each bug, with its repeats counted and its consequences folded in. */
 import { isHandleType } from '../api/types.js';
-import { type Call, outermost } from '../trace/call.js';
+import { type Call, hasFailed, outermost } from '../trace/call.js';
 import { CallDescriber } from './describe.js';
-import { isFailure } from './model/codes.js';
 import type { Finding, Related, Severity } from './report-types.js';
 import type { Draft, Link, Rule } from './rules/rule.js';
 
@@ -49,11 +48,10 @@ export class Findings {
     if (culprit && !repeats) {
       this.follow(culprit, call);
       // A failure that follows from a guess confirms it.
-      if (severity === 'error' && isFailure(call.result) && culprit.rule.severity === 'error')
-        culprit.severity = 'error';
+      if (severity === 'error' && hasFailed(call) && culprit.rule.severity === 'error') culprit.severity = 'error';
     } else this.count(group, draft);
     for (const object of about) if (object && !this.blamed.has(object)) this.blamed.set(object, group);
-    if (severity !== 'note' || isFailure(call.result)) this.explain(group, call);
+    if (severity !== 'note' || hasFailed(call)) this.explain(group, call);
   }
 
   fold(about: object | undefined, call: Call): boolean {
@@ -66,14 +64,13 @@ export class Findings {
 
   private explain(group: Group, call: Call): void {
     this.explained.add(outermost(call));
-    if (group.severity !== 'note' && isFailure(call.result) && makesSomething(call))
-      this.blamed.set(call.thread, group);
+    if (group.severity !== 'note' && hasFailed(call) && makesSomething(call)) this.blamed.set(call.thread, group);
   }
 
   /** One finding for each group. `mergeFindings` joins those at one line, and gives them their fingerprints. */
-  list(keep: (rule: Rule, call: Call) => boolean): Finding[] {
+  list(keep: (rule: Rule, draft: Draft) => boolean): Finding[] {
     return [...this.groups.values()]
-      .filter(({ rule, draft }) => keep(rule, draft.call))
+      .filter(({ rule, draft }) => keep(rule, draft))
       .map((group) => this.describe(group));
   }
 
@@ -132,7 +129,7 @@ export class Findings {
 
   private consequenceLabel(call: Call): string {
     const name = this.describer.nameOf(call);
-    return isFailure(call.result) ? `as a result, ${name} fails here` : `${name} is affected here too`;
+    return hasFailed(call) ? `as a result, ${name} fails here` : `${name} is affected here too`;
   }
 
   private relate({ role, label, call, process }: Link): Related {

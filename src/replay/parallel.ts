@@ -3,10 +3,9 @@ import { availableParallelism } from 'node:os';
 import type { Trace } from '../trace/process.js';
 import type { CheckSettings, ProcessResult } from './check-process.js';
 import { rules as builtInRules } from './rules/index.js';
-import type { RuleSettings } from './rules/rule.js';
 import { runInWorkers } from './workers.js';
 
-export interface WorkerSetup extends RuleSettings {
+export interface WorkerSetup extends Omit<CheckSettings, 'rules'> {
   readonly paths: readonly string[];
   readonly ruleIds: readonly string[];
 }
@@ -28,11 +27,11 @@ export function isWorthParallel({ processes }: Trace, { rules = builtInRules }: 
 /** The results are in the order of the trace's processes. */
 export function checkInParallel(
   { processes }: Trace,
-  { rules = builtInRules, noSyncIn, stallThresholdMs }: CheckSettings,
+  { rules = builtInRules, noSyncIn, stallThresholdMs, keepCauses }: CheckSettings,
   onProgress: (position: number, fraction: number) => void,
 ): Promise<ProcessResult[]> {
   const paths = [...new Set(processes.map(({ path }) => path))];
-  const workerData: WorkerSetup = { paths, ruleIds: rules.map(({ id }) => id), noSyncIn, stallThresholdMs };
+  const workerData: WorkerSetup = { paths, ruleIds: rules.map(({ id }) => id), noSyncIn, stallThresholdMs, keepCauses };
   const sizes = new Map(processes.map(({ info, size }) => [info.id, size]));
   return runInWorkers<string, ProcessResult>([...sizes.keys()], {
     script: new URL('./check-worker.js', import.meta.url),

@@ -1,5 +1,6 @@
 import type { FunctionInfo } from '../trace/call.js';
-import type { Step } from './model/step.js';
+import { hasDiverged, predictionOf } from './model/prediction.js';
+import type { Step } from './model/view.js';
 
 /** Counts the calls that have returned, and how the model's predictions of them fared. */
 export class Tally {
@@ -19,13 +20,14 @@ export class Tally {
     } else this.countTrouble(step);
   }
 
-  /** Whether it is a driver function, and a call of it has returned. */
+  /** Whether a call of it has returned, other than one that is only passed on. */
   hasSeen(fn: FunctionInfo): boolean {
     return this.seen[fn.id] === true;
   }
 
-  private countTrouble({ prediction, diverged }: Step): void {
+  private countTrouble(step: Step): void {
+    const prediction = predictionOf(step);
     if (prediction === 'success' || prediction === 'failure') this.predicted++;
-    if (diverged) this.divergences++;
+    if (hasDiverged(step)) this.divergences++;
   }
 }

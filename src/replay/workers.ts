@@ -4,7 +4,7 @@ import { CutraceError } from '../base/errors.js';
 
 type Message<Result> = { readonly progress: number } | { readonly result: Result } | { readonly failure: string };
 
-export interface Workforce<Job> {
+export interface WorkerPool<Job> {
   /** A module that calls `serve`. */
   readonly script: URL;
   readonly workerData: unknown;
@@ -15,14 +15,11 @@ export interface Workforce<Job> {
 }
 
 /** The results are in the order of the jobs. */
-export async function runInWorkers<Job, Result>(jobs: readonly Job[], force: Workforce<Job>): Promise<Result[]> {
-  const { script, workerData, sizeOf, onProgress } = force;
+export async function runInWorkers<Job, Result>(jobs: readonly Job[], pool: WorkerPool<Job>): Promise<Result[]> {
+  const { script, workerData, sizeOf, onProgress } = pool;
   const queue = [...jobs.entries()].sort(([, a], [, b]) => sizeOf(a) - sizeOf(b));
   const results: Result[] = [];
-  const workers = Array.from(
-    { length: Math.min(force.workers, jobs.length) },
-    () => new Worker(script, { workerData }),
-  );
+  const workers = Array.from({ length: Math.min(pool.workers, jobs.length) }, () => new Worker(script, { workerData }));
   const work = async (worker: Worker): Promise<void> => {
     for (let next = queue.pop(); next; next = queue.pop()) {
       const [position, job] = next;

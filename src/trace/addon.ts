@@ -1,5 +1,13 @@
 import { loadAddon } from '../native/parts.js';
-import type { DecodedChunk } from './raw/rows.js';
+
+/** A call chunk with its addenda applied. */
+export interface DecodedChunk {
+  readonly rows: Uint32Array;
+  /** 64-bit values as pairs of halves. */
+  readonly words: Uint32Array;
+  /** The bytes that whole, well-formed records take from the start of the payload. */
+  readonly consumed: number;
+}
 
 /** What native/decode exports. */
 export interface Addon {

@@ -16,8 +16,8 @@ export const MarkKind = {
   callbackLeave: 7,
 } as const;
 
-/** What is open on one thread. */
-export class Lane {
+/** The calls and NVTX ranges that are open on one thread. */
+export class OpenSpans {
   /** The latest call at each depth below `depth`. */
   calls: Call[] = [];
   depth = 0;
@@ -32,7 +32,7 @@ export class Lane {
 /** What many calls have in common, with its ids looked up. */
 export interface CallShape {
   readonly signature: Signature;
-  readonly lane: Lane;
+  readonly spans: OpenSpans;
   readonly site: number;
   readonly context: number;
   readonly depth: number;
@@ -44,23 +44,23 @@ export interface CallShape {
 /** Makes entries of one process's records, which must come in order of their start, whatever container they are in. */
 export class Assembler {
   private index = 0;
-  private readonly lanes = new Map<number, Lane>();
-  private lastLane: Lane | undefined;
+  private readonly spansByThread = new Map<number, OpenSpans>();
+  private lastSpans: OpenSpans | undefined;
   private readonly started = new Map<bigint, Range>();
 
   constructor(private readonly definitions: Definitions) {}
 
-  lane(threadId: number): Lane {
-    if (this.lastLane?.thread.id === threadId) return this.lastLane;
-    let lane = this.lanes.get(threadId);
-    if (!lane) {
+  spansOf(threadId: number): OpenSpans {
+    if (this.lastSpans?.thread.id === threadId) return this.lastSpans;
+    let spans = this.spansByThread.get(threadId);
+    if (!spans) {
       const thread = this.definitions.threads.get(threadId);
       if (!thread) throw new Damage('a record names an undefined thread');
-      lane = new Lane(thread);
-      this.lanes.set(threadId, lane);
+      spans = new OpenSpans(thread);
+      this.spansByThread.set(threadId, spans);
     }
-    this.lastLane = lane;
-    return lane;
+    this.lastSpans = spans;
+    return spans;
   }
 
   signature(functionId: number): Signature {
@@ -79,50 +79,50 @@ export class Assembler {
   }
 
   call(shape: CallShape, values: Values, start: number, end: number, detail: CallDetail | undefined): Call {
-    const { lane } = shape;
+    const { spans } = shape;
     if (shape.depth > limits.callDepth) throw new Damage(`calls are nested more than ${limits.callDepth} deep`);
     // Where the calls around this one were lost, it hangs on the deepest that is left, if that is still open.
-    let depth = Math.min(shape.depth, lane.depth);
-    while (depth > 0 && (lane.calls[depth - 1]?.end ?? 0) < start) depth--;
+    let depth = Math.min(shape.depth, spans.depth);
+    while (depth > 0 && (spans.calls[depth - 1]?.end ?? 0) < start) depth--;
     const call: Call = {
       kind: 'call',
       index: this.index++,
       fn: shape.signature.fn,
-      thread: lane.thread,
+      thread: spans.thread,
       context: shape.context,
       site: shape.site,
       start,
       end,
       result: shape.result,
-      parent: depth > 0 ? lane.calls[depth - 1] : undefined,
+      parent: depth > 0 ? spans.calls[depth - 1] : undefined,
       flags: shape.flags & (BY_RUNTIME | IN_CALLBACK),
       args: values.args,
       items: values.items,
       kernel: shape.kernel,
-      range: lane.range,
+      range: spans.range,
       detail: detail ? { ...detail, ...values.detail } : values.detail,
     };
-    lane.calls[depth] = call;
-    lane.depth = depth + 1;
+    spans.calls[depth] = call;
+    spans.depth = depth + 1;
     return call;
   }
 
   /** Undefined for a mark that consumers do not see: a name, an unmatched end, a kind from a later recorder. */
-  mark(kind: number, lane: Lane, start: number, textId: number, id: bigint, site: number): Mark | undefined {
-    const { thread } = lane;
+  mark(kind: number, spans: OpenSpans, start: number, textId: number, id: bigint, site: number): Mark | undefined {
+    const { thread } = spans;
     const name = this.definitions.texts.get(textId) ?? '';
     switch (kind) {
       case MarkKind.threadExit:
-        lane.calls = lane.calls.slice(0, lane.depth).filter(({ end }) => end >= start);
-        lane.depth = lane.calls.length;
+        spans.calls = spans.calls.slice(0, spans.depth).filter(({ end }) => end >= start);
+        spans.depth = spans.calls.length;
         return { kind: 'threadExit', thread, start };
       case MarkKind.threadName:
         thread.name = name || thread.name;
         return undefined;
       case MarkKind.rangePush:
-        return push(lane, id, { name, thread, start, site, parent: lane.range });
+        return push(spans, id, { name, thread, start, site, parent: spans.range });
       case MarkKind.rangePop:
-        return pop(lane, id, start);
+        return pop(spans, id, start);
       case MarkKind.rangeStart: {
         if (this.started.size >= limits.startedRanges) return undefined;
         const range = { name, thread, start, site, parent: undefined };
@@ -144,28 +144,28 @@ export class Assembler {
   }
 }
 
-function push(lane: Lane, domain: bigint, range: Range): Mark | undefined {
-  if (lane.pushed.length >= limits.rangeDepth) {
-    lane.excess++;
+function push(spans: OpenSpans, domain: bigint, range: Range): Mark | undefined {
+  if (spans.pushed.length >= limits.rangeDepth) {
+    spans.excess++;
     return undefined;
   }
-  lane.pushed.push({ range, domain });
-  lane.range = range;
-  return { kind: 'rangeBegin', thread: lane.thread, start: range.start, range, pushed: true };
+  spans.pushed.push({ range, domain });
+  spans.range = range;
+  return { kind: 'rangeBegin', thread: spans.thread, start: range.start, range, pushed: true };
 }
 
 /** Each NVTX domain has a stack of its own, so the range that ends need not be the innermost. */
-function pop(lane: Lane, domain: bigint, start: number): Mark | undefined {
-  if (lane.excess > 0) {
-    lane.excess--;
+function pop(spans: OpenSpans, domain: bigint, start: number): Mark | undefined {
+  if (spans.excess > 0) {
+    spans.excess--;
     return undefined;
   }
-  const at = lane.pushed.findLastIndex((open) => open.domain === domain);
-  const range = lane.pushed[at]?.range;
+  const at = spans.pushed.findLastIndex((open) => open.domain === domain);
+  const range = spans.pushed[at]?.range;
   if (!range) return undefined;
-  lane.pushed.splice(at, 1);
-  lane.range = lane.pushed.at(-1)?.range;
-  return { kind: 'rangeEnd', thread: lane.thread, start, range, pushed: true };
+  spans.pushed.splice(at, 1);
+  spans.range = spans.pushed.at(-1)?.range;
+  return { kind: 'rangeEnd', thread: spans.thread, start, range, pushed: true };
 }
 
 /** Results are small and not negative; anything else must not be mistaken for NO_RESULT. */

@@ -1,7 +1,7 @@
 import type { KernelInfo, ThreadInfo } from './call.js';
 import { limits } from './limits.js';
-import { Damage, type Losses } from './losses.js';
-import type { DeviceInfo, ProcessInfo } from './process.js';
+import { Damage, type Losses, lossKinds } from './losses.js';
+import type { DeviceInfo, Loss, ProcessInfo } from './process.js';
 import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
 import { functionOf, Signature } from './signature.js';
 import { Sites } from './sites.js';
@@ -117,8 +117,7 @@ export class Definitions {
         break;
       }
       case 'Loss': {
-        const { reason, from } = must(type, bytes);
-        this.losses.add(reason, clampTime(unsigned(from)));
+        this.losses.add(lossOf(must(type, bytes)));
         break;
       }
       case 'Count': {
@@ -194,6 +193,11 @@ function dropSparse(table: Map<number, unknown>): void {
   for (const id of table.keys()) {
     if (id > highest) table.delete(id);
   }
+}
+
+function lossOf({ kind, reason, from, to }: Messages['Loss']): Loss {
+  const end = clampTime(unsigned(to)) || Number.POSITIVE_INFINITY;
+  return { kind: lossKinds[kind] ?? 'gap', reason, from: Math.min(clampTime(unsigned(from)), end), to: end };
 }
 
 function deviceOf({ ordinal, name, memory, attributes }: Messages['Device']): DeviceInfo {

@@ -79,11 +79,15 @@ export interface Count {
   readonly byRecorder: number;
 }
 
+/** Calls that may be missing between two times. */
 export interface Loss {
+  /** A `head` is all of the run before `to`, a `tail` all of it after `from`, and a `gap` some calls in between. */
+  readonly kind: 'head' | 'gap' | 'tail';
   /** A phrase that can follow "incomplete: ". */
   readonly reason: string;
-  /** Calls may be missing from this time on; 0 if they may be missing anywhere. */
   readonly from: number;
+  /** Infinity if it may last until the end. */
+  readonly to: number;
 }
 
 /** Yields a process's calls and marks in order of their start. */

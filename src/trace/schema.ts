@@ -76,7 +76,7 @@ export interface Messages {
   Kernel: { id: number; name: string; paramOffsets: number[]; paramSizes: number[] };
   Device: { ordinal: number; name: string; memory: Long; attributes: Record<string, Long> };
   Property: { key: string; value: string };
-  Loss: { reason: string; from: Long };
+  Loss: { reason: string; from: Long; kind: number; to: Long };
   Symbol: { module: number; offset: Long; source: { function: string; file: string; line: number }[] };
   Count: { function: number; byProgram: Long; byRecorder: Long };
   Outline: {

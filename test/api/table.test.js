@@ -8,7 +8,7 @@ import { handleTypes } from '../../dist/api/types.js';
 import { withTraits } from '../../dist/codegen/annotations/traits.js';
 import { functionRows } from '../../dist/codegen/headers/rows.js';
 import { openToolkit } from '../../dist/codegen/headers/toolkit.js';
-import { driverSemantics } from '../../dist/replay/model/calls/index.js';
+import { driverSemantics } from '../../dist/replay/model/driver/index.js';
 
 function entry(symbol, major = 0) {
   return entryPoints.find((each) => each.symbol === symbol && each.runtimeMajor === major);

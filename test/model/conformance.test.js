@@ -1,10 +1,12 @@
 // The model against recordings of real drivers.
+
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
 import { caseOf, divergences, isDefined, isPredicted, printedCalls } from '../../bench/conformance/printed.js';
 import { tallyCalls } from '../../bench/conformance/tally.js';
 import { check } from '../../dist/replay/check.js';
+import { predictionOf } from '../../dist/replay/model/prediction.js';
 import { Replay } from '../../dist/replay/replay.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { entriesOf } from '../helpers/build-trace.js';
@@ -33,10 +35,16 @@ const legalCases = new Set([
 function lastPrediction(process, entries) {
   const remaining = entries.values();
   const cursor = () => ({ next: () => remaining.next().value });
-  const replay = new Replay({ properties: process.properties, devices: process.devices, info: process.info, cursor });
+  const replay = new Replay({
+    properties: process.properties,
+    devices: process.devices,
+    info: process.info,
+    losses: [],
+    cursor,
+  });
   let last;
   for (let step = replay.next(); step; step = replay.next()) last = step;
-  return ['success', 'failure'].includes(last.prediction) ? last.prediction : 'none';
+  return ['success', 'failure'].includes(predictionOf(last)) ? predictionOf(last) : 'none';
 }
 
 /** The calls whose prediction changes if they are given the opposite result. */

@@ -1,8 +1,9 @@
 // Lookups are cached, and the dead are let go of early. Neither may change what an address or a handle leads to.
 import test from 'ava';
 import fc from 'fast-check';
-import { Allocation, Memory } from '../../dist/replay/model/memory.js';
-import { HandleTable, Resource } from '../../dist/replay/model/resource.js';
+import { HandleTable } from '../../dist/replay/model/state/handle-table.js';
+import { Allocation, Memory } from '../../dist/replay/model/state/memory.js';
+import { Resource } from '../../dist/replay/model/state/resources.js';
 
 const BASE = 0x7e00_0000_0000;
 const BYTES = 48;

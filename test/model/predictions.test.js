@@ -3,6 +3,7 @@
 import test from 'ava';
 import { driver } from '../../dist/api/domains.js';
 import { resultName } from '../../dist/api/results.js';
+import { predictedResults, predictionOf } from '../../dist/replay/model/prediction.js';
 import { Replay } from '../../dist/replay/replay.js';
 import { buildTrace } from '../helpers/build-trace.js';
 
@@ -21,8 +22,10 @@ function predict(program, attributes = {}) {
   const replay = new Replay(cu.trace().processes[0]);
   let last;
   for (let step = replay.next(); step; step = replay.next()) last = step;
-  if (last.prediction !== 'failure') return last.prediction;
-  return last.predictedResults.map((result) => resultName(driver, result)).join();
+  if (predictionOf(last) !== 'failure') return predictionOf(last);
+  return predictedResults(last)
+    .map((result) => resultName(driver, result))
+    .join();
 }
 
 const fillArray = (ByteCount) => (cu) => {

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { check } from '../../dist/replay/check.js';
-import { RangeMap } from '../../dist/replay/model/range-map.js';
+import { RangeMap } from '../../dist/replay/model/state/range-map.js';
 import { buildTrace } from '../helpers/build-trace.js';
 
 const operation = fc.record({ from: fc.nat(20_000), size: fc.integer({ min: 1, max: 12 }), removes: fc.boolean() });

@@ -57,9 +57,26 @@ test('imports point one way', (t) => {
 });
 
 test('rules do not reach into the engine that runs them', (t) => {
-  const engine = /^replay\/(check|check-process|panel|merge|parallel|check-worker|workers|model\/machine)\.ts$/;
+  const engine = /^replay\/(check|check-process|dispatcher|merge|parallel|check-worker|workers)\.ts$/;
   t.deepEqual(
     offenders((from, to) => from.startsWith('replay/rules/') && engine.test(to)),
+    [],
+  );
+});
+
+test('outside the model and the replay loop, the model can only be read', (t) => {
+  const readOnly = /^replay\/model\/(view|codes|prediction|blocking|kernel-pointers|domains)\.ts$/;
+  const isInside = (path) => path.startsWith('replay/model/') || path === 'replay/replay.ts';
+  t.deepEqual(
+    offenders((from, to) => !isInside(from) && to.startsWith('replay/model/') && !readOnly.test(to)),
+    [],
+  );
+});
+
+test("only the list of domain models names a domain's folder", (t) => {
+  const folderOf = (path) => /^replay\/model\/(?!state\/)(\w+)\//.exec(path)?.[1];
+  t.deepEqual(
+    offenders((from, to) => folderOf(to) && folderOf(from) !== folderOf(to) && from !== 'replay/model/domains.ts'),
     [],
   );
 });

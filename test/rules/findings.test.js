@@ -67,7 +67,7 @@ test('fingerprints survive moved lines and tell two bugs in one function apart',
   t.deepEqual(await fingerprints(35), original);
 });
 
-test('nothing is concluded from calls that may be missing', async (t) => {
+test('nothing is concluded about the time after a loss', async (t) => {
   const p = scenario();
   freeTwice(p, 10);
   p.main.call('cuMemFree', { dptr: 0x7000_0000 }, invalid(20));
@@ -75,7 +75,7 @@ test('nothing is concluded from calls that may be missing', async (t) => {
   freeTwice(p, 30);
   const result = await p.check();
   t.false(result.summary.complete);
-  t.deepEqual(outline(result), ['double-free@12 destroyed@11 created@10']);
+  t.deepEqual(outline(result), ['double-free@12 destroyed@11 created@10', 'free-unknown-pointer@20']);
 });
 
 test('ranks give one finding, the same on worker threads as in turn', async (t) => {

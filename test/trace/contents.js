@@ -9,7 +9,7 @@ export function contentsOf(process) {
   return plain({
     info,
     ending,
-    losses,
+    losses: losses.map(({ reason, from }) => ({ reason, from })),
     properties,
     devices,
     modules,

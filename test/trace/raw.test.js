@@ -132,7 +132,7 @@ test("the header's loss says why, how many and from when", (t) => {
     header.writeBigUInt64LE(900n, Header.lossTicks);
   });
   const reason = 'the disk was full or a file size limit was reached, so 12 calls were not recorded';
-  t.deepEqual(process.losses, [{ reason, from: 900 }]);
+  t.deepEqual(process.losses, [{ kind: 'tail', reason, from: 900, to: Number.POSITIVE_INFINITY }]);
 });
 
 test('an ending is the last sign of life, even after the exit began', (t) => {

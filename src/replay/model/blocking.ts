@@ -3,11 +3,8 @@
  * what CUDA guarantees: that is in order.ts.
  */
 import { arg, type FunctionInfo } from '../../trace/call.js';
-import type { Context } from './contexts.js';
-import { Allocation } from './memory.js';
-import type { Model } from './model.js';
-import type { Point, Work } from './order.js';
-import type { Place, Step, Transfer } from './step.js';
+import type { Transfer, TransferSide } from './step.js';
+import { type Context, isAllocation, type ModelView, type Point, type Step, type Work } from './view.js';
 
 export type WaitKind =
   /** A synchronise of a stream, an event or a context. */
@@ -26,7 +23,7 @@ function isPageable({ from, to }: Transfer): boolean {
   return from === 'pageable' || to === 'pageable';
 }
 
-function isHostVisible(place: Place | undefined): boolean {
+function isHostVisible(place: TransferSide | undefined): boolean {
   return place === 'pageable' || place === 'pinned' || place === 'registered' || place === 'managed';
 }
 
@@ -47,13 +44,13 @@ export function waitKindOf(step: Step, isFirstLaunch: boolean): WaitKind | undef
 }
 
 /** What a call that has just been entered may wait for. */
-export function awaitedBy({ order, contexts }: Model, step: Step, kind: WaitKind): readonly Point[] {
+export function awaitedBy({ order, contexts }: ModelView, step: Step, kind: WaitKind): readonly Point[] {
   const { subject, work, awaited, transfer } = step;
   if (kind === 'synchronise') return awaited ?? [];
   if (transfer) return work ? [work] : [];
   const home = (subject?.context ?? step.home)?.root;
   // Every device can reach managed memory, so freeing it waits for all of them, though not for a neighbour on its own.
-  const isManaged = subject instanceof Allocation && subject.kind === 'managed';
+  const isManaged = isAllocation(subject) && subject.kind === 'managed';
   const isAbroad = (context: Context): boolean =>
     !context.ending && context.root === context && context.device !== home?.device;
   const others = isManaged ? contexts.all.filter(isAbroad) : [];
@@ -89,7 +86,7 @@ export function patienceFor(step: Step, kind: WaitKind | undefined, inLibrary: b
   if (transfer)
     return SHORTEST_STALL_NS + (kind ? transfer.bytes * (isPageable(transfer) ? PAGEABLE_COPY : PINNED_COPY) : 0);
   if (kind === 'other') return 10 * MS;
-  if (!(subject instanceof Allocation) || kind !== 'free') return SHORTEST_STALL_NS;
+  if (!isAllocation(subject) || kind !== 'free') return SHORTEST_STALL_NS;
   return 2 * MS + subject.size * (subject.onHost || subject.kind === 'managed' ? HOST_FREE : DEVICE_FREE);
 }
 

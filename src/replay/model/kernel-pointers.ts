@@ -1,10 +1,14 @@
 /** A launch's `items` are pairs of a byte offset among its parameters and the address there. `index` is a pair's first. */
 import { demangle } from '../../symbols/names.js';
-import type { Call, KernelInfo } from '../../trace/call.js';
+import type { Call, FunctionInfo, KernelInfo } from '../../trace/call.js';
 
 /** Larger structures are mostly tables of which a part is filled in; the rest holds whatever the stack held before. */
 const TRUSTED_STRUCTURE_BYTES = 128;
 const UNKNOWN_BYTES = 1 << 30;
+
+export function hasKernelPointers({ items }: FunctionInfo): boolean {
+  return items[0]?.name === 'offset' && items[1]?.name === 'pointer';
+}
 
 /** Which parameter holds the pointer; -1 if that is not known. */
 function parameterOf({ kernel, items }: Call, index: number): number {

@@ -1,10 +1,9 @@
 /** The preconditions that a call can break. The model states each once; predictions and rules both start from these. */
 import type { Call } from '../../trace/call.js';
-import type { Capture } from './capture.js';
-import type { Context, Device } from './contexts.js';
-import type { Allocation } from './memory.js';
-import type { Access, Use } from './races.js';
-import type { Resource } from './resource.js';
+import type { Access } from './state/accesses.js';
+import type { Capture } from './state/captures.js';
+import type { Allocation, Use } from './state/memory.js';
+import type { Context, Device, Resource } from './state/resources.js';
 
 /**
  * What the driver does about a violation: it fails with one of these results; it `accepts` the call, though the program

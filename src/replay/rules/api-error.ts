@@ -1,16 +1,17 @@
 import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
+import { inputOf } from '../../trace/params.js';
 import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
-import type { ThreadState } from '../model/contexts.js';
-import type { Resource } from '../model/resource.js';
-import { inputOf } from '../model/semantics.js';
-import type { Step } from '../model/step.js';
-import type { Violation } from '../model/violation.js';
-import type { Draft, Rule, Scene } from './rule.js';
+import type { Resource, Step, ThreadState, Violation } from '../model/view.js';
+import type { Checker, Draft, Rule } from './rule.js';
 import { actor, addressIn, capitalised, creation, resultWords } from './words.js';
 
 const HELD_LIMIT = 100;
+
+function cudaResultOf({ fn, result }: Call): number | undefined {
+  return fn.domain.cudaResults ? result : undefined;
+}
 
 function reasonOf(call: Call, violation: Violation): string | undefined {
   if (violation.kind === 'invalid') return violation.why;
@@ -36,19 +37,19 @@ function refusedOver({ violations }: Step): Resource | undefined {
   return violations.flatMap((violation) => (violation.kind === 'invalid' && violation.resource) || [])[0];
 }
 
-function describeFailure(scene: Scene, step: Step): Draft {
+function describeFailure(checker: Checker, step: Step): Draft {
   const { call, violations } = step;
   const reason = violations.map((violation) => reasonOf(call, violation)).find(Boolean);
-  const name = scene.describer.nameOf(call);
+  const name = checker.describer.nameOf(call);
   const asked = traitsOf(name);
   // A static runtime also looks things up on its own account, and copes where they are missing.
   const isRuntimes = step.byRuntime && !call.parent && call.fn.traits.query && (call.fn.traits.probe || !asked.query);
   const asks = asked.probe || isRuntimes;
-  const harmless = asks || call.result === PEER_ACCESS_ALREADY_ENABLED;
+  const harmless = asks || cudaResultOf(call) === PEER_ACCESS_ALREADY_ENABLED;
   return {
     call,
     severity: harmless ? 'note' : 'warning',
-    message: `${capitalised(actor(scene, call))} fails with ${resultWords(call)}${reason ? `: ${reason}` : ''}.`,
+    message: `${capitalised(actor(checker, call))} fails with ${resultWords(call)}${reason ? `: ${reason}` : ''}.`,
     hint: harmless
       ? 'Programs often make this call only to see whether it fails. If so, nothing is wrong.'
       : hintFor(step, reason),
@@ -56,12 +57,12 @@ function describeFailure(scene: Scene, step: Step): Draft {
   };
 }
 
-function describeShortage(scene: Scene, { call }: Step): Draft {
-  const { device, pool, mapped, managed } = scene.model.memory.bytes;
+function describeShortage(checker: Checker, { call }: Step): Draft {
+  const { device, pool, mapped, managed } = checker.model.memory.bytes;
   const size = call.fn.traits.allocates ? arg(call, inputOf(call.fn, 'size')) : 0;
   return {
     call,
-    message: `${capitalised(actor(scene, call))} runs out of memory${size ? ` asking for ${formatBytes(size)}` : ''}, with ${formatBytes(device + pool + mapped + managed)} of device memory already allocated.`,
+    message: `${capitalised(actor(checker, call))} runs out of memory${size ? ` asking for ${formatBytes(size)}` : ''}, with ${formatBytes(device + pool + mapped + managed)} of device memory already allocated.`,
     hint: '`cutrace stats` shows memory over time. If the size is absurd, look for a negative or overflowed count.',
   };
 }
@@ -73,7 +74,7 @@ function isGivenNull({ violations }: Step): boolean {
 
 /** Whether a failure is news to the user: not an echo of an earlier one, and not one that the runtime speaks for. */
 function isNews({ call, violations }: Step): boolean {
-  if (call.result === DEINITIALIZED || call.fn.traits.lastError) return false;
+  if (cudaResultOf(call) === DEINITIALIZED || call.fn.traits.lastError) return false;
   return !call.parent || (outermost(call).result !== 0 && (violations.length > 0 || !call.fn.traits.query));
 }
 
@@ -81,7 +82,7 @@ export const apiError: Rule = {
   id: 'api-error',
   severity: 'warning',
   summary: 'A call fails, and no other rule explains it (a note for a query, or for an allocation that is retried)',
-  watch(scene) {
+  watch(checker) {
     /** Failed allocations, held back until it is known whether their thread goes on to a successful one. */
     const held = new Map<ThreadState, Draft[]>();
     /** The latest that was followed only by another line's success. Its null pointer may yet be used. */
@@ -89,7 +90,7 @@ export const apiError: Rule = {
 
     function excuse(draft: Draft | undefined): void {
       const hint = 'A later allocation on this thread succeeded, so the program seems to have coped.';
-      if (draft) scene.report({ ...draft, severity: 'note', hint });
+      if (draft) checker.report({ ...draft, severity: 'note', hint });
     }
 
     function allocated({ thread, call }: Step): void {
@@ -103,22 +104,23 @@ export const apiError: Rule = {
 
     function blameAllocations(thread: ThreadState): void {
       const suspect = passedOver.get(thread);
-      if (suspect && !held.has(thread)) scene.report(suspect);
+      if (suspect && !held.has(thread)) checker.report(suspect);
       else excuse(suspect);
-      for (const draft of held.get(thread) ?? []) scene.report(draft);
+      for (const draft of held.get(thread) ?? []) checker.report(draft);
       held.delete(thread);
       passedOver.delete(thread);
     }
 
     function isConsequence(step: Step): boolean {
       const { call, thread } = step;
-      if (scene.fold(refusedOver(step), call)) return true;
+      if (checker.fold(refusedOver(step), call)) return true;
       if (!isGivenNull(step)) return false;
       blameAllocations(thread);
-      return scene.fold(call.thread, call);
+      return checker.fold(call.thread, call);
     }
 
     return {
+      allDomains: true,
       functions: ({ traits }) => traits.allocates === true,
       returned(step) {
         if (step.succeeded && held.size > 0) allocated(step);
@@ -128,15 +130,15 @@ export const apiError: Rule = {
         if (!isNews(step) || held.get(thread)?.some((draft) => outermost(draft.call) === call)) return;
         if (isConsequence(step)) return;
         const waiting = held.get(thread) ?? [];
-        const isShortage = call.result === OUT_OF_MEMORY;
-        const draft = (isShortage ? describeShortage : describeFailure)(scene, step);
+        const isShortage = cudaResultOf(call) === OUT_OF_MEMORY;
+        const draft = (isShortage ? describeShortage : describeFailure)(checker, step);
         const mayRetry = isShortage || (call.fn.traits.allocates && violations.length === 0);
         if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
-        else scene.report(draft);
+        else checker.report(draft);
       },
       finished() {
         for (const draft of passedOver.values()) excuse(draft);
-        for (const draft of [...held.values()].flat()) scene.report(draft);
+        for (const draft of [...held.values()].flat()) checker.report(draft);
       },
     };
   },

@@ -1,5 +1,5 @@
 import { DEINITIALIZED } from '../model/codes.js';
-import type { Step } from '../model/step.js';
+import type { Step } from '../model/view.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised } from './words.js';
 
@@ -7,15 +7,15 @@ export const callAfterShutdown: Rule = {
   id: 'call-after-shutdown',
   severity: 'warning',
   summary: 'CUDA is called after the runtime or the driver has unloaded',
-  watch(scene) {
+  watch(checker) {
     function judge({ call }: Step): void {
       // Frameworks and CUDA's own libraries tidy up this late as a matter of course, and nobody can act on that.
-      if (call.result !== DEINITIALIZED || !scene.describer.stacks.isUsers(call.site)) return;
-      scene.report({
+      if (call.result !== DEINITIALIZED || !checker.describer.stacks.isUsers(call.site)) return;
+      checker.report({
         call,
-        message: `${capitalised(actor(scene, call))} is called while the process exits, after CUDA has shut down.`,
+        message: `${capitalised(actor(checker, call))} is called while the process exits, after CUDA has shut down.`,
         hint: 'Static destructors and exit handlers can run after those of CUDA. Release what you hold before main returns, or leave it to the driver.',
-        about: [scene.model],
+        about: [checker.model],
       });
     }
     return { violated: judge, failed: judge };

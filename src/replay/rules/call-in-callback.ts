@@ -1,5 +1,5 @@
 import { arg, type Call, slotOf } from '../../trace/call.js';
-import type { ThreadState } from '../model/contexts.js';
+import type { ThreadState } from '../model/view.js';
 import { named, type Rule } from './rule.js';
 import { actor, capitalised, link, resultWords, threadName } from './words.js';
 
@@ -7,7 +7,7 @@ export const callInCallback: Rule = {
   id: 'call-in-callback',
   severity: 'error',
   summary: 'CUDA is called inside a host callback',
-  watch(scene) {
+  watch(checker) {
     /** By address, the latest call that named each host function: a graph's nodes are run without being enqueued. */
     const namedBy = new Map<number, Call>();
     const running = new WeakMap<ThreadState, Call | undefined>();
@@ -36,9 +36,9 @@ export const callInCallback: Rule = {
           : returned
             ? 'it happens to succeed'
             : 'it never returned';
-        scene.report({
+        checker.report({
           call,
-          message: `${capitalised(actor(scene, call))} is called inside a host callback, where CUDA allows no calls; ${fate}.`,
+          message: `${capitalised(actor(checker, call))} is called inside a host callback, where CUDA allows no calls; ${fate}.`,
           hint: 'Let the callback only signal a thread of your own, and make the call there. Mind destructors that run in the callback.',
           related: [enqueue && link('began', `the callback was enqueued here, by ${threadName(enqueue)}`, enqueue)],
           about: [enqueue],

@@ -1,6 +1,5 @@
-import type { Capture } from '../model/capture.js';
 import { isCaptureError } from '../model/codes.js';
-import type { Step } from '../model/step.js';
+import type { Capture, Step } from '../model/view.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, link, resultWords, threadName } from './words.js';
 
@@ -8,13 +7,13 @@ export const captureViolation: Rule = {
   id: 'capture-violation',
   severity: 'error',
   summary: 'A call breaks the capture of a graph',
-  watch(scene) {
+  watch(checker) {
     function report({ call, thread }: Step, capture: Capture | undefined, why: string): void {
-      const branch = call.fn.name === 'cuStreamEndCapture' ? capture?.unjoined() : undefined;
+      const branch = call.fn.name === 'cuStreamEndCapture' ? capture?.unjoined : undefined;
       const foreign = capture?.mode === 'global' && capture.thread !== thread;
-      scene.report({
+      checker.report({
         call,
-        message: `${capitalised(actor(scene, call))} ${why}${call.fn.name === 'cuStreamEndCapture' ? '' : ', so the capture is lost'}.`,
+        message: `${capitalised(actor(checker, call))} ${why}${call.fn.name === 'cuStreamEndCapture' ? '' : ', so the capture is lost'}.`,
         hint: branch
           ? 'Record an event at the end of each forked stream, and have the origin stream wait for it before the capture ends.'
           : foreign
@@ -36,8 +35,12 @@ export const captureViolation: Rule = {
       // A call that the model does not know to be forbidden.
       failed(step) {
         if (!isCaptureError(step.call.result) || step.call.fn.traits.probesCapture) return;
-        const { captures } = scene.model;
-        report(step, step.stream?.capture ?? captures.restricting(step.thread)[0] ?? captures.latest, refused(step));
+        const { captures } = checker.model;
+        report(
+          step,
+          captures.of(step.stream) ?? captures.restricting(step.thread)[0] ?? captures.latest,
+          refused(step),
+        );
       },
     };
   },

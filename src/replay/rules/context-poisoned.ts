@@ -1,12 +1,11 @@
 import { launchesBlock } from '../../trace/properties.js';
 import { isStickyFault } from '../model/codes.js';
-import type { Work } from '../model/order.js';
-import type { Step } from '../model/step.js';
-import type { Rule, Scene } from './rule.js';
+import type { Step, Work } from '../model/view.js';
+import type { Checker, Rule } from './rule.js';
 import { actor, capitalised, link, resultWords, threadName, workName } from './words.js';
 
 /** The launches on the faulted device that nothing had shown to be complete: the latest from each place, newest first. */
-function suspects({ model }: Scene, step: Step): Work[] {
+function suspects({ model }: Checker, step: Step): Work[] {
   const device = (step.subject?.context ?? step.home)?.device;
   const pending = model.order
     .busyStreams()
@@ -19,33 +18,35 @@ function suspects({ model }: Scene, step: Step): Work[] {
   );
 }
 
-function culpritAmong(scene: Scene, [first, ...others]: readonly Work[]): string {
+function culpritAmong(checker: Checker, [first, ...others]: readonly Work[]): string {
   if (!first) return 'earlier work';
-  return others.length === 0 ? workName(scene, first) : `one of ${others.length + 1} launches that were still running`;
+  return others.length === 0
+    ? workName(checker, first)
+    : `one of ${others.length + 1} launches that were still running`;
 }
 
 export const contextPoisoned: Rule = {
   id: 'context-poisoned',
   severity: 'error',
   summary: 'A fault on the device has made every later call fail',
-  watch(scene) {
+  watch(checker) {
     function judge(step: Step): void {
       const { call } = step;
-      const first = scene.model.fault;
-      if (!first || scene.fold(first, call)) return;
-      const works = suspects(scene, step);
-      const isOwn = works.length === 0 && call.kernel !== undefined && launchesBlock(scene.process);
-      const culprit = isOwn ? 'its own kernel' : culpritAmong(scene, works);
-      scene.report({
+      const first = checker.model.fault;
+      if (!first || checker.fold(first, call)) return;
+      const works = suspects(checker, step);
+      const isOwn = works.length === 0 && call.kernel !== undefined && launchesBlock(checker.process);
+      const culprit = isOwn ? 'its own kernel' : culpritAmong(checker, works);
+      checker.report({
         call,
-        message: `${capitalised(actor(scene, call))} reports ${resultWords(call)}, a fault on the device that ${culprit} caused; every later call in the process fails the same way.`,
+        message: `${capitalised(actor(checker, call))} reports ${resultWords(call)}, a fault on the device that ${culprit} caused; every later call in the process fails the same way.`,
         hint: `${isOwn ? 'Neither' : 'This call is only the messenger, and neither'} a reset nor a new context clears the fault. ${
           isOwn || works.length === 1 ? '' : 'Record again with CUDA_LAUNCH_BLOCKING=1 to single out the launch. '
         }compute-sanitizer finds the line inside the kernel.`,
         related: works.map((work) =>
-          link('candidate', `${workName(scene, work)} was launched here, by ${threadName(work.call)}`, work.call),
+          link('candidate', `${workName(checker, work)} was launched here, by ${threadName(work.call)}`, work.call),
         ),
-        about: [first, ...works.filter((work) => scene.isBlamed(work))],
+        about: [first, ...works.filter((work) => checker.isBlamed(work))],
       });
     }
     return {

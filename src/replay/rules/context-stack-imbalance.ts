@@ -1,6 +1,5 @@
 import type { Call } from '../../trace/call.js';
-import type { ThreadState } from '../model/contexts.js';
-import type { Step } from '../model/step.js';
+import type { Step, ThreadState } from '../model/view.js';
 import type { Severity } from '../report-types.js';
 import { OpenPushes } from './open-pushes.js';
 import { named, type Rule } from './rule.js';
@@ -10,16 +9,16 @@ export const contextStackImbalance: Rule = {
   id: 'context-stack-imbalance',
   severity: 'warning',
   summary: 'A context is pushed and never popped, or popped once too often',
-  restsOnAbsence: true,
-  watch(scene) {
-    const pushes = new OpenPushes(scene.describer.stacks);
+  needs: 'wholeRun',
+  watch(checker) {
+    const pushes = new OpenPushes(checker.describer.stacks);
 
     function report(call: Call, when: string, severity: Severity = 'warning'): void {
-      if (scene.isExplained(call)) return;
-      scene.report({
+      if (checker.isExplained(call)) return;
+      checker.report({
         call,
         severity,
-        message: `The context that this ${nameOf(scene, call)} pushed was never popped: it was still on the stack of ${threadName(call)} when ${when}.`,
+        message: `The context that this ${nameOf(checker, call)} pushed was never popped: it was still on the stack of ${threadName(call)} when ${when}.`,
         hint: 'Pop it on every path, early returns and exceptions included: a scope guard does that. To keep a context current for good, use cuCtxSetCurrent.',
       });
     }
@@ -27,7 +26,7 @@ export const contextStackImbalance: Rule = {
     function reportUnpopped(thread: ThreadState, when: string): void {
       for (const call of pushes.of(thread)) {
         // Frameworks push one context for the life of a thread, which harms nothing and is not the user's to change.
-        const forLife = thread.stack.length === 1 && scene.process.site(call.site).python.length > 0;
+        const forLife = thread.stack.length === 1 && checker.process.site(call.site).python.length > 0;
         report(call, when, forLife ? 'note' : 'warning');
       }
     }
@@ -48,9 +47,9 @@ export const contextStackImbalance: Rule = {
       },
       violated({ call, thread }, violation) {
         if (violation.kind !== 'empty-stack') return;
-        scene.report({
+        checker.report({
           call,
-          message: `${nameOf(scene, call)} finds no context to pop on ${threadName(call)}.`,
+          message: `${nameOf(checker, call)} finds no context to pop on ${threadName(call)}.`,
           hint: 'Pair each pop with one push on the same thread. Destroying the current context, or setting null, pops it too.',
           related: [link('switched', 'the last context left the stack here', thread.lastSwitch)],
           about: [thread.lastSwitch],
@@ -60,11 +59,11 @@ export const contextStackImbalance: Rule = {
         if (mark.kind === 'threadExit') reportUnpopped(thread, 'the thread ended');
       },
       finished() {
-        if (scene.process.ending.kind !== 'exit') return;
-        const busy = new Set(scene.inFlight.map((step) => step.thread));
+        if (checker.process.ending.kind !== 'exit') return;
+        const busy = new Set(checker.inFlight.map((step) => step.thread));
         // Exit can catch another thread between its push and its pop.
-        for (const thread of scene.model.contexts.threads.values()) {
-          const caught = thread.info.tid !== scene.process.info.pid && thread.stack.length === 1;
+        for (const thread of checker.model.contexts.threads.values()) {
+          const caught = thread.info.tid !== checker.process.info.pid && thread.stack.length === 1;
           if (!busy.has(thread) && !caught) reportUnpopped(thread, 'the process ended');
         }
       },

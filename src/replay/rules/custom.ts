@@ -29,12 +29,13 @@ export function toRule(custom: CustomRule): Rule {
     id,
     severity,
     summary: id,
-    watch(scene) {
+    watch(checker) {
       const originals = new WeakMap<CallReport, Call>();
       return {
+        allDomains: true,
         functions: functions && (({ domain, name }) => !domain.forwards && functions.test(name)),
         returned({ call }) {
-          const described = scene.describer.describe(call);
+          const described = checker.describer.describe(call);
           originals.set(described, call);
           const problem = custom.inspect(described);
           if (!problem) return;
@@ -42,7 +43,7 @@ export function toRule(custom: CustomRule): Rule {
             const original = originals.get(earlier);
             return original && ({ role: 'earlier', label, call: original } as const);
           });
-          scene.report({ call, message: problem.message, hint: problem.hint ?? '', related });
+          checker.report({ call, message: problem.message, hint: problem.hint ?? '', related });
         },
       };
     },

@@ -1,10 +1,7 @@
 import type { Call } from '../../trace/call.js';
-import type { Memory } from '../model/memory.js';
-import type { Model } from '../model/model.js';
-import type { Work } from '../model/order.js';
-import type { Step } from '../model/step.js';
+import type { MemoryView, ModelView, Step, Work } from '../model/view.js';
+import type { Stall } from './stalls/stall.js';
 import { stallRule, workLinks, worksName } from './stalls/stall-rule.js';
-import type { Stall } from './stalls/waits.js';
 import { inApiOf, streamName } from './words.js';
 
 function pointersOf({ fn, args }: Call): number[] {
@@ -12,7 +9,7 @@ function pointersOf({ fn, args }: Call): number[] {
 }
 
 /** Whether the copy moves memory that the work was given. An upload to further on in it is the next piece's. */
-function sharesMemory(memory: Memory, copy: Call, { call }: Work): boolean {
+function sharesMemory(memory: MemoryView, copy: Call, { call }: Work): boolean {
   const given = [...pointersOf(call), ...call.items];
   const uploads = copy.fn.traits.from === 'host' && copy.fn.traits.to === 'device';
   return pointersOf(copy).some((address) => {
@@ -22,7 +19,7 @@ function sharesMemory(memory: Memory, copy: Call, { call }: Work): boolean {
 }
 
 /** A thread that copies what its own kernels use means to wait, and with a single stream it holds nothing else back. */
-function isDeliberate({ memory, handles }: Model, step: Step, works: readonly Work[]): boolean {
+function isDeliberate({ memory, handles }: ModelView, step: Step, works: readonly Work[]): boolean {
   const isOwn = (work: Work): boolean => work.call.thread === step.call.thread && sharesMemory(memory, step.call, work);
   return works.every(isOwn) && [...handles.stream.live()].filter(({ kind }) => kind === 'blocking').length <= 1;
 }
@@ -32,7 +29,7 @@ function isTransfer({ kind }: Work): boolean {
 }
 
 /** The work on other streams that the call had no wish to wait for. */
-function unwanted(model: Model, { step, kind, works, unrelated }: Stall): readonly Work[] {
+function unwanted(model: ModelView, { step, kind, works, unrelated }: Stall): readonly Work[] {
   const own = works.filter(({ stream }) => stream === step.stream);
   const others = works.filter(({ stream }) => stream !== step.stream);
   if (kind !== 'copy' && kind !== 'synchronise') return others;
@@ -47,16 +44,16 @@ function unwanted(model: Model, { step, kind, works, unrelated }: Stall): readon
 export const defaultStreamStall = stallRule(
   'default-stream-stall',
   'A call on the legacy default stream waits for another stream',
-  (scene, stall) => {
+  (checker, stall) => {
     const { call, stream } = stall.step;
     if (stream?.kind !== 'legacy' || !stall.kind) return undefined;
-    const others = unwanted(scene.model, stall);
+    const others = unwanted(checker.model, stall);
     const [first] = others;
     if (!first) return undefined;
     return {
-      reason: `for ${worksName(scene, others)} on ${streamName(first.stream)}, because the legacy default stream waits for every blocking stream`,
+      reason: `for ${worksName(checker, others)} on ${streamName(first.stream)}, because the legacy default stream waits for every blocking stream`,
       hint: `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`,
-      related: workLinks(scene, others),
+      related: workLinks(checker, others),
     };
   },
 );

@@ -1,6 +1,5 @@
 import { CONTEXT_IS_DESTROYED } from '../model/codes.js';
-import type { Context } from '../model/contexts.js';
-import type { Step } from '../model/step.js';
+import type { Context, Step } from '../model/view.js';
 import { isRefusedUnforeseen } from './refusals.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, contextName, creation, destruction, endingVerb, link, upshot } from './words.js';
@@ -9,13 +8,13 @@ export const destroyedContext: Rule = {
   id: 'destroyed-context',
   severity: 'error',
   summary: 'A call installs or needs a context that no longer exists',
-  watch(scene) {
+  watch(checker) {
     function report({ call, thread }: Step, context: Context, named: boolean): void {
       const placed = named ? undefined : thread.top?.placed;
       const relation = named ? 'is given' : 'needs the current context, but that is';
-      scene.report({
+      checker.report({
         call,
-        message: `${capitalised(actor(scene, call))} ${relation} ${contextName(context)}, which was ${endingVerb(context)}${upshot(call)}.`,
+        message: `${capitalised(actor(checker, call))} ${relation} ${contextName(context)}, which was ${endingVerb(context)}${upshot(call)}.`,
         hint:
           context.kind === 'primary'
             ? 'Hold a reference with cuDevicePrimaryCtxRetain for as long as you use the primary context, and retain it again after a reset.'

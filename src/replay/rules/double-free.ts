@@ -1,3 +1,4 @@
+import { predecessorAt } from '../model/view.js';
 import type { Rule } from './rule.js';
 import { creation, destruction, link, nameOf, thing, threadName } from './words.js';
 
@@ -5,19 +6,19 @@ export const doubleFree: Rule = {
   id: 'double-free',
   severity: 'error',
   summary: 'Memory is freed a second time',
-  watch: (scene) => ({
+  watch: (checker) => ({
     violated({ call }, violation) {
       if (violation.kind !== 'dead-memory' || violation.use !== 'free' || violation.allocation.kind === 'global')
         return;
       const { allocation } = violation;
-      const [name, earlier] = [nameOf(scene, call), allocation.ending?.call];
-      const predecessor = allocation.predecessorAt(allocation.handle);
+      const [name, earlier] = [nameOf(checker, call), allocation.ending?.call];
+      const predecessor = predecessorAt(allocation, allocation.handle);
       const first = predecessor?.ending?.call;
       // An address that the same lines allocate and free again and again, as in a loop, points to no stale pointer.
       const reused = first && earlier && predecessor.created?.site !== allocation.created?.site;
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} is given ${thing(allocation)} that was already freed${
+        message: `${nameOf(checker, call)} is given ${thing(allocation)} that was already freed${
           reused ? ', perhaps through a stale pointer to an earlier allocation at the same address' : ''
         }.`,
         hint: reused

@@ -39,12 +39,12 @@ interface Seen {
   readonly names: readonly string[];
 }
 
-export const forbiddenSync: Rule = {
+export const forbiddenSync: Rule<Seen> = {
   id: 'forbidden-sync',
   severity: 'error',
   summary: 'A call synchronises inside an NVTX range named with --no-sync-in',
-  watch(scene) {
-    const patterns = (scene.settings.noSyncIn ?? []).map((text) => ({
+  watch(checker) {
+    const patterns = (checker.settings.noSyncIn ?? []).map((text) => ({
       text,
       expression: new RegExp(`^${wildcards(text)}$`, 's'),
     }));
@@ -53,18 +53,18 @@ export const forbiddenSync: Rule = {
     const open = new Map<Range, boolean>();
     const [matched, names] = [new Set<string>(), new Set<string>()];
 
-    scene.shared(watchWaits).onWait(({ call, failed }, kind) => {
+    checker.shared(watchWaits).onWait(({ call, failed }, kind) => {
       const offence = offences[kind];
       if (!offence || open.size === 0 || failed) return;
       const isProxy = proxyThread.test(call.thread.name ?? '');
       const [range] = [...open].findLast(([{ thread }, pushed]) => !pushed || isProxy || thread === call.thread) ?? [];
       if (!range) return;
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} ${offence} inside the range "${range.name}", where nothing may.`,
+        message: `${nameOf(checker, call)} ${offence} inside the range "${range.name}", where nothing may.`,
         hint: 'Move it out of the range, or keep the value on the device until after it. In PyTorch, .item(), .cpu(), printing a tensor and testing one with `if` all synchronise.',
         related: [link('began', 'the range began here', openingOf(range, call))],
-        stalledNs: scene.describer.durationOf(call),
+        stalledNs: checker.describer.durationOf(call),
       });
     });
 
@@ -79,14 +79,13 @@ export const forbiddenSync: Rule = {
           open.set(mark.range, mark.pushed);
         }
       },
-      finished: () => scene.publish({ matched: [...matched], names: [...names] } satisfies Seen),
+      finished: () => checker.publish({ matched: [...matched], names: [...names] }),
     };
   },
   // A gate on a range that never opens would pass whatever the program did.
-  join(facts, { noSyncIn = [] }) {
-    const seen = facts as readonly Seen[];
+  join(seen, { noSyncIn = [] }) {
     const missing = noSyncIn.find((pattern) => !seen.some(({ matched }) => matched.includes(pattern)));
-    if (missing === undefined || seen.length === 0) return [];
+    if (missing === undefined || seen.length === 0) return {};
     const names = [...new Set(seen.flatMap((each) => each.names))].slice(0, NAMES_KEPT);
     const present = names.length > 0 ? `it has ${names.map((name) => `"${name}"`).join(', ')}` : 'it has none';
     throw new CutraceError(`--no-sync-in: the trace has no NVTX range "${missing}"; ${present}`);

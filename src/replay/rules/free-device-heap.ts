@@ -6,15 +6,15 @@ export const freeDeviceHeap: Rule = {
   id: 'free-device-heap',
   severity: 'error',
   summary: 'The host frees memory that a kernel got from malloc or new',
-  restsOnAbsence: true,
-  watch: (scene) => ({
+  needs: 'sinceStart',
+  watch: (checker) => ({
     violated(step, violation) {
       if (violation.kind !== 'unknown-pointer' || violation.use !== 'free') return;
-      if (!isDeviceHeap(scene, step, violation.address)) return;
+      if (!isDeviceHeap(checker, step, violation.address)) return;
       const { call } = step;
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} is given ${addressIn(call, violation.address)}, which lies in the device heap: a kernel got it from malloc or new, and the host cannot free that.`,
+        message: `${nameOf(checker, call)} is given ${addressIn(call, violation.address)}, which lies in the device heap: a kernel got it from malloc or new, and the host cannot free that.`,
         hint: 'Free it in a kernel, with free or delete; or allocate it on the host and pass it to the kernel.',
       });
     },

@@ -27,15 +27,15 @@ export const freeUnknownPointer: Rule = {
   id: 'free-unknown-pointer',
   severity: 'error',
   summary: 'A free is given a pointer that CUDA never handed out',
-  restsOnAbsence: true,
-  watch: (scene) => ({
+  needs: 'sinceStart',
+  watch: (checker) => ({
     violated({ call }, violation) {
       if (violation.kind !== 'unknown-pointer' || violation.use !== 'free') return;
       const [what, hint] = regions[call.detail?.address?.region ?? 'unknown'];
       const verb = call.fn.name === 'cuMemHostUnregister' ? 'was never registered' : 'CUDA never handed out';
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} is given ${addressIn(call, violation.address)}, which ${verb}: ${what}.`,
+        message: `${nameOf(checker, call)} is given ${addressIn(call, violation.address)}, which ${verb}: ${what}.`,
         hint,
       });
     },

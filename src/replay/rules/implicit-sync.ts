@@ -4,16 +4,16 @@ import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 export const implicitSync = stallRule(
   'implicit-sync',
   'A call that is not a synchronise waits for the GPU',
-  (scene, stall) => {
+  (checker, stall) => {
     const { kind, step } = stall;
     if (kind !== 'free' && kind !== 'other') return undefined;
     const why = step.transfer
       ? 'a memset of host memory waits for its stream'
       : `${kind === 'free' ? 'a free' : 'this call'} first waits for every stream of the context`;
     return {
-      reason: `${waitedFor(scene, stall)}, because ${why}`,
+      reason: `${waitedFor(checker, stall)}, because ${why}`,
       hint: cureFor(stall),
-      related: stallLinks(scene, stall),
+      related: stallLinks(checker, stall),
     };
   },
 );

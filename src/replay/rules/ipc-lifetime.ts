@@ -1,7 +1,7 @@
 import { arg, type Call } from '../../trace/call.js';
+import { inputOf, outputOf } from '../../trace/params.js';
 import { findingOf } from '../findings.js';
-import type { Resource } from '../model/resource.js';
-import { inputOf, outputOf } from '../model/semantics.js';
+import type { Resource } from '../model/view.js';
 import type { CallReport, Finding } from '../report-types.js';
 import { named, type Rule } from './rule.js';
 import { nameOf, thing } from './words.js';
@@ -12,19 +12,17 @@ type Fact = { readonly key: string; readonly call: CallReport; readonly from: bi
   | { readonly kind: 'freed'; readonly phrase: string; readonly created: CallReport | undefined }
 );
 
-export const ipcLifetime: Rule = {
+export const ipcLifetime: Rule<Fact> = {
   id: 'ipc-lifetime',
   severity: 'error',
   summary: 'The exporter frees memory that another process still has open',
-  restsOnAbsence: true,
-  watch(scene) {
-    const { describer, process } = scene;
+  watch(checker) {
+    const { describer, process } = checker;
     const shared = new Map<Resource, { readonly key: string; readonly opened: Call | undefined }>();
     const onHost = (time: number): bigint =>
       process.info.origin + BigInt(Math.round(Math.min(time, process.ending.time)));
-    const publish = (fact: Fact): void => scene.publish(fact);
     const publishOpen = (key: string, opened: Call, until: number): void =>
-      publish({
+      checker.publish({
         kind: 'opened',
         key,
         call: describer.describeOutermost(opened),
@@ -46,10 +44,10 @@ export const ipcLifetime: Rule = {
         shared.delete(resource);
         if (entry.opened) publishOpen(entry.key, entry.opened, call.start);
         else {
-          const phrase = `${nameOf(scene, call)} frees ${thing(resource)}`;
+          const phrase = `${nameOf(checker, call)} frees ${thing(resource)}`;
           const created = resource.created && describer.describeOutermost(resource.created);
           const [from, to] = [onHost(call.start), onHost(call.end)];
-          publish({
+          checker.publish({
             kind: 'freed',
             key: entry.key,
             call: describer.describeOutermost(call),
@@ -65,11 +63,10 @@ export const ipcLifetime: Rule = {
       },
     };
   },
-  join(published) {
-    const facts = published as readonly Fact[];
+  join(facts) {
     const opens = new Map<string, Fact[]>();
     for (const fact of facts) if (fact.kind === 'opened') opens.set(fact.key, [...(opens.get(fact.key) ?? []), fact]);
-    return facts.flatMap((free): Finding[] => {
+    const findings = facts.flatMap((free): Finding[] => {
       const open = opens.get(free.key)?.find(({ from, to }) => from < free.from && to > free.to);
       if (free.kind !== 'freed' || !open) return [];
       const { pid, rank } = open.call.process;
@@ -86,5 +83,6 @@ export const ipcLifetime: Rule = {
         }),
       ];
     });
+    return { findings };
   },
 };

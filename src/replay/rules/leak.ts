@@ -1,10 +1,10 @@
 import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
-import { Allocation } from '../model/memory.js';
-import type { Resource, ResourceType } from '../model/resource.js';
+import type { ResourceType } from '../model/state/resources.js';
+import { isAllocation, type Resource } from '../model/view.js';
 import { isInLibrary } from './libraries.js';
-import type { Rule, Scene } from './rule.js';
+import type { Checker, Rule } from './rule.js';
 import { freeFunction, nameOf, nounOf } from './words.js';
 
 /** From this many at one place, objects that are never given back can be called growth. */
@@ -17,7 +17,7 @@ const PHASES = 4;
 interface Pile {
   readonly sample: Resource;
   readonly call: Call;
-  /** `Resource.age` of each. */
+  /** `Resource.launchesBefore` of each. */
   readonly ages: number[];
   bytes: number;
   /** Some were still there at exit, rather than swept away by a context's end. */
@@ -38,15 +38,15 @@ const owedHandles: ReadonlySet<ResourceType> = new Set([
 ]);
 
 function isOwed(resource: Resource): boolean {
-  if (!(resource instanceof Allocation)) return owedHandles.has(resource.type);
+  if (!isAllocation(resource)) return owedHandles.has(resource.type);
   return !resource.uncertain && resource.kind !== 'global' && resource.kind !== 'mapped';
 }
 
 /** A cache fills and then stays full. A leak goes on for as long as the program works. */
-function isGrowing(scene: Scene, { ages, call }: Pile): boolean {
-  const { launches } = scene.model.order;
+function isGrowing(checker: Checker, { ages, call }: Pile): boolean {
+  const { launches } = checker.model.order;
   // Frameworks fill pools of this size in one go.
-  if (ages.filter((age) => age === launches).length >= GROWTH_COUNT_WITHOUT_WORK && !isInLibrary(scene, call))
+  if (ages.filter((age) => age === launches).length >= GROWTH_COUNT_WITHOUT_WORK && !isInLibrary(checker, call))
     return true;
   if (new Set(ages).size < GROWTH_COUNT) return false;
   const phases = new Array<number>(PHASES).fill(0);
@@ -58,21 +58,21 @@ function isGrowing(scene: Scene, { ages, call }: Pile): boolean {
   return phases.slice(1).every((count) => count >= ages.length / (3 * PHASES));
 }
 
-function report(scene: Scene, pile: Pile): void {
+function report(checker: Checker, pile: Pile): void {
   const { sample, call, ages, bytes } = pile;
-  const growing = isGrowing(scene, pile);
-  const isMemory = sample instanceof Allocation;
-  if (!growing && !(isMemory && pile.atExit && scene.process.ending.kind === 'exit')) return;
+  const growing = isGrowing(checker, pile);
+  const isMemory = isAllocation(sample);
+  if (!growing && !(isMemory && pile.atExit && checker.process.ending.kind === 'exit')) return;
   const parts = ages.length > 1 ? ` in ${counted(ages.length, 'allocation')}` : '';
   const what = isMemory ? `${formatBytes(bytes)} of ${nounOf(sample)}${parts}` : counted(ages.length, nounOf(sample));
   const cure = isMemory ? `Call ${freeFunction(sample)}` : 'Destroy each';
-  scene.report({
+  checker.report({
     call,
     count: ages.length,
     severity: growing ? 'warning' : 'note',
     message: growing
-      ? `${nameOf(scene, call)} piles up ${what} as the program runs, and nothing gives them back.`
-      : `${nameOf(scene, call)} leaves ${what} still live at exit.`,
+      ? `${nameOf(checker, call)} piles up ${what} as the program runs, and nothing gives them back.`
+      : `${nameOf(checker, call)} leaves ${what} still live at exit.`,
     hint: growing
       ? `${cure} after the last use, or make one outside the loop and reuse it.`
       : `The driver reclaims it at exit, so this matters only if the code runs again and again in one process. ${cure} to be tidy.`,
@@ -83,24 +83,24 @@ export const leak: Rule = {
   id: 'leak',
   severity: 'warning',
   summary: 'Memory or handles grow steadily from one place (a note where they are merely still live at exit)',
-  restsOnAbsence: true,
-  watch(scene) {
+  needs: 'wholeRun',
+  watch(checker) {
     const piles = new Map<string, Pile>();
     function add(resource: Resource, atExit: boolean): void {
       const call = resource.created;
-      if (!call || !isOwed(resource) || scene.isBlamed(resource)) return;
+      if (!call || !isOwed(resource) || checker.isBlamed(resource)) return;
       const key = `${call.fn.id} ${call.site}`;
       const pile = piles.get(key) ?? { sample: resource, call, ages: [], bytes: 0, atExit: false };
       piles.set(key, pile);
-      pile.ages.push(resource.age);
-      pile.bytes += resource instanceof Allocation ? resource.size : 0;
+      pile.ages.push(resource.launchesBefore);
+      pile.bytes += isAllocation(resource) ? resource.size : 0;
       pile.atExit ||= atExit;
     }
     /** Many stacks can lead to one line, as in a framework's allocator. */
     function byLine(): Iterable<Pile> {
       const merged = new Map<string, Pile>();
       for (const pile of piles.values()) {
-        const key = `${nameOf(scene, pile.call)} ${lineKeyOf(scene.describer.stacks.location(pile.call.site))}`;
+        const key = `${nameOf(checker, pile.call)} ${lineKeyOf(checker.describer.stacks.location(pile.call.site))}`;
         const other = merged.get(key) ?? { ...pile, ages: [], bytes: 0 };
         const first = other.call.index < pile.call.index ? other : pile;
         const atExit = other.atExit || pile.atExit;
@@ -115,11 +115,11 @@ export const leak: Rule = {
         if (call) add(resource, call.fn.name === 'cuDevicePrimaryCtxRelease' && (call.flags & BY_RUNTIME) !== 0);
       },
       finished() {
-        const { memory, handles, contexts } = scene.model;
+        const { memory, handles, contexts } = checker.model;
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
         for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);
-        for (const pile of byLine()) report(scene, pile);
+        for (const pile of byLine()) report(checker, pile);
       },
     };
   },

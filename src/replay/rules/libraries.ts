@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import type { Call } from '../../trace/call.js';
-import type { Scene } from './rule.js';
+import { runsPython } from '../../trace/properties.js';
+import type { Checker } from './rule.js';
 
 /** Whether code other than the program's own and the runtime lies between the user's line and the call. */
-export function isInLibrary(scene: Scene, { site }: Call): boolean {
-  const { stacks } = scene.describer;
+export function isInLibrary(checker: Checker, { site }: Call): boolean {
+  const { stacks } = checker.describer;
   const location = stacks.location(site);
   if (!location) return false;
   const stack = stacks.stack(site);
@@ -18,4 +19,9 @@ export function isInLibrary(scene: Scene, { site }: Call): boolean {
   const isOthers = (module: string | null): boolean =>
     module !== location.module && !basename(module ?? '').startsWith('libcudart');
   return location.module === null || !stacks.isUsers(site) || inner.some(({ module }) => isOthers(module));
+}
+
+/** Frameworks and libraries pass large structures that are filled in only in part. The rest holds whatever was there. */
+export function leavesStalePointers(checker: Checker, call: Call): boolean {
+  return runsPython(checker.process) || isInLibrary(checker, call);
 }

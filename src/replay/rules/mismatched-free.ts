@@ -1,7 +1,5 @@
-import { Allocation } from '../model/memory.js';
-import type { Model } from '../model/model.js';
-import type { Resource, ResourceType } from '../model/resource.js';
-import type { Violation } from '../model/violation.js';
+import type { ResourceType } from '../model/state/resources.js';
+import { isAllocation, type ModelView, type Resource, type Violation } from '../model/view.js';
 import type { Rule } from './rule.js';
 import { creation, freeFunction, inApiOf, nameOf, thing } from './words.js';
 
@@ -12,7 +10,7 @@ const lookalikes: Partial<Record<ResourceType, readonly [string, string]>> = {
   reservation: ['cuMemAddressFree', 'cuMemAddressFree'],
 };
 
-function misfreed({ handles, memory }: Model, violation: Violation): Resource | undefined {
+function misfreed({ handles, memory }: ModelView, violation: Violation): Resource | undefined {
   if (violation.kind === 'mismatched-free') return violation.allocation;
   if (violation.kind !== 'unknown-pointer' || violation.use !== 'free') return undefined;
   const { address } = violation;
@@ -22,7 +20,7 @@ function misfreed({ handles, memory }: Model, violation: Violation): Resource | 
 }
 
 function rightFunction(resource: Resource): string | undefined {
-  if (resource instanceof Allocation) return freeFunction(resource);
+  if (isAllocation(resource)) return freeFunction(resource);
   const names = lookalikes[resource.type];
   return names && (resource.created ? inApiOf(resource.created, ...names) : names[1]);
 }
@@ -31,14 +29,14 @@ export const mismatchedFree: Rule = {
   id: 'mismatched-free',
   severity: 'error',
   summary: 'Memory is freed with the wrong function for its kind',
-  watch: (scene) => ({
+  watch: (checker) => ({
     violated({ call }, violation) {
-      const resource = misfreed(scene.model, violation);
+      const resource = misfreed(checker.model, violation);
       if (!resource) return;
       const right = rightFunction(resource);
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} is given ${thing(resource)}, which ${right ? `must go to ${right}` : 'cannot be freed'}.`,
+        message: `${nameOf(checker, call)} is given ${thing(resource)}, which ${right ? `must go to ${right}` : 'cannot be freed'}.`,
         hint: right
           ? `Call ${right} for it. Where one routine frees several kinds of memory, keep the kind with the pointer.`
           : 'Do not free it: it lives as long as its module.',

@@ -1,18 +1,24 @@
 import { driver } from '../../api/domains.js';
 import { resultName } from '../../api/results.js';
-import type { Step } from '../model/step.js';
+import { predictedResults } from '../model/prediction.js';
+import type { Step } from '../model/view.js';
 import type { Draft, Rule } from './rule.js';
 
 export const modelDivergence: Rule = {
   id: 'model-divergence',
   severity: 'note',
   summary: 'The driver did what the model had ruled out',
-  restsOnAbsence: true,
-  watch: (scene) => ({ diverged: (step) => scene.report(describe(step)) }),
+  needs: 'sinceStart',
+  watch: (checker) => ({ diverged: (step) => checker.report(describe(step)) }),
 };
 
-function describe({ call, failed, predictedResults }: Step): Draft {
-  const expected = failed ? 'success' : predictedResults.map((result) => resultName(driver, result)).join(' or ');
+function describe(step: Step): Draft {
+  const { call, failed } = step;
+  const expected = failed
+    ? 'success'
+    : predictedResults(step)
+        .map((result) => resultName(driver, result))
+        .join(' or ');
   return {
     call,
     message: `${call.fn.name} returned ${resultName(driver, call.result)}, where the model expected ${expected}.`,

@@ -1,5 +1,5 @@
 import { INVALID_CONTEXT } from '../model/codes.js';
-import type { Step } from '../model/step.js';
+import type { Step } from '../model/view.js';
 import { isRefusedUnforeseen } from './refusals.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, link, threadName } from './words.js';
@@ -8,14 +8,14 @@ export const noCurrentContext: Rule = {
   id: 'no-current-context',
   severity: 'error',
   summary: 'A call needs a context, on a thread that has none',
-  restsOnAbsence: true,
-  watch(scene) {
+  needs: 'sinceStart',
+  watch(checker) {
     function report({ call, thread }: Step): void {
       if (call.fn.traits.probesContext) return;
       const { lastSwitch } = thread;
-      scene.report({
+      checker.report({
         call,
-        message: `${capitalised(actor(scene, call))} needs a current context, and ${threadName(call)} ${lastSwitch ? 'no longer has one' : 'has never had one'}.`,
+        message: `${capitalised(actor(checker, call))} needs a current context, and ${threadName(call)} ${lastSwitch ? 'no longer has one' : 'has never had one'}.`,
         hint: 'Contexts are current per thread. Call cuCtxSetCurrent or cuCtxPushCurrent on this thread first; with the runtime, cudaSetDevice does that.',
         related: [link('switched', 'the thread gave up its last context here', lastSwitch)],
         about: [lastSwitch ?? thread],

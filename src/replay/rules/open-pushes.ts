@@ -1,7 +1,7 @@
 import { memoize } from '../../base/memoize.js';
 import type { Stacks } from '../../symbols/frame.js';
 import type { Call } from '../../trace/call.js';
-import type { StackEntry, ThreadState } from '../model/contexts.js';
+import type { StackEntry, ThreadState } from '../model/view.js';
 
 const SEARCH_DEPTH = 32;
 
@@ -11,10 +11,10 @@ const SEARCH_DEPTH = 32;
  */
 export class OpenPushes {
   private readonly inherited = new WeakMap<StackEntry, Call>();
-  private readonly kinship: (popSite: number) => (pushSite: number) => number;
+  private readonly closeness: (popSite: number) => (pushSite: number) => number;
 
   constructor(stacks: Stacks) {
-    this.kinship = memoize((popSite) => memoize((pushSite) => kinshipOf(stacks, popSite, pushSite)));
+    this.closeness = memoize((popSite) => memoize((pushSite) => closenessOf(stacks, popSite, pushSite)));
   }
 
   at(entry: StackEntry | undefined): Call | undefined {
@@ -29,7 +29,7 @@ export class OpenPushes {
   popping({ stack, top }: ThreadState, pop: Call): void {
     const inner = this.at(top);
     if (!inner) return;
-    const toPop = this.kinship(pop.site);
+    const toPop = this.closeness(pop.site);
     const partner = stack.slice(-SEARCH_DEPTH, -1).findLast((entry) => {
       const outer = this.at(entry);
       return outer && toPop(outer.site) > toPop(inner.site);
@@ -39,7 +39,7 @@ export class OpenPushes {
 }
 
 /** Higher for a push and a pop that have more callers in common, and then for those that are equally deep. */
-function kinshipOf(stacks: Stacks, popSite: number, pushSite: number): number {
+function closenessOf(stacks: Stacks, popSite: number, pushSite: number): number {
   const [pop, push] = [stacks.stack(popSite).toReversed(), stacks.stack(pushSite).toReversed()];
   let shared = 0;
   while (shared < pop.length && pop[shared]?.function === push[shared]?.function) shared++;

@@ -7,7 +7,7 @@ export const outOfBounds: Rule = {
   id: 'out-of-bounds',
   severity: 'error',
   summary: 'A copy or a memset runs past the end of an allocation',
-  watch(scene) {
+  watch(checker) {
     const overruns = new Mistakes<number>();
     return {
       violated({ call }, violation) {
@@ -15,9 +15,9 @@ export const outOfBounds: Rule = {
         const { allocation, address, size, use } = violation;
         const offset = address > allocation.handle ? ` at offset ${address - allocation.handle}` : '';
         const excess = counted(address + size - allocation.end, 'byte');
-        scene.report({
+        checker.report({
           call,
-          message: `${nameOf(scene, call)} ${use === 'read' ? 'reads' : 'writes'} ${counted(size, 'byte')}${offset} of ${nounOf(allocation)} that is ${counted(allocation.size, 'byte')} long, ending ${excess} past its end.`,
+          message: `${nameOf(checker, call)} ${use === 'read' ? 'reads' : 'writes'} ${counted(size, 'byte')}${offset} of ${nounOf(allocation)} that is ${counted(allocation.size, 'byte')} long, ending ${excess} past its end.`,
           hint: 'Compare the size and the offset here with those of the allocation: elements taken for bytes, or a pitch for a width, are the usual causes.',
           related: [creation(allocation)],
           // One wrong size spoils the upload and the download alike.

@@ -4,13 +4,13 @@ import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 export const pageableAsyncCopy = stallRule(
   'pageable-async-copy',
   'An asynchronous copy blocks, because its host memory is not pinned',
-  (scene, stall) => {
+  (checker, stall) => {
     if (stall.kind !== 'pageable') return undefined;
     const side = stall.step.transfer?.to === 'pageable' ? 'destination' : 'source';
     return {
-      reason: `${waitedFor(scene, stall)}, because its ${side} is pageable host memory`,
+      reason: `${waitedFor(checker, stall)}, because its ${side} is pageable host memory`,
       hint: cureFor(stall),
-      related: stallLinks(scene, stall),
+      related: stallLinks(checker, stall),
     };
   },
 );

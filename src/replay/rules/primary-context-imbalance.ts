@@ -5,8 +5,8 @@ export const primaryContextImbalance: Rule = {
   id: 'primary-context-imbalance',
   severity: 'error',
   summary: 'A primary context is released without a retain, or from under another user',
-  restsOnAbsence: true,
-  watch: (scene) => ({
+  needs: 'sinceStart',
+  watch: (checker) => ({
     violated({ call, byRuntime }, violation) {
       // The runtime's own release can fail at exit, but only because the program took its reference.
       if (violation.kind !== 'unretained' || byRuntime) return;
@@ -17,9 +17,9 @@ export const primaryContextImbalance: Rule = {
         : history.length > 0
           ? 'every retain of it has already been released'
           : 'nothing has retained it';
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} releases the primary context of device ${device.ordinal}, but ${state}.`,
+        message: `${nameOf(checker, call)} releases the primary context of device ${device.ordinal}, but ${state}.`,
         hint: 'Release exactly once for each cuDevicePrimaryCtxRetain of your own that succeeded. The last release destroys all that any library has in that context.',
         // A call that takes a reference also hands out the context.
         related: history.map((earlier) =>

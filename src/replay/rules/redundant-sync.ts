@@ -1,7 +1,6 @@
 import type { Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
-import type { ThreadState } from '../model/contexts.js';
-import type { Step } from '../model/step.js';
+import { isDone, type Step, type ThreadState } from '../model/view.js';
 import { type Draft, type Link, named, type Rule } from './rule.js';
 import { nameOf } from './words.js';
 
@@ -23,27 +22,27 @@ export const redundantSync: Rule = {
   id: 'redundant-sync',
   severity: 'warning',
   summary: 'A synchronise follows another with nothing queued between them (a note below 100 repeats)',
-  restsOnAbsence: true,
+  needs: 'sinceCause',
   grade: ({ count }) => (count >= WARNING_COUNT ? 'warning' : 'note'),
-  watch(scene) {
-    const { order } = scene.model;
+  watch(checker) {
+    const { order } = checker.model;
     const previous = new WeakMap<ThreadState, Previous>();
     const wordsBySite = new Map<number, Words>();
 
     /** Whether all that the call waits for was complete when the previous one returned. */
     function isRedundant({ awaited = [], stream }: Step, { sequence }: Previous): boolean {
-      const isComplete = awaited.every((point) => point.sequence <= point.stream.completed && point.after.length === 0);
+      const isComplete = awaited.every((point) => isDone(point) && point.after.length === 0);
       return isComplete && (stream ? stream.submitted <= sequence : order.sequence === sequence);
     }
 
     function isSameLine(a: Call, b: Call): boolean {
-      const { stacks } = scene.describer;
+      const { stacks } = checker.describer;
       return a.site === b.site || lineKeyOf(stacks.location(a.site)) === lineKeyOf(stacks.location(b.site));
     }
 
     function report(call: Call, earlier: Call): void {
       const words: Words = wordsBySite.get(call.site) ?? {
-        message: `${nameOf(scene, call)} has nothing to wait for: no work was queued for it since the ${nameOf(scene, earlier)} before it.`,
+        message: `${nameOf(checker, call)} has nothing to wait for: no work was queued for it since the ${nameOf(checker, earlier)} before it.`,
         hint: 'Remove one of the two.',
         related: [],
       };
@@ -53,7 +52,7 @@ export const redundantSync: Rule = {
         related.unshift({ role: 'earlier', label: 'the thread had already synchronised here', call: earlier });
       }
       wordsBySite.set(call.site, words);
-      scene.report({ ...words, call, stalledNs: call.end - call.start });
+      checker.report({ ...words, call, stalledNs: call.end - call.start });
     }
 
     return {

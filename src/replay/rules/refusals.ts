@@ -1,4 +1,4 @@
-import type { Step } from '../model/step.js';
+import type { Step } from '../model/view.js';
 
 /**
  * Whether a failure that the model has no reason for can be put down to the current context, as its result suggests.

@@ -3,11 +3,9 @@ import type { Call, FunctionInfo } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import type { Inheritance } from '../ancestry.js';
 import type { CallDescriber } from '../describe.js';
-import type { Model } from '../model/model.js';
-import type { Step } from '../model/step.js';
-import type { Violation } from '../model/violation.js';
+import type { ModelView, Step, Violation } from '../model/view.js';
 import type { Observer } from '../replay.js';
-import type { Finding, RelatedRole, Severity } from '../report-types.js';
+import type { CheckResult, Finding, RelatedRole, Severity } from '../report-types.js';
 
 export interface RuleSettings {
   /** NVTX ranges in which no call may synchronise. */
@@ -44,10 +42,10 @@ export interface Draft {
   readonly count?: number;
 }
 
-/** One process under check. */
-export interface Scene {
+/** What a rule is given of the one process under check. */
+export interface Checker<Fact = never> {
   readonly process: ProcessTrace;
-  readonly model: Model;
+  readonly model: ModelView;
   readonly describer: CallDescriber;
   readonly settings: RuleSettings;
   readonly inheritance: Inheritance | undefined;
@@ -64,13 +62,15 @@ export interface Scene {
   /** Whether an error or a warning already accounts for the call. */
   isExplained(call: Call): boolean;
   /** State that several rules share: `create` runs once for each process, and its result watches the replay too. */
-  shared<T extends Watcher>(create: (scene: Scene) => T): T;
-  /** Keeps plain data for the rule's `join`. */
-  publish(fact: unknown): void;
+  shared<T extends Watcher>(create: (checker: Checker) => T): T;
+  /** Keeps plain data for the rule's `join`, unless calls are lost between `since` (by default, the start) and the end. */
+  publish(fact: Fact, since?: number): void;
 }
 
 /** A rule at work on one process. Rules are asked in order, and the first to explain a call ends the asking. */
 export interface Watcher extends Observer {
+  /** It also hears of calls whose results are not CUDA's codes. */
+  readonly allDomains?: boolean;
   /** Limits `entered` and `returned` to some functions. It is asked once for each. */
   readonly functions?: (fn: FunctionInfo) => boolean;
   /** The call broke a precondition, and has returned or never will. */
@@ -88,15 +88,19 @@ export function named(...names: readonly string[]): (fn: FunctionInfo) => boolea
   return ({ name }) => names.includes(name);
 }
 
-export interface Rule {
+/** What a rule concludes about all processes together. */
+export type JobResult = Partial<Pick<CheckResult, 'findings' | 'unfinished'>>;
+
+/** `Fact` is what it publishes of each process. */
+export interface Rule<Fact = unknown> {
   readonly id: string;
   readonly severity: Severity;
   readonly summary: string;
-  /** It concludes from calls that were not made, so it is silent on a trace that lost some. */
-  readonly restsOnAbsence?: boolean;
-  watch(scene: Scene): Watcher;
+  /** For a rule that concludes from calls that were not made: the span in which none may be lost. See coverage.ts. */
+  readonly needs?: 'sinceCause' | 'sinceStart' | 'untilEnd' | 'wholeRun';
+  watch(checker: Checker<Fact>): Watcher;
   /** The severity of a finding, once all its occurrences are known. */
   grade?(finding: Finding, settings: RuleSettings): Severity;
   /** Concludes from what `watch` published in all processes. */
-  join?(facts: readonly unknown[], settings: RuleSettings): readonly Finding[];
+  join?(facts: readonly Fact[], settings: RuleSettings): JobResult;
 }

@@ -1,6 +1,5 @@
 import type { Call } from '../../trace/call.js';
-import type { Context, ThreadState } from '../model/contexts.js';
-import type { Step } from '../model/step.js';
+import type { Context, Step, ThreadState } from '../model/view.js';
 import { named, type Rule } from './rule.js';
 import { creation, link, nameOf, threadName } from './words.js';
 
@@ -11,9 +10,9 @@ export const strayContext: Rule = {
   id: 'stray-context',
   severity: 'warning',
   summary: "The runtime makes or binds a primary context beside the program's own, or on a device that is never used",
-  restsOnAbsence: true,
-  watch(scene) {
-    const { contexts } = scene.model;
+  needs: 'wholeRun',
+  watch(checker) {
+    const { contexts } = checker.model;
     /** The runtime's first call that made or bound each primary context. */
     const bindings = new Map<Context, Call>();
     /** The runtime makes a primary context current before it retains it, so before the model knows what it is. */
@@ -27,9 +26,9 @@ export const strayContext: Rule = {
     function reportBeside(primary: Context, call: Call, beside: Context): void {
       if (reported.has(primary)) return;
       reported.add(primary);
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} makes the runtime use the primary context of device ${primary.device?.ordinal}, beside the program's own context ${beside.id}.`,
+        message: `${nameOf(checker, call)} makes the runtime use the primary context of device ${primary.device?.ordinal}, beside the program's own context ${beside.id}.`,
         hint: ownContextHint,
         related: [creation(beside, "the program's own context was ")],
       });
@@ -38,9 +37,9 @@ export const strayContext: Rule = {
     function reportReplaced(primary: Context, { call, thread }: Step, before: Context): void {
       reported.add(primary);
       const pushed = thread.top?.pushed;
-      scene.report({
+      checker.report({
         call,
-        message: `${nameOf(scene, call)} replaces the program's own context ${before.id} on ${threadName(call)} with the primary context of device ${primary.device?.ordinal}.`,
+        message: `${nameOf(checker, call)} replaces the program's own context ${before.id} on ${threadName(call)} with the primary context of device ${primary.device?.ordinal}.`,
         hint: ownContextHint,
         related: [
           pushed === before.created ? undefined : link('switched', `context ${before.id} was pushed here`, pushed),
@@ -79,9 +78,9 @@ export const strayContext: Rule = {
         const used = new Set(contexts.all.flatMap((context) => (context.used ? [context.device] : [])));
         for (const [primary, call] of bindings) {
           if (used.size === 0 || used.has(primary.device) || reported.has(primary)) continue;
-          scene.report({
+          checker.report({
             call,
-            message: `${nameOf(scene, call)} makes the runtime create a context on device ${primary.device?.ordinal}, which the program never uses.`,
+            message: `${nameOf(checker, call)} makes the runtime create a context on device ${primary.device?.ordinal}, which the program never uses.`,
             hint: 'A context takes hundreds of MiB of that device. Call cudaSetDevice on every thread before its first other CUDA call, or hide the device with CUDA_VISIBLE_DEVICES.',
           });
         }

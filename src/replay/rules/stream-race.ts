@@ -1,4 +1,4 @@
-import type { AccessKind } from '../model/races.js';
+import type { AccessKind } from '../model/state/accesses.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, creation, inApiOf, link, nounOf, streamName, threadName, workName } from './words.js';
 
@@ -14,8 +14,8 @@ export const streamRace: Rule = {
   id: 'stream-race',
   severity: 'error',
   summary: 'Two streams use the same bytes, one to write or free them, and nothing orders the two',
-  restsOnAbsence: true,
-  watch: (scene) => ({
+  needs: 'sinceCause',
+  watch: (checker) => ({
     violated({ call, stream, work }, violation) {
       if (violation.kind !== 'race') return;
       const { use, other } = violation;
@@ -23,12 +23,12 @@ export const streamRace: Rule = {
         inApiOf(call, 'cudaEventRecord', 'cuEventRecord'),
         inApiOf(call, 'cudaStreamWaitEvent', 'cuStreamWaitEvent'),
       ];
-      const earlier = `${workName(scene, other.work)} on ${streamName(other.work.stream)}`;
+      const earlier = `${workName(checker, other.work)} on ${streamName(other.work.stream)}`;
       const mixesDefault = [stream?.kind, other.work.stream.kind].includes('legacy');
-      scene.report({
+      checker.report({
         call,
         severity: use.kind === 'argument' || other.kind === 'argument' ? 'warning' : 'error',
-        message: `${capitalised(actor(scene, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and nothing orders the two.`,
+        message: `${capitalised(actor(checker, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and nothing orders the two.`,
         hint: stream
           ? `Put both on one stream, or order them with ${record} and ${wait}.${mixesDefault ? ' The default stream does not order non-blocking ones: is a stream argument missing?' : ''}`
           : 'A plain free of pool memory waits for nothing. Free it asynchronously on the stream that uses it, or synchronise first.',

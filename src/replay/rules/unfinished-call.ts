@@ -1,7 +1,7 @@
 import { formatNs } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
-import type { Draft, Rule, Scene } from './rule.js';
-import { endlessPoll, isCrash, snapshotOf, watchActivities } from './stalls/hangs.js';
+import type { Checker, Draft, Rule } from './rule.js';
+import { endlessPoll, isCrash, rankUnfinished, type Snapshot, snapshotOf, watchActivities } from './stalls/hangs.js';
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
 import { watchWaits } from './stalls/waits.js';
 import { actor, capitalised } from './words.js';
@@ -16,8 +16,8 @@ const idleHint =
   'The model knows of nothing that it waits for. If it was there for long, look at the other threads and at the kernel log (dmesg).';
 
 /** Reports a call that was under way when the trace ends. `waiting` follows the word "waiting". */
-function reportStuck(scene: Scene, call: Call, state: string, waiting?: string, related?: Draft['related']): void {
-  const { ending } = scene.process;
+function reportStuck(checker: Checker, call: Call, state: string, waiting?: string, related?: Draft['related']): void {
+  const { ending } = checker.process;
   const age = ending.time - call.start;
   const isRunning = ending.kind === 'running';
   if (isRunning && age < STUCK_NS) return;
@@ -25,32 +25,32 @@ function reportStuck(scene: Scene, call: Call, state: string, waiting?: string, 
   const span = age >= 1e6 ? ` for ${formatNs(age)}` : '';
   const end = ending.kind === 'abrupt' && !ending.signal ? 'ended' : 'was killed';
   const clause = isRunning ? `has been ${state}${span}` : `had been ${state}${span} when the process ${end}`;
-  scene.report({
+  checker.report({
     call,
     severity: isRunning ? 'warning' : 'error',
-    message: `${capitalised(actor(scene, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
+    message: `${capitalised(actor(checker, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
     hint: waiting ? waitingHint : idleHint,
     related,
   });
 }
 
-export const unfinishedCall: Rule = {
+export const unfinishedCall: Rule<Snapshot> = {
   id: 'unfinished-call',
   severity: 'error',
   summary: 'The process crashed, was killed or is stuck inside a call that no other rule explains',
-  restsOnAbsence: true,
-  watch(scene) {
-    const [waits, activities] = [scene.shared(watchWaits), scene.shared(watchActivities)];
+  needs: 'untilEnd',
+  watch(checker) {
+    const [waits, activities] = [checker.shared(watchWaits), checker.shared(watchActivities)];
 
     function reportCrash(signal: string | undefined): void {
       const unreturned = [...activities.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
-      if (unreturned.some(({ call }) => scene.isExplained(call))) return;
+      if (unreturned.some(({ call }) => checker.isExplained(call))) return;
       // A thread that was merely waiting for the GPU is a bystander, if any other was in a call too.
       const active = unreturned.filter((step) => !waits.open.has(step));
       for (const { call } of active.length > 0 ? active : unreturned) {
-        scene.report({
+        checker.report({
           call,
-          message: `The process crashed with ${signal} inside ${actor(scene, call)}.`,
+          message: `The process crashed with ${signal} inside ${actor(checker, call)}.`,
           hint: "Check the call's host pointers and sizes: the driver uses them unchecked. If they are right, suspect another thread, or an earlier write that corrupted the heap.",
         });
       }
@@ -59,23 +59,34 @@ export const unfinishedCall: Rule = {
     function reportHang(): void {
       for (const activity of activities.byThread.values()) {
         const { last } = activity;
-        const poll = endlessPoll(scene, activity);
+        const poll = endlessPoll(checker, activity);
         const stall = waits.open.get(last);
         if (poll)
-          reportStuck(scene, poll.call, 'polling', `for ${worksName(scene, poll.works)}`, workLinks(scene, poll.works));
-        else if (last.returned || scene.isExplained(last.call)) continue;
-        else if (stall) reportStuck(scene, last.call, 'stuck', waitedFor(scene, stall), stallLinks(scene, stall));
-        else reportStuck(scene, last.call, 'running');
+          reportStuck(
+            checker,
+            poll.call,
+            'polling',
+            `for ${worksName(checker, poll.works)}`,
+            workLinks(checker, poll.works),
+          );
+        else if (last.returned || checker.isExplained(last.call)) continue;
+        else if (stall) reportStuck(checker, last.call, 'stuck', waitedFor(checker, stall), stallLinks(checker, stall));
+        else reportStuck(checker, last.call, 'running');
       }
     }
 
     return {
       finished() {
-        const { ending } = scene.process;
+        const { ending } = checker.process;
         if (ending.kind === 'abrupt' && isCrash(ending)) reportCrash(ending.signal);
         else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
-        scene.publish(snapshotOf(scene));
+        const lastCalls = Array.from(activities.byThread.values(), ({ last }) => last.call.start);
+        checker.publish(
+          snapshotOf(checker),
+          lastCalls.reduce((a, b) => Math.min(a, b), ending.time),
+        );
       },
     };
   },
+  join: (snapshots) => ({ unfinished: rankUnfinished(snapshots) }),
 };

@@ -1,4 +1,4 @@
-import { isInLibrary } from './libraries.js';
+import { leavesStalePointers } from './libraries.js';
 import type { Rule } from './rule.js';
 import { actor, capitalised, creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
@@ -6,17 +6,17 @@ export const useAfterContextLoss: Rule = {
   id: 'use-after-context-loss',
   severity: 'error',
   summary: 'Memory, a stream, an event or a module is used after it died with its context',
-  watch: (scene) => ({
+  watch: (checker) => ({
     violated({ call, work }, violation) {
       if (violation.kind !== 'dead-memory' && violation.kind !== 'dead-handle') return;
       const memory = violation.kind === 'dead-memory' ? violation : undefined;
       const resource = violation.kind === 'dead-memory' ? violation.allocation : violation.resource;
       if (!resource.lostWithContext) return;
-      if (memory?.doubtful && isInLibrary(scene, call)) return;
-      const use = memory ? deadUse(scene, call, memory) : `${capitalised(actor(scene, call))} is given`;
+      if (memory?.doubtful && leavesStalePointers(checker, call)) return;
+      const use = memory ? deadUse(checker, call, memory) : `${capitalised(actor(checker, call))} is given`;
       const pinned =
         memory?.allocation.kind === 'pinned' ? ' Pinned memory belongs to its context too, even when portable.' : '';
-      scene.report({
+      checker.report({
         call,
         severity: memory?.use === 'argument' ? 'warning' : 'error',
         message: `${use} ${thing(resource)} that died when its context was ${endingVerb(resource)}${upshot(call)}.`,

@@ -1,4 +1,4 @@
-import { isInLibrary } from './libraries.js';
+import { leavesStalePointers } from './libraries.js';
 import type { Rule } from './rule.js';
 import { creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
@@ -6,17 +6,17 @@ export const useAfterFree: Rule = {
   id: 'use-after-free',
   severity: 'error',
   summary: 'Freed memory is used in a copy, a memset, a kernel argument or a launched graph',
-  watch: (scene) => ({
+  watch: (checker) => ({
     violated({ call, work }, violation) {
       if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
         return;
-      if (violation.doubtful && isInLibrary(scene, call)) return;
+      if (violation.doubtful && leavesStalePointers(checker, call)) return;
       const { allocation, node } = violation;
       const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
-      scene.report({
+      checker.report({
         call,
         severity: violation.use === 'argument' ? 'warning' : 'error',
-        message: `${deadUse(scene, call, violation)} ${thing(allocation)} ${fate}${upshot(call)}.`,
+        message: `${deadUse(checker, call, violation)} ${thing(allocation)} ${fate}${upshot(call)}.`,
         hint: node
           ? 'A graph keeps the addresses that it was built with. Keep the memory for as long as the graph is launched, or update the graph.'
           : 'Free it after its last use, or give this call the pointer that replaced it.',

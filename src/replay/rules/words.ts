@@ -1,18 +1,25 @@
 /** The phrases and links from which rules build their findings. */
 
-import { domains } from '../../api/domains.js';
 import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
 import { hex, resultOf } from '../describe.js';
-import { Context } from '../model/contexts.js';
-import { Allocation, type MemoryKind } from '../model/memory.js';
-import { Stream, type Work } from '../model/order.js';
-import type { Resource, ResourceType } from '../model/resource.js';
-import type { ViolationOf } from '../model/violation.js';
+import type { MemoryKind } from '../model/state/memory.js';
+import type { ResourceType } from '../model/state/resources.js';
+import {
+  type Allocation,
+  type Context,
+  isAllocation,
+  isContext,
+  isStream,
+  type Resource,
+  type Stream,
+  type ViolationOf,
+  type Work,
+} from '../model/view.js';
 import type { RelatedRole } from '../report-types.js';
-import type { Link, Scene } from './rule.js';
+import type { Checker, Link } from './rule.js';
 
 const memoryNouns: Readonly<Record<MemoryKind, string>> = {
   device: 'device memory',
@@ -37,14 +44,14 @@ const handleNouns: Partial<Record<ResourceType, string>> = {
 };
 
 export function nounOf(resource: Resource): string {
-  return resource instanceof Allocation ? memoryNouns[resource.kind] : (handleNouns[resource.type] ?? resource.type);
+  return isAllocation(resource) ? memoryNouns[resource.kind] : (handleNouns[resource.type] ?? resource.type);
 }
 
 /** As in "4 KiB of pinned host memory", "an event", "context 2". */
 export function thing(resource: Resource): string {
-  if (resource instanceof Context) return contextName(resource);
+  if (isContext(resource)) return contextName(resource);
   const noun = nounOf(resource);
-  if (!(resource instanceof Allocation)) return `${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun}`;
+  if (!isAllocation(resource)) return `${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun}`;
   return resource.size > 0 && resource.kind !== 'global' ? `${formatBytes(resource.size)} of ${noun}` : noun;
 }
 
@@ -63,25 +70,25 @@ export function threadName({ thread }: Call): string {
 }
 
 /** The function as the program's source has it. */
-export function nameOf(scene: Scene, call: Call): string {
-  return scene.describer.nameOf(call);
+export function nameOf(checker: Checker, call: Call): string {
+  return checker.describer.nameOf(call);
 }
 
 /** The subject of a sentence about a call: its function, or for a launch, its kernel. */
-export function actor(scene: Scene, call: Call): string {
-  const name = nameOf(scene, call);
+export function actor(checker: Checker, call: Call): string {
+  const name = nameOf(checker, call);
   return call.kernel && traitsOf(name).category === 'launch' ? `the launch of ${shortenName(call.kernel.name)}` : name;
 }
 
-export function workName(scene: Scene, { kind, call }: Work): string {
+export function workName(checker: Checker, { kind, call }: Work): string {
   if (kind === 'kernel') return call.kernel ? `kernel ${shortenName(call.kernel.name)}` : 'a kernel';
   if (kind === 'graph') return 'a graph';
-  return kind === 'host' ? 'a host function' : `a ${nameOf(scene, call)}`;
+  return kind === 'host' ? 'a host function' : `a ${nameOf(checker, call)}`;
 }
 
 /** A function's name keeps its case. */
 export function capitalised(text: string): string {
-  return domains.some(({ prefix }) => text.startsWith(prefix)) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+  return /^[a-z]+[A-Z]/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Picks the name of a function in the API that the call's author is using. */
@@ -133,7 +140,7 @@ const endingVerbs: Partial<Record<ResourceType | MemoryKind, string>> = {
 };
 
 function verbOf(verbs: typeof makingVerbs, resource: Resource): string | undefined {
-  return (resource instanceof Allocation ? verbs[resource.kind] : undefined) ?? verbs[resource.type];
+  return (isAllocation(resource) ? verbs[resource.kind] : undefined) ?? verbs[resource.type];
 }
 
 /** As in "allocated here, in context 1 by thread 2". */
@@ -148,7 +155,7 @@ export function creation(resource: Resource | undefined, subject = ''): Link | u
 export function endingVerb({ ending }: Resource): string {
   if (!ending) return 'ended';
   if (ending.call.fn.name === 'cuDevicePrimaryCtxReset') return 'reset';
-  if (ending.of instanceof Context && ending.of.kind === 'primary') return 'released for the last time';
+  if (isContext(ending.of) && ending.of.kind === 'primary') return 'released for the last time';
   return verbOf(endingVerbs, ending.of) ?? 'destroyed';
 }
 
@@ -157,16 +164,16 @@ export function destruction(resource: Resource | undefined, subject = ''): Link 
   const ending = resource?.ending;
   if (!ending) return undefined;
   const owner = ending.of === resource ? subject : `its ${nounOf(ending.of)} was `;
-  const role = ending.of instanceof Context ? 'context-lost' : 'destroyed';
+  const role = isContext(ending.of) ? 'context-lost' : 'destroyed';
   return link(role, `${owner}${endingVerb(resource)} here, by ${threadName(ending.call)}`, ending.call);
 }
 
 /** What a call did with dead memory, up to the noun: "cudaMemcpy reads". */
-export function deadUse(scene: Scene, call: Call, { use, node }: ViolationOf<'dead-memory'>): string {
+export function deadUse(checker: Checker, call: Call, { use, node }: ViolationOf<'dead-memory'>): string {
   const verb = use === 'read' ? 'reads' : use === 'write' ? 'writes to' : 'is given a pointer to';
-  if (!node) return `${capitalised(actor(scene, call))} ${verb}`;
+  if (!node) return `${capitalised(actor(checker, call))} ${verb}`;
   const part = node.kernel ? `kernel ${shortenName(node.kernel.name)}` : 'a node';
-  return `${nameOf(scene, call)} runs a graph in which ${part} ${verb}`;
+  return `${nameOf(checker, call)} runs a graph in which ${part} ${verb}`;
 }
 
 export function nodeLink({ node }: ViolationOf<'dead-memory'>): Link | undefined {
@@ -190,5 +197,5 @@ export function freeFunction({ kind, created }: Allocation): string | undefined 
 }
 
 export function isDefaultStream(resource: Resource): boolean {
-  return resource instanceof Stream && (resource.kind === 'legacy' || resource.kind === 'perThread');
+  return isStream(resource) && (resource.kind === 'legacy' || resource.kind === 'perThread');
 }

@@ -1,10 +1,11 @@
 /** Which calls the timeline points at: those of findings, of differences and of threads that are stuck. */
 import type { Difference, DiffResult } from '../../diff/report-types.js';
+import type { CallId, Cause } from '../../replay/causes.js';
 import type { CallReport } from '../../replay/report-types.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { formatBrief, formatThread } from '../calls.js';
 import type { Sources } from '../sources.js';
-import { type CallId, type Cause, idOf, type LocatedResult } from '../timeline/occurrences.js';
+import { idOf, type LocatedResult } from '../timeline/occurrences.js';
 import type { Highlight } from './page/data.js';
 
 /** One checked trace on the page. */

@@ -119,7 +119,9 @@ function draw(member: Member, maxStrokes: number, onProgress: (fraction: number)
     if (subject.kind === 'submission') spots.submission.set(outermost(subject.work.call).index, spot);
   }
   const writer = new RowWriter(new SpanWords(walk.describer, side.sources), offset);
-  const lostFrom = process.losses.reduce((time, { from }) => Math.min(time, offset + from), Infinity);
+  const lostFrom = process.losses
+    .filter(({ kind }) => kind !== 'head')
+    .reduce((time, { from }) => Math.min(time, offset + from), Infinity);
   const times = { start: offset, end, grain: sketch.grain, ...(lostFrom < Infinity && { lostFrom }) };
   return { ...member, spots, rows: { title: titleOf(member), ...times, rows: rows.map((row) => writer.row(row)) } };
 }

@@ -72,8 +72,8 @@ class ProcessTracks {
 
   write(onProgress: (fraction: number) => void): void {
     const end = this.#walk.run(onProgress);
-    for (const { reason, from } of this.process.losses) {
-      const time = this.placement.offset + Math.min(from, end);
+    for (const { kind, reason, from, to } of this.process.losses) {
+      const time = this.placement.offset + Math.min(kind === 'head' ? to : from, end);
       this.packets.event({ type: 'instant', track: this.#named('lost calls'), time, name: `incomplete: ${reason}` });
     }
   }

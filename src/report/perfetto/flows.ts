@@ -1,5 +1,6 @@
+import type { CallId } from '../../replay/causes.js';
 import type { Finding } from '../../replay/report-types.js';
-import type { CallId, Located } from '../timeline/occurrences.js';
+import type { Located } from '../timeline/occurrences.js';
 
 /** What the findings say about one call. */
 export interface Involvement {

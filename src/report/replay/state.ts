@@ -2,9 +2,7 @@
 import { CutraceError } from '../../base/errors.js';
 import { counted, formatBytes } from '../../base/units.js';
 import { CallDescriber, hex } from '../../replay/describe.js';
-import type { Context, ThreadState } from '../../replay/model/contexts.js';
-import type { Model } from '../../replay/model/model.js';
-import type { Step } from '../../replay/model/step.js';
+import type { Context, ModelView, Step, ThreadState } from '../../replay/model/view.js';
 import { Replay } from '../../replay/replay.js';
 import { endingVerb, nounOf, streamName } from '../../replay/rules/words.js';
 import type { Call } from '../../trace/call.js';
@@ -72,7 +70,7 @@ function section(title: string, lines: readonly Text[]): Text[] {
   return ['', bold(title), ...indent(lines.length > 0 ? lines : [dim('none')])];
 }
 
-function threadRow(thread: ThreadState, { contexts }: Model, inFlight: readonly Step[]): Text[] {
+function threadRow(thread: ThreadState, { contexts }: ModelView, inFlight: readonly Step[]): Text[] {
   const stack = thread.stack.map(({ handle }) => {
     const context = contexts.get(handle);
     return context ? `context ${context.id}${context.ending ? ' (dead)' : ''}` : hex(handle);
@@ -101,7 +99,7 @@ function contextRow(context: Context, cite: Cite): Text[] {
 }
 
 /** Kernels and graph nodes are many, and live as long as their module or graph, so they are only counted. */
-function handleLines({ handles }: Model, cite: Cite): Text[] {
+function handleLines({ handles }: ModelView, cite: Cite): Text[] {
   const { function: kernels, graphNode, ...listed } = handles;
   const rows = Object.values(listed)
     .flatMap((each) => [...each.live()])
@@ -117,7 +115,7 @@ function handleLines({ handles }: Model, cite: Cite): Text[] {
   return [...table(rows), ...counts];
 }
 
-function pendingLines({ order, captures }: Model, cite: Cite): Text[] {
+function pendingLines({ order, captures }: ModelView, cite: Cite): Text[] {
   const queues = order.busyStreams().flatMap((stream) => {
     const earlier = stream.pending.length - MAX_WORK_A_STREAM;
     const latest = stream.pending.slice(-MAX_WORK_A_STREAM).map((work) => [workTitle(work), dim(cite(work.call))]);

@@ -1,6 +1,7 @@
 /** Each call, with what the model predicted and what changed. */
 import { CallDescriber, processRefOf } from '../../replay/describe.js';
-import type { Change, Step } from '../../replay/model/step.js';
+import { hasDiverged } from '../../replay/model/prediction.js';
+import type { StateChange, Step } from '../../replay/model/view.js';
 import { Replay } from '../../replay/replay.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { callHeader, callRow, underCall } from '../call-rows.js';
@@ -56,10 +57,10 @@ export function judgementLines(step: Step): Text[] {
   const prediction = describePrediction(step);
   const reasons = step.violations.map(describeViolation).join('; ');
   const line = reasons ? yellow(`${prediction}: ${reasons}`) : dim(prediction);
-  return [[underCall, line, step.diverged ? bold(red(' (the driver did otherwise)')) : '']];
+  return [[underCall, line, hasDiverged(step) ? bold(red(' (the driver did otherwise)')) : '']];
 }
 
-export function changeLines(changes: readonly Change[]): Text[] {
+export function changeLines(changes: readonly StateChange[]): Text[] {
   const lines = changes.slice(0, MAX_CHANGES).map(describeChange);
   if (changes.length > MAX_CHANGES) lines.push(`... and ${changes.length - MAX_CHANGES} more changes`);
   return lines.map((line) => [underCall, cyan(line)]);

@@ -4,11 +4,15 @@ import { isHandleType, type Param } from '../../api/types.js';
 import { CutraceError } from '../../base/errors.js';
 import { counted, formatCount } from '../../base/units.js';
 import { CallDescriber, hex } from '../../replay/describe.js';
-import { Context } from '../../replay/model/contexts.js';
-import { Allocation } from '../../replay/model/memory.js';
-import type { Model } from '../../replay/model/model.js';
-import type { Resource } from '../../replay/model/resource.js';
-import type { Change, Step } from '../../replay/model/step.js';
+import { hasDiverged } from '../../replay/model/prediction.js';
+import {
+  isAllocation,
+  isContext,
+  type ModelView,
+  type Resource,
+  type StateChange,
+  type Step,
+} from '../../replay/model/view.js';
 import { Replay } from '../../replay/replay.js';
 import type { Call } from '../../trace/call.js';
 import { callHeader, callRow, underCall } from '../call-rows.js';
@@ -19,10 +23,10 @@ import { objectName } from './words.js';
 interface Subject {
   /** Whether this is a generation of the object. */
   is(resource: Resource): boolean;
-  isUsedBy(step: Step, model: Model): boolean;
-  isConcernedBy(change: Change): boolean;
+  isUsedBy(step: Step, model: ModelView): boolean;
+  isConcernedBy(change: StateChange): boolean;
   /** What to say if no call has to do with it. */
-  absence(model: Model): string;
+  absence(model: ModelView): string;
 }
 
 /** Like calls from one line, of which the first is shown. */
@@ -35,8 +39,7 @@ interface Run {
 /** Every allocation that has held the address, or every object that has had it for a handle. */
 export function pointerStory(scope: ReplayScope, address: number): Iterable<Text> {
   const is = (resource: Resource): boolean =>
-    resource.handle === address ||
-    (resource instanceof Allocation && resource.handle < address && address < resource.end);
+    resource.handle === address || (isAllocation(resource) && resource.handle < address && address < resource.end);
   return storyLines(scope, {
     is,
     isUsedBy: ({ call, subject, violations }, { memory }) => {
@@ -51,7 +54,7 @@ export function pointerStory(scope: ReplayScope, address: number): Iterable<Text
 }
 
 export function contextStory(scope: ReplayScope, id: number): Iterable<Text> {
-  const is = (resource: Resource | undefined): boolean => resource instanceof Context && resource.id === id;
+  const is = (resource: Resource | undefined): boolean => isContext(resource) && resource.id === id;
   const belongs = (resource: Resource | undefined): boolean => is(resource) || is(resource?.context);
   return storyLines(scope, {
     is,
@@ -86,7 +89,7 @@ function* storyLines({ trace, process, sources }: ReplayScope, subject: Subject)
   const linesOf = (step: Step): Text[] => [
     // The runtime call around this one is not shown, so the row must name it.
     callRow({ ...describer.describe(step.call), parent: undefined }, sources),
-    ...(step.violations.length > 0 || step.diverged ? judgementLines(step) : []),
+    ...(step.violations.length > 0 || hasDiverged(step) ? judgementLines(step) : []),
     ...changeLines((step.changes ?? []).filter(subject.isConcernedBy)),
   ];
   const tell = (step: Step): void => {

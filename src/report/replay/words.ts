@@ -3,19 +3,24 @@ import { driver } from '../../api/domains.js';
 import { resultName } from '../../api/results.js';
 import { formatBytes } from '../../base/units.js';
 import { hex } from '../../replay/describe.js';
-import { Context } from '../../replay/model/contexts.js';
-import { Allocation } from '../../replay/model/memory.js';
-import { Stream, type Work } from '../../replay/model/order.js';
-import type { Resource } from '../../replay/model/resource.js';
-import type { Change, Step } from '../../replay/model/step.js';
-import type { Violation } from '../../replay/model/violation.js';
+import { predictedResults, predictionOf } from '../../replay/model/prediction.js';
+import {
+  isAllocation,
+  isContext,
+  isStream,
+  type Resource,
+  type StateChange,
+  type Step,
+  type Violation,
+  type Work,
+} from '../../replay/model/view.js';
 import { contextName, endingVerb, nounOf, streamName, thing } from '../../replay/rules/words.js';
 import { shortenName } from '../../symbols/names.js';
 
 export function objectName(resource: Resource): string {
-  if (resource instanceof Context) return contextName(resource);
-  if (resource instanceof Stream) return streamName(resource);
-  if (resource instanceof Allocation) return `${thing(resource)} at ${hex(resource.handle)}`;
+  if (isContext(resource)) return contextName(resource);
+  if (isStream(resource)) return streamName(resource);
+  if (isAllocation(resource)) return `${thing(resource)} at ${hex(resource.handle)}`;
   return `${nounOf(resource)} ${hex(resource.handle)}`;
 }
 
@@ -24,7 +29,7 @@ export function workTitle({ kind, call }: Work): string {
   return kind === 'kernel' || kind === 'graph' ? `a ${kind}` : call.fn.name;
 }
 
-export function describeChange(change: Change): string {
+export function describeChange(change: StateChange): string {
   switch (change.kind) {
     case 'created': {
       const { resource } = change;
@@ -47,16 +52,18 @@ export function describeChange(change: Change): string {
   }
 }
 
-export function describePrediction({ prediction, predictedResults, contended }: Step): string {
-  switch (prediction) {
+export function describePrediction(step: Step): string {
+  switch (predictionOf(step)) {
     case 'success':
       return 'predicted success';
     case 'failure':
-      return `predicted ${predictedResults.map((result) => resultName(driver, result)).join(' or ')}`;
+      return `predicted ${predictedResults(step)
+        .map((result) => resultName(driver, result))
+        .join(' or ')}`;
     case 'undefined':
       return 'undefined behaviour';
     case 'none':
-      return contended ? "no prediction: it overlaps another thread's call" : 'no prediction';
+      return step.contended ? "no prediction: it overlaps another thread's call" : 'no prediction';
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Memory } from '../../replay/model/memory.js';
+import type { MemoryView } from '../../replay/model/view.js';
 
 /** Live bytes. Device memory includes pools, graphs and mappings; pinned memory includes registered. */
 export interface MemoryUse {
@@ -17,7 +17,7 @@ export interface MemoryStats {
 const SPANS = 60;
 const NONE: MemoryUse = { device: 0, managed: 0, pinned: 0 };
 
-export function memoryUseOf({ bytes }: Memory): MemoryUse {
+export function memoryUseOf({ bytes }: MemoryView): MemoryUse {
   return {
     device: bytes.device + bytes.pool + bytes.graph + bytes.mapped + bytes.global,
     managed: bytes.managed,
@@ -44,7 +44,7 @@ export class MemoryCurve {
   }
 
   /** Times must not go back. */
-  sample(timeNs: number, memory: Memory): void {
+  sample(timeNs: number, memory: MemoryView): void {
     const { device, managed, pinned } = memoryUseOf(memory);
     const before = this.#current;
     if (device === before.device && managed === before.managed && pinned === before.pinned) return;

@@ -1,13 +1,12 @@
 import { awaitedBy, waitKindOf } from '../../replay/model/blocking.js';
-import type { Model } from '../../replay/model/model.js';
-import type { Step } from '../../replay/model/step.js';
+import type { ModelView, Step } from '../../replay/model/view.js';
 
 /** Says how long each of one process's calls waited, explicitly or not, as the replay enters it. */
 export class WaitTimer {
   /** By thread. A loop that polls two handles in turn gives two folded calls over the same time. */
   readonly #pollingUntil: number[] = [];
 
-  constructor(private readonly model: Model) {}
+  constructor(private readonly model: ModelView) {}
 
   /** `durationNs` is the call's own. */
   of(step: Step, durationNs: number): number {

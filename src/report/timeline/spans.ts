@@ -1,6 +1,5 @@
 /** What a timeline is made of, for the HTML page and for Perfetto alike. */
-import type { Context } from '../../replay/model/contexts.js';
-import type { Stream, Work } from '../../replay/model/order.js';
+import type { Context, Stream, Work } from '../../replay/model/view.js';
 import type { Call, Range, ThreadInfo } from '../../trace/call.js';
 import type { MemoryUse } from '../stats/memory.js';
 

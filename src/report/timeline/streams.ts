@@ -1,4 +1,4 @@
-import type { Stream, Work } from '../../replay/model/order.js';
+import type { Stream, Work } from '../../replay/model/view.js';
 import type { Call } from '../../trace/call.js';
 import type { Lane, OpenLane, Subject } from './spans.js';
 

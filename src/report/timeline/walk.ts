@@ -1,7 +1,5 @@
 import { CallDescriber } from '../../replay/describe.js';
-import { Context } from '../../replay/model/contexts.js';
-import type { Resource } from '../../replay/model/resource.js';
-import type { Step } from '../../replay/model/step.js';
+import { type Context, isContext, type Resource, type Step } from '../../replay/model/view.js';
 import { type Observer, Replay } from '../../replay/replay.js';
 import type { Mark, ThreadInfo } from '../../trace/call.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
@@ -82,7 +80,7 @@ export class Walk implements Observer {
   }
 
   ended(resource: Resource): void {
-    if (resource instanceof Context) this.#contextEnded = true;
+    if (isContext(resource)) this.#contextEnded = true;
   }
 
   #lanesOf(thread: ThreadInfo): ThreadLanes {

@@ -2,7 +2,7 @@
 import { memoize } from '../../base/memoize.js';
 import { counted, formatBytes } from '../../base/units.js';
 import { type CallDescriber, hex } from '../../replay/describe.js';
-import type { Stream } from '../../replay/model/order.js';
+import type { Stream } from '../../replay/model/view.js';
 import { contextName } from '../../replay/rules/words.js';
 import { shortenName } from '../../symbols/names.js';
 import type { Call } from '../../trace/call.js';

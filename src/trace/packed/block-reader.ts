@@ -1,5 +1,5 @@
 import { readAddress } from '../address.js';
-import { type Assembler, type CallShape, type Lane, resultOf } from '../assembler.js';
+import { type Assembler, type CallShape, type OpenSpans, resultOf } from '../assembler.js';
 import { type CallDetail, type Entry, NO_RESULT } from '../call.js';
 import { clampTime } from '../definitions.js';
 import { limits } from '../limits.js';
@@ -13,7 +13,7 @@ import { decodeVarints } from './varints.js';
 interface MarkShape {
   readonly signature: undefined;
   readonly kind: number;
-  readonly lane: Lane;
+  readonly spans: OpenSpans;
   readonly site: number;
   readonly text: number;
 }
@@ -104,7 +104,7 @@ export class BlockReader {
     const listReference = columns.list.low(position);
     const list = (listReference === 0 ? this.readList(shapeIndex) : this.lists[listReference - 1]) ?? malformed();
     if (list.signature !== shape.signature) malformed();
-    if (!shape.signature) return this.assembler.mark(shape.kind, shape.lane, start, shape.text, list.id, shape.site);
+    if (!shape.signature) return this.assembler.mark(shape.kind, shape.spans, start, shape.text, list.id, shape.site);
 
     if (shape.result === NO_RESULT) {
       return this.assembler.call(shape, list, start, Number.POSITIVE_INFINITY, undefined);
@@ -127,14 +127,14 @@ export class BlockReader {
     const { shapes } = this.columns;
     if (at + Shape.width > shapes.length) malformed();
     const tag = shapes.low(at + Shape.tag);
-    const lane = assembler.lane(shapes.low(at + Shape.thread));
+    const spans = assembler.spansOf(shapes.low(at + Shape.thread));
     const site = assembler.site(shapes.low(at + Shape.site));
-    if (tag > 0) return { signature: undefined, kind: tag - 1, lane, site, text: shapes.low(at + Shape.function) };
+    if (tag > 0) return { signature: undefined, kind: tag - 1, spans, site, text: shapes.low(at + Shape.function) };
     const depthAndFlags = shapes.low(at + Shape.depthAndFlags);
     const result = shapes.low(at + Shape.result);
     return {
       signature: assembler.signature(shapes.low(at + Shape.function)),
-      lane,
+      spans,
       site,
       context: shapes.unsigned(at + Shape.context),
       depth: depthAndFlags >>> FLAG_BITS,

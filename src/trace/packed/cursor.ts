@@ -43,7 +43,8 @@ export class PackedCursor implements Cursor {
       } catch (error) {
         if (!(error instanceof Damage)) throw error;
         this.closeBlock();
-        this.losses.damaged(this.sections[this.current]?.offset ?? 0, error.message, this.time);
+        const section = this.sections[this.current];
+        this.losses.damaged(section?.offset ?? 0, error.message, this.time, Math.max(this.time, section?.time ?? 0));
       }
     }
     return undefined;

@@ -1,5 +1,6 @@
 import type { Param } from '../../api/types.js';
 import type { FunctionInfo } from '../call.js';
+import { lossKinds } from '../losses.js';
 import type { Ending, NativeFrame, ProcessTrace, PythonFrame, SourceFrame } from '../process.js';
 import { encode } from '../schema.js';
 import { endingKinds } from './layout.js';
@@ -108,8 +109,10 @@ export class Describer {
   }
 
   private *losses(): Generator<Definition> {
-    for (const { reason, from } of this.process.losses)
-      yield ['loss', { reason: this.rewrite(reason, 'reason'), from }];
+    for (const { kind, reason, from, to } of this.process.losses) {
+      const interval = { kind: lossKinds.indexOf(kind), from, to: Number.isFinite(to) ? Math.max(to, 1) : 0 };
+      yield ['loss', { reason: this.rewrite(reason, 'reason'), ...interval }];
+    }
   }
 
   private *site(id: number): Generator<Definition> {

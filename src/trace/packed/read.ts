@@ -73,7 +73,12 @@ class PackedSource implements ProcessSource {
       return this.file.use(action);
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
-      this.losses.damaged(section.offset, error.message, from);
+      this.losses.damaged(
+        section.offset,
+        error.message,
+        from,
+        section.kind === SectionKind.block ? section.time : undefined,
+      );
       return undefined;
     }
   }

@@ -3,7 +3,7 @@ import type { Entry } from '../call.js';
 import type { Definitions } from '../definitions.js';
 import type { TraceFile } from '../file.js';
 import { limits } from '../limits.js';
-import { Damage, type Losses } from '../losses.js';
+import { Damage, gapLoss, type Losses } from '../losses.js';
 import type { Cursor } from '../process.js';
 import type { Chunk } from './chunks.js';
 import type { Clock } from './header.js';
@@ -85,7 +85,7 @@ export class RawCursor implements Cursor {
   private open(chunk: Chunk, rank: number): void {
     const { file, clock, losses } = this.calls;
     if (this.openBytes > limits.openChunkBytes) {
-      losses.add(`chunks that overlap in time take more than ${limits.openChunkBytes} bytes`, chunk.time);
+      losses.add(gapLoss(`chunks that overlap in time take more than ${limits.openChunkBytes} bytes`, chunk.time));
       return;
     }
     const decoded = decodeChunk(file.read(chunk.offset, chunk.length));

@@ -1,3 +1,4 @@
+import type { DecodedChunk } from '../addon.js';
 import { readAddress } from '../address.js';
 import { type Assembler, resultOf } from '../assembler.js';
 import { type Call, type CallDetail, type Entry, NO_RESULT } from '../call.js';
@@ -7,7 +8,7 @@ import { Damage } from '../losses.js';
 import { TWO_32, Words } from '../words.js';
 import type { Chunk } from './chunks.js';
 import type { Clock } from './header.js';
-import { Column, type DecodedChunk, ROW } from './rows.js';
+import { Column, ROW } from './rows.js';
 
 /** A decoded call chunk, and a place in it. */
 export class OpenChunk {
@@ -55,10 +56,10 @@ export class OpenChunk {
     if (this.time > limits.time) throw new Damage('a time is out of range');
     const tag = this.get(Column.tag);
     if (tag === 0) return this.call(assembler, horizon);
-    const lane = assembler.lane(this.get(Column.thread));
+    const spans = assembler.spansOf(this.get(Column.thread));
     const id = (BigInt(this.get(Column.context + 1)) << 32n) | BigInt(this.get(Column.context));
     const site = assembler.site(this.get(Column.site));
-    return assembler.mark(tag - 1, lane, this.time, this.get(Column.function), id, site);
+    return assembler.mark(tag - 1, spans, this.time, this.get(Column.function), id, site);
   }
 
   private call(assembler: Assembler, horizon: number): Call {
@@ -75,7 +76,7 @@ export class OpenChunk {
     if (!returned) this.words.halves.fill(0, 2 * (argsAt + signature.inputs), 2 * (argsAt + signature.rawOrder.length));
     const shape = {
       signature,
-      lane: assembler.lane(this.get(Column.thread)),
+      spans: assembler.spansOf(this.get(Column.thread)),
       site: assembler.site(this.get(Column.site)),
       context: this.get(Column.context + 1) * TWO_32 + this.get(Column.context),
       depth: this.get(Column.depth),

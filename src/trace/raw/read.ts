@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { clampTime, Definitions, unknownProcess } from '../definitions.js';
 import { RAW_EXTENSION, type TraceFile } from '../file.js';
-import { Losses } from '../losses.js';
+import { gapLoss, Losses, tailLoss } from '../losses.js';
 import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
 import { type ProcessSource, StoredProcess } from '../stored-process.js';
 import { TWO_32 } from '../words.js';
@@ -42,9 +42,10 @@ class RawSource implements ProcessSource {
     this.path = file.path;
     this.size = callChunks.reduce((sum, chunk) => sum + chunk.length, 0);
     this.info = info ?? unknownProcess(basename(file.path, RAW_EXTENSION));
-    if (header.loss) this.losses.add(header.loss.reason, clampTime(header.loss.from));
-    for (const { reason, from } of this.running ? [] : faults.list) this.losses.add(reason, from);
-    if (!info && faults.list.length === 0) this.losses.add('the recording ended before the process was described', 0);
+    if (header.loss) this.losses.add(tailLoss(header.loss.reason, clampTime(header.loss.from)));
+    for (const loss of this.running ? [] : faults.list) this.losses.add(loss);
+    if (!info && faults.list.length === 0)
+      this.losses.add(gapLoss('the recording ended before the process was described'));
   }
 
   readEnding(): Ending {

@@ -1,4 +1,4 @@
-import { addon } from '../addon.js';
+import { addon, type DecodedChunk } from '../addon.js';
 import { limits } from '../limits.js';
 import { decode, type Field, fieldsOf, type Long, type Messages } from '../schema.js';
 
@@ -33,15 +33,6 @@ export const Column = {
 } as const;
 
 export const ROW = 24;
-
-/** A call chunk with its addenda applied. */
-export interface DecodedChunk {
-  readonly rows: Uint32Array;
-  /** 64-bit values as pairs of halves. */
-  readonly words: Uint32Array;
-  /** The bytes that whole, well-formed records take from the start of the payload. */
-  readonly consumed: number;
-}
 
 export function decodeChunk(payload: Uint8Array): DecodedChunk {
   return addon()?.decodeChunk(payload) ?? decodeChunkWithProtobufjs(payload);

@@ -1,6 +1,6 @@
-import { Allocation } from '../../model/memory.js';
+import { isAllocation } from '../../model/view.js';
 import { inApiOf } from '../words.js';
-import type { Stall } from './waits.js';
+import type { Stall } from './stall.js';
 
 /** How to keep this call from waiting, or from holding others up while it does. */
 export function cureFor({ step: { call, subject }, kind }: Stall): string {
@@ -16,7 +16,7 @@ export function cureFor({ step: { call, subject }, kind }: Stall): string {
   if (kind === 'copy') {
     return `Copy asynchronously from pinned memory on a stream of your own, then wait with ${synchronise}, which holds nobody up.`;
   }
-  if (!(subject instanceof Allocation)) return 'Make this call at start-up or shutdown, or when the GPU is idle.';
+  if (!isAllocation(subject)) return 'Make this call at start-up or shutdown, or when the GPU is idle.';
   if (kind === 'other') return 'Use the asynchronous memset on a stream, or set the bytes from the host.';
   if (subject.kind !== 'device') return 'Keep the buffer and reuse it, or put off freeing it until the GPU is idle.';
   return `Reuse the buffer, or use ${api('cudaMallocAsync and cudaFreeAsync', 'cuMemAllocAsync and cuMemFreeAsync')}, which wait for nothing. In PyTorch, keep empty_cache() out of the loop.`;

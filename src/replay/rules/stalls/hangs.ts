@@ -3,11 +3,9 @@ import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
-import type { ThreadState } from '../../model/contexts.js';
-import type { Work } from '../../model/order.js';
-import type { Step } from '../../model/step.js';
+import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
-import type { Scene, Watcher } from '../rule.js';
+import type { Checker, Watcher } from '../rule.js';
 import { candidatesOf, waitedFor, worksName } from './stall-rule.js';
 import { type Waits, watchWaits } from './waits.js';
 
@@ -65,29 +63,29 @@ export function isCrash(ending: Ending): boolean {
 
 /** The poll that the thread was still repeating when the trace ends, with the work that it asks about. */
 export function endlessPoll(
-  scene: Scene,
+  checker: Checker,
   { firstPoll, polledUntil }: Activity,
 ): { call: Call; works: Work[] } | undefined {
   if (!firstPoll) return undefined;
   const { call, awaited = [] } = firstPoll;
-  const gap = scene.process.ending.time - polledUntil;
+  const gap = checker.process.ending.time - polledUntil;
   if (polledUntil <= call.end || gap > Math.max(POLL_GAP_NS, (polledUntil - call.start) / 10)) return undefined;
-  return { call, works: awaited.flatMap((point) => scene.model.order.pendingBefore(point)) };
+  return { call, works: awaited.flatMap((point) => checker.model.order.pendingBefore(point)) };
 }
 
-function threadStatus(scene: Scene, waits: Waits, activity: Activity): ThreadStatus {
-  const { describer, process } = scene;
+function threadStatus(checker: Checker, waits: Waits, activity: Activity): ThreadStatus {
+  const { describer, process } = checker;
   const { last } = activity;
-  const poll = endlessPoll(scene, activity);
+  const poll = endlessPoll(checker, activity);
   const since = (time: number): number => Math.max(0, process.ending.time - time) / 1e6;
   if (poll) {
-    const waitsFor = `for ${worksName(scene, poll.works)}`;
+    const waitsFor = `for ${worksName(checker, poll.works)}`;
     return { state: 'polling', call: describer.describeOutermost(poll.call), ageMs: since(poll.call.start), waitsFor };
   }
   const call = describer.describeOutermost(last.call);
   if (last.returned) return { state: 'outside', call, ageMs: since(last.call.end) };
   const stall = waits.open.get(last);
-  return { state: 'stuck', call, ageMs: since(last.call.start), ...(stall && { waitsFor: waitedFor(scene, stall) }) };
+  return { state: 'stuck', call, ageMs: since(last.call.start), ...(stall && { waitsFor: waitedFor(checker, stall) }) };
 }
 
 export interface Snapshot {
@@ -96,12 +94,12 @@ export interface Snapshot {
   readonly launches: number;
 }
 
-export function snapshotOf(scene: Scene): Snapshot {
-  const { process, model, describer } = scene;
+export function snapshotOf(checker: Checker): Snapshot {
+  const { process, model, describer } = checker;
   const { ending } = process;
   const finished = ending.kind === 'exit' || ending.kind === 'exec';
-  const activities = [...scene.shared(watchActivities).byThread.values()];
-  const threads = activities.map((activity) => threadStatus(scene, scene.shared(watchWaits), activity));
+  const activities = [...checker.shared(watchActivities).byThread.values()];
+  const threads = activities.map((activity) => threadStatus(checker, checker.shared(watchWaits), activity));
   const pending = model.order.busyStreams().flatMap((stream) => stream.pending);
   const launches = pending
     .filter(({ kind }) => kind === 'kernel' || kind === 'graph')
@@ -153,8 +151,8 @@ function oddityOf(
 }
 
 /** The processes worth showing, the odd ones first. Empty if nothing was left unfinished. */
-export function rankUnfinished(facts: readonly unknown[]): ProcessStatus[] {
-  const snapshots = (facts as readonly Snapshot[]).filter(({ status }) => status.threads.length > 0);
+export function rankUnfinished(facts: readonly Snapshot[]): ProcessStatus[] {
+  const snapshots = facts.filter(({ status }) => status.threads.length > 0);
   if (!snapshots.some(({ kind }) => kind === 'unfinished')) return [];
   // Helpers and launchers come and go; a rank that has left is news.
   const peers = snapshots.filter(

@@ -1,6 +1,6 @@
 import type { Call } from '../../../trace/call.js';
 import { longestRunOf } from '../../model/blocking.js';
-import type { Point, Stream, Work } from '../../model/order.js';
+import type { Point, Stream, Work } from '../../model/view.js';
 
 /** Launches from one site that must have been seen complete before their record says anything about the next. */
 const SAMPLES = 8;

@@ -1,10 +1,11 @@
 /** What the rules about stalls have in common. */
 import { formatNs } from '../../../base/units.js';
-import type { Work } from '../../model/order.js';
+import type { Work } from '../../model/view.js';
 import type { Finding, Severity } from '../../report-types.js';
-import type { Link, Rule, RuleSettings, Scene } from '../rule.js';
+import type { Checker, Link, Rule, RuleSettings } from '../rule.js';
 import { actor, capitalised, link, streamName, threadName, workName } from '../words.js';
-import { type Stall, watchWaits } from './waits.js';
+import type { Stall } from './stall.js';
+import { watchWaits } from './waits.js';
 
 export const DEFAULT_STALL_THRESHOLD_MS = 20;
 
@@ -33,43 +34,45 @@ export function candidatesOf(works: readonly Work[]): Work[] {
 }
 
 /** As in "kernel scan" and "work from 3 places". It never says how long any of it ran, since the trace does not show. */
-export function worksName(scene: Scene, works: readonly Work[]): string {
+export function worksName(checker: Checker, works: readonly Work[]): string {
   const [first, ...others] = candidatesOf(works);
   if (!first) return 'the GPU';
-  return others.length === 0 ? workName(scene, first) : `work submitted from ${others.length + 1} places`;
+  return others.length === 0 ? workName(checker, first) : `work submitted from ${others.length + 1} places`;
 }
 
-export function workLinks(scene: Scene, works: readonly Work[]): (Link | undefined)[] {
+export function workLinks(checker: Checker, works: readonly Work[]): (Link | undefined)[] {
   const all = candidatesOf(works);
   // The oldest is running and the newest were just submitted; those between are the least likely to be looked for.
   const shown = all.length > CANDIDATE_LIMIT ? [...all.slice(0, 3), ...all.slice(3 - CANDIDATE_LIMIT)] : all;
   return shown.map((work) =>
     link(
       all.length === 1 ? 'waited-for' : 'candidate',
-      `${workName(scene, work)} was submitted here, to ${streamName(work.stream)} by ${threadName(work.call)}`,
+      `${workName(checker, work)} was submitted here, to ${streamName(work.stream)} by ${threadName(work.call)}`,
       work.call,
     ),
   );
 }
 
 /** The chain behind a call that another thread's blocked call held up. */
-export function holderLinks(scene: Scene, holder: Stall): (Link | undefined)[] {
+export function holderLinks(checker: Checker, holder: Stall): (Link | undefined)[] {
   const { call } = holder.step;
-  const label = `${threadName(call)} was blocked in this ${scene.describer.nameOf(call)}, which holds up the whole context`;
-  return [link('blocked-by', label, call), ...workLinks(scene, holder.works)];
+  const label = `${threadName(call)} was blocked in this ${checker.describer.nameOf(call)}, which holds up the whole context`;
+  return [link('blocked-by', label, call), ...workLinks(checker, holder.works)];
 }
 
 /** What the call waited for, to follow the word "waited". */
-export function waitedFor(scene: Scene, { works, holder }: Stall): string {
-  if (!holder || works.length > 0) return `for ${worksName(scene, works)}`;
+export function waitedFor(checker: Checker, { works, holder }: Stall): string {
+  if (!holder || works.length > 0) return `for ${worksName(checker, works)}`;
   const { call } = holder.step;
-  return `behind ${actor(scene, call)} on ${threadName(call)}, which was waiting for ${worksName(scene, holder.works)}`;
+  return `behind ${actor(checker, call)} on ${threadName(call)}, which was waiting for ${worksName(checker, holder.works)}`;
 }
 
 /** Everything that the stall leads back to. */
-export function stallLinks(scene: Scene, { works, holder }: Stall): (Link | undefined)[] {
-  if (!holder) return workLinks(scene, works);
-  return works.length > 0 ? [...workLinks(scene, works), holderLinks(scene, holder)[0]] : holderLinks(scene, holder);
+export function stallLinks(checker: Checker, { works, holder }: Stall): (Link | undefined)[] {
+  if (!holder) return workLinks(checker, works);
+  return works.length > 0
+    ? [...workLinks(checker, works), holderLinks(checker, holder)[0]]
+    : holderLinks(checker, holder);
 }
 
 function gradeByTime({ severity, stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
@@ -81,22 +84,22 @@ function gradeByTime({ severity, stalledMs = 0, worstMs = 0 }: Finding, settings
 export function stallRule(
   id: string,
   summary: string,
-  judge: (scene: Scene, stall: Stall) => Verdict | undefined,
+  judge: (checker: Checker, stall: Stall) => Verdict | undefined,
 ): Rule {
   return {
     id,
     severity: 'warning',
     summary,
     grade: gradeByTime,
-    watch(scene) {
-      scene.shared(watchWaits).onStall((stall) => {
-        const verdict = judge(scene, stall);
+    watch(checker) {
+      checker.shared(watchWaits).onStall((stall) => {
+        const verdict = judge(checker, stall);
         if (!verdict) return;
         const { call } = stall.step;
         const { reason, hint, related, unproven } = verdict;
         const waited = `${unproven ? 'may have waited up to' : 'waited'} ${formatNs(stall.lostNs)}`;
-        const message = `${capitalised(actor(scene, call))} ${waited} ${reason}.`;
-        scene.report({
+        const message = `${capitalised(actor(checker, call))} ${waited} ${reason}.`;
+        checker.report({
           call,
           message,
           hint,

@@ -1,4 +1,5 @@
 /** Decides, for each call, whether it waited and for what. A stall needs both a reason and evidence. */
+
 import { type Call, NO_RESULT } from '../../../trace/call.js';
 import {
   awaitedBy,
@@ -8,30 +9,13 @@ import {
   type WaitKind,
   waitKindOf,
 } from '../../model/blocking.js';
-import { precedes, type Stream, type Work } from '../../model/order.js';
-import type { Resource } from '../../model/resource.js';
-import type { Step } from '../../model/step.js';
+import { precedes, type Resource, type Step, type Stream, tail, type Work } from '../../model/view.js';
 import { isInLibrary } from '../libraries.js';
-import type { Scene, Watcher } from '../rule.js';
+import type { Checker, Watcher } from '../rule.js';
 import { Congestion } from './congestion.js';
 import { WorkHistory } from './history.js';
+import type { Stall } from './stall.js';
 import { TOGETHER, Witnesses } from './witnesses.js';
-
-/** A call that took far longer than such a call does, with the reason. */
-export interface Stall {
-  readonly step: Step;
-  /** Why the call waits for the GPU itself. Undefined if it was only held up by another thread's call. */
-  readonly kind: WaitKind | undefined;
-  /** The unfinished work that can have kept it waiting, in order of submission. */
-  readonly works: readonly Work[];
-  /** Those of them that are another thread's, on streams that this one has nothing to do with. */
-  readonly unrelated: readonly Work[];
-  /** Another thread's blocked call, behind which it queued. */
-  readonly holder: Stall | undefined;
-  readonly lostNs: number;
-  /** An explicit wait for which the thread's own kernels may be as much to blame as the unrelated work. */
-  readonly doubtful?: boolean;
-}
 
 /** The share of its patience that a call typically takes, and that so was not lost. */
 const TYPICAL_SHARE = 0.1;
@@ -48,8 +32,8 @@ export class Waits implements Watcher {
   private readonly congestion = new Congestion();
   private readonly witnesses: Witnesses;
 
-  constructor(private readonly scene: Scene) {
-    this.witnesses = new Witnesses(scene);
+  constructor(private readonly checker: Checker) {
+    this.witnesses = new Witnesses(checker);
   }
 
   /** Listeners are asked in order when a stalled call returns, until one explains it. */
@@ -80,14 +64,14 @@ export class Waits implements Watcher {
     this.open.delete(step);
     if (stall.kind && stall.kind !== 'pageable') this.history.drain(stall.works);
     const judged = stall.kind === 'synchronise' ? this.witnesses.judge(stall) : stall;
-    for (const listener of this.listeners) if (!this.scene.isExplained(step.call)) listener(judged);
+    for (const listener of this.listeners) if (!this.checker.isExplained(step.call)) listener(judged);
   }
 
   private examine(step: Step, kind: WaitKind | undefined, isLoaded: boolean): void {
     const { call } = step;
     this.congestion.observe(call);
-    const duration = this.scene.describer.durationOf(call);
-    const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && isInLibrary(this.scene, call);
+    const duration = this.checker.describer.durationOf(call);
+    const inLibrary = kind === 'load' && duration > patienceFor(step, kind, false) && isInLibrary(this.checker, call);
     const patience = patienceFor(step, kind, inLibrary);
     // For a call that never returned, the trace may not show how long it had been waiting.
     const isLong = call.result === NO_RESULT || duration > Math.max(patience, this.excuseFor(call, kind));
@@ -141,7 +125,7 @@ export class Waits implements Watcher {
   }
 
   private pendingFor(step: Step, kind: WaitKind): Work[] {
-    const { model } = this.scene;
+    const { model } = this.checker;
     const lists = awaitedBy(model, step, kind).map((point) => model.order.pendingBefore(point));
     const works = lists.length > 1 ? [...new Set(lists.flat())] : (lists[0] ?? []);
     const takesTime = (work: Work): boolean => work !== step.work && work.kind !== 'alloc' && work.kind !== 'free';
@@ -158,12 +142,11 @@ export class Waits implements Watcher {
     const foreign = works.filter((work) => work.call.thread !== call.thread && !isOwn(work.stream));
     if (foreign.length === 0) return foreign;
     // The legacy stream depends on every blocking one whether the program means it to or not.
-    const { order } = this.scene.model;
-    const ends = [...own].filter(({ kind }) => kind !== 'legacy').map((stream) => order.end(stream));
+    const ends = [...own].filter(({ kind }) => kind !== 'legacy').map(tail);
     return foreign.filter((work) => !ends.some((end) => precedes(work, end)));
   }
 }
 
-export function watchWaits(scene: Scene): Waits {
-  return new Waits(scene);
+export function watchWaits(checker: Checker): Waits {
+  return new Waits(checker);
 }

@@ -1,11 +1,10 @@
 /** Whose work a synchronise waited for, where it covers several threads': what their own waits say about that. */
 import type { Call } from '../../../trace/call.js';
 import { longestRunOf } from '../../model/blocking.js';
-import type { Stream, Work } from '../../model/order.js';
-import type { Step } from '../../model/step.js';
+import type { Step, Stream, Work } from '../../model/view.js';
 import { isInLibrary } from '../libraries.js';
-import type { Scene } from '../rule.js';
-import type { Stall } from './waits.js';
+import type { Checker } from '../rule.js';
+import type { Stall } from './stall.js';
 
 /** Two waits that end this close together, as a share of their length, ended for the same reason. */
 export const TOGETHER = 0.1;
@@ -16,7 +15,7 @@ export class Witnesses {
   /** For each open synchronise over unrelated work, how far streams were seen to have got well before it ended. */
   private readonly overEarly = new Map<Call, Map<Stream, number>>();
 
-  constructor(private readonly scene: Scene) {}
+  constructor(private readonly checker: Checker) {}
 
   began({ step: { call }, kind, works, unrelated }: Stall): void {
     if (unrelated.length === 0) for (const { stream } of works) this.lastWaitOn.set(stream, call);
@@ -40,7 +39,7 @@ export class Witnesses {
     const witnessed = suspects.filter(({ stream }) => endTogether(call, this.lastWaitOn.get(stream)));
     if (witnessed.length > 0) return { ...stall, unrelated: witnessed };
     // The work of threads that are gone was handed over to be waited for.
-    const unrelated = suspects.filter((work) => this.scene.model.contexts.threads.has(work.call.thread.id));
+    const unrelated = suspects.filter((work) => this.checker.model.contexts.threads.has(work.call.thread.id));
     if (!ownWorkSuffices(stall)) return { ...stall, unrelated };
     return { ...stall, unrelated: unrelated.filter((work) => this.isFreshLaunch(work, call)), doubtful: true };
   }
@@ -48,7 +47,7 @@ export class Witnesses {
   /** Frameworks submit on helper threads what their caller does mean to wait for. */
   private isFreshLaunch({ kind, call }: Work, wait: Call): boolean {
     const isRecent = wait.start - call.end < wait.end - wait.start;
-    return (kind === 'kernel' || kind === 'graph') && isRecent && !isInLibrary(this.scene, call);
+    return (kind === 'kernel' || kind === 'graph') && isRecent && !isInLibrary(this.checker, call);
   }
 }
 

@@ -1,0 +1,39 @@
+/**
+ * Whether a trace's losses leave enough for a finding to stand.
+ *
+ * A rule that concludes from calls which are there, such as a second free, stands unless calls are known to be missing
+ * between its cause and its call. The head of a run does not count for that, nor a loss that has no known time.
+ *
+ * A rule that concludes from calls which are not there, such as a missing wait, names the span in which none may be
+ * missing, and any loss that reaches into it silences the rule. So does an earlier gap for `sinceCause`: a missing head
+ * only leaves the model ignorant of what came before, but a gap leaves it believing what is no longer so.
+ */
+import { isAnywhere } from '../trace/losses.js';
+import type { Loss } from '../trace/process.js';
+import type { Draft, Rule } from './rules/rule.js';
+
+export function isIntact(losses: readonly Loss[], from: number, to = Number.POSITIVE_INFINITY): boolean {
+  return losses.every((loss) => loss.from > to || loss.to < from || (loss.kind === 'head' && loss.to === from));
+}
+
+export function isCovered(losses: readonly Loss[], { needs }: Rule, { call, related }: Draft): boolean {
+  const link = related?.find(Boolean);
+  const cause = link && !link.process ? Math.min(link.call.start, call.start) : call.start;
+  const pastHead = losses.filter(({ kind }) => kind !== 'head');
+  switch (needs) {
+    case undefined:
+      return isIntact(
+        pastHead.filter((loss) => !isAnywhere(loss)),
+        cause,
+        call.start,
+      );
+    case 'sinceCause':
+      return isIntact(losses, cause, call.start) && isIntact(pastHead, 0, call.start);
+    case 'sinceStart':
+      return isIntact(losses, 0, call.start);
+    case 'untilEnd':
+      return isIntact(losses, call.start);
+    case 'wholeRun':
+      return losses.length === 0;
+  }
+}

@@ -1,0 +1,23 @@
+/** Which model follows each domain. A domain that is not listed is shown and compared, but not modelled. */
+import type { ReadonlyDeep } from '../../base/readonly-deep.js';
+import type { FunctionInfo } from '../../trace/call.js';
+import type { DomainModel } from './domain-model.js';
+import { semanticsOf } from './driver/index.js';
+import { DriverInterpreter } from './driver/interpreter.js';
+import { isAbsorbed } from './runtime/absorbed.js';
+import type { Step } from './step.js';
+
+/** By `Domain.name`. */
+export const domainModels = new Map<string, DomainModel>([
+  ['driver', { interpret: (model) => new DriverInterpreter(model), knows: (fn) => semanticsOf(fn) !== undefined }],
+  // The driver calls beneath a runtime call say what it did.
+  ['runtime', { knows: () => true, absorbs: isAbsorbed }],
+]);
+
+export function isModelled(fn: FunctionInfo): boolean {
+  return domainModels.get(fn.domain.name)?.knows(fn) ?? false;
+}
+
+export function isHiddenFromProgram(step: ReadonlyDeep<Step>): boolean {
+  return [...domainModels.values()].some(({ absorbs }) => absorbs?.(step));
+}

@@ -1,0 +1,63 @@
+/** What the pointers among a kernel's parameters say. They are evidence, not proof: see docs/model.md. */
+import type { Call } from '../../../trace/call.js';
+import { isTrusted, mayShareType, parameterSize } from '../kernel-pointers.js';
+import { isDead } from '../liveness.js';
+import type { Model } from '../model.js';
+import { argumentUse, touchByArgument } from '../races.js';
+import type { Allocation, Use } from '../state/memory.js';
+import type { Step } from '../step.js';
+
+/** Whether a pointer to an allocation's start may be the end of a range that another pointer begins in the one before. */
+function endsNeighbour(model: Model, call: Call, index: number): boolean {
+  const { items } = call;
+  const address = items[index + 1] as number;
+  let start = -1;
+  let highestBelow = 0;
+  for (let other = 0; other + 1 < items.length; other += 2) {
+    const pointer = items[other + 1] as number;
+    if (pointer >= address || pointer <= highestBelow) continue;
+    highestBelow = pointer;
+    start = other;
+  }
+  const neighbour = start < 0 ? undefined : model.memory.liveAt(highestBelow);
+  return neighbour !== undefined && neighbour.end === address && mayShareType(call, start, index);
+}
+
+/** States that the kernel should not be given this dead memory, unless the pointer may well be a leftover. */
+function checkDead(model: Model, step: Step, allocation: Allocation, index: number): void {
+  const { call } = step;
+  const address = call.items[index + 1] as number;
+  const isDirect = parameterSize(call, index) === 8;
+  const isBase = address === allocation.handle;
+  const doubtful = !isTrusted(call, index);
+  if (doubtful && !isBase) return;
+  // A flag written over a stale pointer leaves the rest of it in the padding, and seldom an aligned address.
+  if (!isDirect && !isBase && address % 4 !== 0) return;
+  // Host addresses can come back as ordinary memory, and structures often carry those along unused.
+  if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
+  if (isBase && endsNeighbour(model, call, index)) return;
+  isDead(step, allocation);
+  step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', doubtful, outcome: 'accepts' });
+}
+
+/**
+ * Checks the memory that a kernel is given. For a launch that was submitted it notes the accesses; for a graph's node
+ * it adds them to `uses`.
+ */
+export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
+  const { call, work } = step;
+  const { items } = call;
+  for (let index = 0; index + 1 < items.length; index += 2) {
+    const address = items[index + 1] as number;
+    const allocation = model.memory.at(address);
+    if (!allocation || allocation.uncertain) continue;
+    if (allocation.ending) {
+      checkDead(model, step, allocation, index);
+      continue;
+    }
+    if (!isTrusted(call, index)) continue;
+    if (address === allocation.handle && endsNeighbour(model, call, index)) continue;
+    if (work) touchByArgument(step, work, allocation, index);
+    else uses?.push(argumentUse(call, allocation, index));
+  }
+}

@@ -1,0 +1,209 @@
+/** Events: recording them, and waiting for them on a stream or on the host. */
+import { arg, type FunctionInfo } from '../../../trace/call.js';
+import { inputOf, outputOf } from '../../../trace/params.js';
+import {
+  CAPTURE_IMPLICIT,
+  CAPTURE_ISOLATION,
+  CAPTURE_MERGE,
+  CAPTURE_UNSUPPORTED,
+  CAPTURED_EVENT,
+  ILLEGAL_STATE,
+  INVALID_HANDLE,
+  INVALID_VALUE,
+} from '../codes.js';
+import { addHandle } from '../lifetimes.js';
+import type { Model } from '../model.js';
+import { Event } from '../state/events.js';
+import type { Point, Stream } from '../state/resources.js';
+import type { Step } from '../step.js';
+import { submit } from '../work.js';
+import { followBadArgument, forbid } from './capture-checks.js';
+import { namedContext } from './contexts.js';
+import { checkSameContext } from './handles.js';
+import type { Handlers, Semantics } from './semantics.js';
+
+const DISABLE_TIMING = 2;
+const INTERPROCESS = 4;
+const ALL_FLAGS = 7;
+/** On a record or a wait during capture: make an event node rather than an edge. */
+const EXTERNAL = 1;
+
+/** The live event that a parameter names. */
+function eventAt(model: Model, step: Step, slot: number): Event | undefined {
+  const handle = arg(step.call, slot);
+  if (handle === 0) step.refuseNull(INVALID_HANDLE, 'event');
+  const event = model.handles.event.get(handle);
+  return event?.ending ? undefined : event;
+}
+
+function checkExternal(model: Model, step: Step, stream: Stream, flags: number): void {
+  if (flags & EXTERNAL && !model.captures.of(stream))
+    step.refuse(ILLEGAL_STATE, 'the external flag is valid only during a capture');
+}
+
+function create(model: Model, fn: FunctionInfo): Handlers {
+  const [handle, slot] = [outputOf(fn, 'event'), inputOf(fn, 'flags')];
+  return {
+    enter(step) {
+      const flags = arg(step.call, slot);
+      if (flags > ALL_FLAGS) step.refuse(INVALID_VALUE, 'its flags are not those of an event');
+      else if (flags & INTERPROCESS && !(flags & DISABLE_TIMING)) {
+        step.refuse(INVALID_VALUE, 'an interprocess event must have timing disabled');
+      }
+    },
+    leave(step) {
+      const { call, context } = step;
+      const event = new Event(arg(call, handle), call, context, !(arg(call, slot) & DISABLE_TIMING));
+      event.recordedUnseen = (arg(call, slot) & INTERPROCESS) !== 0;
+      addHandle(model, step, event);
+    },
+  };
+}
+
+function record(model: Model, fn: FunctionInfo): Handlers {
+  const [slot, flags] = [inputOf(fn, 'event'), inputOf(fn, 'flags')];
+  return {
+    enter(step) {
+      const { stream, call } = step;
+      const event = eventAt(model, step, slot);
+      if (!event || !stream || stream.ending) return;
+      checkSameContext(step, event, stream);
+      checkExternal(model, step, stream, arg(call, flags));
+      if (step.failed) return;
+      event.record = call;
+      const capture = model.captures.of(stream);
+      event.point = capture ? undefined : model.order.mark(stream);
+      event.captured = arg(call, flags) & EXTERNAL ? undefined : capture?.mark(stream);
+      if (!capture || event.captured) return;
+      event.recordedUnseen = true;
+      submit(model, step, 'other', []);
+    },
+  };
+}
+
+/** Waiting for an event of a capture brings the stream into it. */
+function waitInCapture(model: Model, step: Step, stream: Stream, event: Event): void {
+  const { captures } = model;
+  const { captured } = event;
+  const own = captures.of(stream);
+  if (!captured) {
+    if (own && event.record)
+      forbid(model, step, own, CAPTURE_ISOLATION, 'waits for an event recorded outside the capture');
+  } else if (captured.capture.ended) {
+    step.refuse(INVALID_VALUE, 'the event was last recorded in a capture that has ended', event);
+  } else if (own && own !== captured.capture) {
+    for (const capture of [own, captured.capture])
+      forbid(model, step, capture, CAPTURE_MERGE, 'would merge two captures');
+  } else if (stream.isImplicit) {
+    forbid(model, step, captured.capture, CAPTURE_IMPLICIT, 'would bring the legacy default stream into the capture');
+  } else if (captured.capture.brokenBy) step.open = true;
+  if (captured && step.succeeded && !captured.capture.ended) captures.join(stream, captured, step.call);
+}
+
+function wait(model: Model, fn: FunctionInfo): Handlers {
+  const [slot, flags] = [inputOf(fn, 'event'), inputOf(fn, 'flags')];
+  return {
+    enter(step) {
+      const { stream } = step;
+      const event = eventAt(model, step, slot);
+      if (!event || !stream || stream.ending) return;
+      checkExternal(model, step, stream, arg(step.call, flags));
+      followBadArgument(model, step);
+      // Whether a graph's event record node has run is not followed.
+      if (event.recordedUnseen && !event.point && event.record?.fn.name === 'cuEventRecordWithFlags') step.open = true;
+      if (model.captures.of(stream) && arg(step.call, flags) & EXTERNAL) {
+        if (event.captured)
+          step.refuse(INVALID_VALUE, 'an event that was recorded in a capture is not external', event);
+        submit(model, step, 'other', []);
+      } else if (model.captures.of(stream) || event.captured) waitInCapture(model, step, stream, event);
+      else if (!step.failed) {
+        if (event.recordedUnseen) stream.orderedUnseen = true;
+        if (event.point) model.order.wait(stream, event.point);
+      }
+    },
+  };
+}
+
+/** What the host learns when it finds the event complete. */
+function checkObserved(model: Model, step: Step, event: Event): Point[] {
+  const capture = event.captured?.capture;
+  if (capture && !capture.ended) forbid(model, step, capture, CAPTURED_EVENT, 'asks for an event of the capture');
+  else if (capture) step.refuse(INVALID_VALUE, 'the event was last recorded in a capture', event);
+  // A graph may have recorded it, and nothing that this may have proved must look unordered.
+  if (event.recordedUnseen && !event.point) return model.order.busyStreams().map((stream) => model.order.end(stream));
+  return event.point ? [event.point] : [];
+}
+
+function synchronise(model: Model): Handlers {
+  return {
+    enter(step) {
+      const event = eventAt(model, step, 0);
+      if (event) step.awaited = checkObserved(model, step, event);
+    },
+  };
+}
+
+function elapsed(model: Model, fn: FunctionInfo): Handlers {
+  const slots = [inputOf(fn, 'event'), inputOf(fn, 'event', 1)];
+  return {
+    enter(step) {
+      const events = slots.flatMap((slot) => eventAt(model, step, slot) ?? []);
+      for (const event of events) {
+        if (event.timed === false) step.refuse(INVALID_HANDLE, 'an event was created with timing disabled', event);
+        else if (event.recordedUnseen) step.open = true;
+        else if (!event.record) step.refuse(INVALID_HANDLE, 'an event was never recorded', event);
+      }
+      const [start, end] = events;
+      if (start && end) checkSameContext(step, start, end);
+      // Unlike a wait or a query, this leaves the capture intact.
+      const captured = events.find((event) => event.captured?.capture.ended === false);
+      if (captured) step.refuse(CAPTURED_EVENT, 'an event belongs to a capture', captured);
+      else step.awaited = events.flatMap((event) => checkObserved(model, step, event));
+    },
+  };
+}
+
+/** An event that stands for all of a context's work, or that all of it waits for, is not placed in any one stream. */
+function contextWide(model: Model, fn: FunctionInfo, waits: boolean): Handlers {
+  const [slot, context] = [inputOf(fn, 'event'), Math.max(inputOf(fn, 'context'), inputOf(fn, 'greenContext'))];
+  return {
+    enter(step) {
+      const [named, event] = [namedContext(model, step, context), eventAt(model, step, slot)];
+      if (!named || !event) return;
+      if (waits) step.awaited = checkObserved(model, step, event);
+      else checkSameContext(step, event, named.legacy);
+      for (const capture of model.captures.within(named)) {
+        forbid(model, step, capture, CAPTURE_UNSUPPORTED, 'involves a context in which a stream is being captured');
+      }
+    },
+    leave(step) {
+      const event = eventAt(model, step, slot);
+      if (event && !waits)
+        Object.assign(event, { record: step.call, point: undefined, captured: undefined, recordedUnseen: true });
+    },
+  };
+}
+
+export const eventCalls: readonly Semantics[] = [
+  { functions: ['cuEventCreate'], needs: 'context', bind: create },
+  {
+    functions: ['cuEventDestroy'],
+    needs: 'driver',
+    bind: (model) => ({ enter: (step) => void eventAt(model, step, 0) }),
+  },
+  { functions: ['cuEventRecord', 'cuEventRecordWithFlags'], needs: 'stream', submits: true, bind: record },
+  { functions: ['cuStreamWaitEvent'], needs: 'stream', submits: true, bind: wait },
+  { functions: ['cuEventQuery', 'cuEventSynchronize'], needs: 'driver', unsafe: true, bind: synchronise },
+  { functions: ['cuEventElapsedTime'], needs: 'driver', bind: elapsed },
+  {
+    functions: ['cuCtxRecordEvent', 'cuGreenCtxRecordEvent'],
+    needs: 'driver',
+    bind: (model, fn) => contextWide(model, fn, false),
+  },
+  {
+    functions: ['cuCtxWaitEvent', 'cuGreenCtxWaitEvent'],
+    needs: 'driver',
+    bind: (model, fn) => contextWide(model, fn, true),
+  },
+  { functions: ['cuIpcGetEventHandle', 'cuIpcOpenEventHandle'], needs: 'driver', open: true },
+];

@@ -1,0 +1,54 @@
+/** Hands each call and mark to the model of its domain. */
+import type { Call, FunctionInfo, Mark } from '../../trace/call.js';
+import type { DomainInterpreter } from './domain-model.js';
+import { domainModels } from './domains.js';
+import type { Model } from './model.js';
+import type { ThreadState } from './state/threads.js';
+import { Step } from './step.js';
+
+export class CallInterpreter {
+  private readonly byDomain = new Map<string, DomainInterpreter>();
+  /** By function id; null for one whose domain has no interpreter. */
+  private readonly byFunction: (DomainInterpreter | null | undefined)[] = [];
+  /** The start of the run is missing, so what the model has not seen made may exist all the same. */
+  private readonly startsLate: boolean;
+
+  constructor(
+    private readonly model: Model,
+    private readonly keepsJournal: boolean,
+  ) {
+    for (const [name, { interpret }] of domainModels) if (interpret) this.byDomain.set(name, interpret(model));
+    this.startsLate = model.process.losses.some(({ kind }) => kind === 'head');
+    if (this.startsLate) model.phase = 'running';
+  }
+
+  enter(call: Call): Step {
+    const { contexts } = this.model;
+    const thread = contexts.thread(call.thread);
+    const step = new Step(call, thread, contexts.current(thread, call));
+    if (this.keepsJournal) step.changes = [];
+    const interpreter = this.interpreterOf(call.fn);
+    if (interpreter) interpreter.enter(step);
+    else step.open = true;
+    if (this.startsLate && step.succeeded) step.doubtRefusals();
+    return step;
+  }
+
+  leave(step: Step): void {
+    this.byFunction[step.call.fn.id]?.leave(step);
+  }
+
+  /** Returns the state of the mark's thread. */
+  mark(mark: Mark): ThreadState {
+    const { contexts } = this.model;
+    const thread = contexts.thread(mark.thread);
+    for (const interpreter of this.byDomain.values()) interpreter.mark?.(mark, thread);
+    if (mark.kind === 'threadExit') contexts.exitThread(thread);
+    return thread;
+  }
+
+  private interpreterOf({ id, domain }: FunctionInfo): DomainInterpreter | null | undefined {
+    if (this.byFunction[id] === undefined) this.byFunction[id] = this.byDomain.get(domain.name) ?? null;
+    return this.byFunction[id];
+  }
+}

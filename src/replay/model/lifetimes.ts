@@ -1,0 +1,130 @@
+/** How resources begin and end, and what each takes along. */
+import type { Call } from '../../trace/call.js';
+import type { Model, TrackedType } from './model.js';
+import { Event } from './state/events.js';
+import { Graph } from './state/graphs.js';
+import type { HandleTable } from './state/handle-table.js';
+import { Kernel } from './state/kernels.js';
+import { Allocation, type MemoryKind, Reservation } from './state/memory.js';
+import { Context, type Destruction, Resource, Stream } from './state/resources.js';
+import type { StateChange, Step } from './step.js';
+import { complete } from './work.js';
+
+/** What goes when its context does. Pools, physical memory, libraries and graphs do not. */
+const diesWithContext: ReadonlySet<string> = new Set(['stream', 'event', 'module', 'array', 'mipmappedArray']);
+const outlivesContext: ReadonlySet<MemoryKind> = new Set(['pool', 'graph', 'mapped']);
+
+/** Registers a new handle, under `owner` or else under its context. */
+export function addHandle<T extends Resource>(model: Model, step: Step, resource: T, owner?: Resource): T {
+  const table: HandleTable = model.handles[resource.type as TrackedType];
+  const stale = table.get(resource.handle);
+  stale?.owner?.owned?.delete(stale);
+  table.put(resource);
+  // Of what is made in a green context, only the streams go with it.
+  const context = resource.type === 'stream' ? resource.context : resource.context?.root;
+  return beginLife(model, step, resource, owner ?? (diesWithContext.has(resource.type) ? context : undefined));
+}
+
+/** Registers a handle of which nothing more is known than that it is valid, and perhaps that this call made it. */
+export function adopt(
+  model: Model,
+  step: Step,
+  type: TrackedType,
+  handle: number,
+  created: Call | undefined,
+): Resource | undefined {
+  const { context } = step;
+  if (type === 'stream') {
+    if (!context) return undefined;
+    const stream = new Stream(handle, created, context, 'nonBlocking');
+    stream.orderedUnseen = true;
+    return addHandle(model, step, stream);
+  }
+  // An adopted handle's context is a guess, which must not be held against the program.
+  const home = created && diesWithContext.has(type) ? context : undefined;
+  if (type === 'event') {
+    const event = new Event(handle, created, home, undefined);
+    event.recordedUnseen = true;
+    return addHandle(model, step, event);
+  }
+  if (type === 'function') return addHandle(model, step, new Kernel(type, handle, created, home));
+  if (type !== 'graph' && type !== 'graphExec')
+    return addHandle(model, step, new Resource(type, handle, created, home));
+  const graph = new Graph(type, handle, created, home);
+  graph.uncertain = true;
+  return addHandle(model, step, graph);
+}
+
+export function allocate(
+  model: Model,
+  step: Step,
+  kind: MemoryKind,
+  base: number,
+  size: number,
+  owner?: Resource,
+): Allocation {
+  const context = (owner?.context ?? step.home)?.root;
+  const allocation = new Allocation(kind, base, size, step.call, context);
+  model.memory.add(allocation);
+  if (context && kind !== 'global') context.used = true;
+  return beginLife(model, step, allocation, owner ?? (outlivesContext.has(kind) ? undefined : context));
+}
+
+export function beginLife<T extends Resource>(model: Model, step: Step, resource: T, owner?: Resource): T {
+  resource.launchesBefore = model.order.launches;
+  step.subject = resource;
+  step.changes?.push({ kind: 'created', resource });
+  if (!owner) return resource;
+  // The owner can have ended while this call ran.
+  if (owner.ending) finish(model, resource, owner.ending, step.changes);
+  else {
+    resource.owner = owner;
+    owner.owned ??= new Set();
+    owner.owned.add(resource);
+  }
+  return resource;
+}
+
+/** Makes a resource end with this second owner, if its first has not ended it by then. */
+export function shareOwnership(resource: Resource, owner: Resource): void {
+  owner.owned = (owner.owned ?? new Set()).add(resource);
+}
+
+/** Gives up one reference to a resource. The last one ends it, and all that it owns. */
+export function dropReference(model: Model, step: Step, resource: Resource): void {
+  if (resource.ending || --resource.references > 0) return;
+  resource.owner?.owned?.delete(resource);
+  finish(model, resource, { call: step.call, of: resource }, step.changes);
+}
+
+function finish(model: Model, resource: Resource, ending: Destruction, changes: StateChange[] | undefined): void {
+  resource.ending = ending;
+  if (!model.lastEnder || model.lastEnder.end < ending.call.end) model.lastEnder = ending.call;
+  changes?.push({ kind: 'ended', resource });
+  if (resource instanceof Allocation) model.memory.bury(resource);
+  else if (resource instanceof Reservation) model.memory.reservations.remove(resource);
+  else if (resource instanceof Context) shutDown(model, resource, ending, changes);
+  else (model.handles[resource.type as TrackedType] as HandleTable).bury(resource);
+  if (resource instanceof Stream) retire(model, resource, ending.call);
+  model.onEnded(resource);
+  for (const owned of resource.owned ?? []) if (!owned.ending) finish(model, owned, ending, changes);
+  resource.owned = undefined;
+}
+
+function shutDown(model: Model, context: Context, ending: Destruction, changes: StateChange[] | undefined): void {
+  complete(model, model.order.endsOf(context), undefined);
+  model.order.retire(context.legacy);
+  for (const thread of model.contexts.threads.values()) {
+    const stream = thread.perThreadStreams.get(context);
+    if (stream) retire(model, stream, ending.call);
+    thread.perThreadStreams.delete(context);
+  }
+  context.root.greens.delete(context);
+  for (const green of context.greens) finish(model, green, ending, changes);
+}
+
+function retire(model: Model, stream: Stream, call: Call): void {
+  const capture = model.captures.of(stream);
+  if (capture?.origin === stream) model.captures.end(capture, call);
+  model.order.retire(stream);
+}

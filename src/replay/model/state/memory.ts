@@ -1,0 +1,200 @@
+import type { ReadonlyDeep } from '../../../base/readonly-deep.js';
+import type { Call } from '../../../trace/call.js';
+import type { AccessLog, Extent } from './accesses.js';
+import { CACHE_SIZE, lineOf } from './cache.js';
+import { Graveyard } from './handle-table.js';
+import { isDone } from './order.js';
+import { RangeMap, type Span } from './range-map.js';
+import { type Context, type Point, Resource } from './resources.js';
+
+export type MemoryKind =
+  | 'device'
+  | 'managed'
+  | 'pinned'
+  | 'registered'
+  /** From a stream-ordered pool. */
+  | 'pool'
+  /** From an allocation node: it comes and goes with launches of its graph. */
+  | 'graph'
+  /** A module's or library's variable. */
+  | 'global'
+  /** A range that cuMemMap backs. */
+  | 'mapped'
+  /** Another process's, or a graphics API's. */
+  | 'imported';
+
+/** How many dead allocations a new one remembers having taken the addresses of. */
+const DISPLACED_LIMIT = 4;
+
+export class Allocation extends Resource implements Span {
+  /** The addresses that still lead here: all of its own, until later allocations take some or all from a dead one. */
+  from: number;
+  to: number;
+  /** Dead allocations whose first address lies in this one. */
+  displaced: Allocation[] | undefined = undefined;
+  /** The model cannot tell whether it is alive or how far it reaches, so predicts nothing from it. */
+  uncertain = false;
+  /** Plain memory that is freed in a stream stays with the driver until the host has seen that work complete. */
+  deferredFree: Point | undefined = undefined;
+  /** False for a mapping until cuMemSetAccess. */
+  accessible = true;
+  log: AccessLog | undefined = undefined;
+
+  constructor(
+    readonly kind: MemoryKind,
+    base: number,
+    readonly size: number,
+    created: Call,
+    context: Context | undefined,
+  ) {
+    super('memory', base, created, context);
+    this.from = base;
+    this.to = base + Math.max(size, 1);
+  }
+
+  get end(): number {
+    return this.handle + this.size;
+  }
+
+  get lingers(): boolean {
+    return this.deferredFree !== undefined && !isDone(this.deferredFree);
+  }
+
+  get onHost(): boolean {
+    return this.kind === 'pinned' || this.kind === 'registered';
+  }
+}
+
+/** The dead allocation that began at this address before this one took it. */
+export function predecessorAt<A extends ReadonlyDeep<Allocation>>(
+  { displaced }: { readonly displaced: readonly A[] | undefined },
+  address: number,
+): A | undefined {
+  return displaced?.find((dead) => dead.handle === address);
+}
+
+/** Bytes that a call or a graph node uses, bound to the allocation that held them at the time. */
+export interface Use extends Extent {
+  readonly allocation: Allocation;
+}
+
+export class Reservation extends Resource implements Span {
+  from: number;
+  to: number;
+
+  constructor(base: number, size: number, created: Call) {
+    super('reservation', base, created, undefined);
+    this.from = base;
+    this.to = base + Math.max(size, 1);
+  }
+}
+
+/** The process's address space: live allocations, and dead ones until their addresses are reused. */
+export class Memory {
+  /** Live bytes by kind. */
+  readonly bytes: Record<MemoryKind, number> = {
+    device: 0,
+    managed: 0,
+    pinned: 0,
+    registered: 0,
+    pool: 0,
+    graph: 0,
+    global: 0,
+    mapped: 0,
+    imported: 0,
+  };
+  readonly reservations = new RangeMap<Reservation>();
+  /** Counts allocations that have ended, so that a check of many can be skipped when none has. */
+  endings = 0;
+  private readonly map = new RangeMap<Allocation>();
+  private readonly graveyard = new Graveyard<Allocation>();
+  private readonly cached = new Array<Allocation | undefined>(CACHE_SIZE).fill(undefined);
+
+  /** The allocation, live or dead, that holds the address. */
+  at(address: number): Allocation | undefined {
+    const cached = this.cached[lineOf(address)];
+    return cached && cached.from <= address && address < cached.to ? cached : this.find(address);
+  }
+
+  /** The nearest allocation, live or dead, that ends at or below the address. */
+  below(address: number): Allocation | undefined {
+    return this.map.below(address);
+  }
+
+  /** Whether any allocation, live or dead, or any reservation overlaps the range. */
+  knowsAnyIn(from: number, to: number): boolean {
+    return (this.map.firstIn(from, to) ?? this.reservations.firstIn(from, to)) !== undefined;
+  }
+
+  liveAt(address: number): Allocation | undefined {
+    const allocation = this.at(address);
+    return allocation?.ending ? undefined : allocation;
+  }
+
+  /** The live allocations that overlap a range, in address order. */
+  liveIn(from: number, to: number): Allocation[] {
+    const found: Allocation[] = [];
+    for (let next = this.map.firstIn(from, to); next; next = next.to < to ? this.map.firstIn(next.to, to) : undefined) {
+      if (!next.ending) found.push(next);
+    }
+    return found;
+  }
+
+  *live(): Iterable<Allocation> {
+    for (const allocation of this.map) if (!allocation.ending) yield allocation;
+  }
+
+  /** Enters a new allocation. One that the model took for live at those addresses must have ended unseen. */
+  add(allocation: Allocation): void {
+    this.bytes[allocation.kind] += allocation.size;
+    const { from, to } = allocation;
+    this.cached[lineOf(from)] = allocation;
+    for (let old = this.map.firstIn(from, to); old; old = this.map.firstIn(from, to)) {
+      if (!old.ending) this.abandon(old);
+      else if (old.handle >= from) displace(old, allocation);
+      if (old.from === from && old.to === to) {
+        this.forget(old, allocation);
+        return;
+      }
+      if (old.ending && old.from < from) this.map.shrink(old, old.from, from);
+      else if (old.ending && old.to > to) this.map.shrink(old, to, old.to);
+      else this.forget(old);
+    }
+    this.map.insert(allocation);
+  }
+
+  /** Keeps an ended allocation in place, so that later uses of its addresses lead back to it. */
+  bury(allocation: Allocation): void {
+    this.bytes[allocation.kind] -= allocation.size;
+    this.endings++;
+    allocation.log = undefined;
+    const forgotten = this.graveyard.bury(allocation);
+    if (forgotten) this.forget(forgotten);
+  }
+
+  private find(address: number): Allocation | undefined {
+    const allocation = this.map.at(address);
+    if (allocation) this.cached[lineOf(address)] = allocation;
+    return allocation;
+  }
+
+  /** Drops an allocation from the address space. A `successor` with the same bounds takes its place. */
+  private forget(allocation: Allocation, successor?: Allocation): void {
+    this.map.remove(allocation, successor);
+    allocation.to = allocation.from;
+    this.graveyard.vacate(allocation);
+  }
+
+  private abandon(allocation: Allocation): void {
+    this.bytes[allocation.kind] -= allocation.size;
+    allocation.uncertain = true;
+    allocation.owner?.owned?.delete(allocation);
+  }
+}
+
+function displace(dead: Allocation, by: Allocation): void {
+  // History goes back two generations, which is what a stale free of a reused address needs.
+  dead.displaced = undefined;
+  if (!by.displaced) by.displaced = [dead];
+  else if (by.displaced.length < DISPLACED_LIMIT) by.displaced.push(dead);
+}

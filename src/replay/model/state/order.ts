@@ -1,0 +1,205 @@
+/** What CUDA guarantees about the order of work: vector clocks over streams, and what the host has seen complete. */
+
+import type { ReadonlyDeep } from '../../../base/readonly-deep.js';
+import type { Call } from '../../../trace/call.js';
+import { type Clock, type Context, NOTHING, type Point, type Stream, type Work, type WorkKind } from './resources.js';
+
+/** The driver's queue is shorter than this, so older work has surely started and explains no wait. */
+const PENDING_LIMIT = 4096;
+/** Streams that are gone but whose work nothing has shown to be complete. Beyond this many, the oldest is taken to be. */
+const RETIRED_LIMIT = 1024;
+
+/** Whether the host has seen the point pass. */
+export function isDone({ stream, sequence }: ReadonlyDeep<Point>): boolean {
+  return sequence <= stream.completed;
+}
+
+/** Whether `work` is sure to be over before what comes at `point` starts. */
+export function precedes(work: ReadonlyDeep<Point>, point: ReadonlyDeep<Point>): boolean {
+  const { stream, sequence } = work;
+  if (sequence <= stream.completed) return true;
+  return stream === point.stream ? sequence <= point.sequence : sequence <= (point.after[stream.slot] ?? 0);
+}
+
+export class Order {
+  /** Work submitted so far. */
+  sequence = 0;
+  /** Kernel and graph launches so far. */
+  launches = 0;
+  private readonly slots: (Stream | undefined)[] = [];
+  /** `Stream.completed` by slot, for merging clocks without a visit to every stream. */
+  private readonly completed: number[] = [];
+  private readonly freeSlots: number[] = [];
+  private readonly retired = new Set<Stream>();
+
+  submit(stream: Stream, kind: WorkKind, call: Call): Work {
+    this.joinImplicitly(stream);
+    if (stream.slot < 0) {
+      stream.slot = this.freeSlots.pop() ?? this.slots.length;
+      this.slots[stream.slot] = stream;
+      this.completed[stream.slot] = stream.completed;
+    }
+    if (!stream.busy) stream.context.busy.add(stream);
+    if (kind === 'kernel' || kind === 'graph') this.launches++;
+    stream.submitted = ++this.sequence;
+    this.changed(stream);
+    const work: Work = { stream, sequence: stream.submitted, after: stream.after, kind, call };
+    if (stream.pending.push(work) > 2 * PENDING_LIMIT) stream.pending = stream.pending.slice(PENDING_LIMIT);
+    return work;
+  }
+
+  /**
+   * Once its call has returned, work is only ever the earlier of two things, and needs no clock. With many streams
+   * those would be most of the memory. A host function's is still needed when it runs.
+   */
+  shed(work: Work): void {
+    if (work.kind !== 'host') work.after = NOTHING;
+  }
+
+  /** The place that an event recorded now would mark. */
+  mark(stream: Stream): Point {
+    this.joinImplicitly(stream);
+    return tail(stream);
+  }
+
+  /** What synchronising the stream waits for. Only the legacy stream reaches for others when it has nothing queued. */
+  end(stream: Stream): Point {
+    return stream.kind === 'legacy' ? this.mark(stream) : tail(stream);
+  }
+
+  /** What synchronising the context waits for. */
+  endsOf(context: Context): Point[] {
+    const points: Point[] = [];
+    for (const stream of context.busy) points.push(tail(stream));
+    for (const green of context.greens) points.push(...this.endsOf(green));
+    return points;
+  }
+
+  /** Makes the stream's later work wait for the point. */
+  wait(stream: Stream, point: Point): void {
+    this.joinImplicitly(stream);
+    if (point.stream.orderedUnseen) stream.orderedUnseen = true;
+    if (!this.merge(stream, [point])) return;
+    stream.context.busy.add(stream);
+    this.changed(stream);
+  }
+
+  /** The host has seen the point pass. */
+  complete(point: Point): void {
+    const { stream, after } = point;
+    for (let slot = 0; slot < after.length; slot++) {
+      const earlier = this.slots[slot];
+      if (earlier) this.advance(earlier, after[slot] ?? 0);
+    }
+    if (stream.after === after) stream.after = NOTHING;
+    this.advance(stream, point.sequence);
+    if (!stream.busy && stream.after === NOTHING) stream.context.busy.delete(stream);
+  }
+
+  /** The unfinished work that the point waits for, stream by stream and oldest first. */
+  pendingBefore(point: ReadonlyDeep<Point>): Work[] {
+    const found: Work[] = [];
+    for (const stream of this.slots) {
+      for (const work of stream?.pending ?? []) {
+        if (!precedes(work, point)) break;
+        found.push(work);
+      }
+    }
+    return found;
+  }
+
+  /** Every stream with work that is not known to be complete. */
+  busyStreams(): Stream[] {
+    return this.slots.filter((stream): stream is Stream => stream?.busy === true);
+  }
+
+  /** No more work can come to the stream. What it has goes on. */
+  retire(stream: Stream): void {
+    if (!stream.busy) {
+      this.release(stream);
+      return;
+    }
+    this.retired.add(stream);
+    if (this.retired.size <= RETIRED_LIMIT) return;
+    const [oldest] = this.retired;
+    if (oldest) this.advance(oldest, oldest.submitted);
+  }
+
+  private advance(stream: Stream, sequence: number): void {
+    if (sequence <= stream.completed) return;
+    stream.completed = sequence;
+    if (stream.slot >= 0) this.completed[stream.slot] = sequence;
+    if (stream.busy) {
+      const { pending } = stream;
+      let done = 0;
+      while (done < pending.length && (pending[done] as Work).sequence <= sequence) done++;
+      pending.splice(0, done);
+      return;
+    }
+    stream.pending = [];
+    if (this.retired.size > 0 && this.retired.delete(stream)) this.release(stream);
+  }
+
+  // A slot can pass to another stream because sequences only grow: what old clocks hold for it is all in the past.
+  private release(stream: Stream): void {
+    stream.context.busy.delete(stream);
+    stream.context.aheadOfLegacy.delete(stream);
+    if (stream.slot < 0) return;
+    this.slots[stream.slot] = undefined;
+    this.freeSlots.push(stream.slot);
+    stream.slot = -1;
+  }
+
+  private changed(stream: Stream): void {
+    stream.version++;
+    if (stream.kind === 'blocking' || stream.kind === 'perThread') stream.context.aheadOfLegacy.add(stream);
+  }
+
+  /** The legacy stream waits for its context's blocking streams, and they wait for it. */
+  private joinImplicitly(stream: Stream): void {
+    if (stream.kind === 'nonBlocking') return;
+    const { legacy, aheadOfLegacy } = stream.context;
+    if (stream === legacy) {
+      if (aheadOfLegacy.size === 0) return;
+      if (this.merge(legacy, Array.from(aheadOfLegacy, tail))) legacy.version++;
+      aheadOfLegacy.clear();
+    } else if (stream.legacySeen !== legacy.version) {
+      stream.legacySeen = legacy.version;
+      this.merge(stream, [tail(legacy)]);
+    }
+  }
+
+  /** Returns whether the points added anything to what the stream waits for. */
+  private merge(stream: Stream, points: readonly Point[]): boolean {
+    const before = stream.after;
+    let merged = before;
+    for (const { stream: other, sequence, after } of points) {
+      if (sequence > other.completed && other !== stream) this.raise(stream, before, other.slot, sequence);
+      if (after !== merged) this.raiseAll(stream, before, after);
+      merged = after;
+    }
+    return stream.after !== before;
+  }
+
+  private raiseAll(stream: Stream, shared: Clock, other: Clock): void {
+    const { completed } = this;
+    for (let slot = 0; slot < other.length; slot++) {
+      const sequence = other[slot] as number;
+      if (sequence > (completed[slot] as number) && slot !== stream.slot) this.raise(stream, shared, slot, sequence);
+    }
+  }
+
+  /** Others may hold the `shared` clock, so the first change is made to a copy. */
+  private raise(stream: Stream, shared: Clock, slot: number, sequence: number): void {
+    if (slot < stream.after.length && sequence <= (stream.after[slot] as number)) return;
+    if (stream.after === shared) stream.after = shared.slice();
+    const clock = stream.after as number[];
+    while (clock.length <= slot) clock.push(0);
+    clock[slot] = sequence;
+  }
+}
+
+/** The stream's place as it stands, without the waits that its next work would take on. */
+export function tail<S extends ReadonlyDeep<Stream>>(stream: S): { stream: S; sequence: number; after: Clock } {
+  return { stream, sequence: stream.submitted, after: stream.after };
+}

@@ -1,0 +1,91 @@
+/** The model as rules, diff and reports see it. Nothing that can be reached from these types changes it. */
+import type { ReadonlyDeep } from '../../base/readonly-deep.js';
+import type { Call } from '../../trace/call.js';
+import type { TrackedType } from './model.js';
+import type * as captures from './state/captures.js';
+import * as memory from './state/memory.js';
+import * as resources from './state/resources.js';
+import type * as threads from './state/threads.js';
+import type * as step from './step.js';
+import type * as violation from './violation.js';
+
+export type { AccessKind } from './state/accesses.js';
+export type { MemoryKind } from './state/memory.js';
+export { predecessorAt } from './state/memory.js';
+export { isDone, precedes, tail } from './state/order.js';
+export type { ResourceType } from './state/resources.js';
+export type { Transfer, TransferSide } from './step.js';
+
+export type Allocation = ReadonlyDeep<memory.Allocation>;
+export type Capture = ReadonlyDeep<captures.Capture>;
+export type Context = ReadonlyDeep<resources.Context>;
+export type Point = ReadonlyDeep<resources.Point>;
+export type Resource = ReadonlyDeep<resources.Resource>;
+export type StackEntry = ReadonlyDeep<threads.StackEntry>;
+export type StateChange = ReadonlyDeep<step.StateChange>;
+export type Step = ReadonlyDeep<step.Step>;
+export type Stream = ReadonlyDeep<resources.Stream>;
+export type ThreadState = ReadonlyDeep<threads.ThreadState>;
+export type Violation = ReadonlyDeep<violation.Violation>;
+export type ViolationOf<Kind extends Violation['kind']> = Extract<Violation, { readonly kind: Kind }>;
+export type Work = ReadonlyDeep<resources.Work>;
+
+export function isAllocation(resource: Resource | undefined): resource is Allocation {
+  return resource instanceof memory.Allocation;
+}
+
+export function isContext(resource: Resource | undefined): resource is Context {
+  return resource instanceof resources.Context;
+}
+
+export function isStream(resource: Resource | undefined): resource is Stream {
+  return resource instanceof resources.Stream;
+}
+
+/** The classes in state/ describe the members of these. */
+export interface MemoryView {
+  readonly bytes: Readonly<Record<memory.MemoryKind, number>>;
+  readonly endings: number;
+  readonly reservations: { at(address: number): Resource | undefined };
+  at(address: number): Allocation | undefined;
+  liveAt(address: number): Allocation | undefined;
+  below(address: number): Allocation | undefined;
+  live(): Iterable<Allocation>;
+}
+
+export interface ContextsView {
+  readonly all: readonly Context[];
+  readonly threads: ReadonlyMap<number, ThreadState>;
+  get(handle: number): Context | undefined;
+  of(call: Call): Context | undefined;
+}
+
+export interface OrderView {
+  readonly sequence: number;
+  readonly launches: number;
+  endsOf(context: Context): readonly Point[];
+  pendingBefore(point: Point): readonly Work[];
+  busyStreams(): readonly Stream[];
+}
+
+export interface CapturesView {
+  readonly active: ReadonlySet<Capture>;
+  readonly latest: Capture | undefined;
+  of(stream: Stream | undefined): Capture | undefined;
+  restricting(thread: ThreadState): readonly Capture[];
+}
+
+export interface HandlesView<T extends Resource = Resource> {
+  get(handle: number): T | undefined;
+  live(): Iterable<T>;
+}
+
+export interface ModelView {
+  readonly contexts: ContextsView;
+  readonly memory: MemoryView;
+  readonly order: OrderView;
+  readonly captures: CapturesView;
+  readonly handles: { readonly [Type in TrackedType]: HandlesView<Type extends 'stream' ? Stream : Resource> };
+  readonly fault: Call | undefined;
+  readonly lastEnder: Call | undefined;
+}
