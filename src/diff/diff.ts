@@ -5,17 +5,17 @@ import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/
 import { CallDescriber } from '../replay/describe.js';
 import { SCHEMA_VERSION } from '../replay/report-types.js';
 import type { Trace } from '../trace/process.js';
-import { type Both, both, type Entry, opposite, type Side, sides } from './changes.js';
-import { type Conclusion, conclude } from './conclusion.js';
-import { environmentDifferences, sameKernelModule } from './environment.js';
-import { findingEntries } from './findings.js';
-import { areRelated } from './kinship.js';
+import { type Both, both, type Entry, opposite, type Side, sides } from './compare/changes.js';
+import { environmentDifferences, sameKernelModule } from './compare/environment.js';
+import { findingEntries } from './compare/findings.js';
+import { type Conclusion, conclude } from './explain/conclusion.js';
+import { areRelated } from './match/match-processes.js';
+import { lineUp, type Member, type Run, runsOf, surveysOf } from './match/runs.js';
 import type { Lineup, ProcessDiff } from './process-diff.js';
 import type { DiffResult, SideSummary } from './report-types.js';
-import { lineUp, type Member, type Run, runsOf, surveysOf } from './runs.js';
 import { diffProcesses } from './schedule.js';
 import { Selection } from './selection.js';
-import type { Survey } from './survey.js';
+import type { Survey } from './survey/survey.js';
 
 export interface DiffOptions extends CheckSettings {
   /** Kinds of difference, and functions, in which `*` and `?` are wildcards. */

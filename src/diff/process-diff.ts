@@ -2,24 +2,24 @@
 
 import { allEqual, least } from '../base/collections.js';
 import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
-import { lineOf } from './callers.js';
-import { type Both, both, type Change, type Entry, sides } from './changes.js';
-import { compareCalls } from './compare.js';
-import { Digest } from './digest.js';
-import { centresOf, divergenceOf } from './divergence.js';
-import { endingEntry, endingWords, isUnreached } from './endings.js';
-import { Evidence } from './evidence.js';
-import { fold, outerName } from './fold.js';
-import { noiseTest } from './noise.js';
-import { Plan } from './plan.js';
-import { remarksOn } from './remarks.js';
+import { type Both, both, type Change, type Entry, sides } from './compare/changes.js';
+import { compareCalls } from './compare/compare.js';
+import { endingEntry, endingWords, isUnreached } from './compare/endings.js';
+import { type Shift, shiftsOf, timeGained } from './compare/timing.js';
+import { centresOf, divergenceOf } from './explain/divergence.js';
+import { Evidence } from './explain/evidence.js';
+import { fold, outerName } from './explain/fold.js';
+import { remarksOn } from './explain/remarks.js';
+import { entryOf, isInternal, kindOf } from './explain/wording.js';
+import { Shelf } from './hashing/hash-log.js';
+import { Digest } from './hashing/hashed-process.js';
+import { Plan } from './match/plan.js';
+import type { Member } from './match/runs.js';
 import type { DivergenceRow } from './report-types.js';
-import type { Member } from './runs.js';
 import type { Selection } from './selection.js';
-import type { Survey } from './survey.js';
-import { Shelf } from './tape.js';
-import { type Shift, shiftsOf, timeGained } from './timing.js';
-import { entryOf, isInternal, kindOf } from './wording.js';
+import { lineOf } from './survey/callers.js';
+import type { Survey } from './survey/survey.js';
+import { noiseTest } from './variance/noise.js';
 
 const CALLS_BETWEEN_REPORTS = 1 << 16;
 /** The share of the work that surveying is. */

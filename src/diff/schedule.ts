@@ -5,9 +5,9 @@ import { distinct, sum } from '../base/collections.js';
 import type { CheckSettings } from '../replay/check-process.js';
 import { isWorthParallel } from '../replay/parallel.js';
 import { runInWorkers } from '../replay/workers.js';
-import { type Both, both } from './changes.js';
+import { type Both, both } from './compare/changes.js';
+import type { Member } from './match/runs.js';
 import { diffProcess, type Lineup, type ProcessDiff } from './process-diff.js';
-import type { Member } from './runs.js';
 import type { Selection } from './selection.js';
 
 /** What all tapes together may keep in memory. */

@@ -5,12 +5,12 @@ import { CutraceError } from '../base/errors.js';
 import { serve } from '../replay/workers.js';
 import { openTrace } from '../trace/open.js';
 import type { Trace } from '../trace/process.js';
-import { both } from './changes.js';
+import { both } from './compare/changes.js';
+import type { Member } from './match/runs.js';
 import { diffProcess, type Lineup } from './process-diff.js';
-import type { Member } from './runs.js';
 import type { Address, Job, WorkerSetup } from './schedule.js';
 import { Selection } from './selection.js';
-import { Survey } from './survey.js';
+import { Survey } from './survey/survey.js';
 
 const { only, ignore, settings, tapeBytes } = workerData as WorkerSetup;
 const selection = new Selection(only, ignore);

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { hunksOf } from '../../dist/diff/align.js';
+import { hunksOf } from '../../dist/diff/compare/align.js';
 import { diff } from '../../dist/diff/diff.js';
-import { Shelf, Tape } from '../../dist/diff/tape.js';
+import { Shelf, Tape } from '../../dist/diff/hashing/hash-log.js';
 import { buildTrace } from '../helpers/build-trace.js';
 import { launch, told } from './runs.js';
 

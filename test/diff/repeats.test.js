@@ -1,7 +1,7 @@
 // Several runs a side.
 import test from 'ava';
+import { studentTails, welch } from '../../dist/diff/compare/statistics.js';
 import { diff } from '../../dist/diff/diff.js';
-import { studentTails, welch } from '../../dist/diff/statistics.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { compareRepeats, launch, start, told } from './runs.js';
 

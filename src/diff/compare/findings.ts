@@ -1,0 +1,90 @@
+/** Errors and warnings that one side has and the other does not. */
+
+import { groupBy, sum } from '../../base/collections.js';
+import { formatMs } from '../../base/units.js';
+import type { Finding } from '../../replay/report-types.js';
+import { DEFAULT_STALL_THRESHOLD_MS } from '../../replay/rules/stalls/stall-rule.js';
+import type { ProcessDiff } from '../process-diff.js';
+import { lineOf } from '../survey/callers.js';
+import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
+
+/** Stalls vary from run to run. One counts from this far above the threshold, and above what the other side lost. */
+const STALL_MARGIN = 2;
+const STALL_FACTOR = 10;
+
+/** Takes the findings of each run of each side. */
+export function findingEntries(
+  runs: Both<readonly (readonly Finding[])[]>,
+  diffs: readonly ProcessDiff[],
+  thresholdMs = DEFAULT_STALL_THRESHOLD_MS,
+): Entry[] {
+  return sides.toReversed().flatMap((side) => {
+    const [first = [], ...repeats] = runs[side];
+    const lackedByRepeats = repeats.map((run) => lackedBy(run, first));
+    const lackedByOthers = runs[opposite(side)].map((run) => lackedBy(run, first));
+    return first
+      .filter((finding) => finding.severity !== 'note' && !isUnreached(finding, diffs))
+      .filter((finding) => !isStall(finding) || isClearStall(finding, side, diffs, thresholdMs))
+      .filter((finding) => lackedByOthers.every((lacked) => lacked.has(finding)))
+      .filter((finding) => !lackedByRepeats.some((lacked) => lacked.has(finding)))
+      .map((finding) => entryOf(finding, side));
+  });
+}
+
+function isUnreached({ call }: Finding, diffs: readonly ProcessDiff[]): boolean {
+  return diffs.some(({ horizons }) => call.index >= (horizons.get(call.process.id) ?? Number.POSITIVE_INFINITY));
+}
+
+/** The other side's calls may have been nearly as slow, and yet too quick to be judged stalls. */
+function isClearStall(
+  { call, stalledMs = 0 }: Finding,
+  side: Side,
+  diffs: readonly ProcessDiff[],
+  thresholdMs: number,
+): boolean {
+  const key = `${call.via ?? call.function} ${lineOf(call.location)}`;
+  const gains = diffs.flatMap(({ gained }) => gained[side].get(key) ?? []);
+  const gainedMs = gains.length > 0 ? sum(gains, Number) / 1e6 : stalledMs;
+  return stalledMs >= STALL_MARGIN * thresholdMs && gainedMs >= (1 - 1 / STALL_FACTOR) * stalledMs;
+}
+
+function isStall({ severity, stalledMs }: Finding): boolean {
+  return stalledMs !== undefined && severity !== 'error';
+}
+
+/** Which rule explains a stall can be a matter of microseconds. */
+function kindOf(finding: Finding): string {
+  return `${isStall(finding) ? 'stall' : finding.rule} ${finding.call.via ?? finding.call.function}`;
+}
+
+/** Those of `findings` that `run` has nothing like. A renamed file or function changes a fingerprint, and no more. */
+function lackedBy(run: readonly Finding[], findings: readonly Finding[]): Set<Finding> {
+  const ours = new Set(findings);
+  const lacked = groupBy([...findings, ...run], kindOf).flatMap((alike) => {
+    const [own, other] = [alike.filter((one) => ours.has(one)), alike.filter((one) => !ours.has(one))];
+    const twinOf = (finding: Finding) => other.find(({ fingerprint }) => fingerprint === finding.fingerprint);
+    const spare = other.filter((one) => !own.some((finding) => twinOf(finding) === one));
+    if (!isStall(alike[0])) return own.filter((finding) => !twinOf(finding)).slice(spare.length);
+    const lostMs = (finding: Finding) => sum([...spare, twinOf(finding)], (one) => one?.stalledMs ?? 0);
+    return own.filter((finding) => STALL_FACTOR * lostMs(finding) < (finding.stalledMs ?? 0));
+  });
+  return new Set(lacked);
+}
+
+function entryOf(finding: Finding, side: Side): Entry {
+  const { rule, severity, call, count, ranks, stalledMs, fingerprint } = finding;
+  const cost = stalledMs ? ` (${formatMs(stalledMs)} in all)` : '';
+  return {
+    key: `${side} ${fingerprint}`,
+    kind: 'finding',
+    function: call.function,
+    message: `${severity} ${rule} is ${side === 'b' ? 'new in' : 'gone from'} B${cost}: ${finding.message}`,
+    count,
+    rule,
+    severity,
+    ...(ranks && { ranks }),
+    a: null,
+    b: null,
+    [side]: call,
+  };
+}
