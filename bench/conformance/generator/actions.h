@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "books.h"
+#include "live_objects.h"
 
 enum class Family { contexts, memory, mapping, copies, streams, launches, capture, graphs, count };
 
@@ -23,13 +23,13 @@ std::vector<Action> &allActions();
   static const bool name##Listed = (allActions().push_back({#name, Family::family, weight, name}), true); \
   static void name()
 
-// crew.cpp
+// workers.cpp
 constexpr int kThreads = 4;
 int threadNumber();
 void runOn(int thread, const std::function<void()> &task);
 void runOnAll(const std::function<void()> &task);
 void replaceThread(int thread);
-void dismissCrew();
+void stopWorkers();
 
 // contexts.cpp
 bool openContexts();

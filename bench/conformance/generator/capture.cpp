@@ -9,7 +9,7 @@ struct Capture : Object {
   std::vector<std::shared_ptr<Stream>> streams;
 };
 
-Shelf<Capture> captures(2);
+LiveSet<Capture> captures(2);
 
 CUstreamCaptureMode pickMode() { return CUstreamCaptureMode(below(3)); }
 

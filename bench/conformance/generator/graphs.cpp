@@ -18,8 +18,8 @@ struct Executable : Handle<CUgraphExec> {
   std::shared_ptr<Graph> source;
 };
 
-Shelf<Graph> graphs(4);
-Shelf<Executable> executables(4);
+LiveSet<Graph> graphs(4);
+LiveSet<Executable> executables(4);
 
 // Calls `add` with the arguments that every cuGraphAdd*Node function begins with.
 template <class Add>

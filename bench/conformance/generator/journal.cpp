@@ -10,7 +10,7 @@
 #include <cstring>
 #include <map>
 
-std::mutex booksLock;
+std::mutex stateLock;
 
 namespace journal {
 

@@ -9,7 +9,7 @@
 #include <type_traits>
 
 // Guards all of the generator's state. A thread holds it except while it is inside the driver.
-extern std::mutex booksLock;
+extern std::mutex stateLock;
 
 namespace journal {
 
@@ -44,9 +44,9 @@ struct Exactly {
 template <class... Params>
 bool invoke(const char *name, CUresult (*function)(Params...), typename Exactly<Params>::Type... args) {
   Entry *entry = enter(name, {word(args)...});
-  booksLock.unlock();
+  stateLock.unlock();
   CUresult result = function(args...);
-  booksLock.lock();
+  stateLock.lock();
   leave(entry, result);
   return result == CUDA_SUCCESS;
 }

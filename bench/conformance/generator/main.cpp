@@ -133,7 +133,7 @@ int main(int argc, char **argv) {
     fputs(kUsage, stderr);
     return 2;
   }
-  std::lock_guard<std::mutex> guard(booksLock);
+  std::lock_guard<std::mutex> guard(stateLock);
   started = journal::now();
   seedRandom(options.seed);
   journal::start(options.print);
@@ -150,7 +150,7 @@ int main(int argc, char **argv) {
       replaced++;
     }
   }
-  dismissCrew();
+  stopWorkers();
   journal::printTotals();
   return 0;
 }

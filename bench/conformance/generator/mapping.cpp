@@ -7,8 +7,8 @@ constexpr size_t kGranule = 2 << 20;
 constexpr size_t kSlots = 3;
 constexpr CUmemLocation kDevice = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
 
-Shelf<Handle<CUdeviceptr>> reservations(2);
-Shelf<Handle<CUmemGenericAllocationHandle>> physicals(3);
+LiveSet<Handle<CUdeviceptr>> reservations(2);
+LiveSet<Handle<CUmemGenericAllocationHandle>> physicals(3);
 
 size_t pickLength() { return misuse() ? oneOf<size_t>({0, 4096, kGranule / 2}) : kGranule; }
 

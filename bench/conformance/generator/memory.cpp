@@ -19,7 +19,7 @@ struct Stale {
   bool forTransfers;
 };
 std::deque<Stale> stale;
-Shelf<Handle<CUmemoryPool>> pools(2);
+LiveSet<Handle<CUmemoryPool>> pools(2);
 
 size_t pickSize() { return misuse() && chance(30) ? 0 : oneOf<size_t>({256, 1000, 4096, 4096, 10000, 65536}); }
 

@@ -1,14 +1,14 @@
-#include "books.h"
+#include "live_objects.h"
 
 #include <random>
 
 Episode episode;
-Shelf<Stream> streams(10);
-Shelf<Event> events(10);
-Shelf<Code> codes(5);
-Shelf<Kernel> kernels(12);
-Shelf<Buffer> buffers(64);
-Shelf<Array> arrays(6);
+LiveSet<Stream> streams(10);
+LiveSet<Event> events(10);
+LiveSet<Code> codes(5);
+LiveSet<Kernel> kernels(12);
+LiveSet<Buffer> buffers(64);
+LiveSet<Array> arrays(6);
 
 namespace {
 std::mt19937_64 generator;

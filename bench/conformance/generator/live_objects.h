@@ -46,11 +46,11 @@ bool isAvailable(const Object &object);
 void returnBorrowed();
 
 template <class T>
-class Shelf {
+class LiveSet {
  public:
   using Item = std::shared_ptr<T>;
 
-  explicit Shelf(size_t capacity) : capacity_(capacity) {}
+  explicit LiveSet(size_t capacity) : capacity_(capacity) {}
 
   bool full() const { return items_.size() >= capacity_; }
   std::vector<Item> all() const { return items_; }
@@ -145,11 +145,11 @@ struct Array : Handle<CUarray> {
   size_t rowBytes = 0, height = 0, depth = 0;
 };
 
-extern Shelf<Stream> streams;
-extern Shelf<Event> events;
-extern Shelf<Code> codes;
-extern Shelf<Kernel> kernels;
-extern Shelf<Buffer> buffers;
-extern Shelf<Array> arrays;
+extern LiveSet<Stream> streams;
+extern LiveSet<Event> events;
+extern LiveSet<Code> codes;
+extern LiveSet<Kernel> kernels;
+extern LiveSet<Buffer> buffers;
+extern LiveSet<Array> arrays;
 
 CUcontext currentContext();

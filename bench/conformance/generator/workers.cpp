@@ -10,7 +10,7 @@ struct Worker {
   std::thread thread;
   std::condition_variable_any wake;
   const std::function<void()> *task = nullptr;
-  bool dismissed = false;
+  bool stopping = false;
 };
 
 Worker workers[kThreads];
@@ -18,12 +18,12 @@ std::condition_variable_any done;
 thread_local int ownNumber = -1;
 
 void work(int number) {
-  std::lock_guard<std::mutex> guard(booksLock);
+  std::lock_guard<std::mutex> guard(stateLock);
   Worker &self = workers[number];
   ownNumber = number;
   journal::nameThread(number + 1);
   for (;;) {
-    self.wake.wait(booksLock, [&] { return self.task || self.dismissed; });
+    self.wake.wait(stateLock, [&] { return self.task || self.stopping; });
     if (!self.task) return;
     journal::nameAction("housekeeping");
     (*self.task)();
@@ -41,7 +41,7 @@ void assign(int number, const std::function<void()> &task) {
 }
 
 void awaitAll() {
-  done.wait(booksLock, [] { return std::none_of(workers, workers + kThreads, [](Worker &w) { return w.task; }); });
+  done.wait(stateLock, [] { return std::none_of(workers, workers + kThreads, [](Worker &w) { return w.task; }); });
 }
 
 }  // namespace
@@ -61,14 +61,14 @@ void runOnAll(const std::function<void()> &task) {
 void replaceThread(int thread) {
   Worker &worker = workers[thread];
   if (!worker.thread.joinable()) return;
-  worker.dismissed = true;
+  worker.stopping = true;
   worker.wake.notify_one();
-  booksLock.unlock();
+  stateLock.unlock();
   worker.thread.join();
-  booksLock.lock();
-  worker.dismissed = false;
+  stateLock.lock();
+  worker.stopping = false;
 }
 
-void dismissCrew() {
+void stopWorkers() {
   for (int thread = 0; thread < kThreads; thread++) replaceThread(thread);
 }
