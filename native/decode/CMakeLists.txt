@@ -4,6 +4,8 @@ if(NOT CMAKE_JS_INC)
 endif()
 
 add_library(decode SHARED addon.cpp decoder.cpp demangle.cpp ${CMAKE_JS_SRC})
+include(../generate.cmake)
+generate(decode write-format trace_format.h)
 target_include_directories(decode SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(decode PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
 target_compile_features(decode PRIVATE cxx_std_17)

@@ -3,44 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "trace_format.h"
+
 namespace cutrace {
 namespace {
-
-// `limits.callDepth` in src/trace/limits.ts.
-constexpr uint32_t kMaxDepth = 255;
-
-// The field numbers of src/trace/trace.proto.
-namespace chunk_field {
-enum { kCall = 1, kAddendum, kMark, kThread };
-}
-namespace call_field {
-enum {
-  kFunction = 1,
-  kStart,
-  kSite,
-  kContext,
-  kDepth,
-  kFlags,
-  kInputs,
-  kItems,
-  kKernel,
-  kOutputs,
-  kResult,
-  kEnd,
-  kRepeats,
-  kLastRepeat,
-  kReturned,
-};
-}
-namespace addendum_field {
-enum { kDepth = 1, kKernel, kItems, kAddress };
-}
-namespace address_field {
-enum { kRegion = 1, kMemoryType = 4, kManaged = 5 };
-}
-namespace mark_field {
-enum { kKind = 1, kTime, kText, kId, kSite };
-}
 
 // Appends one value of a repeated field, or all of a packed one.
 template <WireType kElement>
@@ -55,19 +21,22 @@ void ReadRepeated(WireReader &message, uint32_t tag, std::vector<uint64_t> &valu
   if (!packed.ok()) message.Fail();
 }
 
+static_assert(kAddressFields == ADDRESS_INFO_FIELD_CONTEXT, "the last field of an AddressInfo");
+
 // Every field of an AddressInfo is a varint, and goes to the word of its number.
 void ReadAddress(WireReader &addendum, uint64_t (&words)[kAddressFields]) {
-  using namespace address_field;
   WireReader address = addendum.Bytes();
   while (address.more()) {
     const uint32_t tag = address.Uint32();
     const uint32_t field = tag >> 3;
     if ((tag & 7) != kVarint || field == 0 || field > kAddressFields) {
       address.Skip(tag);
-    } else if (field == kManaged) {
+    } else if (field == ADDRESS_INFO_FIELD_MANAGED) {
       words[field - 1] = address.Varint() != 0;
     } else {
-      words[field - 1] = field == kRegion || field == kMemoryType ? address.Uint32() : address.Varint();
+      words[field - 1] = field == ADDRESS_INFO_FIELD_REGION || field == ADDRESS_INFO_FIELD_MEMORY_TYPE
+                             ? address.Uint32()
+                             : address.Varint();
     }
   }
   if (!address.ok()) addendum.Fail();
@@ -79,7 +48,7 @@ size_t ChunkDecoder::Decode(const uint8_t *data, size_t size) {
   rows_.clear();
   words_.clear();
   thread_ = 0;
-  latest_at_depth_.assign(kMaxDepth + 1, 0);
+  latest_at_depth_.assign(MAX_CALL_DEPTH + 1, 0);
   WireReader chunk(data, size);
   size_t consumed = 0;
   while (chunk.more() && AddRecord(chunk)) consumed = size - chunk.left();
@@ -87,15 +56,14 @@ size_t ChunkDecoder::Decode(const uint8_t *data, size_t size) {
 }
 
 bool ChunkDecoder::AddRecord(WireReader &chunk) {
-  using namespace chunk_field;
   switch (const uint32_t tag = chunk.Uint32()) {
-    case Tag(kCall, kBytes):
+    case Tag(CALL_CHUNK_FIELD_CALL, kBytes):
       return AddCall(chunk.Bytes());
-    case Tag(kAddendum, kBytes):
+    case Tag(CALL_CHUNK_FIELD_ADDENDUM, kBytes):
       return Amend(chunk.Bytes());
-    case Tag(kMark, kBytes):
+    case Tag(CALL_CHUNK_FIELD_MARK, kBytes):
       return AddMark(chunk.Bytes());
-    case Tag(kThread, kVarint):
+    case Tag(CALL_CHUNK_FIELD_THREAD, kVarint):
       thread_ = chunk.Uint32();
       return chunk.ok();
     default:
@@ -105,7 +73,6 @@ bool ChunkDecoder::AddRecord(WireReader &chunk) {
 }
 
 bool ChunkDecoder::AddCall(WireReader call) {
-  using namespace call_field;
   Row row{};
   inputs_.clear();
   outputs_.clear();
@@ -113,25 +80,25 @@ bool ChunkDecoder::AddCall(WireReader call) {
   while (call.more()) {
     // clang-format off
     switch (const uint32_t tag = call.Uint32()) {
-      case Tag(kFunction, kVarint):    row.function = call.Uint32(); break;
-      case Tag(kStart, kFixed64):      row.start = call.Fixed<uint64_t>(); break;
-      case Tag(kSite, kVarint):        row.site = call.Uint32(); break;
-      case Tag(kContext, kVarint):     row.context = call.Varint(); break;
-      case Tag(kDepth, kVarint):       row.depth = call.Uint32(); break;
-      case Tag(kFlags, kVarint):       row.flags = call.Uint32(); break;
-      case Tag(kKernel, kVarint):      row.kernel = call.Uint32(); break;
-      case Tag(kResult, kFixed32):     row.result = call.Fixed<uint32_t>(); break;
-      case Tag(kEnd, kFixed64):        row.end = call.Fixed<uint64_t>(); break;
-      case Tag(kRepeats, kFixed32):    row.repeats = call.Fixed<uint32_t>(); break;
-      case Tag(kLastRepeat, kFixed64): row.last_repeat = call.Fixed<uint64_t>(); break;
-      case Tag(kReturned, kVarint):    row.returned = call.Varint() != 0; break;
-      case Tag(kInputs, kVarint):
-      case Tag(kInputs, kBytes):       ReadRepeated<kVarint>(call, tag, inputs_); break;
-      case Tag(kItems, kVarint):
-      case Tag(kItems, kBytes):        ReadRepeated<kVarint>(call, tag, items_); break;
-      case Tag(kOutputs, kFixed64):
-      case Tag(kOutputs, kBytes):      ReadRepeated<kFixed64>(call, tag, outputs_); break;
-      default:                         call.Skip(tag);
+      case Tag(CALL_FIELD_FUNCTION, kVarint):     row.function = call.Uint32(); break;
+      case Tag(CALL_FIELD_START, kFixed64):       row.start = call.Fixed<uint64_t>(); break;
+      case Tag(CALL_FIELD_SITE, kVarint):         row.site = call.Uint32(); break;
+      case Tag(CALL_FIELD_CONTEXT, kVarint):      row.context = call.Varint(); break;
+      case Tag(CALL_FIELD_DEPTH, kVarint):        row.depth = call.Uint32(); break;
+      case Tag(CALL_FIELD_FLAGS, kVarint):        row.flags = call.Uint32(); break;
+      case Tag(CALL_FIELD_KERNEL, kVarint):       row.kernel = call.Uint32(); break;
+      case Tag(CALL_FIELD_RESULT, kFixed32):      row.result = call.Fixed<uint32_t>(); break;
+      case Tag(CALL_FIELD_END, kFixed64):         row.end = call.Fixed<uint64_t>(); break;
+      case Tag(CALL_FIELD_REPEATS, kFixed32):     row.repeats = call.Fixed<uint32_t>(); break;
+      case Tag(CALL_FIELD_LAST_REPEAT, kFixed64): row.last_repeat = call.Fixed<uint64_t>(); break;
+      case Tag(CALL_FIELD_RETURNED, kVarint):     row.returned = call.Varint() != 0; break;
+      case Tag(CALL_FIELD_INPUTS, kVarint):
+      case Tag(CALL_FIELD_INPUTS, kBytes):        ReadRepeated<kVarint>(call, tag, inputs_); break;
+      case Tag(CALL_FIELD_ITEMS, kVarint):
+      case Tag(CALL_FIELD_ITEMS, kBytes):         ReadRepeated<kVarint>(call, tag, items_); break;
+      case Tag(CALL_FIELD_OUTPUTS, kFixed64):
+      case Tag(CALL_FIELD_OUTPUTS, kBytes):       ReadRepeated<kFixed64>(call, tag, outputs_); break;
+      default:                                    call.Skip(tag);
     }
     // clang-format on
   }
@@ -145,23 +112,22 @@ bool ChunkDecoder::AddCall(WireReader call) {
   row.outputs = static_cast<uint32_t>(outputs_.size());
   row.items = static_cast<uint32_t>(items_.size());
   rows_.push_back(row);
-  if (row.depth <= kMaxDepth) latest_at_depth_[row.depth] = static_cast<uint32_t>(rows_.size());
+  if (row.depth <= MAX_CALL_DEPTH) latest_at_depth_[row.depth] = static_cast<uint32_t>(rows_.size());
   return true;
 }
 
 bool ChunkDecoder::AddMark(WireReader mark) {
-  using namespace mark_field;
   Row row{};
   uint32_t kind = 0;
   while (mark.more()) {
     // clang-format off
     switch (const uint32_t tag = mark.Uint32()) {
-      case Tag(kKind, kVarint):  kind = mark.Uint32(); break;
-      case Tag(kTime, kFixed64): row.start = mark.Fixed<uint64_t>(); break;
-      case Tag(kText, kVarint):  row.function = mark.Uint32(); break;
-      case Tag(kId, kVarint):    row.context = mark.Varint(); break;
-      case Tag(kSite, kVarint):  row.site = mark.Uint32(); break;
-      default:                   mark.Skip(tag);
+      case Tag(MARK_FIELD_KIND, kVarint):  kind = mark.Uint32(); break;
+      case Tag(MARK_FIELD_TIME, kFixed64): row.start = mark.Fixed<uint64_t>(); break;
+      case Tag(MARK_FIELD_TEXT, kVarint):  row.function = mark.Uint32(); break;
+      case Tag(MARK_FIELD_ID, kVarint):    row.context = mark.Varint(); break;
+      case Tag(MARK_FIELD_SITE, kVarint):  row.site = mark.Uint32(); break;
+      default:                             mark.Skip(tag);
     }
     // clang-format on
   }
@@ -175,7 +141,6 @@ bool ChunkDecoder::AddMark(WireReader mark) {
 }
 
 bool ChunkDecoder::Amend(WireReader addendum) {
-  using namespace addendum_field;
   uint32_t depth = 0;
   uint32_t kernel = 0;
   uint64_t address[kAddressFields] = {};
@@ -184,17 +149,17 @@ bool ChunkDecoder::Amend(WireReader addendum) {
   while (addendum.more()) {
     // clang-format off
     switch (const uint32_t tag = addendum.Uint32()) {
-      case Tag(kDepth, kVarint):  depth = addendum.Uint32(); break;
-      case Tag(kKernel, kVarint): kernel = addendum.Uint32(); break;
-      case Tag(kItems, kVarint):
-      case Tag(kItems, kBytes):   ReadRepeated<kVarint>(addendum, tag, items_); break;
-      case Tag(kAddress, kBytes): ReadAddress(addendum, address); has_address = true; break;
-      default:                    addendum.Skip(tag);
+      case Tag(ADDENDUM_FIELD_DEPTH, kVarint):  depth = addendum.Uint32(); break;
+      case Tag(ADDENDUM_FIELD_KERNEL, kVarint): kernel = addendum.Uint32(); break;
+      case Tag(ADDENDUM_FIELD_ITEMS, kVarint):
+      case Tag(ADDENDUM_FIELD_ITEMS, kBytes):   ReadRepeated<kVarint>(addendum, tag, items_); break;
+      case Tag(ADDENDUM_FIELD_ADDRESS, kBytes): ReadAddress(addendum, address); has_address = true; break;
+      default:                                  addendum.Skip(tag);
     }
     // clang-format on
   }
   if (!addendum.ok()) return false;
-  if (depth > kMaxDepth || latest_at_depth_[depth] == 0) return true;
+  if (depth > MAX_CALL_DEPTH || latest_at_depth_[depth] == 0) return true;
 
   Row &row = rows_[latest_at_depth_[depth] - 1];
   if (kernel != 0) row.kernel = kernel;

@@ -13,33 +13,27 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_D
   return()
 endif()
 
-set(package ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+include(../generate.cmake)
 file(STRINGS ${package}/package.json version REGEX "^  \"version\":")
 string(REGEX MATCH "[0-9][^\"]*" version "${version}")
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c calls/*.c log/*.c resolve/*.c stacks/*.c ${arch}/*.c ${arch}/*.S)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  base/*.c table/*.c log/*.c session/*.c threads/*.c stacks/*.c nvtx/*.c resolve/*.c calls/*.c domains/*.c
+  ${arch}/*.c ${arch}/*.S)
 add_library(cutrace SHARED ${sources})
 
-# The wrappers come from the call table, which tsc has compiled by now.
-find_program(NODE_EXECUTABLE NAMES node nodejs)
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-file(GLOB_RECURSE table CONFIGURE_DEPENDS ${package}/dist/api/*.js ${package}/dist/codegen/*.js)
-add_custom_command(
-  OUTPUT ${generated}/wrappers.c ${generated}/entry_indexes.h
-  COMMAND ${NODE_EXECUTABLE} ${package}/dist/codegen/write-wrappers.js ${generated}
-  DEPENDS ${table}
-  VERBATIM)
-target_sources(cutrace PRIVATE ${generated}/wrappers.c ${generated}/entry_indexes.h)
-# They are all glue, which more optimisation only takes longer to compile.
+generate(cutrace write-format trace_format.h)
+generate(cutrace write-wrappers wrappers.c entry_indexes.h exports.map)
+# The wrappers are all glue, which more optimisation only takes longer to compile.
 set_source_files_properties(${generated}/wrappers.c PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/resolve/exports.map)
+set(exports ${generated}/exports.map)
 set_target_properties(cutrace PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/$<CONFIG>
   LINK_DEPENDS ${exports})
-target_include_directories(cutrace PRIVATE . ${arch} ${generated})
+target_include_directories(cutrace PRIVATE . ${arch})
 target_compile_definitions(cutrace PRIVATE _GNU_SOURCE CUTRACE_VERSION="${version}")
 target_compile_options(cutrace PRIVATE -Wall -Wextra -U_FORTIFY_SOURCE -fno-plt -fasynchronous-unwind-tables
   -include glibc_versions.h)
@@ -52,5 +46,6 @@ if(CUTRACE_SANITIZE)
   target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
   # A sanitizer calls dlsym before it can run instrumented code.
-  set_source_files_properties(base/elf.c resolve/dlsym.c resolve/loader.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  set_source_files_properties(base/elf.c base/loader.c resolve/dlsym.c table/domain.c
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

@@ -1,12 +1,12 @@
 /**
- * Writes the recorder's wrappers from the call table. The build runs it:
+ * Writes the recorder's wrappers, its tables of domains and entry points, and its version script. The build runs it:
  *
  *     node dist/codegen/write-wrappers.js DIRECTORY
  */
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { driver } from '../api/domains.js';
+import { type Domain, domains } from '../api/domains.js';
 import { type EntryPoint, entryPoints } from '../api/table.js';
 import { defineStructure, packedArguments, parameterList, structureType, typeList } from './wrappers/abi.js';
 import { encodeDefinition, stringLiteral } from './wrappers/definition.js';
@@ -14,18 +14,24 @@ import { Definitions, defineSignature } from './wrappers/signatures.js';
 
 const notice = '// Generated from the call table by src/codegen/write-wrappers.ts.';
 
-/** The resolver's wrappers are written by hand, in native/interpose/resolve. */
-const wrapped = entryPoints.filter(({ name }) => name !== 'cuGetProcAddress');
+/** Functions whose wrappers are in their domain's folder, and declared through its domain.h. */
+const handWritten: readonly string[] = ['cuGetProcAddress'];
+
+function symbolVersion({ domain, runtimeMajor }: EntryPoint): string | undefined {
+  return runtimeMajor === 0 ? undefined : `${domain.library}.${runtimeMajor}`;
+}
 
 function wrapperName({ symbol, runtimeMajor }: EntryPoint): string {
   return runtimeMajor === 0 ? symbol : `wrap_${symbol}_${runtimeMajor}`;
 }
 
 function wrapper(entry: EntryPoint, index: number): string {
-  const { signature, symbol, runtimeMajor } = entry;
+  if (handWritten.includes(entry.name)) return '';
+  const { signature, symbol } = entry;
+  const version = symbolVersion(entry);
   const name = wrapperName(entry);
   const head = `${name}(${parameterList(signature)})`;
-  const exported = runtimeMajor === 0 ? '' : `\nEXPORT_AS_RUNTIME(${name}, ${symbol}, ${runtimeMajor});`;
+  const exported = version ? `\nEXPORT_WITH_VERSION(${name}, ${symbol}, "${version}");` : '';
   if (signature.returnsBytes === undefined) {
     const args = `(uint64_t[]){${packedArguments(signature)}}`;
     return `EXPORT int ${head} { return call_forward(&entry_points[${index}], ${args}, CALLER); }${exported}`;
@@ -36,29 +42,52 @@ function wrapper(entry: EntryPoint, index: number): string {
   const names = signature.args.map((_, position) => `a${position}`).join(', ');
   return `EXPORT ${type} ${head} {
   ${type} (*function)(${typeList(signature)}) = call_count_only(&entry_points[${index}], CALLER);
-  return function ? function(${names}) : ${isString ? '"no CUDA runtime is loaded"' : `(${type}){0}`};
+  return function ? function(${names}) : ${isString ? `${entry.domain.name}_ops.missing_message` : `(${type}){0}`};
 }${exported}`;
 }
 
-function initialiser(entry: EntryPoint, definitions: Definitions): string {
+function initialiser(fields: Record<string, string | number | boolean>): string {
+  const assignments = Object.entries(fields).map(([field, value]) => `.${field} = ${value}`);
+  return `  {${assignments.join(', ')}},`;
+}
+
+function domainInitialiser(domain: Domain): string {
+  const entries = entryPoints.filter((entry) => entry.domain === domain);
+  const first = entryPoints.findIndex((entry) => entry.domain === domain);
+  return initialiser({
+    name: `"${domain.name}"`,
+    prefix: `"${domain.prefix}"`,
+    library: `"${domain.library}"`,
+    library_stem: `"${domain.library.replace(/\.so$/, '')}"`,
+    ops: `&${domain.name}_ops`,
+    entries: `&entry_points[${Math.max(0, first)}]`,
+    entry_count: entries.length,
+    latest_version: Math.max(0, ...entries.map(({ since }) => since)),
+    not_ready: domain.notReady ?? 'NO_RESULT',
+    forwards: domain.forwards,
+  });
+}
+
+function entryInitialiser(entry: EntryPoint, definitions: Definitions): string {
   const definition = encodeDefinition(entry);
-  const fields = {
+  const version = symbolVersion(entry);
+  return initialiser({
+    domain: `&domains[${domains.indexOf(entry.domain)}]`,
     symbol: `"${entry.symbol}"`,
+    symbol_version: version ? `"${version}"` : 'NULL',
     name: `"${entry.name}"`,
     wrapper: wrapperName(entry),
     signature: `&${defineSignature(entry.signature, definitions)}`,
     definition: stringLiteral(definition),
     definition_size: definition.length,
     since: entry.since,
-    runtime: entry.runtimeMajor,
+    major: entry.runtimeMajor,
     per_thread_stream: entry.perThreadStream,
-  };
-  const assignments = Object.entries(fields).map(([field, value]) => `.${field} = ${value}`);
-  return `  {${assignments.join(', ')}},`;
+  });
 }
 
 function structureSizes(): number[] {
-  const sizes = wrapped.flatMap(({ signature: { args, returnsBytes } }) => [
+  const sizes = entryPoints.flatMap(({ signature: { args, returnsBytes } }) => [
     ...args.filter(({ kind }) => kind === 'structure').map(({ bytes }) => bytes),
     returnsBytes ?? [],
   ]);
@@ -67,30 +96,44 @@ function structureSizes(): number[] {
 
 function source(): string[] {
   const definitions = new Definitions();
-  const initialisers = wrapped.map((entry) => initialiser(entry, definitions));
+  const initialisers = entryPoints.map((entry) => entryInitialiser(entry, definitions));
   return [
     notice,
     '#include "calls/call.h"',
-    '#include "calls/special/hooks.h"',
+    ...domains.map(({ name }) => `#include "domains/${name}/domain.h"`),
     ...structureSizes().map(defineStructure),
     ...definitions.lines,
-    ...wrapped.map(wrapper),
+    ...entryPoints.map(wrapper),
     'EntryPoint entry_points[] = {',
     ...initialisers,
     '};',
     'const size_t entry_point_count = COUNT_OF(entry_points);',
-    `const int entry_point_cuda_version = ${Math.max(...wrapped.map(({ since }) => since))};`,
+    'Domain domains[] = {',
+    ...domains.map(domainInitialiser),
+    '};',
+    'const size_t domain_count = COUNT_OF(domains);',
   ];
 }
 
 function indexes(): string[] {
-  const members = wrapped.flatMap(({ symbol, domain }, index) =>
-    domain === driver ? `  ENTRY_${symbol} = ${index},` : [],
+  const members = entryPoints.flatMap(({ symbol, runtimeMajor }, index) =>
+    runtimeMajor === 0 ? `  ENTRY_${symbol} = ${index},` : [],
   );
   return [notice, '#pragma once', 'enum {', ...members, '};'];
+}
+
+/**
+ * The loader binds unversioned references to a library's first version. An empty one keeps them off the versioned
+ * wrappers, whose signatures depend on the version. Symbols that are not listed stay unversioned.
+ */
+function versionScript(): string[] {
+  const versions = ['CUTRACE', ...new Set(entryPoints.flatMap((entry) => symbolVersion(entry) ?? []))];
+  const last = versions.pop();
+  return [...versions.map((version) => `${version} {};`), `${last} { local: wrap_*; __start_*; __stop_*; };`];
 }
 
 const [directory = '.'] = process.argv.slice(2);
 mkdirSync(directory, { recursive: true });
 writeFileSync(join(directory, 'wrappers.c'), `${source().join('\n')}\n`);
 writeFileSync(join(directory, 'entry_indexes.h'), `${indexes().join('\n')}\n`);
+writeFileSync(join(directory, 'exports.map'), `${versionScript().join('\n')}\n`);

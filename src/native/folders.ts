@@ -9,8 +9,8 @@ import { canAccess } from './programs.js';
 export const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const PACKAGE_BUILD = join(PACKAGE_ROOT, 'build', 'Release');
 
-/** What the native parts are built from. */
-const SOURCES = ['native', 'dist/base', 'dist/api', 'dist/codegen'];
+/** What the native parts are built from. native/generate.cmake depends on the same. */
+const SOURCES = ['native', 'dist/base', 'dist/api', 'dist/trace', 'dist/codegen', 'src/trace'];
 
 /** Where to build: in the package if it can be written, else in a cache of the user's own. Makes the folder. */
 export function buildFolder(): string {

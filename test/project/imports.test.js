@@ -6,9 +6,9 @@ import test from 'ava';
 const LAYERS = [
   'base',
   'api',
-  'codegen',
   'native',
   'trace',
+  'codegen',
   'symbols',
   'record',
   'replay/model',
@@ -82,10 +82,10 @@ test("only the list of domain models names a domain's folder", (t) => {
 });
 
 test('only src/trace knows the file format', (t) => {
-  // `record` has a raw header note how a process ended.
+  // `record` has a raw header note how a process ended, and codegen hands the format on to the native parts.
   const format = /^trace\/(schema\.ts|packed\/|raw\/(?!header))/;
   t.deepEqual(
-    offenders((from, to) => !from.startsWith('trace/') && format.test(to)),
+    offenders((from, to) => !/^(trace|codegen)\//.test(from) && format.test(to)),
     [],
   );
 });

@@ -105,7 +105,8 @@ const hasLibFuzzer = spawnSync('ls', [runtimeFolder ?? ''], { encoding: 'utf8' }
   const folder = folderWith(t);
   const sources = ['fuzz/fuzz_decoder.cpp', 'decoder.cpp'].map((name) => pathOf(`../../native/decode/${name}`));
   const flags = ['-std=c++17', '-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'];
-  execFileSync('clang++', [...flags, ...sources, '-o', 'fuzz'], { cwd: folder });
+  execFileSync(process.execPath, [pathOf('../../dist/codegen/write-format.js'), folder]);
+  execFileSync('clang++', [...flags, '-I.', ...sources, '-o', 'fuzz'], { cwd: folder });
   cpSync(corpus, join(folder, 'corpus'), { recursive: true });
   const run = spawnSync('./fuzz', ['corpus', '-runs=5000', '-seed=1', '-detect_leaks=0'], {
     cwd: folder,

@@ -12,6 +12,9 @@ enum {
   WIRE_MAX_FIELD = 12,  // a scalar field, or the tag and length of any other
 };
 
+// An entry of a map is a message with these fields.
+enum { WIRE_MAP_KEY = 1, WIRE_MAP_VALUE = 2 };
+
 static inline uint8_t *wire_varint(uint8_t *at, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *at++ = (uint8_t)(value | 0x80);
   *at++ = (uint8_t)value;

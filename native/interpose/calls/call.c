@@ -1,15 +1,25 @@
+// The path of every call. A "query" is a call that is only counted if it succeeds; docs/call-table.md gives the kinds.
+//
+// 1. Find the real function. Without one, return the domain's error. Without a file, or nested too deep, only call it.
+// 2. Log the entry before the real call, so that a crash or a hang leaves it in the file. A query is spared this unless
+//    it runs in a host callback, all calls are wanted, or it is given a handle that may be dead.
+// 3. Logging an entry first logs those of the open calls around it, so that it has its parents. It takes its parent's
+//    stack, unless a host callback began between them.
+// 4. Make the real call, with no lock held.
+// 5. If the entry was logged, fill in the result in place. Two kinds of record are taken back instead, if nothing
+//    follows them: a poll that repeats an earlier "not ready", and a query that has turned out not to matter.
+// 6. If it was not, log the whole call now if it failed, gave a new answer or a hook wants it. Otherwise count it.
 #include "calls/call.h"
 
-#include "calls/cuda.h"
 #include "calls/distinct.h"
 #include "calls/handles.h"
 #include "calls/polls.h"
 #include "calls/record.h"
-#include "calls/special/context.h"
-#include "calls/special/devices.h"
 #include "calls/values.h"
 #include "log/clock.h"
+#include "log/functions.h"
 #include "log/options.h"
+#include "resolve/routes.h"
 #include "stacks/site.h"
 
 // Frames further apart than this are taken to be on different stacks.
@@ -40,7 +50,7 @@ static inline Call *open_call(EntryPoint *entry, uint64_t *args, bool by_runtime
   call->args = args;
   call->frame = frame;
   call->depth = depth;
-  call->flags = (by_runtime ? CALL_BY_RUNTIME : 0) | (state->callback_depth ? CALL_IN_CALLBACK : 0);
+  call->flags = (by_runtime ? CALL_FLAG_BY_RUNTIME : 0) | (state->callback_depth ? CALL_FLAG_IN_CALLBACK : 0);
   // In a host callback even a query is a mistake.
   call->wanted = entry->signature->logging <= LOGGING_POLL || options.all_calls || state->callback_depth;
   call->entered = false;
@@ -52,13 +62,25 @@ static inline bool may_crash(const Signature *signature, const uint64_t *args) {
   return signature->guarded_argument == NO_PARAM || !handle_is_trusted(args[signature->guarded_argument]);
 }
 
+static COLD uint64_t ask_domains_for_context(Thread *thread) {
+  for (const Domain *domain = domains; domain < domains + domain_count; domain++) {
+    if (domain->ops->current_context) return domain->ops->current_context(thread);
+  }
+  return 0;
+}
+
+static inline uint64_t current_context(Thread *thread) {
+  return likely(thread->calls.context_is_known) ? thread->calls.context : ask_domains_for_context(thread);
+}
+
 // Logs the call's entry. A query around it, which would only have been counted, becomes its logged parent.
 static void enter(Call *call) {
   const Signature *signature = call->entry->signature;
   Call *outer = outer_of(call);
   if (outer && !outer->entered) enter(outer);
-  bool serves_outer = outer && !((outer->flags ^ call->flags) & CALL_IN_CALLBACK);
-  if (serves_outer && outer->entry->runtime && !call->entry->runtime) call->flags |= CALL_BY_RUNTIME;
+  bool serves_outer = outer && !((outer->flags ^ call->flags) & CALL_FLAG_IN_CALLBACK);
+  if (serves_outer && outer->entry->domain->forwards && !call->entry->domain->forwards)
+    call->flags |= CALL_FLAG_BY_RUNTIME;
 
   call->entered = true;
   call->chunk = NULL;
@@ -88,7 +110,13 @@ static bool belongs_in_trace(const Call *call) {
   return !handle_trust(call->args[signature->guarded_argument]);
 }
 
-static inline void count(Call *call) { log_count(call->thread, entry_id(call->entry)); }
+static inline void count(Call *call) { log_count(&call->thread->writer, entry_id(call->entry)); }
+
+static COLD void describe_domain(const Call *call) {
+  Domain *domain = call->entry->domain;
+  if (domain->ops->describe) return domain->ops->describe(call);
+  domain->is_described = true;
+}
 
 static void finish_entered(Call *call) {
   uint64_t end = clock_ticks();
@@ -101,7 +129,7 @@ static void finish_entered(Call *call) {
     return;
   }
   record_return(call, end);
-  if (call->entry->runtime) describe_runtime_once(call);
+  if (unlikely(!atomic_load_explicit(&call->entry->domain->is_described, memory_order_relaxed))) describe_domain(call);
 }
 
 // A query whose entry was not logged is logged now, if it turns out to matter.
@@ -121,7 +149,7 @@ static void finish_query(Call *call) {
 int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   const Signature *signature = entry->signature;
   Target target = entry_target(entry, caller);
-  if (unlikely(!target.function)) return RESULT_SYMBOL_NOT_FOUND;
+  if (unlikely(!target.function)) return entry->domain->ops->missing_result;
   Call *call = open_call(entry, args, target.by_runtime, (uintptr_t)__builtin_frame_address(0));
   if (unlikely(!call)) return signature->invoke(target.function, args);
 
@@ -141,6 +169,6 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
 void *call_count_only(EntryPoint *entry, const void *caller) {
   void *function = entry_target(entry, caller).function;
   Thread *thread = function ? thread_current() : NULL;
-  if (thread) log_count(thread, entry_id(entry));
+  if (thread) log_count(&thread->writer, entry_id(entry));
   return function;
 }

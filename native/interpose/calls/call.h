@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "calls/thread_state.h"
-#include "resolve/entry_point.h"
+#include "table/entry_point.h"
+#include "threads/call_state.h"
 
 #define CALLER __builtin_return_address(0)
 
@@ -13,3 +13,6 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller);
 
 // Counts a call of a function that returns no error code, and gives the real function; NULL if there is none.
 void *call_count_only(EntryPoint *entry, const void *caller);
+
+// Exports a wrapper, whose name must begin with wrap_, as a symbol with an ELF version.
+#define EXPORT_WITH_VERSION(wrapper, symbol, version) __asm__(".symver " #wrapper "," #symbol "@" version)

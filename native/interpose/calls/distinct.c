@@ -5,8 +5,8 @@
 
 #include "base/fork.h"
 #include "base/hash.h"
-#include "calls/cuda.h"
-#include "resolve/entry_point.h"
+#include "base/pointers.h"
+#include "table/entry_point.h"
 
 // Room for every attribute of dozens of devices. What does not fit is logged each time.
 enum { SLOTS = 16384, MAX_PROBES = 32 };

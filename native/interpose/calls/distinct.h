@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calls/thread_state.h"
+#include "threads/call_state.h"
 
 // Whether this is the process's first call of its function with these values, opaque ones aside.
 bool is_first_of_its_kind(const Call *call);

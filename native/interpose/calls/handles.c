@@ -1,8 +1,5 @@
 #include "calls/handles.h"
 
-#include "calls/special/ask.h"
-#include "calls/special/hooks.h"
-
 _Atomic uint64_t handle_epoch;
 _Atomic uint64_t handle_slots[HANDLE_SLOTS];
 
@@ -22,15 +19,6 @@ void handle_destroyed(HOOK, uint64_t handle) {
 }
 
 void doubt_handles(HOOK) { atomic_fetch_add_explicit(&handle_epoch, 1, memory_order_relaxed); }
-
-// Some libraries retain and release the primary context around each operation, which kills nothing.
-void doubt_handles_if_inactive(HOOK, uint64_t device) {
-  unsigned flags;
-  int active = 0;
-  if (call->result != RESULT_SUCCESS) return;
-  ASK_DRIVER(call->thread, cuDevicePrimaryCtxGetState, device, word_of(&flags), word_of(&active));
-  if (!active) doubt_handles(call);
-}
 
 void log_if_set(HOOK, uint64_t output) {
   if (output) call->wanted = true;

@@ -8,6 +8,7 @@
 
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "calls/hook.h"
 
 enum { HANDLE_SLOTS = 2048, EPOCH_SHIFT = 48 };
 
@@ -32,3 +33,8 @@ static inline bool handle_is_trusted(uint64_t handle) {
 
 // Trusts a handle with which a query has succeeded. Refuses one that the program is known to have destroyed.
 bool handle_trust(uint64_t handle);
+
+void handle_created(HOOK, uint64_t handle);
+void handle_destroyed(HOOK, uint64_t handle);
+void doubt_handles(HOOK);
+void log_if_set(HOOK, uint64_t output);

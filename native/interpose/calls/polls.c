@@ -1,14 +1,14 @@
 #include "calls/polls.h"
 
-#include "calls/cuda.h"
 #include "calls/record.h"
+#include "table/entry_point.h"
 
 // Moves the run's end from `position` to the end of the thread's log. If it was elsewhere, a new run begins.
 static void extend_run(Thread *thread, const uint8_t *position) {
   PollRun *run = &thread->calls.poll_run;
-  if (run->end != position || run->file_offset != thread->chunk->file_offset) run->count = 0;
-  run->end = thread->chunk->cursor;
-  run->file_offset = thread->chunk->file_offset;
+  if (run->end != position || run->file_offset != thread->writer.chunk->file_offset) run->count = 0;
+  run->end = thread->writer.chunk->cursor;
+  run->file_offset = thread->writer.chunk->file_offset;
 }
 
 void poll_entered(const Call *call) { extend_run(call->thread, call->record); }
@@ -30,8 +30,8 @@ static void forget_handle(PollRun *run, uint64_t handle) {
 bool poll_fold(Call *call, uint64_t end) {
   Thread *thread = call->thread;
   PollRun *run = &thread->calls.poll_run;
-  extend_run(thread, thread->chunk->cursor);
-  if (call->result != RESULT_NOT_READY) {
+  extend_run(thread, thread->writer.chunk->cursor);
+  if (call->result != call->entry->domain->not_ready) {
     forget_handle(run, call->values[0]);
     return false;
   }
@@ -40,10 +40,10 @@ bool poll_fold(Call *call, uint64_t end) {
   if (poll && poll->repeats < UINT32_MAX && record_retract(call)) {
     poll->repeats++;
     record_repeat(thread, poll, end);
-    run->end = thread->chunk->cursor;
+    run->end = thread->writer.chunk->cursor;
     return true;
   }
-  if (call->chunk != thread->chunk) return false;
+  if (call->chunk != thread->writer.chunk) return false;
   if (!poll && run->count < MAX_FOLDED_POLLS) poll = &run->polls[run->count++];
   if (poll) *poll = (Poll){call->entry, call->values[0], call->site, 0, call->late_fields};
   return false;

@@ -2,7 +2,7 @@
 // before with nothing but polls in between, its record is taken back and the earlier one counts it.
 #pragma once
 
-#include "calls/thread_state.h"
+#include "threads/call_state.h"
 
 void poll_entered(const Call *call);
 

@@ -1,31 +1,14 @@
 #include "calls/record.h"
 
 #include "base/wire.h"
+#include "log/calibration.h"
 #include "log/clock.h"
-#include "resolve/entry_point.h"
-
-// Fields of Call.
-enum {
-  CALL_FUNCTION = 1,
-  CALL_START,
-  CALL_SITE,
-  CALL_CONTEXT,
-  CALL_DEPTH,
-  CALL_FLAGS,
-  CALL_INPUTS,
-  CALL_ITEMS,
-  CALL_KERNEL,
-  CALL_OUTPUTS,
-  CALL_RESULT,
-  CALL_END,
-  CALL_REPEATS,
-  CALL_LAST_REPEAT,
-  CALL_RETURNED,
-};
+#include "log/functions.h"
+#include "trace_format.h"
 
 enum {
   // Every field's tag and length, and an AddressInfo to follow.
-  FIXED_ROOM = (CALL_RETURNED + 12) * WIRE_MAX_FIELD,
+  FIXED_ROOM = (CALL_FIELD_RETURNED + 12) * WIRE_MAX_FIELD,
   // From a record's `result` field to its `repeats`.
   REPEATS_OFFSET = 1 + sizeof(uint32_t) + 1 + sizeof(uint64_t),
 };
@@ -41,7 +24,7 @@ static uint8_t *write_inputs(uint8_t *at, const Call *call, const Signature *sig
   size_t count = signature->param_count;
   if (count == signature->output_count) return at;
   const Capture *captures = signature->captures;
-  uint8_t *body = at = wire_open(at, CALL_INPUTS);
+  uint8_t *body = at = wire_open(at, CALL_FIELD_INPUTS);
   for (size_t i = 0; i < count; i++) {
     if (captures[i].source != FROM_OUTPUT) at = wire_varint(at, call->values[i]);
   }
@@ -50,7 +33,7 @@ static uint8_t *write_inputs(uint8_t *at, const Call *call, const Signature *sig
 
 static uint8_t *write_outputs(uint8_t *at, const Call *call, const Signature *signature) {
   if (signature->output_count == 0) return at;
-  at = wire_varint(wire_tag(at, CALL_OUTPUTS, WIRE_BYTES), signature->output_count * sizeof(uint64_t));
+  at = wire_varint(wire_tag(at, CALL_FIELD_OUTPUTS, WIRE_BYTES), signature->output_count * sizeof(uint64_t));
   for (size_t i = 0; i < signature->param_count; i++) {
     if (signature->captures[i].source == FROM_OUTPUT) at = wire_raw(at, &call->values[i], sizeof(uint64_t));
   }
@@ -58,15 +41,15 @@ static uint8_t *write_outputs(uint8_t *at, const Call *call, const Signature *si
 }
 
 static uint8_t *write_repeats(uint8_t *at, uint32_t repeats, uint64_t last) {
-  return wire_fixed64(wire_fixed32(at, CALL_REPEATS, repeats), CALL_LAST_REPEAT, last);
+  return wire_fixed64(wire_fixed32(at, CALL_FIELD_REPEATS, repeats), CALL_FIELD_LAST_REPEAT, last);
 }
 
 // All but `returned`. They have one size whatever their values, so a second writing replaces the first in place.
 static inline uint8_t *write_late_fields(uint8_t *at, const Call *call, int result, uint64_t end) {
   const Signature *signature = call->entry->signature;
   at = write_outputs(at, call, signature);
-  at = wire_fixed32(at, CALL_RESULT, (uint32_t)result);
-  at = wire_fixed64(at, CALL_END, end);
+  at = wire_fixed32(at, CALL_FIELD_RESULT, (uint32_t)result);
+  at = wire_fixed64(at, CALL_FIELD_END, end);
   return signature->logging == LOGGING_POLL ? write_repeats(at, 0, 0) : at;
 }
 
@@ -75,28 +58,28 @@ void record_entry(Call *call, uint64_t context) {
   const Signature *signature = call->entry->signature;
   uint32_t function = entry_id(call->entry);
   size_t room = FIXED_ROOM + signature->param_count * WIRE_MAX_VARINT + call->items.most_bytes + call->addendum_room;
-  uint8_t *record = log_reserve(thread, room);
+  uint8_t *record = log_reserve(&thread->writer, room);
   if (unlikely(!record)) {
     file_count_lost_call();
     return;
   }
 
-  uint8_t *body = wire_open(record, RECORD_CALL);
-  uint8_t *at = wire_uint(body, CALL_FUNCTION, function);
-  at = wire_fixed64(at, CALL_START, clock_ticks());
-  at = wire_uint(at, CALL_SITE, call->site);
-  at = wire_uint(at, CALL_CONTEXT, context);
-  at = wire_uint(at, CALL_DEPTH, call->depth);
-  at = wire_uint(at, CALL_FLAGS, call->flags);
+  uint8_t *body = wire_open(record, CALL_CHUNK_FIELD_CALL);
+  uint8_t *at = wire_uint(body, CALL_FIELD_FUNCTION, function);
+  at = wire_fixed64(at, CALL_FIELD_START, clock_ticks());
+  at = wire_uint(at, CALL_FIELD_SITE, call->site);
+  at = wire_uint(at, CALL_FIELD_CONTEXT, context);
+  at = wire_uint(at, CALL_FIELD_DEPTH, call->depth);
+  at = wire_uint(at, CALL_FIELD_FLAGS, call->flags);
   at = write_inputs(at, call, signature);
-  at = write_items(at, CALL_ITEMS, &call->items);
-  at = wire_uint(at, CALL_KERNEL, call->kernel);
+  at = write_items(at, CALL_FIELD_ITEMS, &call->items);
+  at = wire_uint(at, CALL_FIELD_KERNEL, call->kernel);
   uint8_t *late_fields = at;
-  at = wire_present_uint(write_late_fields(at, call, 0, 0), CALL_RETURNED, false);
+  at = wire_present_uint(write_late_fields(at, call, 0, 0), CALL_FIELD_RETURNED, false);
   uint8_t *end = wire_close(body, at);
-  log_commit(thread, end);
+  log_commit(&thread->writer, end);
 
-  call->chunk = log_hold(thread);
+  call->chunk = log_hold(&thread->writer);
   call->record = record;
   call->late_fields = late_fields + (end - at);
   call->record_end = end;
@@ -108,27 +91,29 @@ void record_return(Call *call, uint64_t end) {
   __atomic_store_n(returned, true, __ATOMIC_RELEASE);
   chunk_amended(call->chunk, call->late_fields, call->record_end);
   clock_keep_calibrated(end);
-  log_release(call->thread, call->chunk);
+  log_release(&call->thread->writer, call->chunk);
 }
 
 bool record_retract(Call *call) {
-  if (call->chunk->cursor != call->record_end || !log_retract(call->thread, call->chunk, call->record)) return false;
-  log_release(call->thread, call->chunk);
+  if (call->chunk->cursor != call->record_end || !log_retract(&call->thread->writer, call->chunk, call->record))
+    return false;
+  log_release(&call->thread->writer, call->chunk);
   return true;
 }
 
 void record_repeat(Thread *thread, const Poll *poll, uint64_t end) {
   uint8_t *at = poll->late_fields + REPEATS_OFFSET;
-  chunk_amended(thread->chunk, at, write_repeats(at, poll->repeats, end));
+  chunk_amended(thread->writer.chunk, at, write_repeats(at, poll->repeats, end));
   clock_keep_calibrated(end);
 }
 
 uint8_t *addendum_begin(Call *call, size_t size) {
   Chunk *chunk = call->chunk;
-  if (chunk != call->thread->chunk || chunk_room(chunk) < size + 2 * WIRE_MAX_FIELD || file_has_stopped()) return NULL;
-  return wire_uint(wire_open(chunk->cursor, RECORD_ADDENDUM), ADDENDUM_DEPTH, call->depth);
+  if (chunk != call->thread->writer.chunk || chunk_room(chunk) < size + 2 * WIRE_MAX_FIELD || file_has_stopped())
+    return NULL;
+  return wire_uint(wire_open(chunk->cursor, CALL_CHUNK_FIELD_ADDENDUM), ADDENDUM_FIELD_DEPTH, call->depth);
 }
 
 void addendum_commit(Call *call, uint8_t *end) {
-  log_commit(call->thread, wire_close(wire_open(call->chunk->cursor, RECORD_ADDENDUM), end));
+  log_commit(&call->thread->writer, wire_close(wire_open(call->chunk->cursor, CALL_CHUNK_FIELD_ADDENDUM), end));
 }

@@ -1,11 +1,9 @@
 // A call's record in the trace: the Call and Addendum messages of trace.proto.
 #pragma once
 
-#include "calls/thread_state.h"
-#include "log/log.h"
-
-// Fields of Addendum.
-enum { ADDENDUM_DEPTH = 1, ADDENDUM_KERNEL, ADDENDUM_ITEMS, ADDENDUM_ADDRESS };
+#include "threads/call_state.h"
+#include "threads/thread.h"
+#include "trace_format.h"
 
 // Commits the record, with zeros for its late fields. Leaves Call.chunk NULL if logging has stopped.
 void record_entry(Call *call, uint64_t context);

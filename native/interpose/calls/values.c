@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "calls/cuda.h"
+#include "base/pointers.h"
 #include "log/text.h"
-#include "resolve/entry_point.h"
+#include "table/entry_point.h"
 
 // So that a reader can hold a hash in a double.
 static const uint64_t HASH_MASK = ((uint64_t)1 << 52) - 1;

@@ -1,7 +1,7 @@
 // Reading a call's parameters into Call.values.
 #pragma once
 
-#include "calls/thread_state.h"
+#include "threads/call_state.h"
 
 // Outputs become 0.
 void values_read_inputs(Call *call);

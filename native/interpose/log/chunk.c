@@ -9,8 +9,6 @@
 #include "log/file.h"
 #include "log/storage.h"
 
-#define CHUNK_MAGIC UINT32_C(0x4b4e4843)  // CHNK
-
 _Static_assert((size_t)CHUNK_MAX_SIZE <= STORAGE_MAX_ALLOCATION, "a chunk is allocated in one piece");
 
 static Chunk *spare_chunks;
@@ -70,7 +68,7 @@ Chunk *chunk_create(ChunkKind kind, size_t payload, size_t preferred_size) {
 
 uint64_t *chunk_create_counters(size_t count, Chunk **created) {
   size_t size = count * sizeof(uint64_t);
-  Chunk *chunk = *created = chunk_create(CHUNK_COUNTERS, size, 0);
+  Chunk *chunk = *created = chunk_create(CHUNK_KIND_COUNTERS, size, 0);
   if (!chunk) return memory_map(size);
   chunk_commit(chunk, chunk->cursor + size);
   if (chunk->write_through) {

@@ -1,4 +1,13 @@
-// A piece of the raw file with one writer at a time. docs/trace-format.md gives the layout.
+// A piece of the raw file with one writer at a time. docs/trace-format.md gives the layout. The file must be valid at
+// every instant, since the process may be killed at any, so the order is:
+//
+// 1. The chunk's disk space is claimed and zeroed, then mapped. If either cannot be had, all logging stops for good.
+// 2. Its header is filled in, the magic number last. Readers skip a chunk without one.
+// 3. A record is written past the committed length, and one store to that length then commits it.
+// 4. Committed bytes change only in fields of fixed size, or by moving the length back over the last record.
+//
+// Where the file system refuses mappings, the chunk is plain memory and each of these steps is also written to the
+// file.
 #pragma once
 
 #include <stdatomic.h>
@@ -7,8 +16,7 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
-
-typedef enum { CHUNK_DEFINITIONS = 1, CHUNK_CALLS = 2, CHUNK_COUNTERS = 3 } ChunkKind;
+#include "trace_format.h"
 
 typedef struct {
   _Atomic uint32_t magic;

@@ -1,18 +1,14 @@
 #include "log/file.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/fork.h"
 #include "base/lock.h"
 #include "base/memory.h"
-#include "base/system.h"
 #include "log/options.h"
-#include "log/process.h"
 #include "log/storage.h"
-
-enum { FORMAT_VERSION = 2 };
+#include "trace_format.h"
 
 typedef struct {
   char magic[8];
@@ -35,7 +31,6 @@ _Atomic bool file_stopped;
 
 static FileHeader *_Atomic header;
 static bool header_is_mapped;
-static bool creation_tried;
 static _Atomic pid_t owner;
 static uint64_t file_size;
 
@@ -76,11 +71,7 @@ void file_store_clock_reading(ClockReading reading) {
   header_changed(&header->lost_calls, sizeof header->lost_calls);
 }
 
-void file_note_exit(void) {
-  if (!file_is_ours()) return;
-  STORE(exit_time, clock_ticks());
-  clock_calibrate();
-}
+void file_store_exit_time(uint64_t ticks) { STORE(exit_time, ticks); }
 
 void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
 
@@ -88,6 +79,8 @@ void file_write(const void *bytes, size_t size, uint64_t offset) {
   PRESERVE_ERRNO;
   if (!storage_write(bytes, size, offset)) stop_for_errno();
 }
+
+bool file_exists(void) { return header != NULL; }
 
 bool file_is_ours(void) { return owner && owner == getpid(); }
 
@@ -133,14 +126,14 @@ bool file_append(size_t needed, size_t wanted, FileRegion *region) {
   return false;
 }
 
-static bool create_header(ClockReading first_reading) {
+static bool create_header(void) {
   FileRegion region = {.offset = 0, .size = FILE_PAGE_SIZE};
   errno = EFBIG;
   if (storage_size_limit() < region.size || !storage_allocate(0, region.size) || !map_region(&region)) return false;
   FileHeader *created = region.memory;
-  memcpy(created->magic, "CUTRACER", sizeof created->magic);
+  memcpy(created->magic, RAW_MAGIC, sizeof created->magic);
   created->version = FORMAT_VERSION;
-  created->first_reading = first_reading;
+  created->first_reading = clock_first_reading;
   created->latest_readings[0] = clock_read();
   if (!region.mapped && !storage_write(created, sizeof *created, 0)) return false;
   header_is_mapped = region.mapped;
@@ -149,38 +142,23 @@ static bool create_header(ClockReading first_reading) {
   return true;
 }
 
-// The file gets its name only once it has a header and says whose it is.
-static bool create_file(const char *directory) {
-  char name[PROCESS_ID_SIZE + sizeof ".cutraw"];
-  snprintf(name, sizeof name, "%s.cutraw", process_id());
-  ClockReading first_reading = clock_start();
-  if (!storage_create(directory, name) || !create_header(first_reading)) return false;
-  process_define();
-  return storage_publish();
+bool file_create(const char *directory, const char *name) { return storage_create(directory, name) && create_header(); }
+
+bool file_publish(void) {
+  if (!storage_publish()) return false;
+  owner = getpid();
+  return true;
 }
 
-bool file_open(void) {
-  if (creation_tried) return header != NULL;
-  creation_tried = true;
-  options_read();
-  process_identify();
-  const char *directory = process_output_directory();
-  if (create_file(directory)) {
-    owner = getpid();
-    clock_calibrate();
-    return true;
-  }
-  system_warn("not recording: cannot write to %s: %m", directory);
+void file_discard(void) {
   storage_discard();
   header = NULL;
   file_stopped = true;
-  return false;
 }
 
 static void forget_file(void) {
   header = NULL;
   owner = 0;
-  creation_tried = false;
   file_stopped = false;
 }
 RESET_AFTER_FORK(forget_file);

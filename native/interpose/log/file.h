@@ -22,8 +22,13 @@ void file_count_lost_call(void);
 
 enum { FILE_PAGE_SIZE = 4096 };
 
-// Creates the file unless that has been tried, and says whether it exists. Needs the recorder lock.
-bool file_open(void);
+// Creates the file under a hidden name, once the clock has started. It can then be written to, and is either published
+// as `name` or discarded, which stops logging. These need the recorder lock, and the first two set errno.
+bool file_create(const char *directory, const char *name);
+bool file_publish(void);
+void file_discard(void);
+
+bool file_exists(void);
 
 // Whether this very process has a file. The child of a vfork shares our memory but has none.
 bool file_is_ours(void);
@@ -42,5 +47,5 @@ bool file_append(size_t needed, size_t wanted, FileRegion *region);
 // These are safe in a signal handler.
 void file_write(const void *bytes, size_t size, uint64_t offset);
 void file_store_clock_reading(ClockReading reading);
-void file_note_exit(void);
+void file_store_exit_time(uint64_t ticks);
 void file_store_exec_time(uint64_t ticks);

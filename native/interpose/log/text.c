@@ -8,8 +8,7 @@
 #include "base/memory.h"
 #include "base/wire.h"
 #include "log/definitions.h"
-
-enum { TEXT_FIELD_ID = 1, TEXT_FIELD_VALUE };
+#include "trace_format.h"
 
 // A program can make new texts for ever, such as an NVTX range for each request. Past this much memory they are still
 // defined, but not remembered.
@@ -44,7 +43,7 @@ static void remember(uint32_t id, uint64_t hash, const char *bytes, size_t size)
 }
 
 static uint32_t define(uint64_t hash, const char *bytes, size_t size) {
-  uint8_t *at = definition_begin(DEFINE_TEXT, 2 * WIRE_MAX_FIELD + size);
+  uint8_t *at = definition_begin(DEFINITIONS_FIELD_TEXT, 2 * WIRE_MAX_FIELD + size);
   if (!at) return 0;
   uint32_t id = ++last_id;
   definition_commit(wire_bytes(wire_uint(at, TEXT_FIELD_ID, id), TEXT_FIELD_VALUE, bytes, size));

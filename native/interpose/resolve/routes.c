@@ -1,10 +1,11 @@
 #include "resolve/routes.h"
 
+#include "base/loader.h"
 #include "base/lock.h"
 #include "log/definitions.h"
-#include "log/log.h"
-#include "resolve/loader.h"
+#include "log/functions.h"
 #include "resolve/thunks.h"
+#include "threads/thread.h"
 
 _Static_assert(sizeof(Route) == ROUTE_SIZE && offsetof(Route, wrapper) == 0, "the thunks rely on this");
 
@@ -34,7 +35,8 @@ void *route_to(EntryPoint *entry, Target target, const void *requester) {
   LoadedModule module;
   void *forwarder = NULL;
   if (loaded_module_at(requester, &module)) {
-    if (module_is_driver(&module)) return target.function;
+    // A library that looks up its own function is not the program calling it.
+    if (is_library_of(entry->domain, &module)) return target.function;
     forwarder = elf_function(&module, entry->symbol, NULL);
   }
   void *wrapper = forwarder ? (void *)route_forward : entry->wrapper;
@@ -63,6 +65,6 @@ void *route_destination(void) {
   if (!recorded && entry->wrapper != route_forward) return entry->wrapper;
   current_route = NULL;
   Thread *thread = recorded ? NULL : thread_current();
-  if (thread) log_count(thread, entry_id(entry));
+  if (thread) log_count(&thread->writer, entry_id(entry));
   return route->target.function;
 }

@@ -1,8 +1,35 @@
 // The pointers that we hand out in place of those that a program looks up. Each leads to the very function that the
-// lookup found, so a program may use several drivers, runtimes or interposers at once.
+// lookup found, so a program may use several copies of a library, or interposers, at once.
 #pragma once
 
-#include "resolve/entry_point.h"
+#include "resolve/linking.h"
+#include "table/entry_point.h"
+
+typedef struct {
+  void *function;
+  bool by_runtime;  // its calls get CALL_FLAG_BY_RUNTIME, going by how the caller obtained the pointer
+} Target;
+
+// A program that looks a function up is given a thunk, which leaves its route in current_route and jumps to the
+// wrapper.
+typedef struct Route {
+  void *wrapper;
+  Target target;
+  EntryPoint *entry;
+  void *forwarder;  // the requester's own function of the same name, if it exports one
+  const struct Route *next;
+} Route;
+
+extern INTERNAL THREAD_LOCAL const Route *current_route;
+
+// Where the present call must go: no function if no loaded library has it. Every wrapper calls this exactly once,
+// before anything else.
+static inline Target entry_target(EntryPoint *entry, const void *caller) {
+  const Route *route = current_route;
+  if (!route) return (Target){entry_function_for(entry, caller), false};
+  current_route = NULL;
+  return route->target;
+}
 
 // A function that records a call to `target` and makes it. Equal requests get the same pointer. `requester` is an
 // address in the code that asked.

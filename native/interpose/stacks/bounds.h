@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
-#include "stacks/thread_state.h"
+#include "threads/stack_state.h"
 
 // The stack that a walk is on, from its stack pointer up.
 typedef struct {

@@ -5,23 +5,26 @@
 #include "base/wire.h"
 #include "stacks/cache.h"
 
-enum { ID_FIELD = 1 };
+enum { ID_FIELD = SITE_FIELD_ID };
+_Static_assert(ID_FIELD == +MODULE_FIELD_ID && ID_FIELD == +NATIVE_STACK_FIELD_ID &&
+                   ID_FIELD == +PYTHON_CODE_FIELD_ID && ID_FIELD == +PYTHON_STACK_FIELD_ID,
+               "every interned message has its id in the same field");
 
 DEFINE_CACHE(ids, 18);
-static uint32_t last_ids[DEFINE_SITE + 1];
+static uint32_t last_ids[DEFINITIONS_FIELD_SITE + 1];
 
-static uint64_t key_of(DefinitionKind kind, uint64_t hash) { return hash << 4 | kind; }
+static uint64_t key_of(DefinitionsField kind, uint64_t hash) { return hash << 4 | kind; }
 
-uint32_t intern_find(DefinitionKind kind, uint64_t hash) {
+uint32_t intern_find(DefinitionsField kind, uint64_t hash) {
   CacheValue value;
   return cache_find(ids, key_of(kind, hash), 0, &value) && value.words[1] == hash ? (uint32_t)value.words[0] : 0;
 }
 
-void intern_alias(DefinitionKind kind, uint64_t hash, uint32_t id) {
+void intern_alias(DefinitionsField kind, uint64_t hash, uint32_t id) {
   cache_store(ids, key_of(kind, hash), 0, (CacheValue){{id, hash}});
 }
 
-static uint32_t define(DefinitionKind kind, uint64_t hash, size_t size, WriteFields *write, const void *subject) {
+static uint32_t define(DefinitionsField kind, uint64_t hash, size_t size, WriteFields *write, const void *subject) {
   uint8_t *at = definition_begin(kind, WIRE_MAX_FIELD + size);
   if (!at) return 0;
   uint32_t id = ++last_ids[kind];
@@ -30,7 +33,7 @@ static uint32_t define(DefinitionKind kind, uint64_t hash, size_t size, WriteFie
   return id;
 }
 
-uint32_t intern_define(DefinitionKind kind, uint64_t hash, size_t size, WriteFields *write, const void *subject) {
+uint32_t intern_define(DefinitionsField kind, uint64_t hash, size_t size, WriteFields *write, const void *subject) {
   PRESERVE_ERRNO;
   recorder_lock();
   uint32_t id = intern_find(kind, hash);

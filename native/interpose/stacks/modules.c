@@ -11,8 +11,8 @@
 #include "base/system.h"
 #include "base/wire.h"
 #include "stacks/intern.h"
+#include "trace_format.h"
 
-enum { MODULE_PATH = 2, MODULE_BUILD_ID = 3 };
 enum { MAX_LINE = PATH_MAX + 256 };
 
 // /proc/self/maps, a line at a time. Guarded by the recorder lock.
@@ -80,15 +80,16 @@ static const char *path_of(const Object *object) {
 static uint8_t *write_module(uint8_t *at, const void *object) {
   const char *path = path_of(object);
   Bytes build_id = object_build_id(object);
-  at = wire_bytes(at, MODULE_PATH, path, strnlen(path, MAX_LINE));
-  return build_id.size ? wire_bytes(at, MODULE_BUILD_ID, build_id.start, build_id.size) : at;
+  at = wire_bytes(at, MODULE_FIELD_PATH, path, strnlen(path, MAX_LINE));
+  return build_id.size ? wire_bytes(at, MODULE_FIELD_BUILD_ID, build_id.start, build_id.size) : at;
 }
 
 uint32_t module_intern(const Object *object) {
   Bytes build_id = object_build_id(object);
   uint64_t hash =
       hash_bytes(hash_bytes(object->bias, object->name, strlen(object->name)), build_id.start, build_id.size);
-  uint32_t id = intern_find(DEFINE_MODULE, hash);
+  uint32_t id = intern_find(DEFINITIONS_FIELD_MODULE, hash);
   return id ? id
-            : intern_define(DEFINE_MODULE, hash, 2 * WIRE_MAX_FIELD + MAX_LINE + build_id.size, write_module, object);
+            : intern_define(DEFINITIONS_FIELD_MODULE, hash, 2 * WIRE_MAX_FIELD + MAX_LINE + build_id.size, write_module,
+                            object);
 }

@@ -4,17 +4,16 @@
 #include "base/hash.h"
 #include "base/wire.h"
 #include "log/file.h"
-#include "log/thread.h"
 #include "stacks/cache.h"
 #include "stacks/intern.h"
 #include "stacks/native_stack.h"
-#include "stacks/nvtx/ranges.h"
 #include "stacks/python/code.h"
 #include "stacks/python/stack.h"
-#include "stacks/repeats.h"
 #include "stacks/unwind.h"
-
-enum { SITE_NATIVE_STACK = 2, SITE_PYTHON_STACK = 3 };
+#include "stacks/walk_cache.h"
+#include "threads/pending_marks.h"
+#include "threads/thread.h"
+#include "trace_format.h"
 
 typedef struct {
   uint32_t native_stack;
@@ -38,13 +37,14 @@ DEFINE_CACHE(recent, 12);
 
 static uint8_t *write_site(uint8_t *at, const void *subject) {
   const Site *site = subject;
-  return wire_uint(wire_uint(at, SITE_NATIVE_STACK, site->native_stack), SITE_PYTHON_STACK, site->python_stack);
+  return wire_uint(wire_uint(at, SITE_FIELD_NATIVE_STACK, site->native_stack), SITE_FIELD_PYTHON_STACK,
+                   site->python_stack);
 }
 
 static uint32_t intern_site(Site site) {
   uint64_t key = (uint64_t)site.python_stack << 32 | site.native_stack;
-  uint32_t id = intern_find(DEFINE_SITE, key);
-  return id || !key ? id : intern_define(DEFINE_SITE, key, 2 * WIRE_MAX_FIELD, write_site, &site);
+  uint32_t id = intern_find(DEFINITIONS_FIELD_SITE, key);
+  return id || !key ? id : intern_define(DEFINITIONS_FIELD_SITE, key, 2 * WIRE_MAX_FIELD, write_site, &site);
 }
 
 static uint32_t site_of(NativeStack native, PythonFrames *frames) {
@@ -66,7 +66,10 @@ __attribute__((noinline)) uint32_t site_current(void) {
   if (unlikely(!caches_in_use)) caches_in_use = true;
   StackThreadState *state = &thread->stacks;
   state->busy = true;
-  if (unlikely(state->name_is_waiting)) log_waiting_name(thread);
+  if (unlikely(state->name_is_pending)) {
+    state->name_is_pending = false;
+    pending_log_name(&thread->writer);
+  }
   uint32_t id = site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
   state->busy = false;
   return id;
@@ -77,7 +80,7 @@ static void forget_stacks(void) {
   caches_in_use = false;
   cache_clear(recent);
   intern_reset();
-  repeats_reset();
+  walk_cache_reset();
   unwind_reset();
   interpreters_reset();
   python_code_reset();

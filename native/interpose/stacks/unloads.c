@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 
 #include "base/fork.h"
-#include "resolve/loader.h"
+#include "base/loader.h"
 
 _Atomic uint32_t unloads;
 static THREAD_LOCAL uint32_t unloads_on_thread;

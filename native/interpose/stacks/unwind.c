@@ -5,8 +5,8 @@
 #include "stacks/cfi.h"
 #include "stacks/modules.h"
 #include "stacks/python/interpreter.h"
-#include "stacks/repeats.h"
 #include "stacks/unloads.h"
+#include "stacks/walk_cache.h"
 
 #define RECORDER_MODULE UINT32_MAX
 
@@ -28,11 +28,11 @@ _Static_assert(sizeof(Step) == sizeof(CacheValue), "a step must fit in the cache
 typedef struct {
   uintptr_t return_address;
   uintptr_t stack_pointer;
-  // Most code keeps data in the frame pointer, so it is read, and joins the trail, only when a frame needs it.
+  // Most code keeps data in the frame pointer, so it is read, and joins the read set, only if a frame needs it.
   uintptr_t frame_pointer;       // 0 until it is read
   uintptr_t frame_pointer_slot;  // where it is saved; 0 if it is lost
   Window window;
-  Trail *trail;
+  ReadSet *reads;
 } Cursor;
 
 DEFINE_CACHE(steps, 16);
@@ -64,7 +64,7 @@ static inline Step step_for(uintptr_t return_address, uint32_t epoch) {
 static ALWAYS_INLINE uintptr_t load(Cursor *cursor, uintptr_t address) {
   if (unlikely(!window_holds_word(&cursor->window, address))) return 0;
   uintptr_t value = stack_word(address);
-  trail_add(cursor->trail, address, value);
+  read_set_add(cursor->reads, address, value);
   return value;
 }
 
@@ -97,7 +97,7 @@ static inline bool step_to_caller(Cursor *cursor, UnwindRule rule) {
 // The interrupted code may be on another stack. Its address is that of an instruction, perhaps a function's first, and
 // is moved past the instruction's start, as a return address is.
 static inline void enter_interrupted_frame(Cursor *cursor, OwnStack *own) {
-  cursor->trail->usable = false;
+  cursor->reads->usable = false;
   cursor->return_address++;
   frame_pointer_of(cursor);
   cursor->window = window_from(own, cursor->stack_pointer - ARCH_RED_ZONE);
@@ -109,9 +109,9 @@ void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
       .stack_pointer = (uintptr_t)(start + 1),
       .frame_pointer_slot = (uintptr_t)&start->frame_pointer,
       .window = window_from(&state->own, (uintptr_t)start),
-      .trail = &state->trail,
+      .reads = &state->reads,
   };
-  trail_begin(cursor.trail, start, cursor.window.is_own && epoch_is_settled(epoch));
+  read_set_begin(cursor.reads, start, cursor.window.is_own && epoch_is_settled(epoch));
   cursor.return_address = load(&cursor, (uintptr_t)&start->return_address);
   frames->count = 0;
   for (int i = 0; i < MAX_STEPS && cursor.return_address && frames->count < MAX_NATIVE_FRAMES; i++) {

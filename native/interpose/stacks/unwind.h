@@ -4,9 +4,9 @@
 #include <stdint.h>
 
 #include "frames.h"
-#include "stacks/thread_state.h"
+#include "threads/stack_state.h"
 
-// Fills in the state's native frames and trail, starting with the caller of the function that `start` belongs to.
+// Fills in the state's native frames and read set, starting with the caller of the function that `start` belongs to.
 void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch);
 
 void unwind_reset(void);

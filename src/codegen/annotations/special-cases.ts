@@ -1,4 +1,4 @@
-/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/calls/special. */
+/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/domains/driver. */
 
 const kernelPointers = 'items offset: uint, pointer: pointer';
 

@@ -1,4 +1,4 @@
-/** The `Signature` structures of native/interpose/calls/signature.h. */
+/** The `Signature` structures of native/interpose/table/signature.h. */
 import type { CapturedParam, Hook, Signature } from '../../api/rows.js';
 import { isHandleType } from '../../api/types.js';
 import { invocation } from './abi.js';

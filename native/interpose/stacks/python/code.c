@@ -8,8 +8,7 @@
 #include "stacks/python/lines.h"
 #include "stacks/python/text.h"
 #include "stacks/utf8.h"
-
-enum { CODE_FUNCTION = 2, CODE_FILE = 3 };
+#include "trace_format.h"
 
 typedef struct {
   PythonString function;
@@ -47,13 +46,14 @@ static uint8_t *write_string(uint8_t *at, uint32_t field, PythonString string) {
 
 static uint8_t *write_names(uint8_t *at, const void *subject) {
   const Names *names = subject;
-  return write_string(write_string(at, CODE_FUNCTION, names->function), CODE_FILE, names->file);
+  return write_string(write_string(at, PYTHON_CODE_FIELD_FUNCTION, names->function), PYTHON_CODE_FIELD_FILE,
+                      names->file);
 }
 
 static uint32_t intern_names(const Names *names, uint64_t hash) {
-  uint32_t id = intern_find(DEFINE_PYTHON_CODE, hash);
+  uint32_t id = intern_find(DEFINITIONS_FIELD_PYTHON_CODE, hash);
   size_t size = 2 * WIRE_MAX_FIELD + (names->function.length + names->file.length) * MAX_UTF8_CHARACTER;
-  return id ? id : intern_define(DEFINE_PYTHON_CODE, hash, size, write_names, names);
+  return id ? id : intern_define(DEFINITIONS_FIELD_PYTHON_CODE, hash, size, write_names, names);
 }
 
 static Bytes line_table_of(const PythonLayout *layout, const char *code) {

@@ -6,7 +6,7 @@
 
 #include "base/objects.h"
 #include "stacks/python/layout.h"
-#include "stacks/thread_state.h"
+#include "threads/stack_state.h"
 
 typedef struct {
   const PythonLayout *layout;  // NULL if this release or build is not known

@@ -7,8 +7,8 @@
 #include "stacks/intern.h"
 #include "stacks/python/code.h"
 #include "stacks/python/serials.h"
+#include "trace_format.h"
 
-enum { STACK_CODES = 2, STACK_LINES = 3 };
 enum { CODE_UNIT = 2, REFERENCE_TAGS = 3 };
 
 // Finalisation frees the states of daemon threads under them, though not their frames. It is announced first, so what
@@ -78,8 +78,8 @@ static uint8_t *write_numbers(uint8_t *at, uint32_t field, const uint32_t *numbe
 
 static uint8_t *write_frames(uint8_t *at, const void *subject) {
   const PythonFrames *frames = subject;
-  at = write_numbers(at, STACK_CODES, frames->codes, frames->count);
-  return write_numbers(at, STACK_LINES, frames->lines, frames->count);
+  at = write_numbers(at, PYTHON_STACK_FIELD_CODES, frames->codes, frames->count);
+  return write_numbers(at, PYTHON_STACK_FIELD_LINES, frames->lines, frames->count);
 }
 
 static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) {
@@ -90,9 +90,9 @@ static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) 
     frames->lines[i] = location.line;
     hash = hash_pair(hash ^ location.code, location.line);
   }
-  uint32_t id = intern_find(DEFINE_PYTHON_STACK, hash);
+  uint32_t id = intern_find(DEFINITIONS_FIELD_PYTHON_STACK, hash);
   size_t size = 2 * (WIRE_MAX_FIELD + frames->count * WIRE_MAX_VARINT);
-  return id ? id : intern_define(DEFINE_PYTHON_STACK, hash, size, write_frames, frames);
+  return id ? id : intern_define(DEFINITIONS_FIELD_PYTHON_STACK, hash, size, write_frames, frames);
 }
 
 uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frames) {
@@ -103,9 +103,9 @@ uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frame
 
 uint32_t python_stack_intern(const Interpreter *interpreter, PythonFrames *frames, uint64_t shortcut) {
   if (!frames->count) return 0;
-  uint32_t id = shortcut ? intern_find(DEFINE_PYTHON_STACK, shortcut) : 0;
+  uint32_t id = shortcut ? intern_find(DEFINITIONS_FIELD_PYTHON_STACK, shortcut) : 0;
   if (id) return id;
   id = intern_frames(interpreter->layout, frames);
-  if (shortcut) intern_alias(DEFINE_PYTHON_STACK, shortcut, id);
+  if (shortcut) intern_alias(DEFINITIONS_FIELD_PYTHON_STACK, shortcut, id);
   return id;
 }

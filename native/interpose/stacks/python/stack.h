@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "stacks/python/interpreter.h"
-#include "stacks/thread_state.h"
+#include "threads/stack_state.h"
 
 enum { NO_PYTHON_FRAMES = 1 };
 

@@ -1,0 +1,11 @@
+// A hook is a function that a row of the call table names in `before` or `after`. A `before` hook runs once the inputs
+// are read, and may fill in the call's kernel and items or replace an argument. An `after` hook runs whatever the
+// result; outputs are 0 unless the call succeeded.
+#pragma once
+
+#include <stdint.h>
+
+#include "threads/call_state.h"
+
+// Every hook's first parameter.
+#define HOOK __attribute__((unused)) Call *call

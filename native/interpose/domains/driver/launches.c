@@ -1,0 +1,173 @@
+#include "domains/driver/launches.h"
+
+#include "base/wire.h"
+#include "calls/ask.h"
+#include "calls/handles.h"
+#include "calls/record.h"
+#include "domains/driver/kernels.h"
+#include "domains/driver/memory.h"
+#include "log/options.h"
+
+enum { MAX_PARAM_BYTES = 32768, MAX_KERNEL_PARAMS = 1024, MAX_EXTRA_OPTIONS = 8 };
+enum { EXTRA_END, EXTRA_BUFFER_POINTER, EXTRA_BUFFER_SIZE };
+
+// An offset and an address, as varints.
+enum { ITEM_BYTES = 3 + 7, MAX_ITEMS_BYTES = MAX_PARAM_BYTES / sizeof(uint64_t) * ITEM_BYTES };
+
+// `bytes` stand at `offset` in the kernel's parameter buffer.
+static inline uint8_t *write_addresses(uint8_t *at, const uint8_t *bytes, size_t offset, size_t size) {
+  for (size_t i = -offset % sizeof(uint64_t); i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
+    uint64_t word;
+    memcpy(&word, bytes + i, sizeof word);
+    if (is_near_cuda_memory(word)) at = wire_varint(wire_varint(at, offset + i), word);
+  }
+  return at;
+}
+
+static uint8_t *write_from_params(uint8_t *at, const Items *items) {
+  const Kernel *kernel = items->source[0];
+  const uint64_t *values = items->source[1];
+  for (uint32_t i = 0; i < kernel->param_count; i++) {
+    KernelParam param = kernel->params[i];
+    if (param.size >= sizeof(uint64_t) && is_followable(values[i])) {
+      at = write_addresses(at, pointer_to(values[i]), param.offset, param.size);
+    }
+  }
+  return at;
+}
+
+static uint8_t *write_from_buffer(uint8_t *at, const Items *items) {
+  const Kernel *kernel = items->source[0];
+  const uint8_t *buffer = items->source[1];
+  if (kernel->param_count == 0) return write_addresses(at, buffer, 0, items->count);
+  for (uint32_t i = 0; i < kernel->param_count; i++) {
+    KernelParam param = kernel->params[i];
+    if (param.offset + param.size <= items->count)
+      at = write_addresses(at, buffer + param.offset, param.offset, param.size);
+  }
+  return at;
+}
+
+static size_t buffer_size_of(const Kernel *kernel) {
+  if (kernel->param_count == 0) return 0;
+  KernelParam last = kernel->params[kernel->param_count - 1];
+  return last.offset + last.size;
+}
+
+static Items items_of_extra(const Kernel *kernel, const uint64_t *extra) {
+  uint64_t buffer = 0;
+  uint64_t size = 0;
+  for (size_t i = 0; i < 2 * MAX_EXTRA_OPTIONS; i += 2) {
+    if (extra[i] == EXTRA_BUFFER_POINTER) {
+      buffer = extra[i + 1];
+    } else if (extra[i] == EXTRA_BUFFER_SIZE && is_followable(extra[i + 1])) {
+      size = *(const uint64_t *)pointer_to(extra[i + 1]);
+    } else {
+      break;
+    }
+  }
+  if (!is_followable(buffer) || size > MAX_PARAM_BYTES) return (Items){0};
+  return (Items){write_from_buffer, size / sizeof(uint64_t) * ITEM_BYTES, size, {kernel, pointer_to(buffer)}};
+}
+
+static inline Items items_of(const Kernel *kernel, uint64_t params, uint64_t extra) {
+  if (is_followable(params)) {
+    size_t most_bytes = buffer_size_of(kernel) / sizeof(uint64_t) * ITEM_BYTES;
+    return (Items){write_from_params, most_bytes, 0, {kernel, pointer_to(params)}};
+  }
+  return is_followable(extra) ? items_of_extra(kernel, pointer_to(extra)) : (Items){0};
+}
+
+static uint32_t present_epoch(void) { return (uint32_t)current_handle_epoch() + 1; }
+
+// A handle that is looked up again keeps what is known of it.
+static void bind_name(uint64_t handle, HandleKind kind, const char *name) {
+  KernelBinding known = kernel_find(handle);
+  if (known.kernel && strcmp(known.kernel->name, name) == 0) return;
+  kernel_bind(handle, (KernelBinding){kernel_intern(name, NULL, 0), kind, 0});
+}
+
+void name_function(HOOK, uint64_t function, const uint64_t *name) {
+  if (function && is_followable(*name)) bind_name(function, HANDLE_CUFUNCTION, pointer_to(*name));
+}
+
+void name_kernel(HOOK, uint64_t kernel, const uint64_t *name) {
+  if (kernel && is_followable(*name)) bind_name(kernel, HANDLE_CUKERNEL, pointer_to(*name));
+}
+
+void name_function_of_kernel(HOOK, uint64_t function, uint64_t kernel) {
+  if (!function) return;
+  const Kernel *known = kernel_find(kernel).kernel;
+  if (known) bind_name(function, HANDLE_CUFUNCTION, known->name);
+}
+
+void capture_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, uint64_t extra) {
+  uint64_t handle = function ? function : kernel;
+  KernelBinding binding = kernel_find(handle);
+  if (binding.kernel) call->kernel = kernel_id(binding.kernel);
+  bool is_described = binding.kernel && binding.described == present_epoch();
+  call->kernel_is_new = handle && !is_described;
+  if (likely(is_described)) call->items = items_of(binding.kernel, params, extra);
+  if (unlikely(call->kernel_is_new)) call->addendum_room = MAX_ITEMS_BYTES;
+}
+
+static const char *ask_for_name(Thread *thread, uint64_t handle, HandleKind kind) {
+  const char *name = NULL;
+  int result = kind == HANDLE_CUKERNEL ? ASK(thread, cuKernelGetName, word_of(&name), handle)
+                                       : ASK(thread, cuFuncGetName, word_of(&name), handle);
+  return result == RESULT_SUCCESS ? name : NULL;
+}
+
+// The driver tells the number of parameters only by refusing the one past the last.
+static uint32_t ask_for_params(Thread *thread, uint64_t handle, HandleKind kind, KernelParam *params) {
+  EntryPoint *query = &entry_points[kind == HANDLE_CUKERNEL ? ENTRY_cuKernelGetParamInfo : ENTRY_cuFuncGetParamInfo];
+  uint64_t end = 0;
+  for (uint32_t count = 0; count < MAX_KERNEL_PARAMS; count++) {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    if (ask(thread, query, (const uint64_t[]){handle, count, word_of(&offset), word_of(&size)})) return count;
+    // The room reserved for items relies on this.
+    if (offset < end || offset > MAX_PARAM_BYTES || size > MAX_PARAM_BYTES - offset) return count;
+    params[count] = (KernelParam){(uint32_t)offset, (uint32_t)size};
+    end = offset + size;
+  }
+  return MAX_KERNEL_PARAMS;
+}
+
+// Launches take either kind of handle, and each kind has its own queries, which refuse the other.
+static const char *ask_for_name_and_kind(Thread *thread, uint64_t handle, HandleKind *kind) {
+  if (*kind == HANDLE_UNKNOWN) *kind = HANDLE_CUFUNCTION;
+  const char *name = ask_for_name(thread, handle, *kind);
+  if (name) return name;
+  *kind = *kind == HANDLE_CUKERNEL ? HANDLE_CUFUNCTION : HANDLE_CUKERNEL;
+  return ask_for_name(thread, handle, *kind);
+}
+
+// Where the driver is too old to ask, or compute-sanitizer would report each refusal as an error of the program's, a
+// kernel keeps the name that it was looked up by.
+COLD static KernelBinding describe(Thread *thread, uint64_t handle) {
+  KernelBinding binding = kernel_find(handle);
+  binding.described = present_epoch();
+  const char *name = options.under_compute_sanitizer ? NULL : ask_for_name_and_kind(thread, handle, &binding.kind);
+  if (!name) {
+    binding.kernel = kernel_intern(binding.kernel ? binding.kernel->name : "", NULL, 0);
+    return binding;
+  }
+
+  KernelParam params[MAX_KERNEL_PARAMS];
+  binding.kernel = kernel_intern(name, params, ask_for_params(thread, handle, binding.kind, params));
+  return binding;
+}
+
+void learn_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, uint64_t extra) {
+  if (likely(!call->kernel_is_new) || call->result != RESULT_SUCCESS || !call->chunk) return;
+  uint64_t handle = function ? function : kernel;
+  KernelBinding binding = describe(call->thread, handle);
+  if (!binding.kernel) return;
+  kernel_bind(handle, binding);
+
+  uint32_t id = kernel_id(binding.kernel);
+  Items items = items_of(binding.kernel, params, extra);
+  uint8_t *at = addendum_begin(call, items.most_bytes + 2 * WIRE_MAX_FIELD);
+  if (at) addendum_commit(call, write_items(wire_uint(at, ADDENDUM_FIELD_KERNEL, id), ADDENDUM_FIELD_ITEMS, &items));
+}

@@ -1,0 +1,145 @@
+#include "domains/driver/lists.h"
+
+#include "base/pointers.h"
+#include "base/wire.h"
+#include "calls/record.h"
+
+// A record must fit a chunk. A longer list is cut short, which a reader can tell from the call's own count.
+enum { MAX_LIST_BYTES = MAX_RECORD_SIZE - 4096 };
+
+// CUmemAccessDesc
+typedef struct {
+  int32_t location_type;
+  int32_t location_id;
+  uint32_t flags;
+} Access;
+
+// CUstreamBatchMemOpParams
+typedef struct {
+  uint32_t operation;
+  uint64_t address;
+  uint64_t rest[4];
+} MemoryOperation;
+
+enum { OPERATION_FLUSH_REMOTE_WRITES = 3, OPERATION_BARRIER = 6 };
+
+// CUmemcpy3DOperand
+typedef struct {
+  uint32_t type;
+  uint64_t address_or_array;
+  uint64_t row_length;
+  uint64_t layer_height;
+  uint64_t rest;
+} Operand;
+
+enum { OPERAND_POINTER = 1, OPERAND_ARRAY = 2 };
+
+// CUDA_MEMCPY3D_BATCH_OP
+typedef struct {
+  Operand source;
+  Operand destination;
+  uint64_t width;
+  uint64_t height;
+  uint64_t depth;
+  uint64_t rest;
+} Copy3D;
+
+typedef uint8_t *(*WriteItems)(uint8_t *at, const Items *items);
+
+static Items list_of(WriteItems write, size_t columns, uint64_t count, const uint64_t *arrays, size_t array_count) {
+  size_t row_bytes = columns * WIRE_MAX_VARINT;
+  if (count > MAX_LIST_BYTES / row_bytes) count = MAX_LIST_BYTES / row_bytes;
+  Items items = {.write = write, .most_bytes = count * row_bytes, .count = count};
+  for (size_t i = 0; i < array_count; i++) {
+    if (!is_followable(arrays[i])) return (Items){0};
+    items.source[i] = pointer_to(arrays[i]);
+  }
+  return items;
+}
+
+// Each source is an array of words, and one column.
+static uint8_t *write_columns(uint8_t *at, const Items *items) {
+  for (size_t row = 0; row < items->count; row++) {
+    for (size_t column = 0; column < COUNT_OF(items->source) && items->source[column]; column++) {
+      at = wire_varint(at, ((const uint64_t *)items->source[column])[row]);
+    }
+  }
+  return at;
+}
+
+void list_copies(HOOK, uint64_t destinations, uint64_t sources, uint64_t sizes, uint64_t count) {
+  call->items = list_of(write_columns, 3, count, (uint64_t[]){destinations, sources, sizes}, 3);
+}
+
+void list_ranges(HOOK, uint64_t addresses, uint64_t sizes, uint64_t count) {
+  call->items = list_of(write_columns, 2, count, (uint64_t[]){addresses, sizes}, 2);
+}
+
+static uint8_t *write_access(uint8_t *at, const Items *items) {
+  const Access *list = items->source[0];
+  for (const Access *access = list; access < list + items->count; access++) {
+    at = wire_varint(at, (uint64_t)access->location_type);
+    at = wire_varint(at, (uint64_t)access->location_id);
+    at = wire_varint(at, access->flags);
+  }
+  return at;
+}
+
+void list_access(HOOK, uint64_t descriptors, uint64_t count) {
+  call->items = list_of(write_access, 3, count, &descriptors, 1);
+}
+
+static uint8_t *write_memory_operations(uint8_t *at, const Items *items) {
+  const MemoryOperation *list = items->source[0];
+  for (const MemoryOperation *each = list; each < list + items->count; each++) {
+    bool has_address = each->operation != OPERATION_FLUSH_REMOTE_WRITES && each->operation != OPERATION_BARRIER;
+    at = wire_varint(wire_varint(at, each->operation), has_address ? each->address : 0);
+  }
+  return at;
+}
+
+void list_memory_operations(HOOK, uint64_t operations, uint64_t count) {
+  call->items = list_of(write_memory_operations, 2, count, &operations, 1);
+}
+
+static uint64_t operand_of_type(const Operand *operand, uint32_t type) {
+  return operand->type == type ? operand->address_or_array : 0;
+}
+
+// From the first byte touched to the last. Beside an array the extent is in its elements, so this is a lower bound.
+static uint64_t span_of(const Copy3D *copy, const Operand *operand) {
+  if (operand->type != OPERAND_POINTER || !copy->width || !copy->height || !copy->depth) return 0;
+  uint64_t row = operand->row_length ? operand->row_length : copy->width;
+  uint64_t layer = operand->layer_height ? operand->layer_height : copy->height;
+  return ((copy->depth - 1) * layer + copy->height - 1) * row + copy->width;
+}
+
+static uint8_t *write_3d_copies(uint8_t *at, const Items *items) {
+  const Copy3D *list = items->source[0];
+  for (const Copy3D *copy = list; copy < list + items->count; copy++) {
+    at = wire_varint(at, operand_of_type(&copy->destination, OPERAND_POINTER));
+    at = wire_varint(at, operand_of_type(&copy->source, OPERAND_POINTER));
+    at = wire_varint(at, copy->width * copy->height * copy->depth);
+    at = wire_varint(at, span_of(copy, &copy->destination));
+    at = wire_varint(at, span_of(copy, &copy->source));
+    at = wire_varint(at, operand_of_type(&copy->destination, OPERAND_ARRAY));
+    at = wire_varint(at, operand_of_type(&copy->source, OPERAND_ARRAY));
+  }
+  return at;
+}
+
+void list_3d_copies(HOOK, uint64_t operations, uint64_t count) {
+  call->items = list_of(write_3d_copies, 7, count, &operations, 1);
+}
+
+void expect_handles(HOOK, uint64_t handles, const uint64_t *capacity) {
+  if (!is_followable(handles) || !is_followable(*capacity)) return;
+  call->addendum_room = list_of(write_columns, 1, *(uint64_t *)pointer_to(*capacity), &handles, 1).most_bytes;
+}
+
+void list_handles(HOOK, uint64_t handles, uint64_t count) {
+  uint64_t capacity = call->addendum_room / WIRE_MAX_VARINT;
+  Items items = list_of(write_columns, 1, count < capacity ? count : capacity, &handles, 1);
+  uint8_t *at = items.count ? addendum_begin(call, items.most_bytes + WIRE_MAX_FIELD) : NULL;
+  if (at) addendum_commit(call, write_items(at, ADDENDUM_FIELD_ITEMS, &items));
+}

@@ -1,0 +1,29 @@
+#include "domains/driver/memory.h"
+
+#include "calls/ask.h"
+
+_Atomic uint64_t cuda_granules[GRANULES / 64];
+
+// The address just past the end counts too, since kernels are given those.
+void note_memory(HOOK, uint64_t address, uint64_t size) {
+  if (call->result != RESULT_SUCCESS || !address) return;
+  uint64_t last = (address + size) >> GRANULE_BITS;
+  for (uint64_t granule = address >> GRANULE_BITS; granule <= last && granule < GRANULES; granule++) {
+    _Atomic uint64_t *word = &cuda_granules[granule / 64];
+    uint64_t bit = (uint64_t)1 << granule % 64;
+    if (!(atomic_load_explicit(word, memory_order_relaxed) & bit)) atomic_fetch_or(word, bit);
+  }
+}
+
+void note_pitched_memory(HOOK, uint64_t address, uint64_t pitch, uint64_t height) {
+  note_memory(call, address, pitch * height);
+}
+
+// Another process's memory comes without its size.
+void note_imported_memory(HOOK, uint64_t address) {
+  if (!address) return;
+  uint64_t start = address;
+  uint64_t size = 0;
+  int result = ASK(call->thread, cuMemGetAddressRange_v2, word_of(&start), word_of(&size), address);
+  note_memory(call, result == RESULT_SUCCESS ? start : address, size);
+}

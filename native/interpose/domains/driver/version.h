@@ -1,0 +1,4 @@
+#pragma once
+
+// Defines the loaded driver's path and versions. Not under the recorder lock.
+void define_driver_version(void);

@@ -1,0 +1,26 @@
+#include "log/calibration.h"
+
+#include "base/fork.h"
+#include "log/chunk.h"
+#include "log/clock.h"
+#include "log/file.h"
+
+// About a second, whichever the source of ticks.
+#define LONGEST_INTERVAL (UINT64_C(1) << 31)
+
+_Atomic uint64_t clock_next_reading;
+static atomic_flag calibrating = ATOMIC_FLAG_INIT;
+
+// Readings come at doubling intervals, so no logged time lies further beyond the latest than that is from the first.
+COLD void clock_calibrate(void) {
+  if (atomic_flag_test_and_set(&calibrating)) return;
+  ClockReading reading = clock_read();
+  uint64_t elapsed = reading.ticks - clock_first_reading.ticks;
+  clock_next_reading = reading.ticks + (elapsed < LONGEST_INTERVAL ? elapsed : LONGEST_INTERVAL);
+  file_store_clock_reading(reading);
+  chunk_flush_counters();
+  atomic_flag_clear(&calibrating);
+}
+
+static void reset_calibration(void) { atomic_flag_clear(&calibrating); }
+RESET_AFTER_FORK(reset_calibration);

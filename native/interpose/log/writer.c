@@ -1,0 +1,137 @@
+#include "log/writer.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fork.h"
+#include "base/lock.h"
+#include "base/wire.h"
+#include "log/calibration.h"
+#include "log/clock.h"
+#include "log/definitions.h"
+#include "log/functions.h"
+#include "trace_format.h"
+
+// The call chunks of all threads together stay about this large, however many threads there are.
+enum { MAPPED_BUDGET = 32 << 20 };
+
+static _Atomic size_t writer_count;
+static uint32_t last_id;
+
+static void define_thread(const Writer *writer) {
+  uint8_t *at = definition_begin(DEFINITIONS_FIELD_THREAD, 4 * WIRE_MAX_FIELD + THREAD_NAME_SIZE);
+  if (!at) return;
+  at = wire_uint(at, THREAD_FIELD_ID, writer->id);
+  at = wire_uint(at, THREAD_FIELD_TID, writer->tid);
+  at = wire_string(at, THREAD_FIELD_NAME, writer->name);
+  definition_commit(wire_fixed64(at, THREAD_FIELD_START, writer->start));
+}
+
+void writer_rename(Writer *writer, const char *name) {
+  if (strncmp(writer->name, name, THREAD_NAME_SIZE - 1) == 0) return;
+  memset(writer->name, 0, THREAD_NAME_SIZE);
+  memcpy(writer->name, name, strnlen(name, THREAD_NAME_SIZE - 1));
+  define_thread(writer);
+}
+
+// Picks up a name that the calling thread was given without pthread_setname_np.
+static void refresh_name(Writer *writer) {
+  PRESERVE_ERRNO;
+  char name[THREAD_NAME_SIZE] = "";
+  recorder_lock();
+  if (prctl(PR_GET_NAME, name) == 0) writer_rename(writer, name);
+  recorder_unlock();
+}
+
+static size_t next_chunk_size(const Writer *writer) {
+  size_t size = chunk_next_size(writer->chunk);
+  while (size > CHUNK_FIRST_SIZE && size * writer_count > MAPPED_BUDGET) size /= 2;
+  return size & -(size_t)FILE_PAGE_SIZE;
+}
+
+static void write_thread_id(Writer *writer) {
+  log_commit(writer, wire_present_uint(writer->chunk->cursor, CALL_CHUNK_FIELD_THREAD, writer->id));
+}
+
+static void retire_chunk(Writer *writer) {
+  Chunk *chunk = writer->chunk;
+  writer->chunk = &writer->no_chunk;
+  if (chunk == &writer->no_chunk) return;
+  if (chunk->holds == 0) return chunk_destroy(chunk);
+  chunk->next = writer->retired;
+  writer->retired = chunk;
+}
+
+COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
+  if (writer->orphaned || file_has_stopped()) return NULL;
+  Chunk *chunk = chunk_create(CHUNK_KIND_CALLS, WIRE_MAX_FIELD + size, next_chunk_size(writer));
+  if (!chunk) return NULL;
+  retire_chunk(writer);
+  writer->chunk = chunk;
+  write_thread_id(writer);
+  refresh_name(writer);
+  return chunk->cursor;
+}
+
+COLD void log_drop_retired(Writer *writer, Chunk *chunk) {
+  for (Chunk **link = &writer->retired; *link; link = &(*link)->next) {
+    if (*link != chunk) continue;
+    *link = chunk->next;
+    return chunk_destroy(chunk);
+  }
+}
+
+void log_mark(Writer *writer, MarkKind kind, uint32_t text, uint64_t id, uint32_t site) {
+  uint8_t *at = log_reserve(writer, 6 * WIRE_MAX_FIELD);
+  if (!at) return;
+  uint64_t now = clock_ticks();
+  uint8_t *body = wire_open(at, CALL_CHUNK_FIELD_MARK);
+  at = wire_uint(body, MARK_FIELD_KIND, kind);
+  at = wire_fixed64(at, MARK_FIELD_TIME, now);
+  at = wire_uint(at, MARK_FIELD_TEXT, text);
+  at = wire_uint(at, MARK_FIELD_ID, id);
+  at = wire_uint(at, MARK_FIELD_SITE, site);
+  log_commit(writer, wire_close(body, at));
+  clock_keep_calibrated(now);
+}
+
+bool writer_create(Writer *writer) {
+  writer->chunk = &writer->no_chunk;
+  writer->counters = chunk_create_counters(2 * function_id_limit(), &writer->counter_chunk);
+  if (writer->counters) writer_count++;
+  return writer->counters != NULL;
+}
+
+void writer_begin_thread(Writer *writer) {
+  writer->id = ++last_id;
+  writer->tid = (uint32_t)syscall(SYS_gettid);
+  writer->start = clock_ticks();
+  prctl(PR_GET_NAME, writer->name);
+  define_thread(writer);
+  if (chunk_room(writer->chunk) >= WIRE_MAX_FIELD && !file_has_stopped()) {
+    write_thread_id(writer);
+  } else {
+    retire_chunk(writer);
+  }
+}
+
+void writer_end_thread(Writer *writer) {
+  refresh_name(writer);
+  log_mark(writer, MARK_KIND_THREAD_EXIT, 0, 0, 0);
+  while (writer->retired) log_drop_retired(writer, writer->retired);
+  writer->chunk->holds = 0;
+}
+
+void writer_orphan(Writer *writer) {
+  writer->orphaned = true;
+  chunk_detach(writer->chunk);
+  for (Chunk *chunk = writer->retired; chunk; chunk = chunk->next) chunk_detach(chunk);
+  if (writer->counter_chunk) chunk_detach(writer->counter_chunk);
+}
+
+static void forget_writers(void) {
+  writer_count = 0;
+  last_id = 0;
+}
+RESET_AFTER_FORK(forget_writers);

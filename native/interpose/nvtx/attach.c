@@ -1,0 +1,117 @@
+#include "nvtx/attach.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/compiler.h"
+#include "base/loader.h"
+#include "base/lock.h"
+#include "base/objects.h"
+#include "log/options.h"
+#include "nvtx/hooks.h"
+
+enum { CALLBACKS_EXPORT = 1 };
+
+typedef struct {
+  size_t size;
+  int (*get_table)(NvtxTable table, NvtxFunction ****slots, unsigned *count);
+} Callbacks;
+
+typedef const void *GetExport(uint32_t id);
+typedef int Initializer(GetExport *get_export);
+
+// Where one copy of NVTX keeps each function that we hook; NULL for those that it lacks.
+typedef struct {
+  NvtxFunction **at[NVTX_HOOK_COUNT];
+} Slots;
+
+// Left by dlsym for the call that follows it.
+static THREAD_LOCAL Initializer *profiler_initializer;
+
+static bool wants_nvtx(void) { return !option_is_on("CUTRACE_NO_NVTX"); }
+
+static Slots slots_of(GetExport *get_export) {
+  Slots slots = {0};
+  const Callbacks *callbacks = get_export(CALLBACKS_EXPORT);
+  for (size_t i = 0; callbacks && i < NVTX_HOOK_COUNT; i++) {
+    NvtxFunction ***table;
+    unsigned count;
+    if (callbacks->get_table(nvtx_hooks[i].table, &table, &count) && nvtx_hooks[i].slot < count) {
+      slots.at[i] = table[nvtx_hooks[i].slot];
+    }
+  }
+  return slots;
+}
+
+static int attach_alone(GetExport *get_export) {
+  Slots slots = slots_of(get_export);
+  for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
+    if (slots.at[i]) *slots.at[i] = nvtx_hooks[i].alone;
+  }
+  return true;
+}
+
+// We can chain to one set of functions. A copy of NVTX that was given others is left to its profiler.
+static bool adopt_profiler(NvtxFunction *const *functions, const Slots *slots) {
+  static bool adopted[NVTX_HOOK_COUNT];
+  bool agrees = true;
+  recorder_lock();
+  for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
+    if (slots->at[i] && adopted[i] && nvtx_profiler_functions[i] != functions[i]) agrees = false;
+  }
+  for (size_t i = 0; agrees && i < NVTX_HOOK_COUNT; i++) {
+    if (!slots->at[i] || adopted[i]) continue;
+    nvtx_profiler_functions[i] = functions[i];
+    adopted[i] = true;
+  }
+  recorder_unlock();
+  return agrees;
+}
+
+static int attach_with_profiler(GetExport *get_export) {
+  Slots slots = slots_of(get_export);
+  NvtxFunction *stubs[NVTX_HOOK_COUNT], *functions[NVTX_HOOK_COUNT];
+  for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) stubs[i] = slots.at[i] ? *slots.at[i] : NULL;
+  int attached = profiler_initializer ? profiler_initializer(get_export) : false;
+  if (!attached) return false;
+  // A slot that the profiler left alone holds a stub of NVTX's own, which would only call us again.
+  for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
+    functions[i] = slots.at[i] && *slots.at[i] != stubs[i] ? *slots.at[i] : NULL;
+  }
+  if (!adopt_profiler(functions, &slots)) return attached;
+  for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
+    if (slots.at[i]) *slots.at[i] = nvtx_hooks[i].chained;
+  }
+  return attached;
+}
+
+void *nvtx_initializer_in(void *handle) {
+  if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || !wants_nvtx()) return NULL;
+  struct link_map *map;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == _DYNAMIC) return (void *)attach_alone;
+  profiler_initializer = (Initializer *)real_dlsym(handle, NVTX_INITIALIZER);
+  return profiler_initializer ? (void *)attach_with_profiler : NULL;
+}
+
+static COLD char *own_path(void) {
+  PRESERVE_ERRNO;
+  Object self;
+  return wants_nvtx() && object_find((uintptr_t)own_path, &self) ? (char *)self.name : NULL;
+}
+
+static __typeof__(&getenv) next_getenv(void) {
+  static void *_Atomic next;
+  return next_function(&next, "getenv");
+}
+
+// The search takes the loader's lock, which is better done now than whenever the program first asks for a variable.
+__attribute__((constructor)) static void find_next_getenv(void) { next_getenv(); }
+
+__attribute__((no_sanitize("address", "thread", "undefined"))) EXPORT char *getenv(const char *name) {
+  // An ifunc resolver can get here before the loader has relocated us, when libc has no environment yet either.
+  static const volatile void *const volatile relocated = &relocated;
+  if (relocated != &relocated) return NULL;
+  char *value = next_getenv()(name);
+  return value || name[0] != 'N' || strcmp(name, "NVTX_INJECTION64_PATH") != 0 ? value : own_path();
+}

@@ -1,0 +1,114 @@
+// Notes in the header that the process ended on purpose, so that readers can tell an exit or exec from a kill. No
+// record depends on this. The hooks run in signal handlers and vfork children, so they take no lock.
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/loader.h"
+#include "log/calibration.h"
+#include "log/clock.h"
+#include "log/file.h"
+
+#define NEXT(name) ((__typeof__(&name))next_function(&next_##name, #name))
+
+static _Atomic(void *) next__exit, next_execve, next_execv, next_execvp, next_execvpe, next_fexecve;
+
+static void note_exit(void) {
+  if (!file_is_ours()) return;
+  file_store_exit_time(clock_ticks());
+  clock_calibrate();
+}
+
+static void exit_is_done(int status, void *unused) {
+  (void)status;
+  (void)unused;
+  note_exit();
+}
+
+// Handlers run in reverse order, and libc registers the one that runs the libraries' destructors after this
+// constructor. So a crash or a hang anywhere in a program's teardown, the driver's included, does not pass for an exit.
+// `atexit` would not do: its handlers run with their own library's destructors.
+__attribute__((constructor)) static void watch_exit(void) {
+  on_exit(exit_is_done, NULL);
+  at_quick_exit(note_exit);
+  // Looking these up takes the loader's lock, which is not safe where the hooks run.
+  (void)NEXT(_exit);
+  (void)NEXT(execve);
+  (void)NEXT(execv);
+  (void)NEXT(execvp);
+  (void)NEXT(execvpe);
+  (void)NEXT(fexecve);
+}
+
+EXPORT void _exit(int status) {
+  note_exit();
+  NEXT(_exit)(status);
+  __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status) { _exit(status); }
+
+static void before_exec(void) {
+  if (!file_is_ours()) return;
+  file_store_exec_time(clock_ticks());
+  clock_calibrate();
+}
+
+static int exec_failed(int result) {
+  if (file_is_ours()) file_store_exec_time(0);
+  return result;
+}
+
+EXPORT int execve(const char *path, char *const argv[], char *const envp[]) {
+  before_exec();
+  return exec_failed(NEXT(execve)(path, argv, envp));
+}
+
+EXPORT int execv(const char *path, char *const argv[]) {
+  before_exec();
+  return exec_failed(NEXT(execv)(path, argv));
+}
+
+EXPORT int execvp(const char *file, char *const argv[]) {
+  before_exec();
+  return exec_failed(NEXT(execvp)(file, argv));
+}
+
+EXPORT int execvpe(const char *file, char *const argv[], char *const envp[]) {
+  before_exec();
+  return exec_failed(NEXT(execvpe)(file, argv, envp));
+}
+
+EXPORT int fexecve(int fd, char *const argv[], char *const envp[]) {
+  before_exec();
+  return exec_failed(NEXT(fexecve)(fd, argv, envp));
+}
+
+typedef enum { EXEC_PATH, EXEC_SEARCH, EXEC_WITH_ENVIRONMENT } ExecKind;
+
+// libc's execl family reaches the kernel without passing the hooks above.
+static int exec_list(ExecKind kind, const char *path, const char *first, va_list rest) {
+  va_list counted;
+  va_copy(counted, rest);
+  size_t count = 1;
+  for (const char *argument = first; argument; argument = va_arg(counted, const char *)) count++;
+  va_end(counted);
+  char *argv[count];
+  argv[0] = (char *)first;
+  for (size_t i = 1; i < count; i++) argv[i] = va_arg(rest, char *);
+  if (kind == EXEC_WITH_ENVIRONMENT) return execve(path, argv, va_arg(rest, char *const *));
+  return kind == EXEC_SEARCH ? execvp(path, argv) : execv(path, argv);
+}
+
+#define DEFINE_EXEC_LIST(name, kind)                          \
+  EXPORT int name(const char *path, const char *first, ...) { \
+    va_list rest;                                             \
+    va_start(rest, first);                                    \
+    int result = exec_list(kind, path, first, rest);          \
+    va_end(rest);                                             \
+    return result;                                            \
+  }
+
+DEFINE_EXEC_LIST(execl, EXEC_PATH)
+DEFINE_EXEC_LIST(execlp, EXEC_SEARCH)
+DEFINE_EXEC_LIST(execle, EXEC_WITH_ENVIRONMENT)

@@ -1,0 +1,41 @@
+#include "session/session.h"
+
+#include <stdio.h>
+
+#include "base/fork.h"
+#include "base/system.h"
+#include "log/calibration.h"
+#include "log/clock.h"
+#include "log/file.h"
+#include "log/options.h"
+#include "session/process.h"
+
+static bool creation_tried;
+
+// The file gets its name only once it has a header and says whose it is.
+static bool create_file(const char *directory) {
+  char name[PROCESS_ID_SIZE + sizeof ".cutraw"];
+  snprintf(name, sizeof name, "%s.cutraw", process_id());
+  clock_start();
+  if (!file_create(directory, name)) return false;
+  process_define();
+  return file_publish();
+}
+
+bool session_open(void) {
+  if (creation_tried) return file_exists();
+  creation_tried = true;
+  options_read();
+  process_identify();
+  const char *directory = process_output_directory();
+  if (create_file(directory)) {
+    clock_calibrate();
+    return true;
+  }
+  system_warn("not recording: cannot write to %s: %m", directory);
+  file_discard();
+  return false;
+}
+
+static void forget_attempt(void) { creation_tried = false; }
+RESET_AFTER_FORK(forget_attempt);

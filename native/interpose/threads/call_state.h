@@ -1,0 +1,72 @@
+// What each thread keeps about its calls.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "table/signature.h"
+
+enum { MAX_OPEN_CALLS = 8, MAX_FOLDED_POLLS = 64 };
+
+// A list of variable length. It is encoded straight from the program's memory into the record.
+typedef struct Items {
+  uint8_t *(*write)(uint8_t *at, const struct Items *);
+  size_t most_bytes;
+  size_t count;
+  const void *source[3];
+} Items;
+
+// A call between its wrapper's entry and return.
+typedef struct Call {
+  struct Thread *thread;
+  struct EntryPoint *entry;
+  uint64_t *args;
+  uintptr_t frame;
+  uint32_t depth;
+  uint32_t flags;
+  int result;
+  bool wanted;   // it belongs in the trace even if it succeeds
+  bool entered;  // its inputs have been read, and its record written unless logging has stopped
+
+  struct Chunk *chunk;  // holds the record; NULL without one
+  uint8_t *record;
+  uint8_t *late_fields;
+  uint8_t *record_end;
+  uint32_t site;
+
+  // Hooks fill these in.
+  uint32_t kernel;
+  Items items;
+  size_t addendum_room;
+  bool kernel_is_new;
+
+  uint64_t values[MAX_PARAMS];
+  uint64_t replacement[32];  // a changed copy of a structure, given to the driver in place of the program's
+} Call;
+
+// A not-ready poll into which later ones can be folded.
+typedef struct {
+  const struct EntryPoint *entry;
+  uint64_t handle;
+  uint32_t site;
+  uint32_t repeats;
+  uint8_t *late_fields;
+} Poll;
+
+// The polls since the thread last logged anything else. They end at `end`, in the chunk at `file_offset`.
+typedef struct {
+  uint64_t file_offset;
+  const uint8_t *end;
+  uint32_t count;
+  Poll polls[MAX_FOLDED_POLLS];
+} PollRun;
+
+typedef struct {
+  uint32_t open_count;
+  uint32_t callback_depth;
+  uint64_t context;
+  bool context_is_known;
+  Call open[MAX_OPEN_CALLS];
+  PollRun poll_run;
+} CallThreadState;

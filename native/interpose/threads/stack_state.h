@@ -1,0 +1,47 @@
+// What stack capture keeps for one thread. Its buffers are here because the program's stack may be tiny.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_NATIVE_FRAMES = 256, MAX_PYTHON_FRAMES = 256, MAX_READ_SET = 320 };
+
+// The part of the thread's own stack that is known to be readable.
+typedef struct {
+  uintptr_t low;
+  uintptr_t high;
+  uintptr_t floor;  // the stack is known not to reach below this
+} OwnStack;
+
+// Innermost first.
+typedef struct {
+  uint32_t count;
+  uint32_t modules[MAX_NATIVE_FRAMES];
+  uint64_t offsets[MAX_NATIVE_FRAMES];
+} NativeFrames;
+
+// The stack words that decided a walk, in the order in which it read them.
+typedef struct {
+  const void *base;
+  uint32_t count;
+  bool usable;
+  uint64_t words[MAX_READ_SET];
+} ReadSet;
+
+// Innermost first.
+typedef struct {
+  uint32_t count;
+  const char *code_objects[MAX_PYTHON_FRAMES];
+  uint32_t instructions[MAX_PYTHON_FRAMES];
+  uint32_t codes[MAX_PYTHON_FRAMES];
+  uint32_t lines[MAX_PYTHON_FRAMES];
+} PythonFrames;
+
+typedef struct {
+  volatile bool busy;
+  _Atomic bool name_is_pending;  // another thread has named this one, which logs that at its next capture
+  OwnStack own;
+  ReadSet reads;
+  NativeFrames native;
+  PythonFrames python;
+} StackThreadState;

@@ -1,0 +1,107 @@
+#include "threads/thread.h"
+
+#include <string.h>
+
+#include "base/fork.h"
+#include "base/loader.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "session/session.h"
+#include "threads/pending_marks.h"
+
+THREAD_LOCAL Thread *current_thread;
+
+// Structures are reused, with their chunks, so memory follows the threads that are alive at once.
+static Thread *all_threads, *idle_threads;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+EXPORT int pthread_setname_np(pthread_t handle, const char *name) {
+  static void *_Atomic next;
+  int error = ((__typeof__(&pthread_setname_np))next_function(&next, "pthread_setname_np"))(handle, name);
+  if (error || !file_is_ours()) return error;
+  recorder_lock();
+  for (Thread *thread = all_threads; thread; thread = thread->next) {
+    if (thread->writer.id && pthread_equal(thread->handle, handle)) writer_rename(&thread->writer, name);
+  }
+  recorder_unlock();
+  return 0;
+}
+
+Thread *thread_with_tid(uint32_t tid) {
+  Thread *thread = all_threads;
+  while (thread && (!thread->writer.id || thread->writer.tid != tid)) thread = thread->next;
+  return thread;
+}
+
+static void thread_exit(void *state) {
+  Thread *thread = state;
+  // Other destructors may still call CUDA, so let them all run once first.
+  if (!thread->exiting) {
+    thread->exiting = true;
+    pthread_setspecific(exit_key, thread);
+    return;
+  }
+  writer_end_thread(&thread->writer);
+  current_thread = NULL;
+  memset(&thread->calls, 0, sizeof thread->calls);
+  memset(&thread->stacks, 0, sizeof thread->stacks);
+  recorder_lock();
+  thread->writer.id = 0;
+  thread->next_idle = idle_threads;
+  idle_threads = thread;
+  recorder_unlock();
+}
+
+// Done at load, because setting one of the first 32 keys needs no malloc.
+__attribute__((constructor)) static void create_exit_key(void) {
+  if (!has_exit_key) has_exit_key = pthread_key_create(&exit_key, thread_exit) == 0;
+}
+
+static Thread *create_thread(void) {
+  Thread *thread = memory_map(sizeof *thread);
+  if (!thread) return NULL;
+  if (!writer_create(&thread->writer)) {
+    memory_unmap(thread, sizeof *thread);
+    return NULL;
+  }
+  thread->next = all_threads;
+  return all_threads = thread;
+}
+
+// Needs the lock.
+static Thread *adopt_calling_thread(void) {
+  Thread *thread = idle_threads ? idle_threads : create_thread();
+  if (!thread) {
+    file_stop(LOSS_MEMORY);
+    return NULL;
+  }
+  idle_threads = thread->next_idle;
+  thread->handle = pthread_self();
+  thread->exiting = false;
+  writer_begin_thread(&thread->writer);
+  return thread;
+}
+
+COLD Thread *thread_start(void) {
+  PRESERVE_ERRNO;
+  recorder_lock();
+  create_exit_key();
+  Thread *thread = current_thread = session_open() ? adopt_calling_thread() : NULL;
+  recorder_unlock();
+  if (thread && has_exit_key) pthread_setspecific(exit_key, thread);
+  if (thread) pending_log_all(&thread->writer);
+  return thread;
+}
+
+// The fork may have come from inside a call, which will return in the child too and must not touch the parent's file.
+static void orphan(Thread *thread) {
+  writer_orphan(&thread->writer);
+  if (has_exit_key) pthread_setspecific(exit_key, NULL);
+}
+
+static void forget_threads(void) {
+  if (current_thread) orphan(current_thread);
+  current_thread = all_threads = idle_threads = NULL;
+}
+RESET_AFTER_FORK(forget_threads);

@@ -1,0 +1,36 @@
+/** The trace format's numbers, as a header for C and C++. */
+import protobuf from 'protobufjs';
+import { FORMAT_VERSION } from '../../trace/file.js';
+import { limits } from '../../trace/limits.js';
+import { CHUNK_MAGIC, ChunkKind, RAW_MAGIC } from '../../trace/raw/layout.js';
+import { messageType } from '../../trace/schema.js';
+
+function upperSnake(name: string): string {
+  return name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
+}
+
+/** The member `lastRepeat` of `CallField` is CALL_FIELD_LAST_REPEAT. */
+function defineEnum(name: string, values: Readonly<Record<string, number>>): string {
+  const members = Object.entries(values).map(([key, value]) => `  ${upperSnake(name)}_${upperSnake(key)} = ${value},`);
+  return ['typedef enum {', ...members, `} ${name};`].join('\n');
+}
+
+/** `Mark` gives MarkField, with the numbers of its fields, and `Mark.Kind` gives MarkKind. */
+function enumsOf(item: protobuf.ReflectionObject, outerName: string): string[] {
+  const name = outerName + item.name;
+  if (item instanceof protobuf.Enum) return [defineEnum(name, item.values)];
+  if (!(item instanceof protobuf.Type)) return [];
+  const fields = Object.fromEntries(item.fieldsArray.map((field) => [field.name, field.id]));
+  return [defineEnum(`${name}Field`, fields), ...item.nestedArray.flatMap((nested) => enumsOf(nested, name))];
+}
+
+export function formatDefinitions(): string[] {
+  const declared = messageType('Call').parent?.nestedArray ?? [];
+  return [
+    `enum { FORMAT_VERSION = ${FORMAT_VERSION}, MAX_CALL_DEPTH = ${limits.callDepth} };`,
+    `#define RAW_MAGIC "${RAW_MAGIC}"`,
+    `#define CHUNK_MAGIC 0x${CHUNK_MAGIC.toString(16)}u`,
+    defineEnum('ChunkKind', ChunkKind),
+    ...declared.flatMap((item) => enumsOf(item, '')),
+  ];
+}
