@@ -46,7 +46,7 @@ static void header_changed(const void *field, size_t size) {
     header_changed(&header->field, sizeof header->field); \
   } while (0)
 
-void file_stop(LossKind reason) {
+void file_stop(LossCause reason) {
   if (!header) return;
   if (!atomic_exchange(&file_stopped, true)) STORE(first_loss, clock_ticks());
   header->loss |= reason;

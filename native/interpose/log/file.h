@@ -9,13 +9,14 @@
 #include "base/compiler.h"
 #include "log/clock.h"
 
-typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8 } LossKind;
+// Bits of the header, in the order of lossCauses in src/trace/raw/layout.ts.
+typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8 } LossCause;
 
 extern INTERNAL _Atomic bool file_stopped;
 
 // The first loss stops all logging for good, so no record can use an id whose definition was lost.
 static inline bool file_has_stopped(void) { return atomic_load_explicit(&file_stopped, memory_order_relaxed); }
-void file_stop(LossKind reason);
+void file_stop(LossCause reason);
 
 // Counts a call that could not be logged.
 void file_count_lost_call(void);
