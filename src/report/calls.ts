@@ -63,6 +63,14 @@ export function succeeded({ result, domain }: CallReport): boolean {
   return result !== null && resultKind(domainNamed(domain), result) === 'success';
 }
 
+/** Empty for a success. A prefix that is a word of its own, as `CUDA_ERROR_` is, is left out. */
+export function briefResult(call: CallReport): string {
+  if (call.result === null) return 'did not return';
+  if (succeeded(call)) return '';
+  const { resultPrefix } = domainNamed(call.domain);
+  return resultPrefix.endsWith('_') ? call.result.replace(resultPrefix, '') : call.result;
+}
+
 export function formatResult({ result, repeats, domain }: CallReport): Text {
   if (result === null) return yellow('did not return');
   const name = resultKind(domainNamed(domain), result) === 'failure' ? red(result) : result;

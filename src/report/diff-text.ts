@@ -9,7 +9,15 @@ import {
   type SideSummary,
 } from '../diff/report-types.js';
 import type { CallReport } from '../replay/report-types.js';
-import { formatBrief, formatCall, formatFrame, formatPlace, formatProcess, formatThread } from './calls.js';
+import {
+  briefResult,
+  formatBrief,
+  formatCall,
+  formatFrame,
+  formatPlace,
+  formatProcess,
+  formatThread,
+} from './calls.js';
 import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
 import { blue, bold, clip, dim, green, indent, magenta, red, type Text, table, wrap, yellow } from './text.js';
@@ -129,8 +137,7 @@ function cellOf(call: CallReport | null, differs: boolean, sources: Sources): Te
   if (!call) return '';
   const whole = formatPlace(call.location, sources).replace(/^.*\//, '');
   const place = whole.length > MAX_PLACE_WIDTH ? `...${whole.slice(3 - MAX_PLACE_WIDTH)}` : whole;
-  const result =
-    call.result === null ? 'did not return' : call.result.replace(/^(CUDA_SUCCESS|cudaSuccess)$|^CUDA_ERROR_/, '');
+  const result = briefResult(call);
   const text = `${clip(`${place} ${formatBrief(call)}`, COLUMN_WIDTH)}${result && ` ${result}`}`;
   return differs ? text : dim(text);
 }

@@ -2,6 +2,8 @@
  * Text for a terminal, as data. Reports build lines from strings and styles; only `render` makes escape sequences,
  * and it escapes every string, so nothing from a trace can move the cursor, forge a line or reorder one.
  */
+import { createRequire } from 'node:module';
+import type stringWidth from 'string-width';
 
 const sgr = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
 
@@ -26,11 +28,12 @@ export const blue = styler('blue');
 export const magenta = styler('magenta');
 export const cyan = styler('cyan');
 
+const beyondAscii = /[^ -~]/;
 const unprintable = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu;
 
 /** Spells control characters as JSON does, so a line of JSON keeps its meaning and a line of XML is well formed. */
 export function escapeControls(text: string): string {
-  if (!/[^ -~]/.test(text)) return text;
+  if (!beyondAscii.test(text)) return text;
   return text.replace(unprintable, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
@@ -47,8 +50,14 @@ function renderWithin(text: Text, outer: string | undefined): string {
   return `${start}${renderWithin(text.content, outer + start)}\x1b[0m${outer}`;
 }
 
+let measure: typeof stringWidth | undefined;
+
+/** In a terminal's columns. Nearly all text is ASCII, which is spared loading and running the library. */
 function widthOf(text: Text): number {
-  return render(text).length;
+  const plain = render(text);
+  if (!beyondAscii.test(plain)) return plain.length;
+  measure ??= createRequire(import.meta.url)('string-width') as typeof stringWidth;
+  return measure(plain);
 }
 
 export function padEnd(text: Text, width: number): Text {

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
-import { inflateSync } from 'node:zlib';
+import zlib from 'node:zlib';
 
 export interface Section {
   readonly name: string;
@@ -18,6 +18,11 @@ const SYMBOL_SIZE = 24;
 const SHT_NOBITS = 8;
 const SHF_COMPRESSED = 0x800;
 const COMPRESSION_HEADER_SIZE = 24;
+/** By a compression header's `ch_type`. Node has zstd from 22.15 on. */
+const decompressors: Readonly<Record<number, ((bytes: Buffer) => Buffer) | undefined>> = {
+  1: zlib.inflateSync,
+  2: Reflect.get(zlib, 'zstdDecompressSync'),
+};
 const STT_FUNC = 2;
 const LONGEST_NAME = 1 << 16;
 
@@ -69,7 +74,11 @@ export class ElfFile {
 
   contents(section: Section): Buffer {
     const bytes = this.read(section.offset, section.size);
-    return section.compressed ? inflateSync(bytes.subarray(COMPRESSION_HEADER_SIZE)) : bytes;
+    if (!section.compressed) return bytes;
+    const type = bytes.readUInt32LE(0);
+    const decompress = decompressors[type];
+    if (!decompress) throw new Error(`${section.name} has compression type ${type}, which cannot be read here`);
+    return decompress(bytes.subarray(COMPRESSION_HEADER_SIZE));
   }
 
   /** What the section holds from this address on; empty if the address lies outside it. */

@@ -31,6 +31,14 @@ test('a table lines up what is seen, and leaves no trailing space', (t) => {
   );
 });
 
+test('wide and combining characters take the columns that a terminal gives them', (t) => {
+  const rows = ['訓練', 'e\u0301', '😀', 'abcde'].map((name) => [name, '|']);
+  t.deepEqual(
+    table(rows).map((line) => render(line)),
+    ['訓練   |', 'e\u0301      |', '😀     |', 'abcde  |'],
+  );
+});
+
 test('prose wraps at spaces', (t) => {
   t.deepEqual(wrap('one two three extraordinarily', 7), ['one two', 'three', 'extraordinarily']);
 });

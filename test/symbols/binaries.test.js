@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -85,6 +85,16 @@ for (const flags of [['-g'], ['-g', '-gz'], ['-gdwarf-4']]) {
     assertMarkedLines(t, build(t, 'c++', 'owner.cpp', flags), 'owner.h');
   });
 }
+
+test.serial('a compressed section is read by the method that its header names', (t) => {
+  const { path } = build(t, 'c++', 'owner.cpp', ['-g', '-gz']).module;
+  const strings = () => ElfFile.inspect(path, (file) => file.contents(file.section('.debug_str')).toString());
+  t.regex(strings(), /GNU C/);
+  const bytes = readFileSync(path);
+  bytes[ElfFile.inspect(path, (file) => file.section('.debug_str').offset)] = 99;
+  writeFileSync(path, bytes);
+  t.is(strings(), undefined);
+});
 
 test.serial('without debug information, gives the function and offset', (t) => {
   const found = resolveAll(build(t, 'c++', 'frees.cpp', []));
