@@ -6,6 +6,23 @@ import { type Finding, SCHEMA_VERSION, type Severity } from '../replay/report-ty
 import { type JsonValue, readJsonFile } from './json-file.js';
 import { severities } from './levels.js';
 
+export interface BaselineFile {
+  readonly schemaVersion?: typeof SCHEMA_VERSION;
+  readonly findings: readonly BaselineEntry[];
+}
+
+export interface BaselineEntry {
+  /** The list of rules can grow. */
+  readonly rule?: string;
+  /** A graver finding is new. */
+  readonly severity?: Severity;
+  readonly fingerprint: string;
+  /** For people to read. */
+  readonly call?: string;
+  /** For people to read. */
+  readonly file?: string;
+}
+
 export interface KnownFinding {
   readonly fingerprint: string;
   readonly severity: Severity;
@@ -35,10 +52,11 @@ function readKnownFinding(item: JsonValue): KnownFinding {
 /** Replaces an earlier baseline at once, and nothing else at all. */
 export function writeBaseline(path: string, findings: readonly Finding[]): void {
   const known = findings.map(entryOf).sort((a, b) => (a.rule + a.fingerprint < b.rule + b.fingerprint ? -1 : 1));
+  const file: BaselineFile = { schemaVersion: SCHEMA_VERSION, findings: known };
   const draft = `${path}.${process.pid}.tmp`;
   try {
     refuseOtherFile(path);
-    writeFileSync(draft, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, findings: known }, null, 2)}\n`);
+    writeFileSync(draft, `${JSON.stringify(file, null, 2)}\n`);
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

@@ -21,6 +21,7 @@ export interface JudgedResult extends CheckResult {
   readonly rulesOff?: readonly string[];
   readonly suppressed?: readonly SuppressedFinding[];
   readonly unusedSuppressions?: readonly Suppression[];
+  /** Findings that the baseline lists. */
   readonly baselined?: readonly Finding[];
 }
 

@@ -1,10 +1,13 @@
 /** What a diff yields. These are plain data, and are the JSON that `diff` prints. */
-import type { CallReport, Severity } from '../replay/report-types.js';
+import type { UInt } from '../base/numbers.js';
+import type { CallReport, SCHEMA_VERSION, Severity } from '../replay/report-types.js';
 
 /** Most important first. */
 export const differenceKinds = ['result', 'finding', 'blocking', 'calls', 'timing'] as const;
 
 export type DifferenceKind = (typeof differenceKinds)[number];
+
+export type CallOrNone = CallReport | null;
 
 /** Something around the program that differs. Null where a side does not have it. */
 export interface EnvironmentDifference {
@@ -19,30 +22,31 @@ export interface Difference {
   readonly function: string;
   readonly message: string;
   /** How many calls differ in this way. `a` and `b` are the first of them. */
-  readonly count: number;
+  readonly count: UInt;
   /** What the call did wrong, where CUDA leaves its outcome undefined, as in "uses a destroyed event". */
   readonly undefinedBehaviour?: string;
   /** For a finding. */
   readonly rule?: string;
   readonly severity?: Severity;
   /** The ranks that it affects, where processes have ranks. */
-  readonly ranks?: readonly number[];
-  readonly a: CallReport | null;
-  readonly b: CallReport | null;
+  readonly ranks?: readonly UInt[];
+  readonly a: CallOrNone;
+  readonly b: CallOrNone;
 }
 
 /** One line of a side-by-side listing. */
 export interface DivergenceRow {
-  readonly a: CallReport | null;
-  readonly b: CallReport | null;
+  readonly a: CallOrNone;
+  readonly b: CallOrNone;
   readonly differs: boolean;
 }
 
 export interface SideSummary {
-  readonly runs: number;
-  /** Of the first run: its processes that made calls, and their logged calls. */
-  readonly processes: number;
-  readonly calls: number;
+  readonly runs: UInt;
+  /** Of the first run: those that made calls. */
+  readonly processes: UInt;
+  /** The first run's logged calls. */
+  readonly calls: UInt;
   /** Why a run is not complete. */
   readonly losses: readonly string[];
 }
@@ -56,17 +60,18 @@ export interface DiffSummary {
   readonly related: boolean;
   /** Null where a trace does not name its kernel module. */
   readonly sameKernelModule: boolean | null;
-  /** Differences that `only` or `ignore` left out. */
-  readonly ignored: number;
+  /** Differences that --only or --ignore left out. */
+  readonly ignored: UInt;
   /** Differences that were left out because the runs of one side differ there too. */
-  readonly noise: number;
+  readonly noise: UInt;
 }
 
 export interface DiffResult {
-  readonly schemaVersion: number;
+  readonly schemaVersion: typeof SCHEMA_VERSION;
   readonly summary: DiffSummary;
+  /** What differs around the program. It never affects the exit status. */
   readonly environment: readonly EnvironmentDifference[];
-  /** By kind, in the order of `differenceKinds`; results and calls in the order in which they first happened. */
+  /** Most important first: by kind, and results and calls in the order in which they first happened. */
   readonly differences: readonly Difference[];
   /** The first call that differs, among its neighbours on its thread. Empty if no call does. */
   readonly divergence: readonly DivergenceRow[];

@@ -1,46 +1,65 @@
-/** What a check yields. These are plain data, and are the JSON that `check` and `show` print. */
+/**
+ * What a check yields. These are plain data, and are the JSON that `check` and `show` print.
+ * `npm run schemas` makes the JSON Schemas from these types and their comments.
+ */
+import type { NonNegative, UInt } from '../base/numbers.js';
 import type { Frame } from '../symbols/frame.js';
 
 export const SCHEMA_VERSION = 1;
 
 export interface ProcessRef {
+  /** Unique across hosts and exec. */
   readonly id: string;
-  readonly pid: number;
+  readonly pid: UInt;
   readonly host: string;
-  readonly rank: number | null;
+  readonly rank: UInt | null;
 }
 
 export type ArgValue = string | number | null | readonly { readonly [column: string]: string | number | null }[];
 
 export interface CallReport {
   readonly process: ProcessRef;
-  readonly index: number;
-  readonly thread: number;
+  /** Counts the process's logged calls from 0, in order of entry. */
+  readonly index: UInt;
+  /** From 1, in order of first call. */
+  readonly thread: UInt;
   readonly threadName?: string;
-  /** The number of the context's generation, from 1; null where none was current. */
-  readonly context: number | null;
-  /** `driver` or `runtime`. The list can grow. */
+  /** The current context's generation, from 1; not a handle. Null where none was current. */
+  readonly context: UInt | null;
+  /** Such as `driver` or `runtime`. The list of domains can grow. */
   readonly domain: string;
+  /** Without a _v2 or _ptsz suffix. */
   readonly function: string;
+  /** Under a static runtime, the runtime function that the program called. */
   readonly via?: string;
-  readonly parent?: number;
+  /** The index of the call around this one. */
+  readonly parent?: UInt;
+  /** By parameter name. Pointers and handles are hex strings. */
   readonly args: { readonly [name: string]: ArgValue };
   /** Demangled. */
   readonly kernel?: string;
+  /** The result's name; null if the call never returned. */
   readonly result: string | null;
   /** Identical not-ready polls folded into this call. */
-  readonly repeats?: number;
-  readonly startNs: number;
+  readonly repeats?: UInt;
+  /** Since the process's recording began. */
+  readonly startNs: NonNegative;
   /** For a call that never returned, the time until its process was last known to be alive. */
-  readonly durationNs: number;
+  readonly durationNs: NonNegative;
   /** The NVTX ranges around the call, outermost first. */
   readonly ranges?: readonly string[];
+  /** The innermost frame of the user's own code. */
   readonly location: Frame | null;
+  /** Innermost first. */
   readonly stack: readonly Frame[];
 }
 
 export type Severity = 'error' | 'warning' | 'note';
 
+/**
+ * What a call has to do with a finding. The list of roles can grow.
+ * @open
+ */
 export type RelatedRole =
   | 'created'
   | 'destroyed'
@@ -63,28 +82,36 @@ export interface Related {
 }
 
 export interface Occurrence {
-  /** A `ProcessRef.id`. */
+  /** A process's id. */
   readonly process: string;
-  readonly index: number;
-  readonly durationNs: number;
+  readonly index: UInt;
+  readonly durationNs: NonNegative;
 }
 
 export interface Finding {
+  /** The rule's id. The list of rules can grow. */
   readonly rule: string;
   readonly severity: Severity;
   readonly message: string;
+  /** The cure. */
   readonly hint: string;
-  readonly count: number;
+  readonly count: UInt;
+  /** The same from run to run, and after unrelated edits. */
   readonly fingerprint: string;
-  readonly stalledMs?: number;
-  readonly worstMs?: number;
+  /** The total over all occurrences. */
+  readonly stalledMs?: NonNegative;
+  readonly worstMs?: NonNegative;
   /** `stalledMs` as a share, from 0 to 1, of the run time of the processes that stalled. */
-  readonly shareOfRun?: number;
+  readonly shareOfRun?: NonNegative;
   /** The ranks that it affects, where processes have ranks. */
-  readonly ranks?: readonly number[];
+  readonly ranks?: readonly UInt[];
   readonly call: CallReport;
+  /** @maxItems 8 */
   readonly related: readonly Related[];
+  /** @maxItems 100 */
   readonly occurrences: readonly Occurrence[];
+  /** Why it is suppressed, if it is. */
+  readonly reason?: string;
 }
 
 /** What a thread was doing when the trace of a process that did not exit ends. */
@@ -93,7 +120,7 @@ export interface ThreadStatus {
   /** The call that it is stuck in or keeps making; outside CUDA, its last call. */
   readonly call: CallReport;
   /** How long it has been in that state. */
-  readonly ageMs: number;
+  readonly ageMs: NonNegative;
   /** What the call waits for, in a phrase. */
   readonly waitsFor?: string;
 }
@@ -110,25 +137,29 @@ export interface ProcessStatus {
 }
 
 export interface Summary {
-  readonly calls: number;
-  readonly predicted: number;
-  readonly divergences: number;
+  /** Logged calls. */
+  readonly calls: UInt;
+  /** Calls for which the model ruled out success or failure beforehand. */
+  readonly predicted: UInt;
+  /** Predictions that were wrong. */
+  readonly divergences: UInt;
+  /** False if calls were lost. */
   readonly complete: boolean;
   /** Logged functions about which the model has no opinion, and entry points unknown to the recorder. */
   readonly unmodelled: readonly string[];
-  readonly processes: number;
-  readonly threads: number;
+  readonly processes: UInt;
+  readonly threads: UInt;
   /** Successful queries, which were counted rather than logged. */
-  readonly counted: number;
+  readonly counted: UInt;
   /** Why the trace is not complete. */
   readonly losses: readonly string[];
 }
 
 export interface CheckResult {
-  readonly schemaVersion: number;
+  readonly schemaVersion: typeof SCHEMA_VERSION;
   readonly summary: Summary;
   /** Errors, then warnings, then notes; stalls by time lost, others by time of first occurrence. */
   readonly findings: readonly Finding[];
-  /** Present where a process was still running or was ended from outside. The odd one comes first. */
+  /** Processes that were still running or were ended from outside, the odd one first. */
   readonly unfinished?: readonly ProcessStatus[];
 }

@@ -1,3 +1,4 @@
+import type { UInt } from '../base/numbers.js';
 import type { Step } from './location.js';
 
 /** One frame of a stack, as users and the JSON outputs see it. */
@@ -5,7 +6,7 @@ export interface Frame {
   /** Demangled. */
   readonly function: string | null;
   readonly file: string | null;
-  readonly line: number | null;
+  readonly line: UInt | null;
   /** The binary's path; null for Python. */
   readonly module: string | null;
   /** The return address within the module, in hex; null for Python. */

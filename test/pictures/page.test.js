@@ -155,7 +155,7 @@ test('markup in any name stays text', async (t) => {
   for (const part of ['.about', '.banner', '#finding-1 .own', '#inspector'])
     t.true((await page.innerText(part)).includes(evil), part);
   t.regex(await page.innerText('#inspector'), /\\u202e/);
-  t.deepEqual([await page.locator('img').count(), await page.locator('script').count()], [0, 3]);
+  t.deepEqual([await page.locator('img').count(), await page.locator('script').count()], [0, 2]);
 });
 
 test('a diff has A on the left and B on the right, and both on the timeline', async (t) => {

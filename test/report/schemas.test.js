@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { diff } from '../../dist/diff/diff.js';
 import { check } from '../../dist/replay/check.js';
+import { generateSchemas } from '../../scripts/schemas.js';
 import { buildTrace } from '../helpers/build-trace.js';
 import { assertSchema } from '../helpers/schemas.js';
 
@@ -26,6 +28,13 @@ function troubledRun({ driver, secondFree }) {
 const older = troubledRun({ driver: '580.1', secondFree: 'CUDA_ERROR_INVALID_VALUE' });
 const newer = troubledRun({ driver: '595.1', secondFree: 'CUDA_ERROR_INVALID_CONTEXT' });
 const asPrinted = (value) => JSON.parse(JSON.stringify(value));
+
+test('the committed schemas are those that the types give', (t) => {
+  for (const [file, generated] of Object.entries(generateSchemas())) {
+    const committed = JSON.parse(readFileSync(`schemas/${file}`, 'utf8'));
+    t.deepEqual(committed, generated, `${file} is out of date: npm run schemas`);
+  }
+});
 
 test('a check with errors, stalls and a hang fits its schema', async (t) => {
   const result = asPrinted(await check(older));

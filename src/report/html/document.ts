@@ -24,10 +24,10 @@ export type PageContent =
 
 export function htmlPage(content: PageContent, onProgress?: (fraction: number) => void): string {
   const { sides, diff } = content;
+  const script = pageScript();
   const timeline = makeTimeline(sides, wantedOf(sides, diff), onProgress);
-  const { importMap, entry } = pageScript();
   const style = readFileSync(new URL('src/report/html/style.css', packageRoot), 'utf8');
-  const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src data: ${hashOf(importMap)} ${hashOf(entry)}`;
+  const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;
   const title = sides.map(({ path }) => basename(path)).join(' against ');
   return html`<!doctype html>
     <html lang="en">
@@ -38,7 +38,6 @@ export function htmlPage(content: PageContent, onProgress?: (fraction: number) =
         <meta name="generator" content="cutrace ${packageVersion()}">
         <title>${title} · cutrace</title>
         <style>${new Html(style)}</style>
-        <script type="importmap">${new Html(importMap)}</script>
       </head>
       <body class="${diff ? 'diff' : 'check'}">
         <header>
@@ -54,7 +53,7 @@ export function htmlPage(content: PageContent, onProgress?: (fraction: number) =
         </main>
         ${timelinePane(timeline)}
         <script type="application/octet-stream" id="data">${new Html(timeline.encoded)}</script>
-        <script type="module">${new Html(entry)}</script>
+        <script type="module">${new Html(script)}</script>
       </body>
     </html>`.source;
 }

@@ -1,18 +1,22 @@
+import type { NonNegative, UInt } from '../../base/numbers.js';
 import { type Call, type FunctionInfo, hasFailed } from '../../trace/call.js';
 import type { Count } from '../../trace/process.js';
 
 export interface FunctionStats {
   readonly name: string;
+  /** Such as `driver` or `runtime`. The list of domains can grow. */
   readonly domain: string;
-  /** Logged, counted and the recorder's own. */
-  readonly calls: number;
-  readonly errors: number;
+  /** All calls: logged, counted and the recorder's own. */
+  readonly calls: UInt;
+  /** Not-ready is no error. */
+  readonly errors: UInt;
   /** Over the logged calls. */
-  readonly totalMs: number;
-  readonly worstMs: number;
+  readonly totalMs: NonNegative;
+  readonly worstMs: NonNegative;
   /** The program's calls that were counted rather than logged: queries and repeated polls. */
-  readonly counted: number;
-  readonly byRecorder: number;
+  readonly counted: UInt;
+  /** Calls that the recorder itself made. */
+  readonly byRecorder: UInt;
 }
 
 class Tally {

@@ -1,17 +1,18 @@
+import type { NonNegative } from '../../base/numbers.js';
 import type { MemoryView } from '../../replay/model/view.js';
 
 /** Live bytes. Device memory includes pools, graphs and mappings; pinned memory includes registered. */
 export interface MemoryUse {
-  readonly device: number;
-  readonly managed: number;
-  readonly pinned: number;
+  readonly device: NonNegative;
+  readonly managed: NonNegative;
+  readonly pinned: NonNegative;
 }
 
 export interface MemoryStats {
   readonly peak: MemoryUse;
   readonly atEnd: MemoryUse;
   /** The most that was live in each of equal spans of the run. */
-  readonly timeline: readonly (MemoryUse & { readonly startMs: number })[];
+  readonly timeline: readonly (MemoryUse & { readonly startMs: NonNegative })[];
 }
 
 const SPANS = 60;

@@ -1,3 +1,4 @@
+import type { NonNegative, UInt } from '../../base/numbers.js';
 import type { CallDescriber } from '../../replay/describe.js';
 import type { Finding } from '../../replay/report-types.js';
 import type { Frame } from '../../symbols/frame.js';
@@ -8,12 +9,12 @@ export interface SiteStats {
   readonly location: Frame | null;
   /** What the line calls, by time spent waiting. */
   readonly functions: readonly string[];
-  readonly calls: number;
-  readonly waitedMs: number;
+  readonly calls: UInt;
+  readonly waitedMs: NonNegative;
   /** The longest wait. */
-  readonly worstMs: number;
+  readonly worstMs: NonNegative;
   /** Time in CUDA calls, waiting or not. */
-  readonly totalMs: number;
+  readonly totalMs: NonNegative;
 }
 
 /** One function's calls from one line. */

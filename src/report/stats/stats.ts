@@ -1,28 +1,43 @@
 /** Where a run's calls, time and memory went. */
+import type { NonNegative, UInt } from '../../base/numbers.js';
 import { ProcessCheck } from '../../replay/check-process.js';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
 import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
-import type { DeviceInfo, ProcessTrace, Trace } from '../../trace/process.js';
+import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
 import { WaitTimer } from './waits.js';
 
+export interface DeviceSummary {
+  readonly ordinal: UInt;
+  readonly name: string;
+  /** In bytes. */
+  readonly memory: NonNegative;
+}
+
 export interface ProcessStats {
   readonly process: ProcessRef;
   readonly command: readonly string[];
   readonly ending: string;
-  readonly durationMs: number;
-  readonly threads: number;
+  readonly durationMs: NonNegative;
+  readonly threads: UInt;
+  /** Versions and kept variables. */
   readonly environment: Readonly<Record<string, string>>;
-  readonly devices: readonly Omit<DeviceInfo, 'attributes'>[];
+  readonly devices: readonly DeviceSummary[];
   readonly memory: MemoryStats;
 }
 
 export interface StatsResult {
-  readonly schemaVersion: number;
-  readonly summary: { readonly complete: boolean; readonly losses: readonly string[] };
+  readonly schemaVersion: typeof SCHEMA_VERSION;
+  readonly summary: {
+    /** False if calls were lost. */
+    readonly complete: boolean;
+    readonly losses: readonly string[];
+  };
+  /** By total time. */
   readonly functions: readonly FunctionStats[];
+  /** With --by site; by time spent waiting. */
   readonly sites?: readonly SiteStats[];
   readonly processes: readonly ProcessStats[];
 }
