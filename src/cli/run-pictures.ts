@@ -6,7 +6,7 @@ import { formatBytes } from '../base/units.js';
 import { diff } from '../diff/diff.js';
 import { checkWritable, isSameFile } from '../record/output.js';
 import { htmlPage, type PageContent } from '../report/html/document.js';
-import type { Side } from '../report/html/highlights.js';
+import type { ReportSide } from '../report/html/highlights.js';
 import { writePerfetto } from '../report/perfetto/export.js';
 import { selectProcesses } from '../report/processes.js';
 import { SideSources } from '../report/side-sources.js';
@@ -24,7 +24,7 @@ export interface PictureFlags extends SettingFlags {
   readonly process?: string;
 }
 
-type Opened = Omit<Side, 'result' | 'located'>;
+type Opened = Omit<ReportSide, 'result' | 'located'>;
 
 export async function runReport(path: string, other: string | undefined, flags: PictureFlags): Promise<void> {
   checkWritable(flags.output, 'picture');
@@ -50,7 +50,7 @@ export async function runExport(paths: readonly string[], flags: PictureFlags): 
   informOfOutput(flags.output);
 }
 
-function open(paths: readonly string[], letter: Side['letter'], flags: PictureFlags): Opened {
+function open(paths: readonly string[], letter: ReportSide['letter'], flags: PictureFlags): Opened {
   const trace = openTrace(paths);
   if (trace.processes.some(({ path }) => isSameFile(path, flags.output))) {
     throw new CutraceError(`cannot write ${flags.output}: it is the trace that is being read`);
@@ -59,7 +59,7 @@ function open(paths: readonly string[], letter: Side['letter'], flags: PictureFl
   return { letter, path: paths.join(' '), trace, processes, sources: new Sources(paths) };
 }
 
-async function checked(side: Opened, { replay, policy }: Settings): Promise<Side> {
+async function checked(side: Opened, { replay, policy }: Settings): Promise<ReportSide> {
   const found = await withProgress(`Checking ${side.letter}`.trim(), (onProgress) =>
     checkAndLocate(side.trace, { settings: replay, policy, onProgress }),
   );
@@ -70,7 +70,7 @@ async function checked(side: Opened, { replay, policy }: Settings): Promise<Side
 }
 
 async function compared(a: Opened, b: Opened, settings: Settings): Promise<PageContent> {
-  const against = (side: Opened, other: Opened): Promise<Side> =>
+  const against = (side: Opened, other: Opened): Promise<ReportSide> =>
     checked({ ...side, sources: new SideSources(side.path, side.trace, other.trace) }, settings);
   return {
     sides: [await against(a, b), await against(b, a)],

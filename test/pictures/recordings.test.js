@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
-import { wantedOf } from '../../dist/report/html/highlights.js';
+import { highlightRequests } from '../../dist/report/html/highlights.js';
 import { makeTimeline } from '../../dist/report/html/timeline.js';
 import { Sources } from '../../dist/report/sources.js';
 import { checkAndLocate } from '../../dist/report/timeline/occurrences.js';
@@ -16,7 +16,7 @@ async function draw(path) {
   const trace = openTrace([path]);
   const found = await checkAndLocate(trace, { settings: {}, policy: {} });
   const sides = [{ ...found, letter: '', path, trace, processes: trace.processes, sources: new Sources([path]) }];
-  return { ...found.result, ...decodeTimeline(makeTimeline(sides, wantedOf(sides)).encoded) };
+  return { ...found.result, ...decodeTimeline(makeTimeline(sides, highlightRequests(sides)).encoded) };
 }
 
 for (const name of readdirSync(CASES).filter((file) => file.endsWith('.cutrace'))) {
@@ -27,9 +27,9 @@ for (const name of readdirSync(CASES).filter((file) => file.endsWith('.cutrace')
     t.is(onThreads.filter(({ call }) => call !== undefined).length, summary.calls);
     t.true(rows.every(({ spans }) => spans.every(({ start }, at) => start >= (spans[at - 1]?.end ?? 0))));
     for (const [position, { call, related }] of findings.entries()) {
-      const [{ spot, causes }] = highlights.find(({ id }) => id === `finding-${position + 1}`).markers;
-      const { spans } = processes[spot.process].rows[spot.row];
-      t.is(spans.find(({ start }) => start === spot.start).call, call.index);
+      const [{ ref, causes }] = highlights.find(({ id }) => id === `finding-${position + 1}`).markers;
+      const { spans } = processes[ref.process].rows[ref.row];
+      t.is(spans.find(({ start }) => start === ref.start).call, call.index);
       t.is(causes.length, related.filter(({ role }) => role !== 'consequence').length);
     }
   });

@@ -54,18 +54,18 @@ test('a long trace is merged, but keeps its count, its peak, its stalls and the 
   const { summary } = JSON.parse((await cutrace(['check', '--format', 'json', trace])).stdout);
   t.is(total(calls), summary.calls);
   t.true(calls.length < summary.calls / 2 && size < 5e6);
-  t.true(calls.every(({ count, start, end }) => !count || end - start < process.grain));
+  t.true(calls.every(({ count, start, end }) => !count || end - start < process.resolution));
   t.is(calls.filter(({ count, call }) => !count && Math.abs(call - fault.index) <= 100).length, 201);
   t.is(Math.max(...spansOf(process, 'memory').map(({ bytes }) => bytes)), 64 << 20);
 
   const { markers } = highlights.find(({ title }) => title === 'implicit-sync');
   t.is(markers.length, stalls);
   for (const {
-    spot,
+    ref,
     causes: [cause],
   } of markers) {
-    t.is(process.rows[cause.spot.row].kind, 'submissions');
-    t.true(spot.start > cause.spot.start && spot.start - cause.spot.start < MS);
+    t.is(process.rows[cause.ref.row].kind, 'submissions');
+    t.true(ref.start > cause.ref.start && ref.start - cause.ref.start < MS);
   }
 });
 

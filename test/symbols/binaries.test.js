@@ -88,12 +88,13 @@ for (const flags of [['-g'], ['-g', '-gz'], ['-gdwarf-4']]) {
 
 test.serial('a compressed section is read by the method that its header names', (t) => {
   const { path } = build(t, 'c++', 'owner.cpp', ['-g', '-gz']).module;
-  const strings = () => ElfFile.inspect(path, (file) => file.contents(file.section('.debug_str')).toString());
-  t.regex(strings(), /GNU C/);
+  const section = ElfFile.inspect(path, (file) => file.section('.debug_info'));
+  const size = () => ElfFile.inspect(path, (file) => file.contents(section).length);
+  t.true(section.compressed && size() > section.size);
   const bytes = readFileSync(path);
-  bytes[ElfFile.inspect(path, (file) => file.section('.debug_str').offset)] = 99;
+  bytes[section.offset] = 99;
   writeFileSync(path, bytes);
-  t.is(strings(), undefined);
+  t.is(size(), undefined);
 });
 
 test.serial('without debug information, gives the function and offset', (t) => {

@@ -6,14 +6,14 @@ import type { CallReport } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatResult, formatThread, succeeded } from '../calls.js';
 import { diffVerdict, formatDiffExtent, formatDiffScope } from '../diff-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
-import { cardId, gravityOf, MAX_CARDS, type Side } from './highlights.js';
+import { cardId, gravityOf, MAX_CARDS, type ReportSide } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';
 
 const DIFFERENCES_BYTES = 1_000_000;
 const ENVIRONMENT_BYTES = 100_000;
 const MAX_REMARKS = 20;
 
-type Sides = readonly [a: Side, b: Side];
+type Sides = readonly [a: ReportSide, b: ReportSide];
 
 export function diffSections(diff: DiffResult, sides: Sides, located: ReadonlySet<string>): Html {
   const { differences, remarks, summary } = diff;
@@ -49,7 +49,7 @@ function differenceCard(difference: Difference, position: number, [a, b]: Sides,
   </details>`;
 }
 
-function half(call: CallReport | null, { letter, sources, result }: Side): Html {
+function half(call: CallReport | null, { letter, sources, result }: ReportSide): Html {
   if (!call) return html`<div><h3>${letter}</h3><p class="aside">Nothing that corresponds.</p></div>`;
   return html`<div><h3>${letter}</h3>${excerpt(call, sources)}${callLine(call)}
     <div class="aside">${formatCircumstances(call, result.summary.processes > 1)}</div>${stack(call, sources)}</div>`;
@@ -59,7 +59,7 @@ function divergence({ divergence: rows }: DiffResult, [a, b]: Sides): Content {
   const first = rows.find(({ differs }) => differs);
   const call = first?.b ?? first?.a;
   if (!call) return undefined;
-  const cell = (each: CallReport | null, { sources }: Side): Html => {
+  const cell = (each: CallReport | null, { sources }: ReportSide): Html => {
     if (!each) return html`<td class="absent"></td>`;
     const outcome = !succeeded(each) && styled(formatResult(each));
     return html`<td><span class="headline"><span class="brief">${formatBrief(each)} ${outcome}</span>

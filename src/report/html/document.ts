@@ -10,22 +10,22 @@ import { packageRoot, packageVersion } from '../package.js';
 import { clip } from '../text.js';
 import { diffSections } from './diff.js';
 import { checkSection } from './findings.js';
-import { type Side, wantedOf } from './highlights.js';
+import { highlightRequests, type ReportSide } from './highlights.js';
 import { type Content, Html, html, styled } from './markup.js';
 import { pageScript } from './script.js';
-import { makeTimeline, type Timeline } from './timeline.js';
+import { type EncodedTimeline, makeTimeline } from './timeline.js';
 
 const MAX_LOSSES = 5;
 const MAX_COMMAND = 160;
 
 export type PageContent =
-  | { readonly sides: readonly [Side]; readonly diff?: undefined }
-  | { readonly sides: readonly [a: Side, b: Side]; readonly diff: DiffResult };
+  | { readonly sides: readonly [ReportSide]; readonly diff?: undefined }
+  | { readonly sides: readonly [a: ReportSide, b: ReportSide]; readonly diff: DiffResult };
 
 export function htmlPage(content: PageContent, onProgress?: (fraction: number) => void): string {
   const { sides, diff } = content;
   const script = pageScript();
-  const timeline = makeTimeline(sides, wantedOf(sides, diff), onProgress);
+  const timeline = makeTimeline(sides, highlightRequests(sides, diff), onProgress);
   const style = readFileSync(new URL('src/report/html/style.css', packageRoot), 'utf8');
   const policy = `default-src 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;
   const title = sides.map(({ path }) => basename(path)).join(' against ');
@@ -63,7 +63,7 @@ function hashOf(inline: string): string {
 }
 
 /** What ran, and on what. */
-function about({ trace: { processes }, result: { summary }, letter, path }: Side): Html {
+function about({ trace: { processes }, result: { summary }, letter, path }: ReportSide): Html {
   const first = processes.find(({ threads }) => threads.length > 0) ?? processes[0];
   const driver = first?.properties.get('driver.version');
   const longest = processes.reduce((time, { ending }) => Math.max(time, ending.time), 0);
@@ -78,7 +78,7 @@ function about({ trace: { processes }, result: { summary }, letter, path }: Side
     <code>${clip(first?.info.command.join(' ') ?? '', MAX_COMMAND)}</code>${facts.map((fact) => fact && ` · ${fact}`)}</p>`;
 }
 
-function warnings({ result: { summary }, letter }: Side): Content {
+function warnings({ result: { summary }, letter }: ReportSide): Content {
   const subject = letter ? `Trace ${letter}` : 'The trace';
   const { losses, calls } = summary;
   const reasons = [...losses.slice(0, MAX_LOSSES), ...(losses.length > MAX_LOSSES ? ['and more'] : [])].join('; ');
@@ -106,7 +106,7 @@ const keys = [
   ['Enter', 'Zoom to the span'],
 ];
 
-function timelinePane({ processesShown, processesLeftOut }: Timeline): Html {
+function timelinePane({ processesShown, processesLeftOut }: EncodedTimeline): Html {
   if (processesShown === 0) return html`<aside><p class="empty">There are no calls to draw.</p></aside>`;
   const button = (action: string, label: string, text = label): Html =>
     html`<button type="button" data-action="${action}" aria-label="${label}" title="${label}">${text}</button>`;

@@ -7,14 +7,14 @@ import { footnotes, verdict } from '../check-text.js';
 import { callers, describeStep, extentBeyondMessage, withoutEchoes } from '../finding-text.js';
 import { pendingLines, threadStates } from '../unfinished-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
-import { cardId, MAX_CARDS, type Side } from './highlights.js';
+import { cardId, MAX_CARDS, type ReportSide } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';
 
 const FINDINGS_BYTES = 1_200_000;
 const UNFINISHED_BYTES = 200_000;
 const MAX_THREADS = 50;
 
-export function checkSection(side: Side, located: ReadonlySet<string>): Html {
+export function checkSection(side: ReportSide, located: ReadonlySet<string>): Html {
   const { result, letter } = side;
   const more = (count: number) => `${counted(count, 'more finding')} did not fit; cutrace check lists them all.`;
   const cards = some(result.findings, { limit: MAX_CARDS, maxBytes: FINDINGS_BYTES, more }, (finding, position) =>
@@ -29,7 +29,7 @@ export function checkSection(side: Side, located: ReadonlySet<string>): Html {
     </section>`;
 }
 
-function findingCard(finding: Finding, position: number, side: Side, located: ReadonlySet<string>): Html {
+function findingCard(finding: Finding, position: number, side: ReportSide, located: ReadonlySet<string>): Html {
   const { severity, rule, message, hint, call } = finding;
   const { sources, letter, result } = side;
   const id = cardId('finding', position, side);
@@ -55,7 +55,7 @@ function findingCard(finding: Finding, position: number, side: Side, located: Re
   </details>`;
 }
 
-function history({ related, call }: Finding, { sources }: Side): Content {
+function history({ related, call }: Finding, { sources }: ReportSide): Content {
   const steps = withoutEchoes(related).map(
     (step) =>
       html`<li><div>${step.label} <span class="aside">(${describeStep(step, call)})</span></div>
@@ -64,7 +64,7 @@ function history({ related, call }: Finding, { sources }: Side): Content {
   return steps.length > 0 && html`<ol class="history">${steps}</ol>`;
 }
 
-function unfinishedSection(side: Side, located: ReadonlySet<string>): Content {
+function unfinishedSection(side: ReportSide, located: ReadonlySet<string>): Content {
   const { unfinished = [] } = side.result;
   if (unfinished.length === 0) return undefined;
   const more = (count: number) => `${counted(count, 'more process', 'more processes')}; cutrace check lists them all.`;
@@ -74,7 +74,7 @@ function unfinishedSection(side: Side, located: ReadonlySet<string>): Content {
   return html`<section><h2>Where each unfinished process${side.letter && ` of ${side.letter}`} stands</h2>${cards}</section>`;
 }
 
-function unfinishedCard(status: ProcessStatus, position: number, side: Side, located: ReadonlySet<string>): Html {
+function unfinishedCard(status: ProcessStatus, position: number, side: ReportSide, located: ReadonlySet<string>): Html {
   const { process, ending, odd, threads, pendingKernels } = status;
   const id = cardId('unfinished', position, side);
   const telling = threads.find(({ state }) => state !== 'outside') ?? threads[0];

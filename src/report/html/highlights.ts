@@ -9,7 +9,7 @@ import { idOf, type LocatedResult } from '../timeline/occurrences.js';
 import type { Highlight } from './page/data.js';
 
 /** One checked trace on the page. */
-export interface Side extends LocatedResult {
+export interface ReportSide extends LocatedResult {
   /** Empty on a page of one trace. */
   readonly letter: '' | 'A' | 'B';
   readonly path: string;
@@ -19,12 +19,12 @@ export interface Side extends LocatedResult {
   readonly sources: Sources;
 }
 
-export interface Point extends CallId {
-  readonly side: Side;
+export interface SideCall extends CallId {
+  readonly side: ReportSide;
 }
 
-export interface Wanted extends Omit<Highlight, 'markers'> {
-  readonly marks: readonly (Point & { readonly causes: readonly (Point & Cause)[] })[];
+export interface HighlightRequest extends Omit<Highlight, 'markers'> {
+  readonly marks: readonly (SideCall & { readonly causes: readonly (SideCall & Cause)[] })[];
 }
 
 /** Of each kind, on each side. */
@@ -32,7 +32,7 @@ export const MAX_CARDS = 300;
 /** Occurrences and their causes. Each highlight may take a quarter of what those before it have left. */
 const MAX_POINTS = 12_000;
 
-export function cardId(kind: 'finding' | 'unfinished' | 'difference', position: number, side?: Side): string {
+export function cardId(kind: 'finding' | 'unfinished' | 'difference', position: number, side?: ReportSide): string {
   return [side?.letter.toLowerCase(), kind, position + 1].filter(Boolean).join('-');
 }
 
@@ -40,24 +40,24 @@ export function gravityOf({ kind }: Difference): Highlight['severity'] {
   return kind === 'result' || kind === 'finding' ? 'error' : 'warning';
 }
 
-export function wantedOf(sides: readonly Side[], diff: DiffResult | undefined): Wanted[] {
+export function highlightRequests(sides: readonly ReportSide[], diff: DiffResult | undefined): HighlightRequest[] {
   const all = [
     ...(diff ? ofDifferences(diff, sides) : []),
     ...sides.toReversed().flatMap((side) => [...ofFindings(side), ...ofUnfinished(side)]),
   ];
   let spare = MAX_POINTS;
-  return all.map((wanted) => {
+  return all.map((request) => {
     const floor = spare * 0.75;
-    const marks = wanted.marks.filter(({ causes }, position) => {
+    const marks = request.marks.filter(({ causes }, position) => {
       const fits = position < sides.length || spare > floor;
       if (fits) spare -= 1 + causes.length;
       return fits;
     });
-    return { ...wanted, marks };
+    return { ...request, marks };
   });
 }
 
-function ofFindings(side: Side): Wanted[] {
+function ofFindings(side: ReportSide): HighlightRequest[] {
   return side.located.slice(0, MAX_CARDS).map(({ finding, occurrences }, position) => ({
     id: cardId('finding', position, side),
     title: finding.rule,
@@ -67,34 +67,34 @@ function ofFindings(side: Side): Wanted[] {
   }));
 }
 
-function ofUnfinished(side: Side): Wanted[] {
+function ofUnfinished(side: ReportSide): HighlightRequest[] {
   return (side.result.unfinished ?? []).slice(0, MAX_CARDS).map(({ threads, pendingKernels, ending }, position) => {
     const pending = pendingKernels.map((call) => ({
-      ...pointOf(call, side),
+      ...sideCallOf(call, side),
       role: 'candidate' as const,
       label: `pending: ${formatBrief(call)}, from ${formatThread(call)}`,
     }));
     const stuckFirst = threads.toSorted((a, b) => Number(a.state === 'outside') - Number(b.state === 'outside'));
     const marks = stuckFirst.map(({ call, state }) => ({
-      ...pointOf(call, side),
+      ...sideCallOf(call, side),
       causes: state === 'outside' ? [] : pending,
     }));
     return { id: cardId('unfinished', position, side), title: ending, severity: 'warning', marks };
   });
 }
 
-function ofDifferences({ differences }: DiffResult, sides: readonly Side[]): Wanted[] {
+function ofDifferences({ differences }: DiffResult, sides: readonly ReportSide[]): HighlightRequest[] {
   return differences.slice(0, MAX_CARDS).map((difference, position) => ({
     id: cardId('difference', position),
     title: `${difference.kind} differs`,
     severity: gravityOf(difference),
     marks: sides.toReversed().flatMap((side) => {
       const call = side.letter === 'A' ? difference.a : difference.b;
-      return call ? [{ ...pointOf(call, side), causes: [] }] : [];
+      return call ? [{ ...sideCallOf(call, side), causes: [] }] : [];
     }),
   }));
 }
 
-function pointOf(call: CallReport, side: Side): Point {
+function sideCallOf(call: CallReport, side: ReportSide): SideCall {
   return { ...idOf({ ...call, index: call.parent ?? call.index }), side };
 }

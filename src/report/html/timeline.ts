@@ -1,4 +1,12 @@
-/** Makes the page's timeline of one or two traces, within a size that does not depend on theirs. */
+/**
+ * Makes the page's timeline of one or two traces, within a size that does not depend on theirs:
+ *
+ * 1. Choose up to 64 processes, first those that highlights point at.
+ * 2. Replay each, smallest first, into its share of the budget of spans. The highlighted calls and their neighbours are
+ *    pinned, so that downsampling leaves them as they are.
+ * 3. Turn each highlight's calls into references to spans, and drop the highlights that have none.
+ * 4. If the compressed result is still too large, start again with a quarter of the budget.
+ */
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
@@ -7,13 +15,13 @@ import { outermost } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { formatProcess } from '../calls.js';
 import { offsetsOf } from '../timeline/clock.js';
-import type { Subject } from '../timeline/spans.js';
-import { Walk } from '../timeline/walk.js';
-import { callOf, SpanWords } from '../timeline/words.js';
-import type { Point, Side, Wanted } from './highlights.js';
-import type { Highlight, ProcessRows, Spot, TimelineData } from './page/data.js';
+import { callOf, SpanLabels } from '../timeline/labels.js';
+import { TimelineReplay } from '../timeline/replay.js';
+import type { SpanSubject } from '../timeline/spans.js';
+import { type DownsampledRow, Downsampler, type MergedSpan } from './downsample.js';
+import type { HighlightRequest, ReportSide, SideCall } from './highlights.js';
+import type { Highlight, ProcessRows, SpanRef, TimelineData } from './page/data.js';
 import { inOrder, RowWriter, tidy } from './rows.js';
-import { Sketch, type SketchRow, type Stroke } from './sketch.js';
 
 const MAX_PROCESSES = 64;
 const MAX_SPANS = 100_000;
@@ -25,7 +33,7 @@ const MAX_NEIGHBOURS = 200;
 /** Such a cause is what its call submitted, and so is shown on the stream. */
 const rolesOfWork: readonly RelatedRole[] = ['waited-for', 'candidate'];
 
-export interface Timeline {
+export interface EncodedTimeline {
   /** `TimelineData` as JSON, gzipped, in base64. */
   readonly encoded: string;
   readonly processesShown: number;
@@ -34,36 +42,41 @@ export interface Timeline {
   readonly located: ReadonlySet<string>;
 }
 
-interface Member {
-  readonly side: Side;
+interface ShownProcess {
+  readonly side: ReportSide;
   readonly process: ProcessTrace;
   readonly offset: number;
   /** The calls that highlights point at, by index, the most important first. */
   readonly anchors: readonly number[];
 }
 
-interface Drawn extends Member {
+interface DrawnProcess extends ShownProcess {
   readonly rows: ProcessRows;
   /** By call index. */
-  readonly spots: Record<'call' | 'submission', Map<number, Omit<Spot, 'process'>>>;
+  readonly refs: Record<'call' | 'submission', Map<number, Omit<SpanRef, 'process'>>>;
 }
 
 export function makeTimeline(
-  sides: readonly Side[],
-  wanted: readonly Wanted[],
+  sides: readonly ReportSide[],
+  requests: readonly HighlightRequest[],
   onProgress?: (fraction: number) => void,
-): Timeline {
-  const members = sides.flatMap((side) => membersOf(side, wanted, MAX_PROCESSES / sides.length));
+): EncodedTimeline {
+  const shownProcesses = sides.flatMap((side) => chooseProcesses(side, requests, MAX_PROCESSES / sides.length));
   const withCalls = sides.flatMap(({ processes }) => processes.filter(hasCalls)).length;
   // Only names that are long and never alike make a second round necessary.
   for (let maxSpans = MAX_SPANS; ; maxSpans /= 4) {
-    const drawn = drawAll(members, maxSpans, onProgress);
-    const highlights = wanted.map((each) => locate(each, drawn)).filter(({ markers }) => markers.length > 0);
+    const drawn = drawAll(shownProcesses, maxSpans, onProgress);
+    const highlights = requests.map((each) => locate(each, drawn)).filter(({ markers }) => markers.length > 0);
     const data: TimelineData = { processes: drawn.map(({ rows }) => rows), highlights };
     const encoded = gzipSync(JSON.stringify(data)).toString('base64');
     if (encoded.length > MAX_BYTES && maxSpans > MAX_SPANS / 64) continue;
     const located = new Set(highlights.map(({ id }) => id));
-    return { encoded, processesShown: members.length, processesLeftOut: withCalls - members.length, located };
+    return {
+      encoded,
+      processesShown: shownProcesses.length,
+      processesLeftOut: withCalls - shownProcesses.length,
+      located,
+    };
   }
 }
 
@@ -72,62 +85,66 @@ function hasCalls(process: ProcessTrace): boolean {
 }
 
 /** Where there are too many processes, those of the gravest findings are shown. */
-function membersOf(side: Side, wanted: readonly Wanted[], limit: number): Member[] {
-  const pointsOf = (marks: Wanted['marks']): Point[] => marks.flatMap((mark) => [mark, ...mark.causes]);
-  const own = wanted.map(({ marks }) => marks.filter((mark) => mark.side === side));
-  const points = pointsOf([...own.flatMap((marks) => marks.slice(0, 1)), ...own.flatMap((marks) => marks.slice(1))]);
+function chooseProcesses(side: ReportSide, requests: readonly HighlightRequest[], limit: number): ShownProcess[] {
+  const callsOf = (marks: HighlightRequest['marks']): SideCall[] => marks.flatMap((mark) => [mark, ...mark.causes]);
+  const own = requests.map(({ marks }) => marks.filter((mark) => mark.side === side));
+  const calls = callsOf([...own.flatMap((marks) => marks.slice(0, 1)), ...own.flatMap((marks) => marks.slice(1))]);
   const candidates = new Map(side.processes.filter(hasCalls).map((process) => [process.info.id, process]));
   const ids = new Set([
-    ...points.map(({ process }) => process).filter((id) => candidates.has(id)),
+    ...calls.map(({ process }) => process).filter((id) => candidates.has(id)),
     ...candidates.keys(),
   ]);
   const chosen = new Set([...ids].slice(0, limit));
   const processes = [...candidates.values()].filter(({ info }) => chosen.has(info.id));
   return Array.from(offsetsOf(processes), ([process, offset]) => {
-    const anchors = points.filter((point) => point.process === process.info.id).map(({ index }) => index);
+    const anchors = calls.filter((call) => call.process === process.info.id).map(({ index }) => index);
     return { side, process, offset, anchors };
   });
 }
 
 /** Small processes go first, and leave to the others what they do not need of their share. */
-function drawAll(members: readonly Member[], maxSpans: number, onProgress?: (fraction: number) => void): Drawn[] {
-  const drawn = new Map<Member, Drawn>();
+function drawAll(
+  shownProcesses: readonly ShownProcess[],
+  maxSpans: number,
+  onProgress?: (fraction: number) => void,
+): DrawnProcess[] {
+  const drawn = new Map<ShownProcess, DrawnProcess>();
   let left = maxSpans;
-  for (const member of members.toSorted((a, b) => a.process.size - b.process.size)) {
-    const share = Math.max(left / (members.length - drawn.size), maxSpans / members.length);
-    const result = draw(member, share, (fraction) => onProgress?.((drawn.size + fraction) / members.length));
+  for (const shown of shownProcesses.toSorted((a, b) => a.process.size - b.process.size)) {
+    const share = Math.max(left / (shownProcesses.length - drawn.size), maxSpans / shownProcesses.length);
+    const result = draw(shown, share, (fraction) => onProgress?.((drawn.size + fraction) / shownProcesses.length));
     left -= result.rows.rows.reduce((sum, { spans }) => sum + spans.length, 0);
-    drawn.set(member, result);
+    drawn.set(shown, result);
   }
-  return members.flatMap((member) => drawn.get(member) ?? []);
+  return shownProcesses.flatMap((shown) => drawn.get(shown) ?? []);
 }
 
-function draw(member: Member, maxStrokes: number, onProgress: (fraction: number) => void): Drawn {
-  const { side, process, offset } = member;
-  const kept = withNeighbours(member.anchors, maxStrokes * NEIGHBOURS_SHARE);
-  const pinned: [SketchRow, Stroke][] = [];
-  const isPinned = pinning(kept, () => pinned.length < maxStrokes / 2);
-  const sketch = new Sketch({ maxStrokes, isPinned, onPinned: (row, stroke) => pinned.push([row, stroke]) });
-  const walk = new Walk(side.trace, process, (topic) => sketch.lane(topic));
-  const end = offset + walk.run(onProgress);
+function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: number) => void): DrawnProcess {
+  const { side, process, offset } = shown;
+  const kept = withNeighbours(shown.anchors, maxSpans * NEIGHBOURS_SHARE);
+  const pinned: [DownsampledRow, MergedSpan][] = [];
+  const isPinned = pinning(kept, () => pinned.length < maxSpans / 2);
+  const downsampler = new Downsampler({ maxSpans, isPinned, onPinned: (row, span) => pinned.push([row, span]) });
+  const replay = new TimelineReplay(side.trace, process, (topic) => downsampler.track(topic));
+  const end = offset + replay.run(onProgress);
 
-  const rows = inOrder(sketch.rows);
-  const spots: Drawn['spots'] = { call: new Map(), submission: new Map() };
+  const rows = inOrder(downsampler.rows);
+  const refs: DrawnProcess['refs'] = { call: new Map(), submission: new Map() };
   for (const [row, { subject, start, end }] of pinned) {
-    const spot = { row: rows.indexOf(row), start: offset + start, end: offset + end };
-    if (subject.kind === 'call') spots.call.set(subject.call.index, spot);
-    if (subject.kind === 'submission') spots.submission.set(outermost(subject.work.call).index, spot);
+    const ref = { row: rows.indexOf(row), start: offset + start, end: offset + end };
+    if (subject.kind === 'call') refs.call.set(subject.call.index, ref);
+    if (subject.kind === 'submission') refs.submission.set(outermost(subject.work.call).index, ref);
   }
-  const writer = new RowWriter(new SpanWords(walk.describer, side.sources), offset);
+  const writer = new RowWriter(new SpanLabels(replay.describer, side.sources), offset);
   const lostFrom = process.losses
     .filter(({ kind }) => kind !== 'head')
     .reduce((time, { from }) => Math.min(time, offset + from), Infinity);
-  const times = { start: offset, end, grain: sketch.grain, ...(lostFrom < Infinity && { lostFrom }) };
-  return { ...member, spots, rows: { title: titleOf(member), ...times, rows: rows.map((row) => writer.row(row)) } };
+  const times = { start: offset, end, resolution: downsampler.resolution, ...(lostFrom < Infinity && { lostFrom }) };
+  return { ...shown, refs, rows: { title: titleOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
 }
 
 /** Pins the kept calls with what they submit and, while there is room, all else that ends among them. */
-function pinning(kept: ReadonlySet<number>, hasRoom: () => boolean): (subject: Subject) => boolean {
+function pinning(kept: ReadonlySet<number>, hasRoom: () => boolean): (subject: SpanSubject) => boolean {
   let isAmongKept = false;
   return (subject) => {
     const call = callOf(subject);
@@ -150,7 +167,7 @@ function withNeighbours(anchors: readonly number[], budget: number): Set<number>
   return kept;
 }
 
-function titleOf({ side, process }: Member): string {
+function titleOf({ side, process }: ShownProcess): string {
   const { ending, info, losses } = process;
   const parts = [basename(info.executable), formatProcess(processRefOf(process))];
   if (ending.kind !== 'exit') parts.push(describeEnding(ending));
@@ -158,18 +175,18 @@ function titleOf({ side, process }: Member): string {
   return tidy(`${side.letter ? `${side.letter}: ` : ''}${parts.filter(Boolean).join(' · ')}`);
 }
 
-function locate({ title, marks, ...rest }: Wanted, drawn: readonly Drawn[]): Highlight {
-  const spotOf = ({ side, process: name, index }: Point, onStream: boolean): Spot[] => {
+function locate({ title, marks, ...rest }: HighlightRequest, drawn: readonly DrawnProcess[]): Highlight {
+  const refOf = ({ side, process: name, index }: SideCall, onStream: boolean): SpanRef[] => {
     const process = drawn.findIndex((each) => each.side === side && each.process.info.id === name);
-    const spots = drawn[process]?.spots;
-    const spot = (onStream ? spots?.submission.get(index) : undefined) ?? spots?.call.get(index);
-    return spot ? [{ ...spot, process }] : [];
+    const refs = drawn[process]?.refs;
+    const ref = (onStream ? refs?.submission.get(index) : undefined) ?? refs?.call.get(index);
+    return ref ? [{ ...ref, process }] : [];
   };
   const markers = marks.flatMap((mark) => {
     const causes = mark.causes.flatMap((cause) =>
-      spotOf(cause, rolesOfWork.includes(cause.role)).map((spot) => ({ spot, label: tidy(cause.label) })),
+      refOf(cause, rolesOfWork.includes(cause.role)).map((ref) => ({ ref, label: tidy(cause.label) })),
     );
-    return spotOf(mark, false).map((spot) => ({ spot, causes }));
+    return refOf(mark, false).map((ref) => ({ ref, causes }));
   });
   return { ...rest, title: tidy(title), markers };
 }

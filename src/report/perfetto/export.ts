@@ -7,24 +7,24 @@ import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { formatProcess } from '../calls.js';
 import type { Sources } from '../sources.js';
 import { offsetsOf } from '../timeline/clock.js';
-import type { Located } from '../timeline/occurrences.js';
-import type { Lane, Subject, Topic } from '../timeline/spans.js';
-import { Walk } from '../timeline/walk.js';
-import { callOf, memoryNames, SpanWords, streamLabel, threadLabel } from '../timeline/words.js';
-import { type Involvement, involvementsOf } from './flows.js';
+import { callOf, memoryNames, SpanLabels, streamLabel, threadLabel } from '../timeline/labels.js';
+import type { LocatedFinding } from '../timeline/occurrences.js';
+import { TimelineReplay } from '../timeline/replay.js';
+import type { SpanSubject, TimelineTrack, TrackTopic } from '../timeline/spans.js';
+import { type CallFindings, findingsByCall } from './flows.js';
 import { Packets, type TrackEvent } from './packets.js';
 
 export interface PerfettoOptions {
   readonly processes: readonly ProcessTrace[];
-  readonly located: readonly Located[];
+  readonly located: readonly LocatedFinding[];
   readonly sources: Sources;
   readonly onProgress?: (fraction: number) => void;
 }
 
-interface Placement {
+interface ProcessPlacement {
   readonly pid: number;
   readonly offset: number;
-  readonly involvements: ReadonlyMap<number, Involvement> | undefined;
+  readonly callFindings: ReadonlyMap<number, CallFindings> | undefined;
 }
 
 /** Above any pid of Linux's. */
@@ -35,13 +35,13 @@ export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (by
   const { processes, located, sources, onProgress } = options;
   const packets = new Packets(write);
   const offsets = offsetsOf(processes);
-  const involvements = involvementsOf(located, new Set(processes.map(({ info }) => info.id)));
+  const callFindings = findingsByCall(located, new Set(processes.map(({ info }) => info.id)));
   const pids = new Set([0]);
   for (const [position, process] of processes.entries()) {
     // Perfetto would make one process of those that share a pid, on two hosts or across an exec.
     const pid = pids.has(process.info.pid) ? SPARE_PIDS + position : process.info.pid;
     pids.add(pid);
-    const placement = { pid, offset: offsets.get(process) ?? 0, involvements: involvements.get(process.info.id) };
+    const placement = { pid, offset: offsets.get(process) ?? 0, callFindings: callFindings.get(process.info.id) };
     const tracks = new ProcessTracks(packets, trace, process, placement, sources);
     tracks.write((fraction) => onProgress?.((position + fraction) / processes.length));
   }
@@ -49,8 +49,8 @@ export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (by
 }
 
 class ProcessTracks {
-  readonly #walk: Walk;
-  readonly #words: SpanWords;
+  readonly #replay: TimelineReplay;
+  readonly #labels: SpanLabels;
   readonly #root: number;
   readonly #named = memoize((name: string) => this.#child(name, ranks.findings));
   readonly #thread = memoize((thread: ThreadInfo) => this.#child(this.#labelOf(thread), ranks.threads + 3 * thread.id));
@@ -60,44 +60,52 @@ class ProcessTracks {
     private readonly packets: Packets,
     trace: Trace,
     private readonly process: ProcessTrace,
-    private readonly placement: Placement,
+    private readonly placement: ProcessPlacement,
     sources: Sources,
   ) {
     const { command, executable } = process.info;
     const name = `${basename(executable)}, ${formatProcess(processRefOf(process))}`;
     this.#root = packets.track({ name, process: { pid: placement.pid, command } });
-    this.#walk = new Walk(trace, process, (topic) => this.#lane(topic));
-    this.#words = new SpanWords(this.#walk.describer, sources);
+    this.#replay = new TimelineReplay(trace, process, (topic) => this.#track(topic));
+    this.#labels = new SpanLabels(this.#replay.describer, sources);
   }
 
   write(onProgress: (fraction: number) => void): void {
-    const end = this.#walk.run(onProgress);
+    const end = this.#replay.run(onProgress);
     for (const { kind, reason, from, to } of this.process.losses) {
       const time = this.placement.offset + Math.min(kind === 'head' ? to : from, end);
       this.packets.event({ type: 'instant', track: this.#named('lost calls'), time, name: `incomplete: ${reason}` });
     }
   }
 
-  #lane(topic: Topic): Lane {
+  #track(topic: TrackTopic): TimelineTrack {
     const { packets } = this;
     const { offset } = this.placement;
-    const track = this.#trackOf(topic);
+    const uuid = this.#uuidOf(topic);
     const isInstant = topic.kind === 'submissions';
-    let open: Subject | undefined;
+    let open: SpanSubject | undefined;
     return {
       begin: (subject, start) => {
         const time = offset + start;
-        if (subject.kind === 'memory') return packets.event({ type: 'counter', track, time, value: subject.bytes });
-        const involvement = subject.kind === 'call' ? this.placement.involvements?.get(subject.call.index) : undefined;
-        const [name, args] = [this.#words.name(subject), this.#argsOf(subject)];
-        packets.event({ type: isInstant ? 'instant' : 'begin', track, time, name, args, flows: involvement?.flows });
+        if (subject.kind === 'memory')
+          return packets.event({ type: 'counter', track: uuid, time, value: subject.bytes });
+        const findingsAt = subject.kind === 'call' ? this.placement.callFindings?.get(subject.call.index) : undefined;
+        const [name, args] = [this.#labels.name(subject), this.#argsOf(subject)];
+        packets.event({
+          type: isInstant ? 'instant' : 'begin',
+          track: uuid,
+          time,
+          name,
+          args,
+          flows: findingsAt?.flows,
+        });
         open = isInstant ? undefined : subject;
       },
       end: (end, unfinished) => {
         if (!open) return;
-        const [time, note] = [offset + end, this.#words.remark(open)];
+        const [time, note] = [offset + end, this.#labels.remark(open)];
         const args = note || unfinished ? { note, unfinished: unfinished ? 'not seen to end' : undefined } : undefined;
-        packets.event({ type: 'end', track, time, args });
+        packets.event({ type: 'end', track: uuid, time, args });
         if (open.kind === 'call') this.#writeFindings(open.call, time);
       },
     };
@@ -105,24 +113,24 @@ class ProcessTracks {
 
   /** A finding stands where its call ends: a stall's cause can have been submitted while it waited. */
   #writeFindings({ index, site }: Call, time: number): void {
-    for (const { finding, flows } of this.placement.involvements?.get(index)?.findings ?? []) {
+    for (const { finding, flows } of this.placement.callFindings?.get(index)?.findings ?? []) {
       const { severity, rule, message, hint } = finding;
-      const args = { message, hint, call: index, location: this.#words.place(site) };
+      const args = { message, hint, call: index, location: this.#labels.place(site) };
       const [track, name] = [this.#named('findings'), `${severity}: ${rule}`];
       this.packets.event({ type: 'instant', track, time, name, args, endedFlows: flows });
     }
   }
 
-  #argsOf(subject: Subject): TrackEvent['args'] {
+  #argsOf(subject: SpanSubject): TrackEvent['args'] {
     const call = callOf(subject);
     if (!call) return undefined;
-    const location = this.#words.place(call.site);
+    const location = this.#labels.place(call.site);
     if (subject.kind !== 'call') return { call: outermost(call).index, location };
     return { call: call.index, location, result: call.result === 0 ? undefined : (resultOf(call) ?? 'did not return') };
   }
 
   /** Perfetto shows siblings of one name as one track, and nests a thread's calls by itself. */
-  #trackOf(topic: Topic): number {
+  #uuidOf(topic: TrackTopic): number {
     switch (topic.kind) {
       case 'calls':
         return this.#thread(topic.thread);
@@ -142,7 +150,7 @@ class ProcessTracks {
   }
 
   #labelOf(thread: ThreadInfo): string {
-    return threadLabel(thread, this.#walk.describer);
+    return threadLabel(thread, this.#replay.describer);
   }
 
   #child(name: string, rank: number, countsBytes = false): number {

@@ -6,14 +6,14 @@ const tag = (field: number, type: number): number => (field << 3) | type;
 
 /** Field numbers of the messages of perfetto_trace.proto. */
 const TRACE_PACKET = 1;
-const Packet = { timestamp: 8, sequence: 10, event: 11, interned: 12, flags: 13, track: 60 };
-const Track = { uuid: 1, name: 2, process: 3, parent: 5, counter: 8, childOrder: 11, rank: 12 };
-const Process = { pid: 1, command: 2, name: 6 };
+const PacketField = { timestamp: 8, sequence: 10, event: 11, interned: 12, flags: 13, track: 60 };
+const TrackField = { uuid: 1, name: 2, process: 3, parent: 5, counter: 8, childOrder: 11, rank: 12 };
+const ProcessField = { pid: 1, command: 2, name: 6 };
 const COUNTER_UNIT = 3;
-const Event = { annotation: 4, type: 9, nameId: 10, track: 11, value: 30, flows: 47, endedFlows: 48 };
-const Annotation = { nameId: 1, integer: 4, stringId: 17 };
-const Interned = { eventNames: 2, annotationNames: 3, annotationStrings: 29 };
-const InternedString = { id: 1, text: 2 };
+const EventField = { annotation: 4, type: 9, nameId: 10, track: 11, value: 30, flows: 47, endedFlows: 48 };
+const AnnotationField = { nameId: 1, integer: 4, stringId: 17 };
+const InternedField = { eventNames: 2, annotationNames: 3, annotationStrings: 29 };
+const InternedStringField = { id: 1, text: 2 };
 
 const eventTypes = { begin: 1, end: 2, instant: 3, counter: 4 };
 const [STATE_CLEARED, NEEDS_STATE] = [1, 2];
@@ -48,7 +48,7 @@ export class Packets {
   #out = protobuf.Writer.create();
   #buffered = 0;
   #tracks = 0;
-  /** By the field of `Interned`. */
+  /** By the field of `InternedField`. */
   readonly #tables = new Map<number, Map<string, number>>();
   #interned = 0;
   #unwritten: { readonly table: number; readonly id: number; readonly text: string }[] = [];
@@ -61,22 +61,22 @@ export class Packets {
   track({ name, parent, rank, process, countsBytes }: TrackOptions): number {
     const uuid = ++this.#tracks;
     this.#beginPacket();
-    this.#open(Packet.track);
-    this.#number(Track.uuid, uuid);
-    if (parent !== undefined) this.#number(Track.parent, parent);
-    if (rank !== undefined) this.#number(Track.rank, rank);
+    this.#open(PacketField.track);
+    this.#number(TrackField.uuid, uuid);
+    if (parent !== undefined) this.#number(TrackField.parent, parent);
+    if (rank !== undefined) this.#number(TrackField.rank, rank);
     if (process) {
-      this.#open(Track.process);
-      this.#number(Process.pid, process.pid);
-      for (const word of process.command) this.#string(Process.command, word);
-      this.#string(Process.name, name);
+      this.#open(TrackField.process);
+      this.#number(ProcessField.pid, process.pid);
+      for (const word of process.command) this.#string(ProcessField.command, word);
+      this.#string(ProcessField.name, name);
       this.#close();
-    } else this.#string(Track.name, name);
+    } else this.#string(TrackField.name, name);
     if (countsBytes) {
-      this.#open(Track.counter);
+      this.#open(TrackField.counter);
       this.#number(COUNTER_UNIT, SIZE_IN_BYTES);
       this.#close();
-    } else this.#number(Track.childOrder, EXPLICIT_ORDER);
+    } else this.#number(TrackField.childOrder, EXPLICIT_ORDER);
     this.#close();
     this.#endPacket();
     return uuid;
@@ -85,16 +85,16 @@ export class Packets {
   event({ type, track, time, name, value, args, flows, endedFlows }: TrackEvent): void {
     if (this.#interned > MAX_INTERNED) this.#clearTables();
     this.#beginPacket();
-    this.#number(Packet.timestamp, time);
-    this.#number(Packet.flags, NEEDS_STATE);
-    this.#open(Packet.event);
-    this.#number(Event.type, eventTypes[type]);
-    this.#number(Event.track, track);
-    if (name !== undefined) this.#number(Event.nameId, this.#intern(Interned.eventNames, name));
-    if (value !== undefined) this.#number(Event.value, value);
+    this.#number(PacketField.timestamp, time);
+    this.#number(PacketField.flags, NEEDS_STATE);
+    this.#open(PacketField.event);
+    this.#number(EventField.type, eventTypes[type]);
+    this.#number(EventField.track, track);
+    if (name !== undefined) this.#number(EventField.nameId, this.#intern(InternedField.eventNames, name));
+    if (value !== undefined) this.#number(EventField.value, value);
     for (const key in args) this.#annotation(key, args[key]);
-    for (const flow of flows ?? []) this.#out.uint32(tag(Event.flows, FIXED64)).fixed64(flow);
-    for (const flow of endedFlows ?? []) this.#out.uint32(tag(Event.endedFlows, FIXED64)).fixed64(flow);
+    for (const flow of flows ?? []) this.#out.uint32(tag(EventField.flows, FIXED64)).fixed64(flow);
+    for (const flow of endedFlows ?? []) this.#out.uint32(tag(EventField.endedFlows, FIXED64)).fixed64(flow);
     this.#close();
     if (this.#unwritten.length > 0) this.#writeInterned();
     this.#endPacket();
@@ -108,10 +108,10 @@ export class Packets {
 
   #annotation(name: string, value: string | number | undefined): void {
     if (value === undefined) return;
-    this.#open(Event.annotation);
-    this.#number(Annotation.nameId, this.#intern(Interned.annotationNames, name));
-    if (typeof value === 'number') this.#number(Annotation.integer, value);
-    else this.#number(Annotation.stringId, this.#intern(Interned.annotationStrings, value));
+    this.#open(EventField.annotation);
+    this.#number(AnnotationField.nameId, this.#intern(InternedField.annotationNames, name));
+    if (typeof value === 'number') this.#number(AnnotationField.integer, value);
+    else this.#number(AnnotationField.stringId, this.#intern(InternedField.annotationStrings, value));
     this.#close();
   }
 
@@ -127,11 +127,11 @@ export class Packets {
   }
 
   #writeInterned(): void {
-    this.#open(Packet.interned);
+    this.#open(PacketField.interned);
     for (const { table, id, text } of this.#unwritten) {
       this.#open(table);
-      this.#number(InternedString.id, id);
-      this.#string(InternedString.text, text);
+      this.#number(InternedStringField.id, id);
+      this.#string(InternedStringField.text, text);
       this.#close();
     }
     this.#close();
@@ -142,13 +142,13 @@ export class Packets {
     this.#tables.clear();
     this.#interned = 0;
     this.#beginPacket();
-    this.#number(Packet.flags, STATE_CLEARED);
+    this.#number(PacketField.flags, STATE_CLEARED);
     this.#endPacket();
   }
 
   #beginPacket(): void {
     this.#open(TRACE_PACKET);
-    this.#number(Packet.sequence, 1);
+    this.#number(PacketField.sequence, 1);
   }
 
   #endPacket(): void {

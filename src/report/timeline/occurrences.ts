@@ -8,7 +8,7 @@ import type { RuleSettings } from '../../replay/rules/rule.js';
 import type { Trace } from '../../trace/process.js';
 import { nameOf } from '../calls.js';
 
-export interface Located {
+export interface LocatedFinding {
   readonly finding: Finding;
   /** The one that the finding describes comes first, and of stalls the longest follow. */
   readonly occurrences: readonly CausedCall[];
@@ -17,7 +17,7 @@ export interface Located {
 export interface LocatedResult {
   readonly result: JudgedResult;
   /** In the order of the result's findings. */
-  readonly located: readonly Located[];
+  readonly located: readonly LocatedFinding[];
 }
 
 export interface LocateOptions {

@@ -3,8 +3,8 @@ import type { Context, Stream, Work } from '../../replay/model/view.js';
 import type { Call, Range, ThreadInfo } from '../../trace/call.js';
 import type { MemoryUse } from '../stats/memory.js';
 
-/** What a lane shows. `level` tells apart the lanes of things that nest or overlap, from 0. */
-export type Topic = { readonly level: number } & (
+/** What a track shows. `level` tells apart the tracks of things that nest or overlap, from 0. */
+export type TrackTopic = { readonly level: number } & (
   | { readonly kind: 'calls' | 'polls'; readonly thread: ThreadInfo }
   /** Without a thread, the ranges that hold for the whole process. */
   | { readonly kind: 'ranges'; readonly thread: ThreadInfo | undefined }
@@ -13,7 +13,7 @@ export type Topic = { readonly level: number } & (
   | { readonly kind: 'memory'; readonly memory: keyof MemoryUse }
 );
 
-export type Subject =
+export type SpanSubject =
   /** `launch` is the call itself or the one beneath it that names a kernel; it is known when the span ends. */
   | { readonly kind: 'call'; readonly call: Call; launch: Call | undefined }
   | { readonly kind: 'polling'; readonly call: Call }
@@ -25,40 +25,40 @@ export type Subject =
   | { readonly kind: 'context'; readonly context: Context }
   | { readonly kind: 'memory'; readonly bytes: number };
 
-/** Takes the spans of one lane: each ends before the next begins. Times are the process's nanoseconds. */
-export interface Lane {
-  begin(subject: Subject, time: number): void;
+/** Takes the spans of one track: each ends before the next begins. Times are the process's nanoseconds. */
+export interface TimelineTrack {
+  begin(subject: SpanSubject, time: number): void;
   /** `unfinished` says that the trace ended first. */
   end(time: number, unfinished?: boolean): void;
 }
 
-/** Asked once for each lane, before its first span. */
-export type OpenLane = (topic: Topic) => Lane;
+/** Asked once for each track, before its first span. */
+export type OpenTrack = (topic: TrackTopic) => TimelineTrack;
 
-/** Gives each of some spans that may overlap the lowest lane that is free. */
-export class Levels {
-  readonly #lanes: Lane[] = [];
-  readonly #taken = new Set<Lane>();
+/** Gives each of some spans that may overlap the lowest track that is free. */
+export class TrackPool {
+  readonly #tracks: TimelineTrack[] = [];
+  readonly #taken = new Set<TimelineTrack>();
 
-  constructor(private readonly open: (level: number) => Lane) {}
+  constructor(private readonly open: (level: number) => TimelineTrack) {}
 
-  begin(subject: Subject, time: number): Lane {
-    let lane = this.#lanes.find((candidate) => !this.#taken.has(candidate));
-    if (!lane) {
-      lane = this.open(this.#lanes.length);
-      this.#lanes.push(lane);
+  begin(subject: SpanSubject, time: number): TimelineTrack {
+    let track = this.#tracks.find((candidate) => !this.#taken.has(candidate));
+    if (!track) {
+      track = this.open(this.#tracks.length);
+      this.#tracks.push(track);
     }
-    this.#taken.add(lane);
-    lane.begin(subject, time);
-    return lane;
+    this.#taken.add(track);
+    track.begin(subject, time);
+    return track;
   }
 
-  end(lane: Lane | undefined, time: number): void {
-    if (lane && this.#taken.delete(lane)) lane.end(time);
+  end(track: TimelineTrack | undefined, time: number): void {
+    if (track && this.#taken.delete(track)) track.end(time);
   }
 
   /** Ends what is still open, innermost first. */
   finish(time: number): void {
-    for (const lane of this.#lanes.toReversed()) if (this.#taken.delete(lane)) lane.end(time, true);
+    for (const track of this.#tracks.toReversed()) if (this.#taken.delete(track)) track.end(time, true);
   }
 }

@@ -1,26 +1,26 @@
 import type { Stream, Work } from '../../replay/model/view.js';
 import type { Call } from '../../trace/call.js';
-import type { Lane, OpenLane, Subject } from './spans.js';
+import type { OpenTrack, SpanSubject, TimelineTrack } from './spans.js';
 
-interface Lanes {
-  readonly submissions: Lane;
-  readonly pending: Lane;
+interface StreamTrackPair {
+  readonly submissions: TimelineTrack;
+  readonly pending: TimelineTrack;
 }
 
 /** What was submitted to each stream, and for how long the host had no proof that it was over. */
-export class StreamLanes {
-  readonly #lanes = new WeakMap<Stream, Lanes>();
-  readonly #busy = new Map<Stream, Subject & { kind: 'pending' }>();
+export class StreamTracks {
+  readonly #tracks = new WeakMap<Stream, StreamTrackPair>();
+  readonly #busy = new Map<Stream, SpanSubject & { kind: 'pending' }>();
 
-  constructor(private readonly openLane: OpenLane) {}
+  constructor(private readonly openTrack: OpenTrack) {}
 
   submit(work: Work): void {
     const { stream, call } = work;
-    const { submissions, pending } = this.#lanesOf(stream);
+    const { submissions, pending } = this.#tracksOf(stream);
     submissions.begin({ kind: 'submission', work }, call.start);
     submissions.end(call.start);
     if (this.#busy.has(stream)) return;
-    const subject: Subject = { kind: 'pending', first: work, seenBy: undefined };
+    const subject: SpanSubject = { kind: 'pending', first: work, seenBy: undefined };
     this.#busy.set(stream, subject);
     pending.begin(subject, call.start);
   }
@@ -30,22 +30,22 @@ export class StreamLanes {
     for (const [stream, subject] of this.#busy) {
       if (stream.busy) continue;
       subject.seenBy = seenBy;
-      this.#lanesOf(stream).pending.end(time);
+      this.#tracksOf(stream).pending.end(time);
       this.#busy.delete(stream);
     }
   }
 
   finish(time: number): void {
-    for (const stream of this.#busy.keys()) this.#lanesOf(stream).pending.end(time, true);
+    for (const stream of this.#busy.keys()) this.#tracksOf(stream).pending.end(time, true);
   }
 
-  #lanesOf(stream: Stream): Lanes {
-    let lanes = this.#lanes.get(stream);
-    if (!lanes) {
-      const open = (kind: keyof Lanes): Lane => this.openLane({ kind, stream, level: 0 });
-      lanes = { pending: open('pending'), submissions: open('submissions') };
-      this.#lanes.set(stream, lanes);
+  #tracksOf(stream: Stream): StreamTrackPair {
+    let tracks = this.#tracks.get(stream);
+    if (!tracks) {
+      const open = (kind: keyof StreamTrackPair): TimelineTrack => this.openTrack({ kind, stream, level: 0 });
+      tracks = { pending: open('pending'), submissions: open('submissions') };
+      this.#tracks.set(stream, tracks);
     }
-    return lanes;
+    return tracks;
   }
 }

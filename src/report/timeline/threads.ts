@@ -1,16 +1,16 @@
 import type { Call, Mark, Range, ThreadInfo } from '../../trace/call.js';
-import { type Lane, Levels, type OpenLane, type Subject } from './spans.js';
+import { type OpenTrack, type SpanSubject, type TimelineTrack, TrackPool } from './spans.js';
 
 /** Ranges can be started and never ended, without limit. Those that begin while so many are open are left out. */
 const MAX_OPEN_RANGES = 256;
 
 /** The NVTX ranges of a thread, or of the whole process. */
-export class RangeLanes {
-  readonly #levels: Levels;
-  readonly #open = new Map<Range, Lane>();
+export class RangeTracks {
+  readonly #levels: TrackPool;
+  readonly #open = new Map<Range, TimelineTrack>();
 
-  constructor(openLane: OpenLane, thread: ThreadInfo | undefined) {
-    this.#levels = new Levels((level) => openLane({ kind: 'ranges', thread, level }));
+  constructor(openTrack: OpenTrack, thread: ThreadInfo | undefined) {
+    this.#levels = new TrackPool((level) => openTrack({ kind: 'ranges', thread, level }));
   }
 
   mark({ kind, range, start }: Mark & { range: Range }): void {
@@ -28,19 +28,19 @@ export class RangeLanes {
 }
 
 /** One thread's calls, with those beneath them, its host callbacks, its polling and its ranges. */
-export class ThreadLanes {
-  readonly ranges: RangeLanes;
+export class ThreadTracks {
+  readonly ranges: RangeTracks;
   /** By depth. */
-  readonly #lanes: Lane[] = [];
-  readonly #open: Subject[] = [];
-  #polls: Lane | undefined;
+  readonly #tracks: TimelineTrack[] = [];
+  readonly #open: SpanSubject[] = [];
+  #polls: TimelineTrack | undefined;
   #pollingUntil = 0;
 
   constructor(
-    private readonly openLane: OpenLane,
+    private readonly openTrack: OpenTrack,
     private readonly thread: ThreadInfo,
   ) {
-    this.ranges = new RangeLanes(openLane, thread);
+    this.ranges = new RangeTracks(openTrack, thread);
   }
 
   enter(call: Call): void {
@@ -71,23 +71,23 @@ export class ThreadLanes {
     this.ranges.finish(time);
   }
 
-  #push(subject: Subject, time: number): void {
+  #push(subject: SpanSubject, time: number): void {
     const level = this.#open.push(subject) - 1;
-    this.#lanes[level] ??= this.openLane({ kind: 'calls', thread: this.thread, level });
-    this.#lanes[level].begin(subject, time);
+    this.#tracks[level] ??= this.openTrack({ kind: 'calls', thread: this.thread, level });
+    this.#tracks[level].begin(subject, time);
   }
 
   #popTo(depth: number, time: number, unfinished = false): void {
     while (depth >= 0 && this.#open.length > depth) {
       this.#open.pop();
-      this.#lanes[this.#open.length]?.end(time, unfinished);
+      this.#tracks[this.#open.length]?.end(time, unfinished);
     }
   }
 
   /** A loop that polls two handles in turn gives two folded calls over the same time. */
   #poll(call: Call, until: number): void {
     if (until <= this.#pollingUntil) return;
-    this.#polls ??= this.openLane({ kind: 'polls', thread: this.thread, level: 0 });
+    this.#polls ??= this.openTrack({ kind: 'polls', thread: this.thread, level: 0 });
     this.#polls.begin({ kind: 'polling', call }, Math.max(call.start, this.#pollingUntil));
     this.#polls.end(until);
     this.#pollingUntil = until;

@@ -1,13 +1,13 @@
 /** What the page's script is given. Times are nanoseconds since the start of the run. */
 
-export type Tone = 'other' | 'launch' | 'copy' | 'memory' | 'wait' | 'failed' | 'range' | 'context' | 'pending';
+export type SpanCategory = 'other' | 'launch' | 'copy' | 'memory' | 'wait' | 'failed' | 'range' | 'context' | 'pending';
 
-export interface Span {
+export interface TimelineSpan {
   readonly start: number;
   readonly end: number;
   /** For several that were merged, these describe the longest, or of memory the highest. */
   readonly name: string;
-  readonly tone: Tone;
+  readonly category: SpanCategory;
   readonly call?: number;
   readonly place?: string;
   readonly detail?: string;
@@ -18,13 +18,13 @@ export interface Span {
   readonly unfinished?: true;
 }
 
-export interface Row {
+export interface TimelineRow {
   readonly kind: 'calls' | 'polls' | 'ranges' | 'submissions' | 'pending' | 'contexts' | 'memory';
   /** The thread, stream or topic. Rows that follow each other can share one. */
   readonly group: string;
   readonly label: string;
   /** In order, none reaching into the next. */
-  readonly spans: readonly Span[];
+  readonly spans: readonly TimelineSpan[];
 }
 
 export interface ProcessRows {
@@ -34,12 +34,12 @@ export interface ProcessRows {
   /** Calls may be missing from this time on. */
   readonly lostFrom?: number;
   /** Spans shorter than this may have been merged; 0 if none were. */
-  readonly grain: number;
-  readonly rows: readonly Row[];
+  readonly resolution: number;
+  readonly rows: readonly TimelineRow[];
 }
 
 /** A span's place: indexes into `processes` and its `rows`, and its times. */
-export interface Spot {
+export interface SpanRef {
   readonly process: number;
   readonly row: number;
   readonly start: number;
@@ -47,8 +47,8 @@ export interface Spot {
 }
 
 export interface Marker {
-  readonly spot: Spot;
-  readonly causes: readonly { readonly spot: Spot; readonly label: string }[];
+  readonly ref: SpanRef;
+  readonly causes: readonly { readonly ref: SpanRef; readonly label: string }[];
 }
 
 /** A finding or a difference, which has a card of the same id on the page. */

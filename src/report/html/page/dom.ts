@@ -11,16 +11,16 @@ export function element(tag: string, className: string, text: string): HTMLEleme
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
-export type Pen = CanvasRenderingContext2D;
+export type Graphics = CanvasRenderingContext2D;
 
 /** Clears the canvas and gives it this size in CSS pixels, sharp on any screen. */
-export function penFor(canvas: HTMLCanvasElement, width: number, height: number): Pen {
+export function graphicsFor(canvas: HTMLCanvasElement, width: number, height: number): Graphics {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   canvas.style.height = `${height}px`;
-  const pen = canvas.getContext('2d');
-  if (!pen) throw new Error('this browser cannot draw on a canvas');
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.textBaseline = 'middle';
-  return pen;
+  const graphics = canvas.getContext('2d');
+  if (!graphics) throw new Error('this browser cannot draw on a canvas');
+  graphics.scale(devicePixelRatio, devicePixelRatio);
+  graphics.textBaseline = 'middle';
+  return graphics;
 }

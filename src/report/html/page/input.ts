@@ -8,18 +8,18 @@ const DRAG = 4;
 const PIXELS_A_LINE = 30;
 
 const actions: Readonly<Record<string, (timeline: Timeline) => void>> = {
-  in: (timeline) => timeline.view.zoom(ZOOM, focusOf(timeline)),
-  out: (timeline) => timeline.view.zoom(1 / ZOOM, focusOf(timeline)),
-  fit: ({ view }) => view.frame({ start: 0, end: view.duration }),
-  earlier: ({ view }) => view.pan(-PAN * view.length),
-  later: ({ view }) => view.pan(PAN * view.length),
+  in: (timeline) => timeline.viewport.zoom(ZOOM, focusOf(timeline)),
+  out: (timeline) => timeline.viewport.zoom(1 / ZOOM, focusOf(timeline)),
+  fit: ({ viewport }) => viewport.frame({ start: 0, end: viewport.duration }),
+  earlier: ({ viewport }) => viewport.pan(-PAN * viewport.length),
+  later: ({ viewport }) => viewport.pan(PAN * viewport.length),
   next: (timeline) => timeline.step(1),
   previous: (timeline) => timeline.step(-1),
   left: (timeline) => timeline.move(-1, 0),
   right: (timeline) => timeline.move(1, 0),
   up: (timeline) => timeline.move(0, -1),
   down: (timeline) => timeline.move(0, 1),
-  frame: ({ view, picked }) => picked && view.frame(picked.span),
+  frame: ({ viewport, picked }) => picked && viewport.frame(picked.span),
   forget: (timeline) => timeline.pick(undefined),
 };
 
@@ -66,13 +66,13 @@ export function listen(timeline: Timeline): void {
 }
 
 /** The picked span stays in place while zooming, if it is in view. */
-function focusOf({ picked, view }: Timeline): number | undefined {
+function focusOf({ picked, viewport }: Timeline): number | undefined {
   const middle = picked && (picked.span.start + picked.span.end) / 2;
-  return middle !== undefined && middle >= view.start && middle <= view.end ? middle : undefined;
+  return middle !== undefined && middle >= viewport.start && middle <= viewport.end ? middle : undefined;
 }
 
 function listenToPointer(timeline: Timeline): void {
-  const { tracks, view, scroller } = timeline;
+  const { tracks, viewport, scroller } = timeline;
   let press: { x: number; y: number; dragged: boolean } | undefined;
   tracks.addEventListener('pointerdown', ({ button, clientX: x, clientY: y, pointerId }) => {
     if (button !== 0) return;
@@ -82,7 +82,7 @@ function listenToPointer(timeline: Timeline): void {
   tracks.addEventListener('pointermove', ({ clientX: x, clientY: y, offsetX, offsetY }) => {
     if (!press) return timeline.hover(timeline.pickAt(offsetX, offsetY));
     if (!press.dragged && Math.hypot(x - press.x, y - press.y) < DRAG) return;
-    view.pan((press.x - x) * view.nsPerPixel);
+    viewport.pan((press.x - x) * viewport.nsPerPixel);
     scroller.scrollTop += press.y - y;
     press = { x, y, dragged: true };
     timeline.redraw();
@@ -98,13 +98,13 @@ function listenToPointer(timeline: Timeline): void {
 
 /** The plain wheel is left to scroll the rows. A pinch arrives as the wheel with Ctrl. */
 function listenToWheel(timeline: Timeline): void {
-  const { tracks, view } = timeline;
+  const { tracks, viewport } = timeline;
   const onWheel = (event: WheelEvent): void => {
     const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : PIXELS_A_LINE;
     const [across, down] = [event.deltaX * scale, event.deltaY * scale];
     if (event.ctrlKey || event.metaKey)
-      view.zoom(ZOOM ** Math.max(-1, Math.min(1, -down / 100)), view.time(event.offsetX));
-    else if (event.shiftKey || Math.abs(across) > Math.abs(down)) view.pan((across || down) * view.nsPerPixel);
+      viewport.zoom(ZOOM ** Math.max(-1, Math.min(1, -down / 100)), viewport.time(event.offsetX));
+    else if (event.shiftKey || Math.abs(across) > Math.abs(down)) viewport.pan((across || down) * viewport.nsPerPixel);
     else return;
     event.preventDefault();
     timeline.redraw();
@@ -114,18 +114,18 @@ function listenToWheel(timeline: Timeline): void {
 
 /** A click moves the view there, and a drag chooses what it shows. */
 function listenToOverview(timeline: Timeline): void {
-  const { overview, view } = timeline;
-  const timeOf = (x: number): number => (x / overview.clientWidth) * view.duration;
+  const { overview, viewport } = timeline;
+  const timeOf = (x: number): number => (x / overview.clientWidth) * viewport.duration;
   let from = 0;
   overview.addEventListener('pointerdown', ({ offsetX, pointerId }) => {
     from = offsetX;
     overview.setPointerCapture(pointerId);
-    view.centre(timeOf(offsetX));
+    viewport.centre(timeOf(offsetX));
     timeline.redraw();
   });
   overview.addEventListener('pointermove', ({ offsetX, pointerId }) => {
     if (!overview.hasPointerCapture(pointerId) || Math.abs(offsetX - from) < DRAG) return;
-    view.frame({ start: timeOf(Math.min(from, offsetX)), end: timeOf(Math.max(from, offsetX)) }, 0);
+    viewport.frame({ start: timeOf(Math.min(from, offsetX)), end: timeOf(Math.max(from, offsetX)) }, 0);
     timeline.redraw();
   });
 }

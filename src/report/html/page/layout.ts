@@ -2,8 +2,8 @@
  * Where each process and row lies, from the top. Threads and streams that are idle around a finding are folded away.
  * They come back as the view reaches their spans, and stay, so that rows do not jump back and forth.
  */
-import type { ProcessRows, Row, Spot } from './data.js';
-import { firstEndingAfter, type Interval } from './view.js';
+import type { ProcessRows, SpanRef, TimelineRow } from './data.js';
+import { firstEndingAfter, type Interval } from './viewport.js';
 
 export const AXIS_HEIGHT = 24;
 export const HEADING_HEIGHT = 24;
@@ -12,68 +12,70 @@ export const GROUP_HEIGHT = 19;
 const GROUP_GAP = 5;
 const heights = { calls: 20, polls: 16, ranges: 17, submissions: 14, pending: 16, contexts: 18, memory: 38 };
 
-export interface Band {
+export interface PlacedRow {
   readonly process: ProcessRows;
-  readonly row: Row;
+  readonly row: TimelineRow;
   readonly height: number;
   readonly startsGroup: boolean;
   top: number;
 }
 
-interface Group {
-  readonly bands: Band[];
+interface RowGroup {
+  readonly placedRows: PlacedRow[];
   folded: boolean;
 }
 
-export interface Block {
+export interface PlacedProcess {
   readonly process: ProcessRows;
   /** One for each row. */
-  readonly bands: readonly Band[];
-  readonly groups: readonly Group[];
+  readonly placedRows: readonly PlacedRow[];
+  readonly groups: readonly RowGroup[];
   top: number;
   bottom: number;
 }
 
-export class Layout {
-  readonly blocks: readonly Block[];
+export class RowLayout {
+  readonly processes: readonly PlacedProcess[];
   /** Those that are not folded away. */
-  bands: Band[] = [];
+  placedRows: PlacedRow[] = [];
   height = 0;
 
   constructor(processes: readonly ProcessRows[]) {
-    this.blocks = processes.map(blockOf);
+    this.processes = processes.map(placeProcess);
     this.#arrange();
   }
 
-  bandOf({ process, row }: Spot): Band | undefined {
-    return this.blocks[process]?.bands[row];
+  rowOf({ process, row }: SpanRef): PlacedRow | undefined {
+    return this.processes[process]?.placedRows[row];
   }
 
-  bandAt(y: number): Band | undefined {
-    return this.bands.find(({ top, height }) => y >= top && y < top + height);
+  rowAt(y: number): PlacedRow | undefined {
+    return this.placedRows.find(({ top, height }) => y >= top && y < top + height);
   }
 
-  foldIdle(view: Interval): void {
-    for (const group of this.blocks.flatMap(({ groups }) => groups)) group.folded = isIdle(group, view);
+  foldIdle(viewport: Interval): void {
+    for (const group of this.processes.flatMap(({ groups }) => groups)) group.folded = isIdle(group, viewport);
     this.#arrange();
   }
 
-  unfoldActive(view: Interval): void {
-    const woken = this.blocks.flatMap(({ groups }) => groups.filter((group) => group.folded && !isIdle(group, view)));
+  unfoldActive(viewport: Interval): void {
+    const woken = this.processes.flatMap(({ groups }) =>
+      groups.filter((group) => group.folded && !isIdle(group, viewport)),
+    );
     for (const group of woken) group.folded = false;
     if (woken.length > 0) this.#arrange();
   }
 
   #arrange(): void {
     let y = AXIS_HEIGHT;
-    this.bands = [];
-    for (const block of this.blocks) {
+    this.placedRows = [];
+    for (const block of this.processes) {
       block.top = y;
       y += HEADING_HEIGHT;
-      for (const band of block.groups.flatMap(({ folded, bands }) => (folded ? [] : bands))) {
-        band.top = band.startsGroup ? y + GROUP_GAP + (band.row.label ? GROUP_HEIGHT : GROUP_GAP) : y;
-        y = band.top + band.height;
-        this.bands.push(band);
+      for (const placed of block.groups.flatMap(({ folded, placedRows }) => (folded ? [] : placedRows))) {
+        placed.top = placed.startsGroup ? y + GROUP_GAP + (placed.row.label ? GROUP_HEIGHT : GROUP_GAP) : y;
+        y = placed.top + placed.height;
+        this.placedRows.push(placed);
       }
       if (y > block.top + HEADING_HEIGHT) y += 2 * GROUP_GAP;
       block.bottom = y;
@@ -82,17 +84,17 @@ export class Layout {
   }
 }
 
-function blockOf(process: ProcessRows): Block {
-  const groups: Group[] = [];
+function placeProcess(process: ProcessRows): PlacedProcess {
+  const groups: RowGroup[] = [];
   for (const [position, row] of process.rows.entries()) {
     // Per-thread default streams of one context share their name.
     const startsGroup = row.group !== process.rows[position - 1]?.group || row.kind === 'pending';
-    if (startsGroup) groups.push({ bands: [], folded: false });
-    groups.at(-1)?.bands.push({ process, row, height: heights[row.kind], startsGroup, top: 0 });
+    if (startsGroup) groups.push({ placedRows: [], folded: false });
+    groups.at(-1)?.placedRows.push({ process, row, height: heights[row.kind], startsGroup, top: 0 });
   }
-  return { process, groups, bands: groups.flatMap(({ bands }) => bands), top: 0, bottom: 0 };
+  return { process, groups, placedRows: groups.flatMap(({ placedRows }) => placedRows), top: 0, bottom: 0 };
 }
 
-function isIdle({ bands }: Group, { start, end }: Interval): boolean {
-  return bands.every(({ row: { spans } }) => (spans[firstEndingAfter(spans, start)]?.start ?? Infinity) > end);
+function isIdle({ placedRows }: RowGroup, { start, end }: Interval): boolean {
+  return placedRows.every(({ row: { spans } }) => (spans[firstEndingAfter(spans, start)]?.start ?? Infinity) > end);
 }

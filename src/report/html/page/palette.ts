@@ -1,6 +1,7 @@
-import type { Highlight, Tone } from './data.js';
+import type { Highlight, SpanCategory } from './data.js';
 
-export type Colour = Tone | Highlight['severity'] | 'text' | 'muted' | 'line' | 'panel' | 'shade' | 'accent' | 'ink';
+export type Colour =
+  SpanCategory | Highlight['severity'] | 'text' | 'muted' | 'line' | 'panel' | 'shade' | 'accent' | 'ink';
 
 export type Palette = (name: Colour) => string;
 

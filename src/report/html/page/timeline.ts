@@ -1,15 +1,15 @@
 /** The timeline's state, and what can be done to it. */
 import { formatCount } from '../../../base/units.js';
 import type { Highlight, TimelineData } from './data.js';
-import { byId, penFor } from './dom.js';
+import { byId, graphicsFor } from './dom.js';
 import { describePick } from './inspector.js';
-import { AXIS_HEIGHT, type Band, GROUP_HEIGHT, HEADING_HEIGHT, Layout } from './layout.js';
+import { AXIS_HEIGHT, GROUP_HEIGHT, HEADING_HEIGHT, type PlacedRow, RowLayout } from './layout.js';
 import { activityOf, OVERVIEW_HEIGHT, paintAxis, paintGrid, paintOverview } from './paint-axis.js';
 import { extentOf, paintMarkers } from './paint-markers.js';
 import { paintHeadings, paintNames, paintSpans } from './paint-rows.js';
 import { type Palette, readPalette } from './palette.js';
-import { isAt, type Pick, type Scene, type Selection } from './scene.js';
-import { distance, GUTTER, type Interval, nearest, View } from './view.js';
+import { isAt, type PaintState, type PickedSpan, type SelectedOccurrence } from './state.js';
+import { distance, GUTTER, type Interval, nearest, Viewport } from './viewport.js';
 
 /** How far from a span the pointer may be, in pixels. */
 const REACH = 4;
@@ -17,16 +17,16 @@ const REACH = 4;
 const LONE_MARGIN = 2;
 
 export class Timeline {
-  readonly view: View;
+  readonly viewport: Viewport;
   readonly scroller = byId('scroller', HTMLElement);
   readonly tracks = byId('tracks', HTMLCanvasElement);
   readonly overview = byId('overview', HTMLCanvasElement);
   readonly highlights: readonly Highlight[];
   /** What was clicked or reached by keys. */
-  picked: Pick | undefined;
-  #hovered: Pick | undefined;
-  #selection: Selection | undefined;
-  readonly #layout: Layout;
+  picked: PickedSpan | undefined;
+  #hovered: PickedSpan | undefined;
+  #selection: SelectedOccurrence | undefined;
+  readonly #layout: RowLayout;
   readonly #activity: readonly number[];
   #colour: Palette = readPalette(this.tracks);
   #frame = 0;
@@ -36,9 +36,9 @@ export class Timeline {
     private readonly onSelect: (highlight: Highlight) => void,
   ) {
     this.highlights = highlights;
-    this.view = new View(Math.max(1, ...processes.map(({ end }) => end)));
-    this.#layout = new Layout(processes);
-    this.#activity = activityOf(this.#layout, this.view.duration);
+    this.viewport = new Viewport(Math.max(1, ...processes.map(({ end }) => end)));
+    this.#layout = new RowLayout(processes);
+    this.#activity = activityOf(this.#layout, this.viewport.duration);
 
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
     this.scroller.addEventListener('scroll', () => this.redraw());
@@ -59,14 +59,14 @@ export class Timeline {
 
   /** Zooms to one occurrence with its causes. */
   show(highlight: Highlight, marker = highlight.markers[0]): void {
-    const band = marker && this.#layout.bandOf(marker.spot);
-    if (!marker || !band) return;
-    this.view.frame(marker.causes.length > 0 ? extentOf(marker) : surroundings(marker.spot));
-    this.#layout.foldIdle(this.view);
+    const placed = marker && this.#layout.rowOf(marker.ref);
+    if (!marker || !placed) return;
+    this.viewport.frame(marker.causes.length > 0 ? extentOf(marker) : surroundings(marker.ref));
+    this.#layout.foldIdle(this.viewport);
     this.#fitRows();
-    for (const { spot } of marker.causes) this.#scrollTo(this.#layout.bandOf(spot));
+    for (const { ref } of marker.causes) this.#scrollTo(this.#layout.rowOf(ref));
     this.#select({ highlight, marker });
-    this.pick(pickIn(band, nearest(band.row.spans, (marker.spot.start + marker.spot.end) / 2)));
+    this.pick(pickIn(placed, nearest(placed.row.spans, (marker.ref.start + marker.ref.end) / 2)));
   }
 
   /** Goes through the selected highlight's occurrences in order of time. */
@@ -79,52 +79,52 @@ export class Timeline {
   }
 
   /** `x` and `y` are on the canvas. */
-  pickAt(x: number, y: number): Pick | undefined {
-    const band =
-      x >= GUTTER && y >= AXIS_HEIGHT + HEADING_HEIGHT ? this.#layout.bandAt(y + this.scroller.scrollTop) : undefined;
-    const time = this.view.time(x);
-    const pick = band && pickIn(band, nearest(band.row.spans, time));
-    return pick && distance(pick.span, time) <= REACH * this.view.nsPerPixel ? pick : undefined;
+  pickAt(x: number, y: number): PickedSpan | undefined {
+    const placed =
+      x >= GUTTER && y >= AXIS_HEIGHT + HEADING_HEIGHT ? this.#layout.rowAt(y + this.scroller.scrollTop) : undefined;
+    const time = this.viewport.time(x);
+    const pick = placed && pickIn(placed, nearest(placed.row.spans, time));
+    return pick && distance(pick.span, time) <= REACH * this.viewport.nsPerPixel ? pick : undefined;
   }
 
-  hover(pick: Pick | undefined): void {
+  hover(pick: PickedSpan | undefined): void {
     if (pick?.span === this.#hovered?.span) return;
     this.#hovered = pick;
     this.#inspect();
   }
 
   /** A span that has a finding selects it. */
-  pick(pick: Pick | undefined): void {
+  pick(pick: PickedSpan | undefined): void {
     this.picked = pick;
     this.#hovered = undefined;
     const selection = pick && this.#selectionAt(pick);
     if (selection && selection.marker !== this.#selection?.marker) this.#select(selection);
-    this.#scrollTo(pick?.band);
+    this.#scrollTo(pick?.placed);
     this.#inspect();
   }
 
   /** Picks a neighbour in the row, or the nearest span of a neighbouring row. */
   move(across: number, down: number): void {
-    const { picked, view } = this;
-    const { bands } = this.#layout;
-    const band = picked ? bands[bands.indexOf(picked.band) + down] : bands[0];
-    if (!band) return;
-    const time = picked ? Math.max(view.start, picked.span.start) : view.start;
-    const pick = pickIn(band, picked && across ? picked.position + across : nearest(band.row.spans, time));
+    const { picked, viewport } = this;
+    const { placedRows } = this.#layout;
+    const placed = picked ? placedRows[placedRows.indexOf(picked.placed) + down] : placedRows[0];
+    if (!placed) return;
+    const time = picked ? Math.max(viewport.start, picked.span.start) : viewport.start;
+    const pick = pickIn(placed, picked && across ? picked.position + across : nearest(placed.row.spans, time));
     if (!pick) return;
-    if (pick.span.end < view.start || pick.span.start > view.end) view.centre(pick.span.start);
+    if (pick.span.end < viewport.start || pick.span.start > viewport.end) viewport.centre(pick.span.start);
     this.pick(pick);
   }
 
-  #selectionAt(pick: Pick): Selection | undefined {
-    const isHere = ({ marker }: Selection): boolean => isAt(this.#layout, marker.spot, pick);
+  #selectionAt(pick: PickedSpan): SelectedOccurrence | undefined {
+    const isHere = ({ marker }: SelectedOccurrence): boolean => isAt(this.#layout, marker.ref, pick);
     if (this.#selection && isHere(this.#selection)) return this.#selection;
     return this.highlights
       .flatMap((highlight) => highlight.markers.map((marker) => ({ highlight, marker })))
       .find(isHere);
   }
 
-  #select(selection: Selection): void {
+  #select(selection: SelectedOccurrence): void {
     const { highlight, marker } = selection;
     this.#selection = selection;
     const { title, markers, count = 0 } = highlight;
@@ -136,15 +136,15 @@ export class Timeline {
   }
 
   #fitRows(): void {
-    this.#layout.unfoldActive(this.view);
+    this.#layout.unfoldActive(this.viewport);
     byId('extent', HTMLElement).style.height = `${this.#layout.height}px`;
   }
 
-  #scrollTo(band: Band | undefined): void {
-    if (!band) return;
+  #scrollTo(placed: PlacedRow | undefined): void {
+    if (!placed) return;
     const { scroller } = this;
-    const least = band.top + 2 * band.height - scroller.clientHeight;
-    const most = band.top - AXIS_HEIGHT - HEADING_HEIGHT - 2 * GROUP_HEIGHT;
+    const least = placed.top + 2 * placed.height - scroller.clientHeight;
+    const most = placed.top - AXIS_HEIGHT - HEADING_HEIGHT - 2 * GROUP_HEIGHT;
     scroller.scrollTop = Math.min(most, Math.max(least, scroller.scrollTop));
   }
 
@@ -156,35 +156,35 @@ export class Timeline {
 
   #paint(): void {
     this.#fitRows();
-    const { view, scroller, highlights } = this;
+    const { viewport, scroller, highlights } = this;
     const { scrollTop: top, clientWidth: width } = scroller;
     const height = Math.min(scroller.clientHeight, this.#layout.height);
-    view.width = width;
+    viewport.width = width;
     const [layout, colour, selection, pick] = [
       this.#layout,
       this.#colour,
       this.#selection,
       this.#hovered ?? this.picked,
     ];
-    const scene: Scene = { view, layout, colour, highlights, selection, pick, top, bottom: top + height };
-    const pen = penFor(this.tracks, width, height);
+    const state: PaintState = { viewport, layout, colour, highlights, selection, pick, top, bottom: top + height };
+    const graphics = graphicsFor(this.tracks, width, height);
     const layer = (left: number, ...painters: (typeof paintGrid)[]): void => {
-      pen.save();
-      pen.beginPath();
-      pen.rect(left, 0, width, height);
-      pen.clip();
-      pen.translate(0, -top);
-      for (const paint of painters) paint(pen, scene);
-      pen.restore();
+      graphics.save();
+      graphics.beginPath();
+      graphics.rect(left, 0, width, height);
+      graphics.clip();
+      graphics.translate(0, -top);
+      for (const paint of painters) paint(graphics, state);
+      graphics.restore();
     };
     layer(GUTTER, paintGrid, paintSpans);
     layer(0, paintNames);
     layer(GUTTER, paintMarkers);
     layer(0, paintHeadings);
-    paintAxis(pen, scene);
+    paintAxis(graphics, state);
     this.overview.style.width = `${width}px`;
-    paintOverview(penFor(this.overview, width, OVERVIEW_HEIGHT), scene, this.#activity);
-    this.tracks.setAttribute('aria-label', `From ${Math.round(view.start)} to ${Math.round(view.end)} ns`);
+    paintOverview(graphicsFor(this.overview, width, OVERVIEW_HEIGHT), state, this.#activity);
+    this.tracks.setAttribute('aria-label', `From ${Math.round(viewport.start)} to ${Math.round(viewport.end)} ns`);
   }
 }
 
@@ -193,11 +193,11 @@ function surroundings({ start, end }: Interval): Interval {
   return { start: start - margin, end: end + margin };
 }
 
-function pickIn(band: Band, position: number): Pick | undefined {
-  const span = band.row.spans[position];
-  return span && { band, position, span };
+function pickIn(placed: PlacedRow, position: number): PickedSpan | undefined {
+  const span = placed.row.spans[position];
+  return span && { placed, position, span };
 }
 
 function inTimeOrder({ markers }: Highlight): Highlight['markers'] {
-  return markers.toSorted((a, b) => a.spot.start - b.spot.start);
+  return markers.toSorted((a, b) => a.ref.start - b.ref.start);
 }

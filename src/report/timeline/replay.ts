@@ -4,22 +4,22 @@ import { type Observer, Replay } from '../../replay/replay.js';
 import type { Mark, ThreadInfo } from '../../trace/call.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { type MemoryUse, memoryUseOf } from '../stats/memory.js';
-import { type Lane, Levels, type OpenLane } from './spans.js';
-import { StreamLanes } from './streams.js';
-import { RangeLanes, ThreadLanes } from './threads.js';
+import { type OpenTrack, type TimelineTrack, TrackPool } from './spans.js';
+import { StreamTracks } from './streams.js';
+import { RangeTracks, ThreadTracks } from './threads.js';
 
 export const memoryKinds: readonly (keyof MemoryUse)[] = ['device', 'managed', 'pinned'];
 
-/** Replays one process, and tells its story as spans on lanes. It keeps none of them. */
-export class Walk implements Observer {
+/** Replays one process, and emits its spans on tracks. It keeps none of them. */
+export class TimelineReplay implements Observer {
   readonly describer: CallDescriber;
   readonly #replay: Replay;
-  readonly #threads = new Map<ThreadInfo, ThreadLanes>();
-  readonly #ranges: RangeLanes;
-  readonly #streams: StreamLanes;
-  readonly #contexts: Levels;
-  readonly #liveContexts = new Map<Context, Lane>();
-  readonly #memory: Partial<Record<keyof MemoryUse, Lane>> = {};
+  readonly #threads = new Map<ThreadInfo, ThreadTracks>();
+  readonly #ranges: RangeTracks;
+  readonly #streams: StreamTracks;
+  readonly #contexts: TrackPool;
+  readonly #liveContexts = new Map<Context, TimelineTrack>();
+  readonly #memory: Partial<Record<keyof MemoryUse, TimelineTrack>> = {};
   #use: MemoryUse = { device: 0, managed: 0, pinned: 0 };
   #contextsSeen = 0;
   #contextEnded = false;
@@ -28,13 +28,13 @@ export class Walk implements Observer {
   constructor(
     trace: Trace,
     private readonly process: ProcessTrace,
-    private readonly openLane: OpenLane,
+    private readonly openTrack: OpenTrack,
   ) {
     this.#replay = new Replay(process, { trace, observer: this });
     this.describer = new CallDescriber(process, this.#replay.model.contexts);
-    this.#ranges = new RangeLanes(openLane, undefined);
-    this.#streams = new StreamLanes(openLane);
-    this.#contexts = new Levels((level) => openLane({ kind: 'contexts', level }));
+    this.#ranges = new RangeTracks(openTrack, undefined);
+    this.#streams = new StreamTracks(openTrack);
+    this.#contexts = new TrackPool((level) => openTrack({ kind: 'contexts', level }));
   }
 
   /** Returns the time at which the process's timeline ends. */
@@ -44,21 +44,21 @@ export class Walk implements Observer {
       if ((step.call.index & 0xffff) === 0) onProgress?.(replay.progress);
     }
     const end = Math.max(this.#now, this.process.ending.time);
-    for (const lanes of [...this.#threads.values(), this.#ranges, this.#streams, this.#contexts]) lanes.finish(end);
-    for (const lane of Object.values(this.#memory)) lane.end(end);
+    for (const tracks of [...this.#threads.values(), this.#ranges, this.#streams, this.#contexts]) tracks.finish(end);
+    for (const track of Object.values(this.#memory)) track.end(end);
     return end;
   }
 
   entered({ call, work }: Step): void {
     this.#now = call.start;
-    this.#lanesOf(call.thread).enter(call);
+    this.#tracksOf(call.thread).enter(call);
     if (work) this.#streams.submit(work);
     this.#beginContexts();
   }
 
   returned({ call, awaited }: Step): void {
     this.#now = call.end;
-    this.#lanesOf(call.thread).leave(call);
+    this.#tracksOf(call.thread).leave(call);
     if (awaited || this.#contextEnded) this.#streams.settle(call.end, call);
     if (this.#contextEnded) this.#endContexts();
     this.#beginContexts();
@@ -67,14 +67,14 @@ export class Walk implements Observer {
 
   marked(mark: Mark): void {
     this.#now = mark.start;
-    const lanes = this.#lanesOf(mark.thread);
-    if ('range' in mark) (mark.pushed ? lanes.ranges : this.#ranges).mark(mark);
-    else if (mark.kind === 'callbackLeave') lanes.leaveCallback(mark.start);
+    const tracks = this.#tracksOf(mark.thread);
+    if ('range' in mark) (mark.pushed ? tracks.ranges : this.#ranges).mark(mark);
+    else if (mark.kind === 'callbackLeave') tracks.leaveCallback(mark.start);
     else if (mark.kind === 'callbackEnter') {
-      lanes.enterCallback(mark.start);
+      tracks.enterCallback(mark.start);
       this.#streams.settle(mark.start, undefined);
     } else {
-      lanes.finish(mark.start);
+      tracks.finish(mark.start);
       this.#threads.delete(mark.thread);
     }
   }
@@ -83,13 +83,13 @@ export class Walk implements Observer {
     if (isContext(resource)) this.#contextEnded = true;
   }
 
-  #lanesOf(thread: ThreadInfo): ThreadLanes {
-    let lanes = this.#threads.get(thread);
-    if (!lanes) {
-      lanes = new ThreadLanes(this.openLane, thread);
-      this.#threads.set(thread, lanes);
+  #tracksOf(thread: ThreadInfo): ThreadTracks {
+    let tracks = this.#threads.get(thread);
+    if (!tracks) {
+      tracks = new ThreadTracks(this.openTrack, thread);
+      this.#threads.set(thread, tracks);
     }
-    return lanes;
+    return tracks;
   }
 
   #beginContexts(): void {
@@ -102,9 +102,9 @@ export class Walk implements Observer {
   }
 
   #endContexts(): void {
-    for (const [context, lane] of this.#liveContexts) {
+    for (const [context, track] of this.#liveContexts) {
       if (!context.ending) continue;
-      this.#contexts.end(lane, this.#now);
+      this.#contexts.end(track, this.#now);
       this.#liveContexts.delete(context);
     }
     this.#contextEnded = false;
@@ -116,7 +116,7 @@ export class Walk implements Observer {
     this.#use = use;
     for (const memory of memoryKinds.filter((kind) => use[kind] !== before[kind])) {
       this.#memory[memory]?.end(this.#now);
-      this.#memory[memory] ??= this.openLane({ kind: 'memory', memory, level: 0 });
+      this.#memory[memory] ??= this.openTrack({ kind: 'memory', memory, level: 0 });
       this.#memory[memory].begin({ kind: 'memory', bytes: use[memory] }, this.#now);
     }
   }

@@ -11,7 +11,7 @@ const SHORTEST_NS = 500;
 const PADDING = 0.15;
 
 /** The part of the run that is on screen. */
-export class View implements Interval {
+export class Viewport implements Interval {
   start = 0;
   length: number;
   /** In CSS pixels, with the gutter. */

@@ -1,4 +1,4 @@
-/** How a timeline names its lanes and spans. */
+/** How a timeline names its tracks and spans. */
 import { memoize } from '../../base/memoize.js';
 import { counted, formatBytes } from '../../base/units.js';
 import { type CallDescriber, hex } from '../../replay/describe.js';
@@ -8,7 +8,7 @@ import { shortenName } from '../../symbols/names.js';
 import type { Call } from '../../trace/call.js';
 import { formatFrame, formatThread } from '../calls.js';
 import type { Sources } from '../sources.js';
-import type { Subject } from './spans.js';
+import type { SpanSubject } from './spans.js';
 
 export const PENDING_NOTE =
   'From a submission until the host saw the stream complete. The trace does not show when the GPU ran the work.';
@@ -25,7 +25,7 @@ export function threadLabel(thread: Call['thread'], describer: CallDescriber): s
 }
 
 /** The words for one process's spans. */
-export class SpanWords {
+export class SpanLabels {
   /** By site. */
   readonly place: (site: number) => string | undefined;
   // An export meets the same few names millions of times.
@@ -42,7 +42,7 @@ export class SpanWords {
     });
   }
 
-  name(subject: Subject): string {
+  name(subject: SpanSubject): string {
     switch (subject.kind) {
       case 'call':
         return this.#callName(subject.call, subject.launch);
@@ -68,7 +68,7 @@ export class SpanWords {
   }
 
   /** What the name leaves unsaid, once the span has ended. */
-  remark(subject: Subject): string | undefined {
+  remark(subject: SpanSubject): string | undefined {
     switch (subject.kind) {
       case 'polling':
         return `${counted(1 + (subject.call.detail?.repeats ?? 0), 'poll')} that found it not ready.`;
@@ -96,7 +96,7 @@ export class SpanWords {
 }
 
 /** The call that a span stands for or starts with. */
-export function callOf(subject: Subject): Call | undefined {
+export function callOf(subject: SpanSubject): Call | undefined {
   if (subject.kind === 'submission') return subject.work.call;
   return 'call' in subject ? subject.call : undefined;
 }
