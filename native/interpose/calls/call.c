@@ -90,7 +90,7 @@ static void enter(Call *call) {
   call->addendum_room = 0;
   values_read_inputs(call);
   if (signature->before) signature->before(call);
-  call->site = serves_outer ? outer->site : file_has_stopped() ? 0 : site_current();
+  call->site = serves_outer ? outer->site : site_current();
   record_entry(call, current_context(call->thread));
   if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
 }
@@ -146,10 +146,12 @@ static void finish_query(Call *call) {
   record_return(call, clock_ticks());
 }
 
+static COLD int missing_result(const EntryPoint *entry) { return entry->domain->ops->missing_result; }
+
 int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   const Signature *signature = entry->signature;
   Target target = entry_target(entry, caller);
-  if (unlikely(!target.function)) return entry->domain->ops->missing_result;
+  if (unlikely(!target.function)) return missing_result(entry);
   Call *call = open_call(entry, args, target.by_runtime, (uintptr_t)__builtin_frame_address(0));
   if (unlikely(!call)) return signature->invoke(target.function, args);
 
