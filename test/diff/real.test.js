@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
+import { caseOf } from '../../bench/conformance/printed.js';
 import { diff } from '../../dist/diff/diff.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { told } from './runs.js';
@@ -28,12 +29,21 @@ test('driver 595 accepts the cuMemFreeAsync of managed memory that 580 refuses',
 test('over the 70 cases on two drivers, results differ for the calls whose printed results do, and for no other', (t) => {
   const scorer = fileURLToPath(new URL('../../bench/diff-pairs.js', import.meta.url));
   const pair = ['580', '595'].map((driver) => pathOf(`conformance/results-${driver}.cutrace`));
-  const { stdout } = spawnSync(process.execPath, [scorer, 'drivers', ...pair], { encoding: 'utf8' });
-  t.deepEqual(stdout.trimEnd().split('\n'), [
-    // On 595 this case aborted in its teardown, which its recording does not hold.
-    'set_destroyed: the printed results differ for nothing',
-    '69 of 70 cases are right (0 more were cut short); 7 printed results differ',
-  ]);
+  const { status, stdout } = spawnSync(process.execPath, [scorer, 'drivers', ...pair], { encoding: 'utf8' });
+  t.is(stdout, '70 of 70 cases are right (0 more were cut short); 8 printed results differ\n');
+  t.is(status, 0);
+});
+
+test('an abort during exit, on one driver only, is a difference', async (t) => {
+  const [a, b] = ['580', '595'].map((driver) => {
+    const { processes } = openTrace([pathOf(`conformance/results-${driver}.cutrace`)]);
+    return { processes: processes.filter((process) => caseOf(process) === 'push_destroyed') };
+  });
+  const { differences } = await diff(a, b, { only: ['result'] });
+  t.deepEqual(
+    differences.map(({ message }) => message),
+    ['the process exits in A, but ends without a normal exit in B'],
+  );
 });
 
 for (const build of ['shared', 'stripped']) {

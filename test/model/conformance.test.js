@@ -1,5 +1,4 @@
-// The model against recordings of real drivers.
-
+// The model against recordings of real drivers. What it does not predict is listed in test/snapshots/predictions.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -10,6 +9,7 @@ import { predictionOf } from '../../dist/replay/model/prediction.js';
 import { Replay } from '../../dist/replay/replay.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { entriesOf } from '../helpers/build-trace.js';
+import { assertSnapshot } from '../helpers/snapshot.js';
 
 const pathOf = (name) => fileURLToPath(new URL(`../../traces/conformance/${name}`, import.meta.url));
 
@@ -61,20 +61,24 @@ function peekingCalls(process, isTried) {
 for (const driver of ['580', '595']) {
   const trace = openTrace([pathOf(`results-${driver}.cutrace`)]);
 
-  test(`95% of the calls that the cases print are predicted on driver ${driver}`, (t) => {
+  test(`the cases' printed calls are predicted on driver ${driver}, but for the known ones`, (t) => {
     const printed = printedCalls(readFileSync(pathOf(`results-${driver}.tsv`), 'utf8'), trace);
-    const defined = printed.filter(isDefined);
-    t.is(new Set(printed.map((call) => call.test)).size, 70);
-    t.true(defined.length > 0.9 * printed.length);
-    t.true(defined.filter(isPredicted).length >= 0.95 * defined.length);
+    const unpredicted = printed.filter((call) => !isPredicted(call));
+    const verdictOn = (call) => (isDefined(call) ? (call.step ? 'unpredicted' : 'not in the trace') : 'undefined');
+    assertSnapshot(t, `predictions/results-${driver}.txt`, [
+      `cases ${new Set(printed.map((call) => call.test)).size}, printed calls ${printed.length}`,
+      ...unpredicted.map((call) => `${verdictOn(call)}: ${call.test}, ${call.text}`).sort(),
+    ]);
   });
 
-  test(`random programs are predicted on driver ${driver}`, (t) => {
+  test(`random programs are predicted on driver ${driver}, but for the known calls`, (t) => {
     const sample = openTrace([pathOf(`random-${driver}.cutrace`)]);
-    const [{ calls, failing, predicted, right }] = tallyCalls(sample).values();
-    t.true(calls > 10_000 && failing >= calls / 5);
-    t.true(predicted >= 0.95 * calls);
-    t.true(right >= 0.999 * predicted, `${predicted - right} of ${predicted} predictions are wrong`);
+    const [tally] = tallyCalls(sample).values();
+    const counts = ['calls', 'failing', 'predicted', 'right', 'rightCode', 'onlyCode'];
+    assertSnapshot(t, `predictions/random-${driver}.txt`, [
+      counts.map((name) => `${name} ${tally[name]}`).join(', '),
+      ...[...tally.groups.values()].map(({ key, count, example }) => `${key}: x${count}, first #${example}`).sort(),
+    ]);
   });
 
   test(`no prediction in a random program depends on the call's own result on driver ${driver}`, (t) => {
