@@ -175,7 +175,11 @@ export function start(command, { env = {}, cwd } = {}) {
     killSignal: 'SIGKILL',
   });
   const finished = Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]).then(
-    ([[status, signal], stdout, stderr]) => ({ status, signal, stdout, stderr }),
+    ([[status, signal], stdout, stderr]) => {
+      // No status shows a report from a forked child, or from a program that is meant to die.
+      if (sanitizers && /(ERROR|WARNING): \w+Sanitizer|: runtime error: /.test(stderr)) throw new Error(stderr);
+      return { status, signal, stdout, stderr };
+    },
   );
   return { child, finished };
 }
