@@ -1,3 +1,17 @@
+/**
+ * Compares two sides, A and B, each of one or more runs. Each pass has a folder:
+ *
+ * 1. `survey/` counts each process's calls by call site and by thread. It needs no model.
+ * 2. `match/` splits a side into runs, and matches processes, call sites and threads across all runs. Its result is a
+ *    `Plan`, with a `ComparePolicy` for each group of matched call sites.
+ * 3. `variance/` tells the plan which groups' calls vary in number between equal runs.
+ * 4. `hashing/` checks each process, and reduces each call to a hash of its inputs and one of its outcome.
+ * 5. `compare/` finds the `Change`s between the first runs of the sides, and compares times, findings and environments.
+ *    `variance/noise.ts` then drops the changes that also occur between the runs of one side.
+ * 6. `explain/` merges changes that have one cause, reads the calls to show from the traces, and words the report.
+ *
+ * process-diff.ts takes one process through these passes. This file does what concerns whole runs.
+ */
 import { basename } from 'node:path';
 import { distinct, obtain, sum } from '../base/collections.js';
 import { combineResults } from '../replay/check.js';
@@ -5,16 +19,17 @@ import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/
 import { CallDescriber } from '../replay/describe.js';
 import { SCHEMA_VERSION } from '../replay/report-types.js';
 import type { Trace } from '../trace/process.js';
-import { type Both, both, type Entry, opposite, type Side, sides } from './compare/changes.js';
+import type { KeyedDifference } from './changes.js';
 import { environmentDifferences, sameKernelModule } from './compare/environment.js';
-import { findingEntries } from './compare/findings.js';
+import { findingDifferences } from './compare/findings.js';
 import { type Conclusion, conclude } from './explain/conclusion.js';
+import { DifferenceFilter } from './filter.js';
 import { areRelated } from './match/match-processes.js';
-import { lineUp, type Member, type Run, runsOf, surveysOf } from './match/runs.js';
-import type { Lineup, ProcessDiff } from './process-diff.js';
+import { matchAcrossRuns, type RecordedRun, type RunMember, runsOf, surveysOf } from './match/runs.js';
+import type { MatchedProcess, ProcessDiff } from './process-diff.js';
 import type { DiffResult, SideSummary } from './report-types.js';
 import { diffProcesses } from './schedule.js';
-import { Selection } from './selection.js';
+import { type Both, both, opposite, type Side, sides } from './sides.js';
 import type { Survey } from './survey/survey.js';
 
 export interface DiffOptions extends CheckSettings {
@@ -25,11 +40,12 @@ export interface DiffOptions extends CheckSettings {
   readonly onProgress?: (fraction: number) => void;
 }
 
-type Runs = Both<readonly Run[]>;
+type Runs = Both<readonly RecordedRun[]>;
 
 /** Comparing a process also checks it. */
-type Checks = ReadonlyMap<Member, ProcessResult>;
+type Checks = ReadonlyMap<RunMember, ProcessResult>;
 
+/** In characters, for messages. */
 const LONGEST_COMMAND = 80;
 
 const NOTHING: Conclusion = { differences: [], divergence: [], remarks: [], ignored: 0, noise: 0 };
@@ -37,13 +53,13 @@ const NOTHING: Conclusion = { differences: [], divergence: [], remarks: [], igno
 /** Compares what two runs did. A trace that holds several recordings of one command gives its side several runs. */
 export async function diff(a: Trace, b: Trace, options: DiffOptions = {}): Promise<DiffResult> {
   const { only, ignore, onProgress, ...settings } = options;
-  const selection = new Selection(only, ignore);
+  const filter = new DifferenceFilter(only, ignore);
   const runs = { a: runsOf(a), b: runsOf(b) };
   const firsts = both((side) => surveysOf(runs[side][0]));
   const related = areRelated(firsts.a, firsts.b);
   const comparable = related && sides.every((side) => firsts[side].length > 0);
   const { conclusion, checks } = comparable
-    ? await compareRuns(runs, selection, settings, onProgress)
+    ? await compareRuns(runs, filter, settings, onProgress)
     : { conclusion: { ...NOTHING, differences: related ? [] : [unrelated(firsts)] }, checks: undefined };
 
   const { ignored, noise, ...found } = conclusion;
@@ -55,48 +71,51 @@ export async function diff(a: Trace, b: Trace, options: DiffOptions = {}): Promi
   return {
     schemaVersion: SCHEMA_VERSION,
     summary: { ...summaries, complete, related, sameKernelModule: sameKernelModule(processes), ignored, noise },
-    environment: comparable && selection.showsEnvironment ? environmentDifferences(processes) : [],
+    environment: comparable && filter.showsEnvironment ? environmentDifferences(processes) : [],
     ...found,
   };
 }
 
 async function compareRuns(
   runs: Runs,
-  selection: Selection,
+  filter: DifferenceFilter,
   settings: CheckSettings,
   onProgress: DiffOptions['onProgress'],
 ) {
-  const lineups = lineUp(runs);
-  const paired = lineups.filter(isPaired);
-  const diffs = await diffProcesses(paired, selection, settings, onProgress);
+  const matchedProcesses = matchAcrossRuns(runs);
+  const paired = matchedProcesses.filter(isPaired);
+  const diffs = await diffProcesses(paired, filter, settings, onProgress);
   const checks = checksOf(paired, diffs);
-  const checkOf = (member: Member): ProcessResult =>
+  const checkOf = (member: RunMember): ProcessResult =>
     obtain(checks, member, () => new ProcessCheck(member.trace, member.survey.process, settings).finish());
   const findings = both((side) =>
     runs[side].map(({ members }) => combineResults(members.map(checkOf), settings).findings),
   );
 
-  const unpaired = lineups.filter((lineup) => !isPaired(lineup));
-  const lone = sides.flatMap((side) => {
+  const unpaired = matchedProcesses.filter((matched) => !isPaired(matched));
+  const unmatched = sides.flatMap((side) => {
     // It counts if every run of its own side has it, and the other side cannot have lost it.
     if (summarise(runs[opposite(side)], checks).losses.length > 0) return [];
     return unpaired.flatMap(({ [side]: members }) =>
-      members[0] && members.length === runs[side].length ? loneProcess(members[0], side) : [],
+      members[0] && members.length === runs[side].length ? unmatchedProcess(members[0], side) : [],
     );
   });
-  const others = [...findingEntries(findings, diffs, settings.stallThresholdMs), ...lone];
-  return { conclusion: conclude(diffs, others, selection), checks };
+  const others = [...findingDifferences(findings, diffs, settings.stallThresholdMs), ...unmatched];
+  return { conclusion: conclude(diffs, others, filter), checks };
 }
 
-function isPaired(lineup: Both<readonly Member[]>): lineup is Lineup {
-  return lineup.a.length > 0 && lineup.b.length > 0;
+function isPaired(matched: Both<readonly RunMember[]>): matched is MatchedProcess {
+  return matched.a.length > 0 && matched.b.length > 0;
 }
 
-function checksOf(lineups: readonly Lineup[], diffs: readonly ProcessDiff[]): Map<Member, ProcessResult> {
-  const checks = new Map<Member, ProcessResult>();
-  for (const [position, lineup] of lineups.entries()) {
+function checksOf(
+  matchedProcesses: readonly MatchedProcess[],
+  diffs: readonly ProcessDiff[],
+): Map<RunMember, ProcessResult> {
+  const checks = new Map<RunMember, ProcessResult>();
+  for (const [position, matched] of matchedProcesses.entries()) {
     for (const side of sides) {
-      for (const [run, member] of lineup[side].entries()) {
+      for (const [run, member] of matched[side].entries()) {
         const check = diffs[position]?.checks[side][run];
         if (check) checks.set(member, check);
       }
@@ -105,11 +124,20 @@ function checksOf(lineups: readonly Lineup[], diffs: readonly ProcessDiff[]): Ma
   return checks;
 }
 
-function loneProcess({ survey }: Member, side: Side): Entry {
-  const first = survey.sources[0]?.first;
+function unmatchedProcess({ survey }: RunMember, side: Side): KeyedDifference {
+  const first = survey.callSites[0]?.first;
   const call = first ? new CallDescriber(survey.process).describe(first) : null;
   const message = `a process that uses CUDA, "${commandOf(survey)}", is only in ${side.toUpperCase()}`;
-  return { key: message, kind: 'calls', function: '', message, count: 1, a: null, b: null, [side]: call };
+  return {
+    key: `process ${side} ${commandOf(survey)}`,
+    kind: 'calls',
+    function: '',
+    message,
+    count: 1,
+    a: null,
+    b: null,
+    [side]: call,
+  };
 }
 
 function unrelated(surveys: Both<readonly Survey[]>): Conclusion['differences'][number] {
@@ -123,7 +151,7 @@ function commandOf({ process: { info } }: Survey): string {
   return [basename(program), ...args].join(' ').slice(0, LONGEST_COMMAND);
 }
 
-function summarise(runs: readonly Run[], checks: Checks | undefined): SideSummary {
+function summarise(runs: readonly RecordedRun[], checks: Checks | undefined): SideSummary {
   const members = runs[0]?.members ?? [];
   const known = runs.flatMap(({ trace }) =>
     trace.processes.flatMap(({ losses }) => losses.map(({ reason }) => reason)),

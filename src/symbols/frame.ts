@@ -1,5 +1,5 @@
 import type { UInt } from '../base/numbers.js';
-import type { Step } from './location.js';
+import type { AttributedFrame } from './location.js';
 
 /** One frame of a stack, as users and the JSON outputs see it. */
 export interface Frame {
@@ -18,7 +18,7 @@ export interface Stacks {
   /** Innermost first: the native frames, with Python's in place of the interpreter's. */
   stack(site: number): readonly Frame[];
   /** The same frames with their origins and their mangled names. Not cached. */
-  steps(site: number): readonly Step[];
+  attributed(site: number): readonly AttributedFrame[];
   /** The innermost frame of the user's own code. */
   location(site: number): Frame | null;
   /** Whether that is the user's code indeed, rather than the nearest thing to it. */

@@ -12,7 +12,7 @@ import {
 } from './origin.js';
 
 /** A native or a Python frame, with whose code it is. */
-export interface Step extends SourceFrame {
+export interface AttributedFrame extends SourceFrame {
   readonly module: ModuleInfo | undefined;
   /** Undefined for Python. */
   readonly offset: number | undefined;
@@ -26,7 +26,12 @@ const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfigurat
 const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
 const LONGEST_STARTER = 12;
 
-export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, offset: number, main: boolean): Step {
+export function attributeNative(
+  source: SourceFrame,
+  module: ModuleInfo | undefined,
+  offset: number,
+  main: boolean,
+): AttributedFrame {
   // Code in no file was generated while the program ran.
   let origin = module ? originOfModule(module.path) : 'system';
   if (main && origin === 'library') origin = 'user';
@@ -37,7 +42,7 @@ export function nativeStep(source: SourceFrame, module: ModuleInfo | undefined, 
   return { ...source, module, offset, origin };
 }
 
-export function pythonSteps(frames: readonly PythonFrame[], directory: string): Step[] {
+export function attributePython(frames: readonly PythonFrame[], directory: string): AttributedFrame[] {
   const starter = starterOf(frames);
   return frames.map((frame) => ({
     function: frame.function,
@@ -70,65 +75,68 @@ function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefine
 }
 
 /** One stack, with Python's frames where the interpreter's began. */
-export function interleave(native: readonly Step[], python: readonly Step[]): readonly Step[] {
+export function interleave(
+  native: readonly AttributedFrame[],
+  python: readonly AttributedFrame[],
+): readonly AttributedFrame[] {
   if (python.length === 0) return native;
-  const interprets = (step: Step) => step.module !== undefined && isInterpreter(step.module.path);
-  const first = native.findIndex((step) => interprets(step) || step.function === '_PyEval_EvalFrameDefault');
+  const interprets = (frame: AttributedFrame) => frame.module !== undefined && isInterpreter(frame.module.path);
+  const first = native.findIndex((frame) => interprets(frame) || frame.function === '_PyEval_EvalFrameDefault');
   if (first < 0) return [...native, ...python];
-  return [...native.slice(0, first), ...python, ...native.slice(first).filter((step) => !interprets(step))];
+  return [...native.slice(0, first), ...python, ...native.slice(first).filter((frame) => !interprets(frame))];
 }
 
 /** The place in the stack of the static runtime's function that the program called, or -1. */
-function runtimeEntry(steps: readonly Step[]): number {
+function runtimeEntry(frames: readonly AttributedFrame[]): number {
   let outermostInner = -1;
-  for (const [at, step] of steps.entries()) {
-    if (step.module !== steps[0]?.module) {
+  for (const [at, frame] of frames.entries()) {
+    if (frame.module !== frames[0]?.module) {
       // The runtime starts itself through pthread_once.
-      if (step.origin === 'system') continue;
+      if (frame.origin === 'system') continue;
       break;
     }
-    if (isEntry(step)) return at;
-    if (step.file === STATIC_RUNTIME) outermostInner = at;
-    else if (step.function !== undefined && step.origin !== 'cuda') break;
+    if (isEntry(frame)) return at;
+    if (frame.file === STATIC_RUNTIME) outermostInner = at;
+    else if (frame.function !== undefined && frame.origin !== 'cuda') break;
   }
   return outermostInner;
 }
 
-function isEntry(step: Step): boolean {
-  return step.line === undefined && RUNTIME_FUNCTION.test(step.function ?? '');
+function isEntry(frame: AttributedFrame): boolean {
+  return frame.line === undefined && RUNTIME_FUNCTION.test(frame.function ?? '');
 }
 
-export function viaOf(steps: readonly Step[]): string | undefined {
-  const name = steps[runtimeEntry(steps)]?.function;
-  if (!name && steps.some((step) => step.file === LAUNCH_STUB)) return 'cudaLaunchKernel';
+export function viaOf(frames: readonly AttributedFrame[]): string | undefined {
+  const name = frames[runtimeEntry(frames)]?.function;
+  if (!name && frames.some((frame) => frame.file === LAUNCH_STUB)) return 'cudaLaunchKernel';
   if (name?.startsWith('__')) return LAUNCH_FUNCTION.test(name) ? 'cudaLaunchKernel' : undefined;
   return name?.replace(/(_v\d+)?(_pt[sd][sz])?$/, '');
 }
 
 /** The innermost frame of the user's own code, or failing that, the one that says most. */
-export function locationOf(steps: readonly Step[]): Step | undefined {
-  const outermostStub = steps.findLastIndex((step) => step.file === LAUNCH_STUB);
-  const callers = withoutHostFunctions(steps.slice(Math.max(runtimeEntry(steps), outermostStub) + 1));
-  const preferences: ((step: Step) => boolean)[] = [
+export function locationOf(frames: readonly AttributedFrame[]): AttributedFrame | undefined {
+  const outermostStub = frames.findLastIndex((frame) => frame.file === LAUNCH_STUB);
+  const callers = withoutHostFunctions(frames.slice(Math.max(runtimeEntry(frames), outermostStub) + 1));
+  const preferences: ((frame: AttributedFrame) => boolean)[] = [
     // Code without lines, called by code with them, is far more often someone else's than not.
-    (step) => step.origin === 'user' && step.line !== undefined,
-    (step) => step.origin === 'user',
-    (step) => step.origin === 'library' && step.offset === undefined,
-    (step) => AUTOGRAD_NODE.test(step.function ?? ''),
-    (step) => step.origin === 'library' && step.function !== undefined,
-    (step) => step.origin === 'library',
+    (frame) => frame.origin === 'user' && frame.line !== undefined,
+    (frame) => frame.origin === 'user',
+    (frame) => frame.origin === 'library' && frame.offset === undefined,
+    (frame) => AUTOGRAD_NODE.test(frame.function ?? ''),
+    (frame) => frame.origin === 'library' && frame.function !== undefined,
+    (frame) => frame.origin === 'library',
   ];
   for (const prefers of preferences) {
-    const step = callers.find(prefers);
-    if (step) return step;
+    const frame = callers.find(prefers);
+    if (frame) return frame;
   }
-  return steps[runtimeEntry(steps)] ?? steps[0];
+  return frames[runtimeEntry(frames)] ?? frames[0];
 }
 
-function withoutHostFunctions(steps: readonly Step[]): Step[] {
+function withoutHostFunctions(frames: readonly AttributedFrame[]): AttributedFrame[] {
   let kernel: string | undefined;
-  return steps.filter((step) => {
-    const symbol = step.function ?? '';
+  return frames.filter((frame) => {
+    const symbol = frame.function ?? '';
     if (symbol.includes('__device_stub_')) {
       kernel = kernelOfStub(symbol) ?? kernel;
       return false;

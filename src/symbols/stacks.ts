@@ -2,7 +2,7 @@ import { memoize } from '../base/memoize.js';
 import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
 import { Binaries } from './binaries.js';
 import type { Frame, Stacks } from './frame.js';
-import { interleave, locationOf, nativeStep, pythonSteps, type Step, viaOf } from './location.js';
+import { type AttributedFrame, attributeNative, attributePython, interleave, locationOf, viaOf } from './location.js';
 import { demangle } from './names.js';
 import { symbolize } from './symbolize.js';
 
@@ -25,33 +25,33 @@ function resolveStacks(process: ProcessTrace): Stacks {
     const binary = new Binaries().find(module).match;
     return binary && symbolize(module, binary, unresolvedOffsets(process, module));
   });
-  const stepsOfFrame = memoize(({ module, offset, source }: NativeFrame) => {
+  const attribute = memoize(({ module, offset, source }: NativeFrame) => {
     const sources = source ?? (module && symbolsOf(module)?.get(offset));
     const isMain = module?.path === process.info.executable;
-    return (sources?.length ? sources : [UNKNOWN]).map((each) => nativeStep(each, module, offset, isMain));
+    return (sources?.length ? sources : [UNKNOWN]).map((each) => attributeNative(each, module, offset, isMain));
   });
-  const stepsAt = (site: number) => {
+  const attributed = (site: number) => {
     const { native, python } = process.site(site);
-    return interleave(native.flatMap(stepsOfFrame), pythonSteps(python, process.info.directory));
+    return interleave(native.flatMap(attribute), attributePython(python, process.info.directory));
   };
   const nameOf = memoize(demangle);
-  const frameOf = (step: Step): Frame => ({
-    function: step.function ? nameOf(step.function) : null,
+  const frameOf = (frame: AttributedFrame): Frame => ({
+    function: frame.function ? nameOf(frame.function) : null,
     // A binary's file without a line only says whose code it is; its offset says more.
-    file: step.module && !step.line ? null : (step.file ?? null),
-    line: step.line ?? null,
-    module: step.module?.path ?? null,
-    offset: step.offset === undefined ? null : `0x${step.offset.toString(16)}`,
+    file: frame.module && !frame.line ? null : (frame.file ?? null),
+    line: frame.line ?? null,
+    module: frame.module?.path ?? null,
+    offset: frame.offset === undefined ? null : `0x${frame.offset.toString(16)}`,
   });
   return {
-    stack: memoize((site: number) => stepsAt(site).map(frameOf)),
-    steps: stepsAt,
+    stack: memoize((site: number) => attributed(site).map(frameOf)),
+    attributed,
     location: memoize((site: number) => {
-      const step = locationOf(stepsAt(site));
-      return step ? frameOf(step) : null;
+      const frame = locationOf(attributed(site));
+      return frame ? frameOf(frame) : null;
     }),
-    isUsers: memoize((site: number) => locationOf(stepsAt(site))?.origin === 'user'),
-    via: memoize((site: number) => viaOf(stepsAt(site))),
+    isUsers: memoize((site: number) => locationOf(attributed(site))?.origin === 'user'),
+    via: memoize((site: number) => viaOf(attributed(site))),
   };
 }
 

@@ -3,7 +3,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { hunksOf } from '../../dist/diff/compare/align.js';
 import { diff } from '../../dist/diff/diff.js';
-import { Shelf, Tape } from '../../dist/diff/hashing/hash-log.js';
+import { HashLog, SpillStore } from '../../dist/diff/hashing/hash-log.js';
 import { buildTrace } from '../helpers/build-trace.js';
 import { launch, told } from './runs.js';
 
@@ -215,15 +215,15 @@ test('scattered insertions are a hunk each', (t) => {
   t.true(hunks.every((hunk) => hunk.a.to === hunk.a.from && b.slice(hunk.b.from, hunk.b.to).join() === '100'));
 });
 
-test('a tape gives back what it was given, from memory and from its file', (t) => {
-  const shelf = new Shelf(100_000);
-  t.teardown(() => shelf.close());
-  const tapes = [new Tape(shelf), new Tape(shelf)];
-  for (let at = 0; at < 100_001; at++) tapes[at % 2].push(at, -at, at % 5, 2 ** 31 + at);
+test('a hash log gives back what it was given, from memory and from its file', (t) => {
+  const store = new SpillStore(100_000);
+  t.teardown(() => store.close());
+  const logs = [new HashLog(store), new HashLog(store)];
+  for (let at = 0; at < 100_001; at++) logs[at % 2].push(at, -at, at % 5, 2 ** 31 + at);
   const random = randomFrom(1);
   for (const at of [0, 8191, 8192, 100_000, ...Array.from({ length: 50 }, () => random(100_001))]) {
-    const [tape, position] = [tapes[at % 2], at >> 1];
-    const words = [tape.question(position), tape.outcome(position), tape.source(position), tape.index(position)];
+    const [log, position] = [logs[at % 2], at >> 1];
+    const words = [log.inputHash(position), log.outcome(position), log.callSite(position), log.index(position)];
     t.deepEqual(words, [at, 0 - at, at % 5, 2 ** 31 + at]);
   }
 });

@@ -14,11 +14,12 @@ export interface Hunk {
 
 /** Loops repeat their calls, so one equal token does not show that the sequences are in step again; this many do. */
 const ANCHOR = 6;
+/** How far to look for an anchor. A longer difference becomes several hunks. */
 const LOOKAHEAD = 1 << 14;
 
 /**
- * The hunks need not be the smallest possible. Within a loop they may even be a turn apart, with a later hunk that makes
- * up for it. But all that lies outside them is equal.
+ * The hunks need not be the smallest possible. Within a loop they may be an iteration apart, with a later hunk
+ * that makes up for it. But all that lies outside them is equal.
  */
 export function* hunksOf(a: Sequence, b: Sequence): Generator<Hunk> {
   let [atA, atB] = [0, 0];

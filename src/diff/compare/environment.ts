@@ -4,7 +4,7 @@ import { distinct, obtain } from '../../base/collections.js';
 import { originOfModule } from '../../symbols/origin.js';
 import type { ModuleInfo, ProcessTrace } from '../../trace/process.js';
 import type { EnvironmentDifference } from '../report-types.js';
-import { type Both, both } from './changes.js';
+import { type Both, both } from '../sides.js';
 
 /** Keys that begin with these come first, in this order. */
 const ORDER = ['driver.', 'kernelModule.', 'runtime.', 'library.', 'device.', 'env.'];

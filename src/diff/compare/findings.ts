@@ -1,23 +1,31 @@
-/** Errors and warnings that one side has and the other does not. */
-
+/**
+ * Finds the errors and warnings that one side has and the other does not. A finding of a side's first run is reported if:
+ *
+ * 1. Its call does not lie past the end of the other side's trace.
+ * 2. Every run of its own side has one like it, and no run of the other side has. Findings are alike if they have the same
+ *    rule and function; they pair up by fingerprint first, and then in order.
+ * 3. For a stall, which varies from run to run: it is well above the threshold, and the other side lost little time in the
+ *    same calls. All stall rules count as one.
+ */
 import { groupBy, sum } from '../../base/collections.js';
 import { formatMs } from '../../base/units.js';
 import type { Finding } from '../../replay/report-types.js';
 import { DEFAULT_STALL_THRESHOLD_MS } from '../../replay/rules/stalls/stall-rule.js';
+import type { KeyedDifference } from '../changes.js';
 import type { ProcessDiff } from '../process-diff.js';
+import { type Both, opposite, type Side, sides } from '../sides.js';
 import { lineOf } from '../survey/callers.js';
-import { type Both, type Entry, opposite, type Side, sides } from './changes.js';
 
-/** Stalls vary from run to run. One counts from this far above the threshold, and above what the other side lost. */
+/** A stall counts from these multiples of the threshold, and of what the other side lost. Chosen, not measured. */
 const STALL_MARGIN = 2;
 const STALL_FACTOR = 10;
 
 /** Takes the findings of each run of each side. */
-export function findingEntries(
+export function findingDifferences(
   runs: Both<readonly (readonly Finding[])[]>,
   diffs: readonly ProcessDiff[],
   thresholdMs = DEFAULT_STALL_THRESHOLD_MS,
-): Entry[] {
+): KeyedDifference[] {
   return sides.toReversed().flatMap((side) => {
     const [first = [], ...repeats] = runs[side];
     const lackedByRepeats = repeats.map((run) => lackedBy(run, first));
@@ -27,12 +35,14 @@ export function findingEntries(
       .filter((finding) => !isStall(finding) || isClearStall(finding, side, diffs, thresholdMs))
       .filter((finding) => lackedByOthers.every((lacked) => lacked.has(finding)))
       .filter((finding) => !lackedByRepeats.some((lacked) => lacked.has(finding)))
-      .map((finding) => entryOf(finding, side));
+      .map((finding) => differenceOf(finding, side));
   });
 }
 
 function isUnreached({ call }: Finding, diffs: readonly ProcessDiff[]): boolean {
-  return diffs.some(({ horizons }) => call.index >= (horizons.get(call.process.id) ?? Number.POSITIVE_INFINITY));
+  return diffs.some(
+    ({ unreachedFrom }) => call.index >= (unreachedFrom.get(call.process.id) ?? Number.POSITIVE_INFINITY),
+  );
 }
 
 /** The other side's calls may have been nearly as slow, and yet too quick to be judged stalls. */
@@ -62,16 +72,16 @@ function lackedBy(run: readonly Finding[], findings: readonly Finding[]): Set<Fi
   const ours = new Set(findings);
   const lacked = groupBy([...findings, ...run], kindOf).flatMap((alike) => {
     const [own, other] = [alike.filter((one) => ours.has(one)), alike.filter((one) => !ours.has(one))];
-    const twinOf = (finding: Finding) => other.find(({ fingerprint }) => fingerprint === finding.fingerprint);
-    const spare = other.filter((one) => !own.some((finding) => twinOf(finding) === one));
-    if (!isStall(alike[0])) return own.filter((finding) => !twinOf(finding)).slice(spare.length);
-    const lostMs = (finding: Finding) => sum([...spare, twinOf(finding)], (one) => one?.stalledMs ?? 0);
+    const sameFingerprint = (finding: Finding) => other.find(({ fingerprint }) => fingerprint === finding.fingerprint);
+    const spare = other.filter((one) => !own.some((finding) => sameFingerprint(finding) === one));
+    if (!isStall(alike[0])) return own.filter((finding) => !sameFingerprint(finding)).slice(spare.length);
+    const lostMs = (finding: Finding) => sum([...spare, sameFingerprint(finding)], (one) => one?.stalledMs ?? 0);
     return own.filter((finding) => STALL_FACTOR * lostMs(finding) < (finding.stalledMs ?? 0));
   });
   return new Set(lacked);
 }
 
-function entryOf(finding: Finding, side: Side): Entry {
+function differenceOf(finding: Finding, side: Side): KeyedDifference {
   const { rule, severity, call, count, ranks, stalledMs, fingerprint } = finding;
   const cost = stalledMs ? ` (${formatMs(stalledMs)} in all)` : '';
   return {

@@ -1,106 +1,116 @@
 /** Finds calls that both runs make, but at other points among the rest. */
 
-import type { Tape } from '../hashing/hash-log.js';
-import type { Place } from '../match/site-groups.js';
-import type { Source } from '../survey/survey.js';
-import { type Both, both, type CallRef, type Change, opposite, type Side } from './changes.js';
+import type { CallRef, Change } from '../changes.js';
+import type { HashLog } from '../hashing/hash-log.js';
+import type { SiteGroup } from '../match/site-groups.js';
+import { type Both, both, opposite, type Side } from '../sides.js';
+import type { CallSite } from '../survey/call-site.js';
 
 /** How far to look, to tell which of two calls it was that moved. */
 const LOOKAHEAD = 256;
+/** Bounds that look where most calls do not count. */
 const FURTHEST_SKIP = 1 << 14;
 
-/** A tape, seen without the calls whose order does not count. */
-export interface Track {
-  readonly tape: Tape;
-  readonly sources: readonly Source[];
-  /** By source id. Undefined for those that do not count. */
-  readonly places: readonly (Place | undefined)[];
+/** A hash log, seen without the calls whose order does not count. */
+export interface OrderedCalls {
+  readonly hashLog: HashLog;
+  readonly callSites: readonly CallSite[];
+  /** By call site id. Undefined for those that do not count. */
+  readonly groups: readonly (SiteGroup | undefined)[];
 }
 
 interface Move {
-  readonly place: Place;
+  readonly group: SiteGroup;
   a: CallRef | undefined;
   b: CallRef | undefined;
   /** Calls that were out of step, on both sides together. */
-  strays: number;
+  misplaced: number;
 }
 
-/** Each place that counts must have the same calls in both tracks. */
-export function movesIn(tracks: Both<Track>): Change[] {
-  const moves = new Map<Place, Move>();
-  const walkers = both((side) => new Walker(tracks[side]));
-  const { a, b } = walkers;
+/** Each group that counts must have the same calls on both sides. */
+export function movesIn(ordered: Both<OrderedCalls>): Change[] {
+  const moves = new Map<SiteGroup, Move>();
+  const cursors = both((side) => new OrderCursor(ordered[side]));
+  const { a, b } = cursors;
   while (!a.done || !b.done) {
     if (!a.done && !b.done && a.token === b.token) {
       a.advance();
       b.advance();
       continue;
     }
-    // Calls of one place in another order are both strays.
-    for (const side of a.place === b.place ? (['a', 'b'] as const) : [strayOf(walkers, moves)]) {
-      const { place, ref } = walkers[side];
-      walkers[side].advance();
-      if (!place) continue;
-      const move = moves.get(place) ?? { place, a: undefined, b: undefined, strays: 0 };
-      moves.set(place, move);
+    // Two calls of one group that differ are both out of order.
+    for (const side of a.group === b.group ? (['a', 'b'] as const) : [sideThatMoved(cursors, moves)]) {
+      const { group, ref } = cursors[side];
+      cursors[side].advance();
+      if (!group) continue;
+      const move = moves.get(group) ?? { group, a: undefined, b: undefined, misplaced: 0 };
+      moves.set(group, move);
       move[side] ??= ref;
-      move.strays++;
+      move.misplaced++;
     }
   }
-  return [...moves.values()].map(({ strays, ...move }) => ({ ...move, type: 'order', count: Math.ceil(strays / 2) }));
+  return [...moves.values()].map(({ misplaced, ...move }) => ({
+    ...move,
+    type: 'order',
+    count: Math.ceil(misplaced / 2),
+  }));
 }
 
-/** The side whose next call is the one that moved: a known mover, or the one without which more agrees. */
-function strayOf(walkers: Both<Walker>, moves: ReadonlyMap<Place, Move>): Side {
-  const { a, b } = walkers;
-  if (!a.place || !b.place) return a.place ? 'a' : 'b';
-  if (moves.has(a.place) || moves.has(b.place)) return moves.has(a.place) ? 'a' : 'b';
-  const ahead = both((side) => walkers[side].ahead());
+/** The side whose next call moved: one whose group has moved before, or else the one without which more agrees. */
+function sideThatMoved(cursors: Both<OrderCursor>, moves: ReadonlyMap<SiteGroup, Move>): Side {
+  const { a, b } = cursors;
+  if (!a.group || !b.group) return a.group ? 'a' : 'b';
+  if (moves.has(a.group) || moves.has(b.group)) return moves.has(a.group) ? 'a' : 'b';
+  const ahead = both((side) => cursors[side].ahead());
   const agreement = both((side) => {
-    const moved = walkers[side].place;
-    const rest = both((each) => ahead[each].filter(({ place }) => place !== moved));
+    const moved = cursors[side].group;
+    const rest = both((each) => ahead[each].filter(({ group }) => group !== moved));
     const differs = rest[side].findIndex(({ token }, at) => token !== rest[opposite(side)][at]?.token);
     return differs < 0 ? LOOKAHEAD : differs;
   });
   return agreement.a > agreement.b ? 'a' : 'b';
 }
 
-class Walker {
+class OrderCursor {
   constructor(
-    private readonly track: Track,
+    private readonly calls: OrderedCalls,
     private position = -1,
   ) {
     this.advance();
   }
 
   get done(): boolean {
-    return this.position >= this.track.tape.length;
+    return this.position >= this.calls.hashLog.length;
   }
 
   get token(): number {
-    return this.track.tape.token(this.position);
+    return this.calls.hashLog.token(this.position);
   }
 
-  get place(): Place | undefined {
-    return this.done ? undefined : this.track.places[this.track.tape.source(this.position)];
+  get group(): SiteGroup | undefined {
+    return this.done ? undefined : this.calls.groups[this.calls.hashLog.callSite(this.position)];
   }
 
   get ref(): CallRef | undefined {
-    const { tape, sources } = this.track;
-    const source = sources[tape.source(this.position)];
-    return source && { source, index: tape.index(this.position) };
+    const { hashLog, callSites } = this.calls;
+    const callSite = callSites[hashLog.callSite(this.position)];
+    return callSite && { callSite, index: hashLog.index(this.position) };
   }
 
   advance(): void {
     do this.position++;
-    while (!this.done && !this.place);
+    while (!this.done && !this.group);
   }
 
-  ahead(): { readonly place: Place | undefined; readonly token: number }[] {
+  ahead(): { readonly group: SiteGroup | undefined; readonly token: number }[] {
     const calls = [];
-    const scout = new Walker(this.track, this.position - 1);
-    for (; !scout.done && calls.length < LOOKAHEAD && scout.position < this.position + FURTHEST_SKIP; scout.advance()) {
-      calls.push({ place: scout.place, token: scout.token });
+    const cursor = new OrderCursor(this.calls, this.position - 1);
+    for (
+      ;
+      !cursor.done && calls.length < LOOKAHEAD && cursor.position < this.position + FURTHEST_SKIP;
+      cursor.advance()
+    ) {
+      calls.push({ group: cursor.group, token: cursor.token });
     }
     return calls;
   }

@@ -1,28 +1,45 @@
-/** Which calls wait in one side's runs and not in the other's, and which take longer. */
-
+/**
+ * Compares how long calls take, for each function and line whose counts do not vary and that every run has. The first of
+ * these that fits is reported:
+ *
+ * 1. If CUDA_LAUNCH_BLOCKING is 1 on one side only, all launches are one `blocking` change.
+ * 2. `blocking`: in every run of one side the calls wait for the GPU, and the other side's are far quicker.
+ *    A synchronise never qualifies. A call that is often slow for other reasons needs more evidence: many waits, or less
+ *    waiting in synchronises and copies. A library's call must also have lost more than its jitter.
+ * 3. `timing`: the typical duration differs by enough, and Welch's test over the runs agrees. With one run on a side there
+ *    is no test, and the change is only a remark.
+ *
+ * The thresholds are chosen, not derived. With them, no pair of the equal runs in docs/performance.md differs.
+ */
 import { distinct, groupBy, sum } from '../../base/collections.js';
 import { formatNs } from '../../base/units.js';
 import { launchesBlock } from '../../trace/properties.js';
-import { outerName } from '../explain/fold.js';
 import { Durations } from '../hashing/durations.js';
-import type { Digest } from '../hashing/hashed-process.js';
+import type { HashedProcess } from '../hashing/hashed-process.js';
 import type { Plan } from '../match/plan.js';
-import type { Place } from '../match/site-groups.js';
-import type { Source } from '../survey/survey.js';
-import { type Both, both, opposite, type Side, sides } from './changes.js';
+import type { SiteGroup } from '../match/site-groups.js';
+import { type Both, both, opposite, type Side, sides } from '../sides.js';
+import { type CallSite, outerName } from '../survey/call-site.js';
 import { mean, welch } from './statistics.js';
 
 /** A wait counts from this much in all, and from this many times as long as the other side's calls. */
 const LEAST_WAIT_NS = 30e6;
 const WAIT_FACTOR = 10;
-/** So many slow calls from one line are no accident. */
-const HABIT = 8;
-/** Between equal runs, a library's call can lose this share of the run, or this much, to the machine and to its threads. */
+/** Fewer calls from one line may all be slow by chance. */
+const MANY_CALLS = 8;
+/** The share of a line's calls that must have waited. */
+const WAITING_SHARE = 0.5;
+/** A wait is confirmed if the other side waits this share of it longer in synchronises and copies... */
+const SAVED_SHARE = 0.5;
+/** ...after allowing for this side's time in those to vary by this factor. */
+const WAIT_VARIATION = 2;
+/** A library's jitter: what its call can lose to other processes and threads, as a share of the run and at most. */
 const JITTER_SHARE = 0.02;
 const MOST_JITTER_NS = 500e6;
 
 /** The chance of reporting any timing difference between equal sides. */
 const SIGNIFICANCE = 0.01;
+/** Less than this in all is not worth a report, however significant. */
 const LEAST_GAIN_NS = 1e6;
 /** How much slower or faster, and what share of the time in all compared calls. A remark has no test behind it. */
 const EFFECTS = {
@@ -32,13 +49,13 @@ const EFFECTS = {
 };
 
 /** One function's calls from one line, or all launches. */
-interface Site {
-  readonly sample: Source;
+interface TimedLine {
+  readonly sample: CallSite;
   /** By run. */
   readonly durations: Both<readonly Durations[]>;
 }
 
-export interface Shift {
+export interface TimeChange {
   readonly kind: 'blocking' | 'timing';
   /** The side on which the calls take longer. */
   readonly slower: Side;
@@ -55,42 +72,42 @@ export interface Shift {
   readonly proven: boolean;
 }
 
-export function shiftsOf(plan: Plan, digests: Both<readonly Digest[]>): Shift[] {
-  const runs = [...digests.a, ...digests.b];
-  const timed = plan.treatments.flatMap(({ place, slack }) =>
-    !slack && runs.every((run) => run.durations[place.id]) ? place : [],
+export function timeChangesOf(plan: Plan, hashed: Both<readonly HashedProcess[]>): TimeChange[] {
+  const runs = [...hashed.a, ...hashed.b];
+  const timed = plan.policies.flatMap(({ group, variance }) =>
+    !variance && runs.every((run) => run.durations[group.id]) ? group : [],
   );
-  const siteOf = (places: readonly [Place, ...Place[]]): Site => ({
-    sample: places[0].sample,
-    durations: both((side) => digests[side].map((run) => Durations.of(places.map(({ id }) => run.durations[id])))),
+  const timedLineOf = (groups: readonly [SiteGroup, ...SiteGroup[]]): TimedLine => ({
+    sample: groups[0].sample,
+    durations: both((side) => hashed[side].map((run) => Durations.of(groups.map(({ id }) => run.durations[id])))),
   });
-  const forced = sides.find((side) => digests[side].every(forcesWaits) && !digests[opposite(side)].some(forcesWaits));
-  const isForced = ({ sample }: Place) => forced !== undefined && sample.fn.traits.waits === 'launch';
-  const sites = groupBy(timed, (place) => isForced(place) || `${place.name} ${place.sample.caller.location}`);
+  const forced = sides.find((side) => hashed[side].every(forcesWaits) && !hashed[opposite(side)].some(forcesWaits));
+  const isForced = ({ sample }: SiteGroup) => forced !== undefined && sample.fn.traits.waits === 'launch';
+  const lines = groupBy(timed, (group) => isForced(group) || `${group.name} ${group.sample.caller.location}`);
   const totalNs = mean(runs.map(({ durations }) => sum(durations, (each) => each?.totalNs ?? 0)));
-  const waitedNs = both((side) => mean(digests[side].map((run) => timeInWaits(plan, run))));
-  return sites.flatMap((places) => {
-    const site = siteOf(places);
-    if (forced && isForced(places[0])) return forcedLaunches(site, forced);
-    const blocking = blockingAt(site, waitedNs);
-    if (blocking && blocking.gainNs >= jitterAt(places[0], plan)) return blocking;
-    return timingAt(site, sites.length, totalNs) ?? [];
+  const waitedNs = both((side) => mean(hashed[side].map((run) => timeInWaits(plan, run))));
+  return lines.flatMap((groups) => {
+    const line = timedLineOf(groups);
+    if (forced && isForced(groups[0])) return forcedLaunches(line, forced);
+    const blocking = blockingAt(line, waitedNs);
+    if (blocking && blocking.gainNs >= jitterAt(groups[0], plan)) return blocking;
+    return timingAt(line, lines.length, totalNs) ?? [];
   });
 }
 
 /** How much longer a side's first run spent than any of the other side's, by function as the user wrote it and by line. */
-export function timeGained(plan: Plan, digests: Both<readonly Digest[]>, side: Side): Map<string, number> {
+export function timeGained(plan: Plan, hashed: Both<readonly HashedProcess[]>, side: Side): Map<string, number> {
   const gained = new Map<string, number>();
-  const [own] = digests[side];
+  const [own] = hashed[side];
   if (!own) return gained;
   const run = plan.surveys.indexOf(own.survey);
-  for (const { place, slack } of plan.treatments) {
-    const spent = ({ durations }: Digest) => durations[place.id]?.totalNs ?? 0;
-    const extra = spent(own) - Math.max(...digests[opposite(side)].map(spent));
-    const gain = slack === 'autotuning' || Math.abs(extra) < jitterAt(place, plan) ? 0 : extra;
-    const sources = place.sources[run] ?? [];
+  for (const { group, variance } of plan.policies) {
+    const spent = ({ durations }: HashedProcess) => durations[group.id]?.totalNs ?? 0;
+    const extra = spent(own) - Math.max(...hashed[opposite(side)].map(spent));
+    const gain = variance === 'autotuning' || Math.abs(extra) < jitterAt(group, plan) ? 0 : extra;
+    const callSites = group.callSites[run] ?? [];
     for (const key of distinct(
-      sources.map((source) => `${outerName(source, own.survey.process)} ${source.caller.location}`),
+      callSites.map((callSite) => `${outerName(callSite, own.survey.process)} ${callSite.caller.location}`),
     )) {
       gained.set(key, (gained.get(key) ?? 0) + gain);
     }
@@ -98,23 +115,23 @@ export function timeGained(plan: Plan, digests: Both<readonly Digest[]>, side: S
   return gained;
 }
 
-function jitterAt({ byLibrary, counts }: Place, { surveys }: Plan): number {
+function jitterAt({ byLibrary, counts }: SiteGroup, { surveys }: Plan): number {
   if (!byLibrary || counts.includes(0)) return 0;
   return Math.min(MOST_JITTER_NS, JITTER_SHARE * Math.max(...surveys.map(({ spanNs }) => spanNs)));
 }
 
-function forcesWaits({ survey }: Digest): boolean {
+function forcesWaits({ survey }: HashedProcess): boolean {
   return launchesBlock(survey.process);
 }
 
-function timeInWaits({ treatments }: Plan, { durations }: Digest): number {
-  const waits = treatments.filter(({ place }) =>
-    ['synchronise', 'transfer'].includes(place.sample.fn.traits.waits ?? ''),
+function timeInWaits({ policies }: Plan, { durations }: HashedProcess): number {
+  const waits = policies.filter(({ group }) =>
+    ['synchronise', 'transfer'].includes(group.sample.fn.traits.waits ?? ''),
   );
-  return sum(waits, ({ place }) => durations[place.id]?.waitedNs ?? 0);
+  return sum(waits, ({ group }) => durations[group.id]?.waitedNs ?? 0);
 }
 
-function shift(kind: Shift['kind'], { durations }: Site, slower: Side, predicate: string): Shift {
+function timeChange(kind: TimeChange['kind'], { durations }: TimedLine, slower: Side, predicate: string): TimeChange {
   const totals = both((side) => mean(durations[side].map(({ totalNs }) => totalNs)));
   const calls = both((side) => durations[side][0]?.first ?? 0);
   const count = durations.b[0]?.count ?? 0;
@@ -125,54 +142,60 @@ function typicalNs(runs: readonly Durations[]): number {
   return 2 ** mean(runs.map((run) => Math.log2(run.typicalNs)));
 }
 
-function typically({ durations }: Site): string {
+/** At least two significant digits. */
+function formatFactor(factor: number): string {
+  return factor.toFixed(factor < 10 ? 1 : 0);
+}
+
+function typically({ durations }: TimedLine): string {
   const { a, b } = both((side) => formatNs(typicalNs(durations[side])));
   return durations.b[0]?.count === 1 ? `${a} in A and ${b} in B` : `typically ${a} a call in A and ${b} in B`;
 }
 
 /** A short kernel adds only microseconds to a launch that waits for it, so this wait is known from its cause. */
-function forcedLaunches(site: Site, side: Side): Shift {
+function forcedLaunches(line: TimedLine, side: Side): TimeChange {
   const verb = side === 'b' ? 'now block until their kernels end' : 'no longer block';
-  const predicate = `${verb}, as CUDA_LAUNCH_BLOCKING is 1 in ${side.toUpperCase()}: ${typically(site)}`;
-  return { ...shift('blocking', site, side, predicate), allLaunches: true };
+  const predicate = `${verb}, as CUDA_LAUNCH_BLOCKING is 1 in ${side.toUpperCase()}: ${typically(line)}`;
+  return { ...timeChange('blocking', line, side, predicate), allLaunches: true };
 }
 
 /** `waitedNs` is what each side spent waiting in synchronises and copies. */
-function blockingAt(site: Site, waitedNs: Both<number>): Shift | undefined {
-  const side = sides.find((own) => waitsOnlyIn(own, site, waitedNs[opposite(own)] - 2 * waitedNs[own]));
-  const waiting = side && site.durations[side][0];
+function blockingAt(line: TimedLine, waitedNs: Both<number>): TimeChange | undefined {
+  const side = sides.find((own) => waitsOnlyIn(own, line, waitedNs[opposite(own)] - WAIT_VARIATION * waitedNs[own]));
+  const waiting = side && line.durations[side][0];
   if (!side || !waiting) return undefined;
   const verb = side === 'b' ? 'now blocks' : 'no longer blocks';
-  const { a, b } = both((each) => formatNs(site.durations[each][0]?.totalNs ?? 0));
-  const found = shift('blocking', site, side, `${verb} while the GPU has work: in all, ${a} in A and ${b} in B`);
+  const { a, b } = both((each) => formatNs(line.durations[each][0]?.totalNs ?? 0));
+  const found = timeChange('blocking', line, side, `${verb} while the GPU has work: in all, ${a} in A and ${b} in B`);
   return { ...found, count: waiting.waits, calls: { ...found.calls, [side]: waiting.worst } };
 }
 
-function waitsOnlyIn(side: Side, { sample: { fn }, durations }: Site, sparedNs: number): boolean {
+function waitsOnlyIn(side: Side, { sample: { fn }, durations }: TimedLine, savedNs: number): boolean {
   const waitClass = fn.traits.waits;
   // A synchronise waits by definition, for as long as the GPU takes.
   if (waitClass === 'synchronise') return false;
-  // Some calls also load code, or queue for locks that all processes share. If they waited for the GPU, later calls were spared that.
+  // Some calls also load code, or queue for locks that all processes share. If they did wait for
+  // the GPU, later synchronises and copies had less to wait for.
   const isQuick = fn.params.some(({ type, out }) => type === 'stream' && !out);
   const needsProof = waitClass === 'load' || waitClass === 'launch' || (!waitClass && !isQuick);
   return durations[side].every(
     ({ count, waits, waitedNs }) =>
       waitedNs >= LEAST_WAIT_NS &&
-      waits >= count / 2 &&
-      (!needsProof || waits >= HABIT || sparedNs >= waitedNs / 2) &&
+      waits >= WAITING_SHARE * count &&
+      (!needsProof || waits >= MANY_CALLS || savedNs >= SAVED_SHARE * waitedNs) &&
       durations[opposite(side)].every((other) => (WAIT_FACTOR * other.totalNs) / other.count <= waitedNs / count),
   );
 }
 
-/** The runs are the samples, since the calls of one run share its luck. The level is divided among all sites. */
-function timingAt(site: Site, tests: number, totalNs: number): Shift | undefined {
-  const logs = both((side) => site.durations[side].map((run) => Math.log2(run.typicalNs)));
-  const { a, b } = both((side) => typicalNs(site.durations[side]));
+/** The runs are the samples, since the calls of one run are not independent. The level is divided among all lines. */
+function timingAt(line: TimedLine, tests: number, totalNs: number): TimeChange | undefined {
+  const logs = both((side) => line.durations[side].map((run) => Math.log2(run.typicalNs)));
+  const { a, b } = both((side) => typicalNs(line.durations[side]));
   const factor = Math.max(a / b, b / a);
-  const predicate = `is ${factor.toFixed(factor < 10 ? 1 : 0)} times ${b > a ? 'slower' : 'faster'} in B: ${typically(site)}`;
-  const found = shift('timing', site, b > a ? 'b' : 'a', predicate);
+  const predicate = `is ${formatFactor(factor)} times ${b > a ? 'slower' : 'faster'} in B: ${typically(line)}`;
+  const found = timeChange('timing', line, b > a ? 'b' : 'a', predicate);
   const testable = logs.a.length > 1 && logs.b.length > 1;
-  const least = EFFECTS[testable ? 'tested' : found.count < HABIT ? 'remarkOnFewCalls' : 'remark'];
+  const least = EFFECTS[testable ? 'tested' : found.count < MANY_CALLS ? 'remarkOnFewCalls' : 'remark'];
   const gainNs = Math.abs(b - a) * found.count;
   if (factor < least.factor || gainNs < Math.max(LEAST_GAIN_NS, least.share * totalNs)) return undefined;
   return !testable || welch(logs.a, logs.b) <= SIGNIFICANCE / tests

@@ -1,14 +1,15 @@
 /** Lays the calls around the first difference side by side. */
 import type { CallReport } from '../../replay/report-types.js';
-import { type Both, both, type Change, opposite, type Side, sideOf } from '../compare/changes.js';
+import { type Change, sideOf } from '../changes.js';
 import type { DivergenceRow } from '../report-types.js';
+import { type Both, both, opposite, type Side } from '../sides.js';
 import type { Evidence } from './evidence.js';
 import { NEIGHBOURS } from './neighbours.js';
 import { subjectOf } from './wording.js';
 
 /** The call in each run around which to show a change. */
 export function centresOf(change: Change): Both<number | undefined> {
-  return both((side) => change[side]?.index ?? change.instead);
+  return both((side) => change[side]?.index ?? change.otherIndex);
 }
 
 export function divergenceOf(change: Change, evidence: Both<Evidence>): DivergenceRow[] {
@@ -16,14 +17,14 @@ export function divergenceOf(change: Change, evidence: Both<Evidence>): Divergen
     (evidence[side].neighbours?.[part] ?? []).map((call) => evidence[side].describer.describeOutermost(call));
   const [before, after] = [both((side) => reports(side, 'before')), both((side) => reports(side, 'from'))];
   const centre = both((side) => {
-    const exhibit = evidence[side].exhibit(change[side]?.index);
-    if (!exhibit) return null;
+    const shownCall = evidence[side].shownCall(change[side]?.index);
+    if (!shownCall) return null;
     after[side].shift();
-    return evidence[side].report(exhibit);
+    return evidence[side].report(shownCall);
   });
   const lead = merge(before.a.reverse(), before.b.reverse()).slice(0, NEIGHBOURS).reverse();
   const tail = merge(after.a, after.b).slice(0, NEIGHBOURS - 1);
-  // Where the other run has no place to set beside the call, its column stays empty.
+  // Where the other run has no corresponding point, its column stays empty.
   const hasCounterpart = evidence[opposite(sideOf(change))].neighbours !== undefined;
   const differs = ({ a, b }: Pair) => hasCounterpart && !(a && b && isSame(a, b) && a.result === b.result);
   return [

@@ -5,25 +5,25 @@ import { Replay } from '../../replay/replay.js';
 import type { CallReport } from '../../replay/report-types.js';
 import { nounOf } from '../../replay/rules/words.js';
 import type { Call } from '../../trace/call.js';
-import { type Field, Signer } from '../hashing/call-hasher.js';
+import { CallHasher, type HashedField } from '../hashing/call-hasher.js';
 import type { Plan } from '../match/plan.js';
-import type { Member } from '../match/runs.js';
+import type { RunMember } from '../match/runs.js';
 import { Neighbours } from './neighbours.js';
 
 /** How far past a call its nested calls and its later neighbours are looked for. */
 const REACH = 10_000;
 
-export interface Exhibit {
+export interface ShownCall {
   readonly call: Call;
   /** The driver call that did the work of a runtime call. */
   beneath: Call | undefined;
   /** For a call that was examined: what it was given, and why its outcome is undefined. */
-  fields: readonly Field[];
+  fields: readonly HashedField[];
   misuse: string | undefined;
 }
 
 /** Indices of calls. */
-export interface Wanted {
+export interface WantedCalls {
   readonly shown: readonly number[];
   /** Those of them that are wanted as the model saw them, which takes much longer to reach. */
   readonly examined: readonly number[];
@@ -33,56 +33,57 @@ export interface Wanted {
 
 export class Evidence {
   readonly neighbours: Neighbours | undefined;
-  private readonly exhibits = new Map<number, Exhibit>();
+  private readonly shownCalls = new Map<number, ShownCall>();
 
   /** `describer` is that of a whole replay. */
   constructor(
     private readonly plan: Plan,
-    private readonly member: Member,
+    private readonly member: RunMember,
     readonly describer: CallDescriber,
-    { shown, examined, centre }: Wanted,
+    { shown, examined, centre }: WantedCalls,
   ) {
     this.neighbours = centre === undefined ? undefined : new Neighbours(centre);
     if (shown.length > 0 || centre !== undefined) this.collect(new Set(shown), endFor([...shown, centre ?? 0]));
     if (examined.length > 0) this.examine(endFor(examined));
   }
 
-  exhibit(index: number | undefined): Exhibit | undefined {
-    return index === undefined ? undefined : this.exhibits.get(index);
+  shownCall(index: number | undefined): ShownCall | undefined {
+    return index === undefined ? undefined : this.shownCalls.get(index);
   }
 
-  report({ call, beneath }: Exhibit): CallReport {
+  report({ call, beneath }: ShownCall): CallReport {
     return beneath && !call.parent ? this.describer.describeOutermost(beneath) : this.describer.describe(call);
   }
 
   private collect(shown: ReadonlySet<number>, end: number): void {
     const { survey } = this.member;
-    const treatments = this.plan.treatmentsIn(survey);
+    const policies = this.plan.policiesIn(survey);
     const cursor = survey.process.cursor();
     for (let call = cursor.next(); call; call = cursor.next()) {
       if (call.kind !== 'call') continue;
       if (call.index > end) return;
       if (shown.has(call.index))
-        this.exhibits.set(call.index, { call, beneath: undefined, fields: [], misuse: undefined });
-      const outer = this.exhibit(call.parent?.index);
+        this.shownCalls.set(call.index, { call, beneath: undefined, fields: [], misuse: undefined });
+      const outer = this.shownCall(call.parent?.index);
       if (outer) outer.beneath = call;
-      const treatment = this.neighbours && treatments[survey.sourceOf(call)?.id ?? -1];
-      this.neighbours?.see(call, treatment !== undefined && !treatment.slack);
+      const policy = this.neighbours && policies[survey.callSiteOf(call)?.id ?? -1];
+      this.neighbours?.add(call, policy !== undefined && !policy.variance);
     }
   }
 
   private examine(end: number): void {
     const { survey, trace } = this.member;
     const replay = new Replay(survey.process, { trace });
-    const signer = new Signer(this.plan, survey, replay.model);
+    const hasher = new CallHasher(this.plan, survey, replay.model);
     for (let step = replay.next(); step && step.call.index <= end; step = replay.next()) {
       const { call } = step;
-      const treatment = signer.treatmentOf(survey.sourceOf(call));
-      if (treatment) signer.follow(call, treatment);
-      const own = this.exhibit(call.index);
-      if (own && treatment) own.fields = signer.fieldsOf(step, treatment);
+      const policy = hasher.policyOf(survey.callSiteOf(call));
+      if (policy) hasher.follow(call, policy);
+      const own = this.shownCall(call.index);
+      if (own && policy) own.fields = hasher.fieldsOf(step, policy);
       if (step.violations.length === 0) continue;
-      for (const exhibit of [own, this.exhibit(call.parent?.index)]) if (exhibit) exhibit.misuse ??= misuseOf(step);
+      for (const shownCall of [own, this.shownCall(call.parent?.index)])
+        if (shownCall) shownCall.misuse ??= misuseOf(step);
     }
   }
 }

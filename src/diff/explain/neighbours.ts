@@ -18,7 +18,7 @@ export class Neighbours {
   /** `centre` is a call's index. One that is not whole stands for the point just after a call. */
   constructor(private readonly centre: number) {}
 
-  see(call: Call, compared: boolean): void {
+  add(call: Call, compared: boolean): void {
     const { from, centre } = this;
     const isCentre = call.index === Math.floor(centre);
     if (from) {

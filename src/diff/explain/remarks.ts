@@ -1,20 +1,20 @@
-/** What a diff lets pass, but should not keep quiet about. */
+/** Remarks: what was not compared, or differs without counting as a difference. */
 
 import { distinct, sum } from '../../base/collections.js';
-import { type Both, both, opposite, sides } from '../compare/changes.js';
 import type { Plan } from '../match/plan.js';
-import type { Slack } from '../variance/count-variance.js';
+import { type Both, both, opposite, sides } from '../sides.js';
+import type { VarianceReason } from '../variance/count-variance.js';
 
-const excuses: readonly (readonly [Slack, string])[] = [
+const explanations: readonly (readonly [VarianceReason, string])[] = [
   ['pool', 'pools grow with timing'],
   ['polling loop', 'polling loops turned more or less often'],
   ['thread set-up', 'more or fewer threads shared the same work'],
 ];
 
-/** `runs` are the places of the sides' first runs among the plan's. */
+/** `runs` are the indices of the sides' first runs among the plan's. */
 export function remarksOn(plan: Plan, runs: Both<number>): string[] {
-  const remarks = [...excusedCounts(plan, runs), ...unknownFunctions(plan, runs)];
-  if (plan.treatments.some(({ slack }) => slack === 'autotuning')) {
+  const remarks = [...varyingCounts(plan, runs), ...unknownFunctions(plan, runs)];
+  if (plan.policies.some(({ variance }) => variance === 'autotuning')) {
     remarks.unshift(
       'A library chose kernels by timing them. Its choice, and the memory that it took, were not compared.',
     );
@@ -24,14 +24,14 @@ export function remarksOn(plan: Plan, runs: Both<number>): string[] {
   return remarks;
 }
 
-function excusedCounts({ treatments }: Plan, runs: Both<number>): string[] {
-  return excuses.flatMap(([slack, why]) => {
-    const places = treatments
-      .filter((each) => each.slack === slack && !each.place.sample.first.parent)
-      .map(({ place }) => place);
-    const surplus = (name: string) =>
-      sum(places, (place) => (place.name === name ? (place.counts[runs.b] ?? 0) - (place.counts[runs.a] ?? 0) : 0));
-    const varying = distinct(places.map(({ name }) => name)).filter((name) => surplus(name) !== 0);
+function varyingCounts({ policies }: Plan, runs: Both<number>): string[] {
+  return explanations.flatMap(([variance, why]) => {
+    const groups = policies
+      .filter((each) => each.variance === variance && !each.group.sample.first.parent)
+      .map(({ group }) => group);
+    const extraCalls = (name: string) =>
+      sum(groups, (group) => (group.name === name ? (group.counts[runs.b] ?? 0) - (group.counts[runs.a] ?? 0) : 0));
+    const varying = distinct(groups.map(({ name }) => name)).filter((name) => extraCalls(name) !== 0);
     return varying.length > 0 ? [`The number of ${varying.join(', ')} calls differs, as ${why}.`] : [];
   });
 }

@@ -9,16 +9,20 @@ import { isAllocation, isContext, isStream, type Resource } from '../../replay/m
 import type { CallReport } from '../../replay/report-types.js';
 import { contextName, nounOf } from '../../replay/rules/words.js';
 import { shortenName } from '../../symbols/names.js';
-import { type Both, both, type Change, type Entry, type Side, sideOf, sides } from '../compare/changes.js';
-import type { Field } from '../hashing/call-hasher.js';
+import { type Change, type KeyedDifference, sideOf } from '../changes.js';
+import type { HashedField } from '../hashing/call-hasher.js';
 import type { DifferenceKind } from '../report-types.js';
+import { type Both, both, type Side, sides } from '../sides.js';
 import { lineOf } from '../survey/callers.js';
-import type { Evidence, Exhibit } from './evidence.js';
+import type { Evidence, ShownCall } from './evidence.js';
 
+/** How many differing arguments a message names. */
 const MOST_FIELDS = 3;
+/** A ratio below this needs more than three digits, lest it print as 1. */
+const NEARLY_ONE = 1.01;
 
 /** Whether the change is within calls that both runs make. */
-export function isInternal({ type }: Change): boolean {
+export function isWithinCall({ type }: Change): boolean {
   return type === 'result' || type === 'outputs' || type === 'arguments';
 }
 
@@ -31,24 +35,26 @@ export function subjectOf({ via, function: name, kernel }: CallReport): string {
   return kernel ? `${via ?? name} of ${shortenName(kernel)}` : (via ?? name);
 }
 
-export function placeWords(call: CallReport | null): string {
+export function locationText(call: CallReport | null): string {
   const frame = call?.location;
   if (frame?.file) return `${basename(frame.file)}:${frame.line}`;
   return frame?.module ? `${basename(frame.module)}+${frame.offset}` : 'an unknown location';
 }
 
-export function entryOf(change: Change, evidence: Both<Evidence>): Entry | undefined {
-  const exhibits = both((side) => evidence[side].exhibit(change[side]?.index));
-  const calls = both((side) => (exhibits[side] ? evidence[side].report(exhibits[side]) : null));
+export function differenceOf(change: Change, evidence: Both<Evidence>): KeyedDifference | undefined {
+  const shownCalls = both((side) => evidence[side].shownCall(change[side]?.index));
+  const calls = both((side) => (shownCalls[side] ? evidence[side].report(shownCalls[side]) : null));
   const call = calls.b ?? calls.a;
   if (!call) return undefined;
-  const contrasts = contrastsOf(exhibits, evidence, change.type === 'outputs');
-  const isAlwaysWrong = kindOf(change) === 'result' && exhibits.a?.misuse !== undefined;
-  const misuse = isAlwaysWrong ? exhibits.b?.misuse : undefined;
-  const message = messageOf(change, call, calls, contrasts, exhibits);
-  const gist = change.type === 'arguments' ? [subjectOf(call), ...contrasts.map(({ name }) => name)] : [message];
+  const differingFields = differingFieldsOf(shownCalls, evidence, change.type === 'outputs');
+  const isAlwaysWrong = kindOf(change) === 'result' && shownCalls.a?.misuse !== undefined;
+  const misuse = isAlwaysWrong ? shownCalls.b?.misuse : undefined;
+  const message = messageOf(change, call, calls, differingFields, shownCalls);
+  // Changes on one line that would print alike are merged, and so are all values of the same arguments.
+  const identity =
+    change.type === 'arguments' ? [subjectOf(call), ...differingFields.map(({ name }) => name)] : [message];
   return {
-    key: [change.type, lineOf(call.location), ...gist].join('\n'),
+    key: [change.type, lineOf(call.location), ...identity].join('\n'),
     kind: kindOf(change),
     function: call.function,
     message,
@@ -58,7 +64,7 @@ export function entryOf(change: Change, evidence: Both<Evidence>): Entry | undef
   };
 }
 
-interface Contrast extends Both<string> {
+interface FieldDifference extends Both<string> {
   readonly name: string;
 }
 
@@ -66,12 +72,12 @@ function messageOf(
   change: Change,
   call: CallReport,
   calls: Both<CallReport | null>,
-  contrasts: readonly Contrast[],
-  exhibits: Both<Exhibit | undefined>,
+  differingFields: readonly FieldDifference[],
+  shownCalls: Both<ShownCall | undefined>,
 ): string {
   const subject = subjectOf(call);
-  const listed = contrasts.slice(0, MOST_FIELDS).map(({ name, a, b }) => `${name} is ${a} in A and ${b} in B`);
-  if (contrasts.length > MOST_FIELDS) listed.push(`and ${contrasts.length - MOST_FIELDS} more`);
+  const listed = differingFields.slice(0, MOST_FIELDS).map(({ name, a, b }) => `${name} is ${a} in A and ${b} in B`);
+  if (differingFields.length > MOST_FIELDS) listed.push(`and ${differingFields.length - MOST_FIELDS} more`);
   const details = listed.length > 0 ? `: ${listed.join('; ')}` : '';
   switch (change.type) {
     case 'result': {
@@ -79,15 +85,15 @@ function messageOf(
       return `${layered(call)} ${outcome}${details && `, with other arguments${details}`}`;
     }
     case 'outputs':
-      return `${subject}${questionOf(exhibits.b, call)} answers differently${details}`;
+      return `${subject}${queriedName(shownCalls.b, call)} answers differently${details}`;
     case 'arguments':
       return `${subject} has other arguments${details}`;
     case 'order':
       return `${subject} comes at another point among its thread's calls`;
     case 'replaced':
       return replacement(calls.a ?? call, call);
-    case 'surplus':
-      return surplus(change, call);
+    case 'extra':
+      return extraCalls(change, call);
   }
 }
 
@@ -104,17 +110,17 @@ function outcomeOf(call: CallReport | null): string {
     : `fails with ${call.result}`;
 }
 
-function questionOf(exhibit: Exhibit | undefined, { args }: CallReport): string {
-  const asked = exhibit?.fields.find(({ out, param }) => !out && /^(enum:|text)/.test(param?.type ?? ''));
+function queriedName(shownCall: ShownCall | undefined, { args }: CallReport): string {
+  const asked = shownCall?.fields.find(({ out, param }) => !out && /^(enum:|text)/.test(param?.type ?? ''));
   return asked ? `(${args[asked.name]})` : '';
 }
 
-function surplus(change: Change, call: CallReport): string {
+function extraCalls(change: Change, call: CallReport): string {
   const side = sideOf(change).toUpperCase();
   if (change.loop) {
-    const { places, ratio } = change.loop;
-    const often = `${Number(ratio.toPrecision(ratio < 1.01 ? 6 : 3))} times as often`;
-    return `a loop runs longer in ${side}: it makes the calls of ${counted(places, 'call site')} ${often}`;
+    const { groups, ratio } = change.loop;
+    const often = `${Number(ratio.toPrecision(ratio < NEARLY_ONE ? 6 : 3))} times as often`;
+    return `a loop runs longer in ${side}: it makes the calls of ${counted(groups, 'call site')} ${often}`;
   }
   if (call.parent !== undefined && call.via && !call.kernel)
     return `${call.via} calls ${call.function} only in ${side}`;
@@ -131,14 +137,18 @@ function replacement(a: CallReport, b: CallReport): string {
   return `${subjectOf(a)} is replaced by ${subjectOf(b)} in B`;
 }
 
-function contrastsOf(exhibits: Both<Exhibit | undefined>, evidence: Both<Evidence>, out: boolean): Contrast[] {
-  const { a, b } = exhibits;
+function differingFieldsOf(
+  shownCalls: Both<ShownCall | undefined>,
+  evidence: Both<Evidence>,
+  out: boolean,
+): FieldDifference[] {
+  const { a, b } = shownCalls;
   if (!a || !b) return [];
   const fields = both((side) => numbered((side === 'a' ? a : b).fields.filter((field) => field.out === out)));
   const differing = distinct(sides.flatMap((side) => [...fields[side].keys()])).filter(
     (key) => fields.a.get(key)?.hash !== fields.b.get(key)?.hash,
   );
-  const valueIn = (side: Side, key: string) => wordsFor(fields[side].get(key), side === 'a' ? a : b, evidence[side]);
+  const valueIn = (side: Side, key: string) => valueText(fields[side].get(key), side === 'a' ? a : b, evidence[side]);
   const namesStream = differing.includes('(stream)');
   return differing.flatMap((key) => {
     const field = fields.b.get(key) ?? fields.a.get(key);
@@ -149,7 +159,7 @@ function contrastsOf(exhibits: Both<Exhibit | undefined>, evidence: Both<Evidenc
 }
 
 /** The rows of a list repeat their keys. */
-function numbered(fields: readonly Field[]): Map<string, Field> {
+function numbered(fields: readonly HashedField[]): Map<string, HashedField> {
   const rows = new Map<string, number>();
   return new Map(
     fields.map((field) => {
@@ -160,16 +170,16 @@ function numbered(fields: readonly Field[]): Map<string, Field> {
   );
 }
 
-function wordsFor(field: Field | undefined, { call }: Exhibit, evidence: Evidence): string {
+function valueText(field: HashedField | undefined, { call }: ShownCall, evidence: Evidence): string {
   if (!field) return 'something else';
   const { slot, param, object } = field;
   const value = slot === undefined || !param ? null : evidence.describer.valueOf(call, slot, param);
-  if (object) return objectWords(object, param?.type === 'pointer' ? Number(value) - object.handle : 0, evidence);
+  if (object) return objectText(object, param?.type === 'pointer' ? Number(value) - object.handle : 0, evidence);
   if (value === '0x0') return 'null';
   return param?.type === 'pointer' ? 'memory that is not from CUDA' : String(value);
 }
 
-function objectWords(object: Resource, offset: number, { describer }: Evidence): string {
+function objectText(object: Resource, offset: number, { describer }: Evidence): string {
   if (isContext(object)) return contextName(object);
   if (isStream(object) && !object.created && object.kind !== 'nonBlocking') {
     return `the ${object.kind === 'legacy' ? 'legacy' : 'per-thread'} default stream of context ${object.context.id}`;

@@ -1,19 +1,29 @@
-/** Reduces a call to what should be the same in another run: a hash of what it asked, and one of what it got. */
+/**
+ * Reduces a call to what should be the same in another run: a hash of its inputs, and one of its outcome.
+ *
+ * 1. Numbers count as they are, and names and paths without what a rebuild changes.
+ * 2. A pointer or handle counts as its object's label: exact on a deterministic thread, and otherwise loose.
+ * 3. The stream or context that the call implies counts too, and so do the rows of its list.
+ * 4. Of a kernel's arguments, only pointers to what the user's own code allocated count.
+ * 5. Where the number of calls varies, 3 and 4 are left out, labels are loose, and outputs count only if the call was given
+ *    no pointer or handle.
+ */
 import type { Param } from '../../api/types.js';
 import { obtain } from '../../base/collections.js';
 import { PER_THREAD_STREAM } from '../../replay/model/state/resources.js';
 import type { Allocation, ModelView, Resource, Step } from '../../replay/model/view.js';
 import { type Call, type FunctionInfo, NO_RESULT } from '../../trace/call.js';
 import { hashText, mix, mixNumber } from '../hash.js';
-import type { Plan, Treatment } from '../match/plan.js';
+import type { ComparePolicy, Plan } from '../match/plan.js';
+import type { CallSite } from '../survey/call-site.js';
 import { stableName, stablePath } from '../survey/names.js';
-import type { Source, Survey } from '../survey/survey.js';
-import { InputsMemo } from './input-hash-cache.js';
-import { type Label, Objects } from './object-labels.js';
-import { type Compared, type Layout, layoutOf, type ObjectType } from './param-layout.js';
+import type { Survey } from '../survey/survey.js';
+import { InputHashCache } from './input-hash-cache.js';
+import { type ObjectLabel, ObjectLabels } from './object-labels.js';
+import { type ComparedParam, layoutOf, type ObjectType, type ParamLayout } from './param-layout.js';
 
 /** One thing that a call was given or gave back. */
-export interface Field {
+export interface HashedField {
   readonly key: string;
   readonly name: string;
   readonly out: boolean;
@@ -24,14 +34,20 @@ export interface Field {
   readonly object?: Resource;
 }
 
+/** The low bits of an outcome. Every CUresult fits. */
 const RESULT_BITS = 12;
 const RESULT_MASK = (1 << RESULT_BITS) - 1;
 const POINTER_BYTES = 8;
 /** The hashes of a null, and of anything that is neither null nor known. */
 const [NULL, UNKNOWN] = [0, 1];
 /** The attributes PCI_BUS_ID, PCI_DEVICE_ID, PCI_DOMAIN_ID, MULTI_GPU_BOARD_GROUP_ID, NUMA_ID and HOST_NUMA_ID. */
-const WHERE_A_DEVICE_SITS = new Set([33, 34, 50, 85, 131, 134]);
+const TOPOLOGY_ATTRIBUTES = new Set([33, 34, 50, 85, 131, 134]);
 const DEVICE_ATTRIBUTE = new Set(['cuDeviceGetAttribute', 'cudaDeviceGetAttribute']);
+
+/** A code that is too large for its bits wraps around, but never to those of success or of no result. */
+function packResult(result: number): number {
+  return result === NO_RESULT ? RESULT_MASK : 1 + ((result - 1) % (RESULT_MASK - 1));
+}
 
 /** The result within an outcome. */
 export function resultIn(outcome: number): number {
@@ -39,60 +55,60 @@ export function resultIn(outcome: number): number {
   return result === RESULT_MASK ? NO_RESULT : result;
 }
 
-export class Signer {
-  /** By source id. */
-  readonly treatments: readonly (Treatment | undefined)[];
-  private readonly objects: Objects;
+export class CallHasher {
+  /** By call site id. */
+  readonly policies: readonly (ComparePolicy | undefined)[];
+  private readonly objects: ObjectLabels;
   /** By function id. */
-  private readonly layouts: (Layout | undefined)[] = [];
-  /** By place id. */
-  private readonly memos: readonly InputsMemo[];
+  private readonly layouts: (ParamLayout | undefined)[] = [];
+  /** By group id. */
+  private readonly caches: readonly InputHashCache[];
   /** The one that is being filled. */
-  private memo = new InputsMemo();
+  private cache = new InputHashCache();
   private readonly texts = new Map<number, number>();
   private readonly userAllocates: boolean;
   /** While `fieldsOf` runs. */
-  private fields: Field[] | undefined = undefined;
+  private fields: HashedField[] | undefined = undefined;
 
   constructor(
     private readonly plan: Plan,
     private readonly survey: Survey,
     private readonly model: ModelView,
   ) {
-    this.treatments = plan.treatmentsIn(survey);
-    this.memos = plan.treatments.map(() => new InputsMemo());
-    this.objects = new Objects((call) => this.treatmentOf(survey.sourceOf(call)));
-    this.userAllocates = survey.sources.some(
+    this.policies = plan.policiesIn(survey);
+    this.caches = plan.policies.map(() => new InputHashCache());
+    this.objects = new ObjectLabels((call) => this.policyOf(survey.callSiteOf(call)));
+    this.userAllocates = survey.callSites.some(
       ({ fn, caller }) => !caller.byLibrary && fn.params.some(({ type, out }) => out && type === 'pointer'),
     );
   }
 
-  treatmentOf(source: Source | undefined): Treatment | undefined {
-    return source && this.treatments[source.id];
+  policyOf(callSite: CallSite | undefined): ComparePolicy | undefined {
+    return callSite && this.policies[callSite.id];
   }
 
-  /** Must see every call that has a treatment, as it is entered. */
-  follow(call: Call, treatment: Treatment): void {
-    if (treatment.numbered && this.layoutOf(call.fn).creates) this.objects.count(call, treatment);
+  /** Must see every call that has a policy, as it is entered. */
+  follow(call: Call, policy: ComparePolicy): void {
+    if (policy.numbered && this.layoutOf(call.fn).creates) this.objects.count(call, policy);
   }
 
   /** Only as the call is entered. */
-  inputsOf(step: Step, treatment: Treatment): number {
-    const memo = this.memos[treatment.place.id] ?? this.memo;
-    if (!this.fields && memo.holdsFor(step)) return memo.hash;
-    this.memo = memo;
-    memo.reset(step);
-    memo.hash = this.hashInputs(step, treatment);
-    return memo.hash;
+  inputsOf(step: Step, policy: ComparePolicy): number {
+    const cache = this.caches[policy.group.id] ?? this.cache;
+    if (!this.fields && cache.isValidFor(step)) return cache.hash;
+    this.cache = cache;
+    cache.reset(step);
+    cache.hash = this.hashInputs(step, policy);
+    return cache.hash;
   }
 
-  private hashInputs({ call, stream, context }: Step, { strand, slack }: Treatment): number {
+  private hashInputs({ call, stream, context }: Step, { matchedThread, variance }: ComparePolicy): number {
     const { numbers, references, columns, createsInContext, launches } = this.layoutOf(call.fn);
-    const exact = strand.orderly && !slack;
+    const exact = matchedThread.deterministic && !variance;
     let hash = 0;
     for (const { slot } of numbers) hash = mixNumber(hash, call.args[slot] ?? 0);
     for (const reference of references) hash = mix(hash, this.hashAt(call, reference, reference.slot, exact));
-    if (slack) return hash;
+    if (variance) return hash;
     if (stream) hash = mix(hash, this.hashImplied('stream', stream, exact));
     else if (createsInContext && context) hash = mix(hash, this.hashImplied('context', context, exact));
     if (call.items.length === 0) return hash;
@@ -101,38 +117,38 @@ export class Signer {
   }
 
   /** The result, and in the higher bits a hash of the outputs. */
-  outcomeOf(call: Call, { slack }: Treatment): number {
-    if (call.result !== 0) return call.result === NO_RESULT && this.isTakenAlong(call) ? 0 : call.result & RESULT_MASK;
+  outcomeOf(call: Call, { variance }: ComparePolicy): number {
+    if (call.result !== 0) return call.result === NO_RESULT && this.isEndedByExit(call) ? 0 : packResult(call.result);
     const { outputs, plain } = this.layoutOf(call.fn);
-    if (outputs.length === 0 || (slack && !plain)) return 0;
-    if (DEVICE_ATTRIBUTE.has(call.fn.name) && WHERE_A_DEVICE_SITS.has(call.args[1] ?? 0)) return 0;
+    if (outputs.length === 0 || (variance && !plain)) return 0;
+    if (DEVICE_ATTRIBUTE.has(call.fn.name) && TOPOLOGY_ATTRIBUTES.has(call.args[1] ?? 0)) return 0;
     let hash = 0;
     for (const output of outputs) hash = mix(hash, this.hashAt(call, output, output.slot, false));
     return hash << RESULT_BITS;
   }
 
   /** What went into both hashes, for saying what differs. */
-  fieldsOf(step: Step, treatment: Treatment): Field[] {
-    const fields: Field[] = [];
+  fieldsOf(step: Step, policy: ComparePolicy): HashedField[] {
+    const fields: HashedField[] = [];
     this.fields = fields;
     for (const number of this.layoutOf(step.call.fn).numbers) this.hashAt(step.call, number, number.slot, false);
-    this.inputsOf(step, treatment);
-    this.outcomeOf(step.call, treatment);
+    this.inputsOf(step, policy);
+    this.outcomeOf(step.call, policy);
     this.fields = undefined;
     return fields.sort((a, b) => (a.slot ?? -1) - (b.slot ?? -1));
   }
 
   /** A process that exits ends whatever calls its other threads are in. */
-  private isTakenAlong({ thread }: Call): boolean {
+  private isEndedByExit({ thread }: Call): boolean {
     const { ending, info } = this.survey.process;
     return (ending.kind === 'exit' || ending.kind === 'exec') && thread.tid !== info.pid;
   }
 
-  private layoutOf(fn: FunctionInfo): Layout {
+  private layoutOf(fn: FunctionInfo): ParamLayout {
     return this.layouts[fn.id] ?? this.layOut(fn);
   }
 
-  private layOut(fn: FunctionInfo): Layout {
+  private layOut(fn: FunctionInfo): ParamLayout {
     const all = this.plan.surveys.flatMap(({ process }) => process.functions);
     const layout = layoutOf(
       fn,
@@ -142,11 +158,11 @@ export class Signer {
     return layout;
   }
 
-  private hashAt(call: Call, compared: Compared, slot: number, exact: boolean): number {
+  private hashAt(call: Call, compared: ComparedParam, slot: number, exact: boolean): number {
     const value = (slot < call.args.length ? call.args[slot] : call.items[slot - call.args.length]) ?? 0;
     const isReference = namesObject(value, compared);
     const object = isReference ? this.objectAt(value, compared) : undefined;
-    if (isReference) this.memo.restOn(object);
+    if (isReference) this.cache.dependOn(object);
     let hash = NULL;
     if (object)
       hash = hashLabel(this.objects.labelOf(object), exact, compared.form === 'pointer' ? value - object.handle : 0);
@@ -156,13 +172,13 @@ export class Signer {
     return hash;
   }
 
-  private objectAt(value: number, { form, param }: Compared): Resource | undefined {
+  private objectAt(value: number, { form, param }: ComparedParam): Resource | undefined {
     const { memory, contexts, handles } = this.model;
-    if (form === 'pointer') return whileItsOwn(memory.at(value), value);
+    if (form === 'pointer') return unlessUnpinned(memory.at(value), value);
     return form === 'context' ? contexts.get(value) : handles[param.type as ObjectType].get(value);
   }
 
-  private hashValue(value: number, { form, param }: Compared): number {
+  private hashValue(value: number, { form, param }: ComparedParam): number {
     if (form === 'number') return mixNumber(UNKNOWN, value);
     // The default streams are known by the stream that the call implies.
     if (form !== 'name' && form !== 'path')
@@ -179,7 +195,7 @@ export class Signer {
     return hash;
   }
 
-  private hashRows(call: Call, columns: readonly Compared[], exact: boolean): number {
+  private hashRows(call: Call, columns: readonly ComparedParam[], exact: boolean): number {
     const [first, width] = [call.args.length, call.fn.items.length];
     let hash = 0;
     for (let row = 0; width > 0 && row + width <= call.items.length; row += width) {
@@ -199,7 +215,7 @@ export class Signer {
       while (position + 1 < paramOffsets.length && (paramOffsets[position] ?? 0) < offset) position++;
       if (paramOffsets[position] !== offset || paramSizes[position] !== POINTER_BYTES) continue;
       const object = this.model.memory.liveAt(address);
-      this.memo.restOn(object);
+      this.cache.dependOn(object);
       const label = object && this.objects.labelOf(object);
       if (!object || !label?.own) continue;
       const own = hashLabel(label, exact, address - object.handle);
@@ -212,17 +228,17 @@ export class Signer {
   }
 }
 
-function namesObject(value: number, { form, param }: Compared): boolean {
+function namesObject(value: number, { form, param }: ComparedParam): boolean {
   if (form === 'object' && param.type === 'stream') return value > PER_THREAD_STREAM;
   return value !== 0 && (form === 'pointer' || form === 'context' || form === 'object');
 }
 
-function hashLabel(label: Label, exact: boolean, offset: number): number {
+function hashLabel(label: ObjectLabel, exact: boolean, offset: number): number {
   if (!exact) return label.loose;
   return label.own && offset !== 0 ? mixNumber(label.exact, offset) : label.exact;
 }
 
 /** Once host memory is unpinned, whether malloc hands it out again is chance. */
-function whileItsOwn(allocation: Allocation | undefined, address: number): Allocation | undefined {
+function unlessUnpinned(allocation: Allocation | undefined, address: number): Allocation | undefined {
   return allocation?.ending && allocation.onHost && allocation.handle !== address ? undefined : allocation;
 }

@@ -1,5 +1,6 @@
-/** How long the calls of one place took in one run. */
+/** How long the calls of one site group took in one run. */
 
+/** Times any duration, this still fits a double. */
 const LARGEST_PRODUCT = 1e250;
 
 export class Durations {

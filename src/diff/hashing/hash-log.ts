@@ -1,13 +1,15 @@
-/** The calls of a strand as four numbers each, kept in memory up to a budget and beyond that in a temporary file. */
+/** The calls of a matched thread as four numbers each, in memory up to a budget and then in a temporary file. */
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CutraceError, messageOf } from '../../base/errors.js';
 import { mix } from '../hash.js';
 
-const [QUESTION, OUTCOME, SOURCE, INDEX, WORDS] = [0, 1, 2, 3, 4];
+const [INPUT_HASH, OUTCOME, CALL_SITE, INDEX, WORDS] = [0, 1, 2, 3, 4];
 const PAGE_SHIFT = 12;
 const PAGE_CALLS = 1 << PAGE_SHIFT;
+/** The first page starts small and doubles, since most threads make few calls. */
+const FIRST_PAGE_CALLS = 16;
 const PAGE_BYTES = PAGE_CALLS * WORDS * Int32Array.BYTES_PER_ELEMENT;
 /** Enough for the furthest that alignment looks ahead. */
 const CACHED_PAGES = 8;
@@ -15,8 +17,8 @@ const CACHED_PAGES = 8;
 /** A full page, or its position in the file. */
 type Stored = Int32Array | number;
 
-/** Holds the full pages of several tapes. */
-export class Shelf {
+/** Holds the full pages of several hash logs. */
+export class SpillStore {
   private file: number | undefined = undefined;
   private length = 0;
 
@@ -53,26 +55,26 @@ export class Shelf {
 function openNameless(): number {
   const folder = mkdtempSync(join(tmpdir(), 'cutrace-diff-'));
   try {
-    return openSync(join(folder, 'tape'), 'w+');
+    return openSync(join(folder, 'hash-log'), 'w+');
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-export class Tape {
+export class HashLog {
   length = 0;
   /** Of all tokens, in order. */
   checksum = 0;
   private readonly stored: Stored[] = [];
   private readonly cache = new Map<number, Int32Array>();
-  private last: Int32Array = new Int32Array(16 * WORDS);
+  private last: Int32Array = new Int32Array(FIRST_PAGE_CALLS * WORDS);
   private recent: Int32Array = this.last;
   private recentNumber = -1;
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(private readonly store: SpillStore) {}
 
-  /** `question` is the hash of the call's place and inputs. All calls are pushed before any is read. */
-  push(question: number, outcome: number, source: number, index: number): void {
+  /** `inputHash` is the hash of the call's site group and inputs. All calls are pushed before any is read. */
+  push(inputHash: number, outcome: number, callSite: number, index: number): void {
     const at = (this.length++ % PAGE_CALLS) * WORDS;
     if (at === this.last.length) {
       const larger = new Int32Array(2 * at);
@@ -80,29 +82,29 @@ export class Tape {
       this.last = larger;
     }
     const { last } = this;
-    last[at + QUESTION] = question;
+    last[at + INPUT_HASH] = inputHash;
     last[at + OUTCOME] = outcome;
-    last[at + SOURCE] = source;
+    last[at + CALL_SITE] = callSite;
     last[at + INDEX] = index;
-    this.checksum = mix(this.checksum, question ^ outcome);
-    if (this.length % PAGE_CALLS === 0) this.stored.push(this.shelf.put(last));
+    this.checksum = mix(this.checksum, inputHash ^ outcome);
+    if (this.length % PAGE_CALLS === 0) this.stored.push(this.store.put(last));
   }
 
   /** Equal for calls that are the same. */
   token(position: number): number {
-    return this.word(position, QUESTION) ^ this.word(position, OUTCOME);
+    return this.word(position, INPUT_HASH) ^ this.word(position, OUTCOME);
   }
 
-  question(position: number): number {
-    return this.word(position, QUESTION);
+  inputHash(position: number): number {
+    return this.word(position, INPUT_HASH);
   }
 
   outcome(position: number): number {
     return this.word(position, OUTCOME);
   }
 
-  source(position: number): number {
-    return this.word(position, SOURCE);
+  callSite(position: number): number {
+    return this.word(position, CALL_SITE);
   }
 
   index(position: number): number {
@@ -121,7 +123,7 @@ export class Tape {
   private page(number: number): Int32Array {
     const stored = this.stored[number] ?? this.last;
     if (typeof stored !== 'number') return stored;
-    const page = this.cache.get(number) ?? this.shelf.read(stored);
+    const page = this.cache.get(number) ?? this.store.read(stored);
     this.cache.delete(number);
     this.cache.set(number, page);
     const [oldest = number] = this.cache.keys();

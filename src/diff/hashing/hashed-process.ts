@@ -4,101 +4,101 @@ import { obtain } from '../../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../../replay/check-process.js';
 import type { CallDescriber } from '../../replay/describe.js';
 import { patienceFor, SHORTEST_STALL_NS, waitKindOf } from '../../replay/model/blocking.js';
-import { NOT_READY } from '../../replay/model/codes.js';
 import type { Step } from '../../replay/model/view.js';
 import { NO_RESULT } from '../../trace/call.js';
 import type { Trace } from '../../trace/process.js';
-import { Successions } from '../compare/swaps.js';
 import { mix } from '../hash.js';
-import type { Plan, Treatment } from '../match/plan.js';
-import type { Source, Survey } from '../survey/survey.js';
-import { Signer } from './call-hasher.js';
+import type { ComparePolicy, Plan } from '../match/plan.js';
+import type { CallSite } from '../survey/call-site.js';
+import type { Survey } from '../survey/survey.js';
+import { CallHasher } from './call-hasher.js';
 import { Durations } from './durations.js';
-import { type Shelf, Tape } from './hash-log.js';
+import { HashLog, type SpillStore } from './hash-log.js';
+import { Predecessors } from './predecessors.js';
 
-/** Calls that are alike. */
-export interface Sighting {
-  readonly source: Source;
+/** Calls with the same inputs and outcome. */
+export interface OutcomeCount {
+  readonly callSite: CallSite;
   /** Of the first. */
   readonly index: number;
   count: number;
 }
 
-/** Questions beyond this many are not remembered. A program has a few thousand. */
-const MOST_QUESTIONS = 1 << 16;
+/** Bounds the memory of `outcomesByInput`. A program has a few thousand. */
+const MOST_INPUT_HASHES = 1 << 16;
 
-export interface DigestOptions {
+export interface HashOptions {
   readonly trace: Trace;
-  readonly shelf: Shelf;
+  readonly store: SpillStore;
   readonly settings: CheckSettings;
   readonly onProgress: (fraction: number) => void;
 }
 
-export class Digest {
-  /** By source id. */
-  readonly treatments: readonly (Treatment | undefined)[];
-  /** By strand id. */
-  readonly tapes: readonly Tape[];
-  /** By place id: a checksum of its calls that ignores their order. */
+export class HashedProcess {
+  /** By call site id. */
+  readonly policies: readonly (ComparePolicy | undefined)[];
+  /** By matched thread id. */
+  readonly hashLogs: readonly HashLog[];
+  /** By group id: a checksum of its calls that ignores their order. */
   readonly sums: Int32Array;
   readonly durations: (Durations | undefined)[] = [];
-  /** For places with slack: by function and inputs, the outcomes that they had. */
-  readonly answers = new Map<number, Map<number, Sighting>>();
-  readonly successions = new Successions();
+  /** For groups whose counts vary: by function and inputs, the outcomes that they had. */
+  readonly outcomesByInput = new Map<number, Map<number, OutcomeCount>>();
+  readonly predecessors = new Predecessors();
   readonly check: ProcessResult;
   readonly describer: CallDescriber;
-  private readonly signer: Signer;
+  private readonly hasher: CallHasher;
 
   constructor(
     plan: Plan,
     readonly survey: Survey,
-    { trace, shelf, settings, onProgress }: DigestOptions,
+    { trace, store, settings, onProgress }: HashOptions,
   ) {
     const check = new ProcessCheck(trace, survey.process, settings, { entered: (step) => this.add(step) });
-    this.signer = new Signer(plan, survey, check.replay.model);
+    this.hasher = new CallHasher(plan, survey, check.replay.model);
     this.describer = check.describer;
-    this.treatments = this.signer.treatments;
-    this.tapes = plan.strands.map(() => new Tape(shelf));
-    this.sums = new Int32Array(plan.treatments.length);
+    this.policies = this.hasher.policies;
+    this.hashLogs = plan.matchedThreads.map(() => new HashLog(store));
+    this.sums = new Int32Array(plan.policies.length);
     this.check = check.finish(onProgress);
   }
 
   private add(step: Step): void {
     const { call } = step;
-    const { signer, sums } = this;
-    const source = this.survey.sourceOf(call);
-    const treatment = signer.treatmentOf(source);
-    if (!source || !treatment || call.result === NOT_READY) return;
-    const { place, slack, strand } = treatment;
-    signer.follow(call, treatment);
-    const inputs = signer.inputsOf(step, treatment);
-    const outcome = signer.outcomeOf(call, treatment);
-    if (!call.fn.domain.forwards && call.result !== NO_RESULT) this.time(step, source, place.id);
-    if (slack) {
-      this.remember(mix(place.nameHash, inputs), outcome, source, call.index);
+    const { hasher, sums } = this;
+    const callSite = this.survey.callSiteOf(call);
+    const policy = hasher.policyOf(callSite);
+    if (!callSite || !policy || call.result === call.fn.domain.notReady) return;
+    const { group, variance, matchedThread } = policy;
+    hasher.follow(call, policy);
+    const inputs = hasher.inputsOf(step, policy);
+    const outcome = hasher.outcomeOf(call, policy);
+    if (!call.fn.domain.forwards && call.result !== NO_RESULT) this.time(step, callSite, group.id);
+    if (variance) {
+      this.countOutcome(mix(group.nameHash, inputs), outcome, callSite, call.index);
       return;
     }
-    const question = mix(place.id, inputs);
-    this.tapes[strand.id]?.push(question, outcome, source.id, call.index);
-    sums[place.id] = (sums[place.id] ?? 0) + mix(question, outcome);
-    if (!strand.sequential && treatment.ordered && !call.parent) this.successions.add(call.thread.id, place.id);
+    const inputHash = mix(group.id, inputs);
+    this.hashLogs[matchedThread.id]?.push(inputHash, outcome, callSite.id, call.index);
+    sums[group.id] = (sums[group.id] ?? 0) + mix(inputHash, outcome);
+    if (!matchedThread.sequential && policy.ordered && !call.parent) this.predecessors.add(call.thread.id, group.id);
   }
 
-  private remember(question: number, outcome: number, source: Source, index: number): void {
-    if (this.answers.size >= MOST_QUESTIONS && !this.answers.has(question)) return;
-    const outcomes = obtain(this.answers, question, () => new Map<number, Sighting>());
-    obtain(outcomes, outcome, () => ({ source, index, count: 0 })).count++;
+  private countOutcome(inputHash: number, outcome: number, callSite: CallSite, index: number): void {
+    if (this.outcomesByInput.size >= MOST_INPUT_HASHES && !this.outcomesByInput.has(inputHash)) return;
+    const outcomes = obtain(this.outcomesByInput, inputHash, () => new Map<number, OutcomeCount>());
+    obtain(outcomes, outcome, () => ({ callSite, index, count: 0 })).count++;
   }
 
-  private time(step: Step, source: Source, place: number): void {
+  private time(step: Step, callSite: CallSite, group: number): void {
     const { index, start, end } = step.call;
-    this.durations[place] ??= new Durations();
-    this.durations[place].add(index, end - start, end - start >= SHORTEST_STALL_NS && seemsToWait(step, source));
+    this.durations[group] ??= new Durations();
+    this.durations[group].add(index, end - start, end - start >= SHORTEST_STALL_NS && seemsToWait(step, callSite));
   }
 }
 
 /** Unlike a stall, this asks for no reason that the model knows, since a new driver may wait where others did not. */
-function seemsToWait(step: Step, { first, caller }: Source): boolean {
+function seemsToWait(step: Step, { first, caller }: CallSite): boolean {
   const { call, home, subject } = step;
   const kind = waitKindOf(step, call.index === first.index);
   const hasWork = ((subject?.context ?? home)?.busy.size ?? 0) > 0;

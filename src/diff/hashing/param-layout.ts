@@ -5,22 +5,22 @@ import { hasKernelPointers } from '../../replay/model/kernel-pointers.js';
 import type { FunctionInfo } from '../../trace/call.js';
 
 /** An `object` is known by how it was made. Of other handles, only their `presence` counts. */
-export type Form = 'number' | 'name' | 'path' | 'pointer' | 'context' | 'object' | 'presence';
+export type ParamForm = 'number' | 'name' | 'path' | 'pointer' | 'context' | 'object' | 'presence';
 
-export interface Compared {
+export interface ComparedParam {
   /** Equal for the same parameter of another version of the function. */
   readonly key: string;
   readonly slot: number;
   readonly param: Param;
-  readonly form: Form;
+  readonly form: ParamForm;
 }
 
-export interface Layout {
+export interface ParamLayout {
   /** The inputs that are plain numbers, and the others. */
-  readonly numbers: readonly Compared[];
-  readonly references: readonly Compared[];
-  readonly outputs: readonly Compared[];
-  readonly columns: readonly Compared[];
+  readonly numbers: readonly ComparedParam[];
+  readonly references: readonly ComparedParam[];
+  readonly outputs: readonly ComparedParam[];
+  readonly columns: readonly ComparedParam[];
   readonly creates: boolean;
   /** What it makes belongs to the current context. Other calls need none, so a thread may or may not happen to have one. */
   readonly createsInContext: boolean;
@@ -40,7 +40,7 @@ const PATH = /path|file|^fname$/i;
 const VERSION = /^(driver|runtime)Version$/;
 
 /** `versions` are the functions of that name in all runs. What some of them lack is not compared. */
-export function layoutOf(fn: FunctionInfo, versions: readonly FunctionInfo[]): Layout {
+export function layoutOf(fn: FunctionInfo, versions: readonly FunctionInfo[]): ParamLayout {
   const params = comparedOf(fn, fn.params)
     .filter(({ key }) => versions.every((version) => version.params.some((param) => keyOf(param) === key)))
     .sort((a, b) => (a.key < b.key ? -1 : 1));
@@ -62,14 +62,14 @@ function keyOf({ name }: Param): string {
   return name.toLowerCase();
 }
 
-function comparedOf(fn: FunctionInfo, params: readonly Param[]): Compared[] {
+function comparedOf(fn: FunctionInfo, params: readonly Param[]): ComparedParam[] {
   return params.flatMap((param, slot) => {
     const form = formOf(fn, param);
     return form ? [{ key: keyOf(param), slot, param, form }] : [];
   });
 }
 
-function formOf(fn: FunctionInfo, { name, type, out, role }: Param): Form | undefined {
+function formOf(fn: FunctionInfo, { name, type, out, role }: Param): ParamForm | undefined {
   if (type === 'opaque' || role === 'volatile' || VERSION.test(name)) return undefined;
   if (type === 'text') return PATH.test(name) || fn.name === 'cuLinkAddData' ? 'path' : 'name';
   if (type !== 'pointer' && !isHandleType(type)) return 'number';

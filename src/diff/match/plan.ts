@@ -1,58 +1,61 @@
-/** Decides, from the surveys of one process in all runs, what can be held against each of its calls. */
+/** Decides, from the surveys of one process in all runs, how the calls of each site group are compared. */
 import { allEqual, distinct } from '../../base/collections.js';
-import type { Source, Survey } from '../survey/survey.js';
+import type { CallSite } from '../survey/call-site.js';
+import type { Survey } from '../survey/survey.js';
 import { rolesOf } from '../survey/threads.js';
-import { Leeway, type Slack } from '../variance/count-variance.js';
-import { SHARED, type Strand, strandsOf } from './sequences.js';
-import { matchPlaces, type Place } from './site-groups.js';
+import { CountVariance, type VarianceReason } from '../variance/count-variance.js';
+import { type MatchedThread, matchThreads, SHARED } from './match-threads.js';
+import { groupCallSites, type SiteGroup } from './site-groups.js';
 
-export interface Treatment {
-  readonly place: Place;
-  readonly slack: Slack | undefined;
-  readonly strand: Strand;
-  /** When its calls are made is the program's doing. */
+export interface ComparePolicy {
+  readonly group: SiteGroup;
+  /** Why the number of its calls is not compared, if it is not. */
+  readonly variance: VarianceReason | undefined;
+  readonly matchedThread: MatchedThread;
+  /** The program decides when its calls are made, so a call that moved is a difference. */
   readonly ordered: boolean;
   /** The objects that it makes are told apart by their order. */
   readonly numbered: boolean;
 }
 
+/** Bounds the memory for ordinals. A group that makes more objects has them compared without their order. */
 const MOST_NUMBERED = 1024;
 
 export class Plan {
-  /** By place id. */
-  readonly treatments: readonly Treatment[];
+  /** By group id. */
+  readonly policies: readonly ComparePolicy[];
   /** By id. */
-  readonly strands: readonly Strand[];
+  readonly matchedThreads: readonly MatchedThread[];
   /** Some runs saw the runtime's calls and others did not, so only the driver's are compared. */
   readonly driverOnly: boolean;
-  private readonly bySource = new Map<Source, Treatment>();
+  private readonly byCallSite = new Map<CallSite, ComparePolicy>();
 
   constructor(readonly surveys: readonly Survey[]) {
-    this.driverOnly = !allEqual(surveys.map(({ sources }) => sources.some(({ fn }) => fn.domain.forwards)));
-    const places = matchPlaces(surveys, surveys.map(rolesOf), ({ fn }) => !this.driverOnly || !fn.domain.forwards);
-    const strands = strandsOf(places);
-    const leeway = new Leeway(surveys, places);
-    this.strands = distinct([SHARED, ...strands.values()]).sort((a, b) => a.id - b.id);
-    this.treatments = places.map((place) => treat(place, strands.get(place) ?? SHARED, leeway));
-    for (const treatment of this.treatments) {
-      for (const source of treatment.place.sources.flat()) this.bySource.set(source, treatment);
+    this.driverOnly = !allEqual(surveys.map(({ callSites }) => callSites.some(({ fn }) => fn.domain.forwards)));
+    const groups = groupCallSites(surveys, surveys.map(rolesOf), ({ fn }) => !this.driverOnly || !fn.domain.forwards);
+    const matchedThreads = matchThreads(groups);
+    const countVariance = new CountVariance(surveys, groups);
+    this.matchedThreads = distinct([SHARED, ...matchedThreads.values()]).sort((a, b) => a.id - b.id);
+    this.policies = groups.map((group) => decidePolicy(group, matchedThreads.get(group) ?? SHARED, countVariance));
+    for (const policy of this.policies) {
+      for (const callSite of policy.group.callSites.flat()) this.byCallSite.set(callSite, policy);
     }
   }
 
-  /** By source id. */
-  treatmentsIn(survey: Survey): (Treatment | undefined)[] {
-    return survey.sources.map((source) => this.bySource.get(source));
+  /** By call site id. */
+  policiesIn(survey: Survey): (ComparePolicy | undefined)[] {
+    return survey.callSites.map((callSite) => this.byCallSite.get(callSite));
   }
 }
 
-function treat(place: Place, strand: Strand, leeway: Leeway): Treatment {
-  const slack = leeway.slackOf(place);
-  const few = place.steady && (place.counts[0] ?? 0) <= MOST_NUMBERED;
+function decidePolicy(group: SiteGroup, matchedThread: MatchedThread, countVariance: CountVariance): ComparePolicy {
+  const variance = countVariance.reasonFor(group);
+  const few = group.hasEqualCounts && (group.counts[0] ?? 0) <= MOST_NUMBERED;
   return {
-    place,
-    slack,
-    strand,
-    ordered: !place.byLibrary || place.sample.fn.traits.immediate === true,
-    numbered: strand.orderly && few && !slack,
+    group,
+    variance,
+    matchedThread,
+    ordered: !group.byLibrary || group.traits.immediate === true,
+    numbered: matchedThread.deterministic && few && !variance,
   };
 }

@@ -3,55 +3,55 @@ import { extname } from 'node:path';
 import { distinct, groupBy } from '../../base/collections.js';
 import { RAW_EXTENSION } from '../../trace/file.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
-import { type Both, sides } from '../compare/changes.js';
+import { type Both, sides } from '../sides.js';
 import { stableCommand } from '../survey/names.js';
 import { Survey } from '../survey/survey.js';
 import { matchProcesses } from './match-processes.js';
 
-/** So many calls show what program it is. */
-const GLANCE = 200_000;
-const LEAST_GLANCE = 20_000;
+/** How many calls are read to tell whether the runs are related: of a run, and at least of each of its processes. */
+const PREVIEW_CALLS = 200_000;
+const LEAST_PREVIEW_CALLS = 20_000;
 
 /** A process, and the run that it is of. */
-export interface Member {
+export interface RunMember {
   readonly survey: Survey;
   readonly trace: Trace;
 }
 
-export interface Run {
+export interface RecordedRun {
   readonly trace: Trace;
   /** Its processes that made calls. */
-  readonly members: readonly Member[];
+  readonly members: readonly RunMember[];
 }
 
 /** There is at least one. The surveys have read only the first calls. */
-export function runsOf(side: Trace): Run[] {
+export function runsOf(side: Trace): RecordedRun[] {
   return splitIntoRuns(side).map((trace) => {
     const members = trace.processes.map((process) => ({ survey: new Survey(process), trace }));
-    for (const { survey } of members) survey.read(Math.max(LEAST_GLANCE, GLANCE / members.length));
+    for (const { survey } of members) survey.read(Math.max(LEAST_PREVIEW_CALLS, PREVIEW_CALLS / members.length));
     return { trace, members: members.filter(({ survey }) => survey.calls > 0) };
   });
 }
 
-export function surveysOf(run: Run | undefined): Survey[] {
+export function surveysOf(run: RecordedRun | undefined): Survey[] {
   return run?.members.map(({ survey }) => survey) ?? [];
 }
 
 /** Each process, with its counterparts in the other runs. */
-export function lineUp(runs: Both<readonly Run[]>): Both<readonly Member[]>[] {
-  const lineups = new Map<Survey, Both<Member[]>>();
+export function matchAcrossRuns(runs: Both<readonly RecordedRun[]>): Both<readonly RunMember[]>[] {
+  const matchedProcesses = new Map<Survey, Both<RunMember[]>>();
   for (const side of sides) {
     for (const run of runs[side]) {
-      const matches = matchProcesses(surveysOf(run), [...lineups.keys()]);
+      const matches = matchProcesses(surveysOf(run), [...matchedProcesses.keys()]);
       for (const member of run.members) {
         const lead = matches.get(member.survey) ?? member.survey;
-        const lineup = lineups.get(lead) ?? { a: [], b: [] };
-        lineup[side].push(member);
-        lineups.set(lead, lineup);
+        const matched = matchedProcesses.get(lead) ?? { a: [], b: [] };
+        matched[side].push(member);
+        matchedProcesses.set(lead, matched);
       }
     }
   }
-  return [...lineups.values()];
+  return [...matchedProcesses.values()];
 }
 
 /**

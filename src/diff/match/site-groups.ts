@@ -1,139 +1,152 @@
 /**
- * Matches the call sites of several runs. Addresses and lines move, and the same call can come from another stack, as
- * lazy initialisation and garbage collection do. So calls are told apart only as finely as all the runs bear out.
+ * Matches the call sites of several runs. Addresses and lines move, and the same call can come from another stack, as lazy
+ * initialisation and garbage collection do. So call sites are split into groups only where the counts of all runs agree:
+ *
+ * 1. Call sites start in one group for each CUDA function and kernel.
+ * 2. A group is split by the names of the user's functions on the stack. But if one part gains calls while another loses
+ *    some, the calls may have moved, and all parts with unequal counts stay together.
+ * 3. A group is split by line, if the nth line has the same count in every run. Lines are numbered by their first call
+ *    where one deterministic thread makes all the calls, and otherwise by their position in the source.
  */
-
+import type { Traits } from '../../api/traits.js';
 import { allEqual, groupBy, sum } from '../../base/collections.js';
 import { hashText } from '../hash.js';
-import type { Path } from '../survey/callers.js';
-import type { Source, Survey } from '../survey/survey.js';
-import { type Role, workPaths } from '../survey/threads.js';
+import type { CallSite } from '../survey/call-site.js';
+import type { CallPath } from '../survey/callers.js';
+import type { Survey } from '../survey/survey.js';
+import { type ThreadRole, workPaths } from '../survey/threads.js';
 
-/** A source, and the run that it is of. */
-interface Member {
+/** A call site, and the run that it is of. */
+interface SiteInRun {
   readonly run: number;
-  readonly source: Source;
-  readonly path: Path;
-  /** The one thread that makes the calls, if it is orderly. */
+  readonly callSite: CallSite;
+  readonly path: CallPath;
+  /** The one thread that makes the calls, if it is deterministic. */
   readonly thread: number | undefined;
 }
 
-export interface Visitor {
-  readonly role: Role;
+export interface ThreadCalls {
+  readonly role: ThreadRole;
   readonly calls: number;
 }
 
-/** Calls of one function and one kernel that stand for each other in all runs. */
-export class Place {
+/** The call sites, of one function and one kernel, that correspond to each other across the runs. */
+export class SiteGroup {
   /** All three by run. */
-  readonly sources: readonly (readonly Source[])[];
+  readonly callSites: readonly (readonly CallSite[])[];
   readonly counts: readonly number[];
-  readonly visitors: readonly (readonly Visitor[])[];
-  readonly sample: Source;
+  readonly callsByThread: readonly (readonly ThreadCalls[])[];
+  readonly sample: CallSite;
   readonly byLibrary: boolean;
-  /** The same for places that differ in nothing but their lines. */
-  readonly family: number;
+  /** The same for groups that differ in nothing but their lines. */
+  readonly functionHash: number;
   readonly nameHash: number;
 
   constructor(
     readonly id: number,
-    members: readonly [Member, ...Member[]],
-    roles: readonly ReadonlyMap<number, Role>[],
+    sites: readonly [SiteInRun, ...SiteInRun[]],
+    roles: readonly ReadonlyMap<number, ThreadRole>[],
   ) {
-    this.sources = roles.map((_, run) => sourcesIn(members, run));
-    this.counts = countsOf(members, roles.length);
-    this.visitors = roles.map((own, run) => visitorsOf(sourcesIn(members, run), own));
-    this.sample = members[0].source;
-    this.byLibrary = members.some(({ source }) => source.caller.byLibrary);
+    this.callSites = roles.map((_, run) => callSitesIn(sites, run));
+    this.counts = countsOf(sites, roles.length);
+    this.callsByThread = roles.map((own, run) => countByThread(callSitesIn(sites, run), own));
+    this.sample = sites[0].callSite;
+    this.byLibrary = sites.some(({ callSite }) => callSite.caller.byLibrary);
     this.nameHash = hashText(this.name);
-    const functions = members.map(({ path }) => path.functions);
-    this.family = hashText(`${this.name} ${allEqual(functions) ? functions[0] : ''}`);
+    const functions = sites.map(({ path }) => path.functions);
+    this.functionHash = hashText(`${this.name} ${allEqual(functions) ? functions[0] : ''}`);
   }
 
   get name(): string {
     return this.sample.fn.name;
   }
 
-  /** Every run makes as many calls here. */
-  get steady(): boolean {
+  get traits(): Traits {
+    return this.sample.fn.traits;
+  }
+
+  get hasEqualCounts(): boolean {
     return allEqual(this.counts);
   }
 }
 
-type Group = [Member, ...Member[]];
+type Sites = [SiteInRun, ...SiteInRun[]];
 
 /** `roles` are by run. `wanted` leaves out the calls that are not to be compared. */
-export function matchPlaces(
+export function groupCallSites(
   surveys: readonly Survey[],
-  roles: readonly ReadonlyMap<number, Role>[],
-  wanted: (source: Source) => boolean,
-): Place[] {
+  roles: readonly ReadonlyMap<number, ThreadRole>[],
+  wanted: (callSite: CallSite) => boolean,
+): SiteGroup[] {
   const runs = surveys.length;
-  const members = surveys
-    .flatMap((survey, run) => membersOf(survey, run, roles[run] ?? new Map()))
-    .filter(({ source }) => wanted(source));
-  return groupBy(members, ({ source }) => `${source.fn.name} ${source.kernel}`)
-    .flatMap((group) => splitByFunctions(group, runs))
-    .flatMap((group) => splitByLines(group, runs))
-    .map((group, id) => new Place(id, group, roles));
+  const sites = surveys
+    .flatMap((survey, run) => sitesOf(survey, run, roles[run] ?? new Map()))
+    .filter(({ callSite }) => wanted(callSite));
+  return groupBy(sites, ({ callSite }) => `${callSite.fn.name} ${callSite.kernel}`)
+    .flatMap((sites) => splitByFunctions(sites, runs))
+    .flatMap((sites) => splitByLines(sites, runs))
+    .map((sites, id) => new SiteGroup(id, sites, roles));
 }
 
-function membersOf(survey: Survey, run: number, roles: ReadonlyMap<number, Role>): Member[] {
-  return [...workPaths(survey, roles)].map(([source, path]) => {
-    const { id } = source.first.thread;
-    return { run, source, path, thread: source.visitors.size === 1 && roles.get(id)?.orderly ? id : undefined };
+function sitesOf(survey: Survey, run: number, roles: ReadonlyMap<number, ThreadRole>): SiteInRun[] {
+  return [...workPaths(survey, roles)].map(([callSite, path]) => {
+    const { id } = callSite.first.thread;
+    return {
+      run,
+      callSite,
+      path,
+      thread: callSite.callsByThread.size === 1 && roles.get(id)?.deterministic ? id : undefined,
+    };
   });
 }
 
-function visitorsOf(sources: readonly Source[], roles: ReadonlyMap<number, Role>): Visitor[] {
-  const visits = sources.flatMap(({ visitors }) => [...visitors]);
-  return groupBy(visits, ([thread]) => thread).flatMap((own) => {
+function countByThread(callSites: readonly CallSite[], roles: ReadonlyMap<number, ThreadRole>): ThreadCalls[] {
+  const tally = callSites.flatMap(({ callsByThread }) => [...callsByThread]);
+  return groupBy(tally, ([thread]) => thread).flatMap((own) => {
     const role = roles.get(own[0][0]);
     return role ? [{ role, calls: sum(own, ([, { count }]) => count) }] : [];
   });
 }
 
-function sourcesIn(members: readonly Member[], run: number): Source[] {
-  return members.filter((member) => member.run === run).map(({ source }) => source);
+function callSitesIn(sites: readonly SiteInRun[], run: number): CallSite[] {
+  return sites.filter((site) => site.run === run).map(({ callSite }) => callSite);
 }
 
-function countsOf(members: readonly Member[], runs: number): number[] {
-  return Array.from({ length: runs }, (_, run) => sum(sourcesIn(members, run), ({ count }) => count));
+function countsOf(sites: readonly SiteInRun[], runs: number): number[] {
+  return Array.from({ length: runs }, (_, run) => sum(callSitesIn(sites, run), ({ count }) => count));
 }
 
-/** Where one function makes more calls and another fewer, the calls may have moved, and so stay together. */
-function splitByFunctions(group: Group, runs: number): Group[] {
-  const parts = groupBy(group, ({ path }) => path.functions).map((members) => ({
-    members,
-    counts: countsOf(members, runs),
+function splitByFunctions(sites: Sites, runs: number): Sites[] {
+  const parts = groupBy(sites, ({ path }) => path.functions).map((sites) => ({
+    sites,
+    counts: countsOf(sites, runs),
   }));
   const uneven = parts.filter(({ counts }) => !allEqual(counts));
   const trends = (run: number) => uneven.map(({ counts }) => Math.sign((counts[run] ?? 0) - (counts[0] ?? 0)));
   const moved = Array.from({ length: runs }, (_, run) => trends(run)).some(
     (signs) => signs.includes(1) && signs.includes(-1),
   );
-  const together = new Set(moved ? uneven.flatMap(({ members }) => members) : []);
-  return groupBy(group, (member) => together.has(member) || member.path.functions);
+  const together = new Set(moved ? uneven.flatMap(({ sites }) => sites) : []);
+  return groupBy(sites, (site) => together.has(site) || site.path.functions);
 }
 
-/** The nth line of each run is the same line if all their counts agree. */
-function splitByLines(group: Group, runs: number): Group[] {
-  const byRun = groupBy(group, ({ run }) => run);
-  const linesByRun = byRun.map((members) => groupBy(members, ({ path }) => path.lines));
+function splitByLines(sites: Sites, runs: number): Sites[] {
+  const byRun = groupBy(sites, ({ run }) => run);
+  const linesByRun = byRun.map((sites) => groupBy(sites, ({ path }) => path.lines));
   // One thread comes to its lines in the same order in every run. Failing that, edits keep the order of lines; but a
   // compiler lays code out as it likes, so offsets compare only within one build.
-  if (!byRun.every((members) => members[0].thread !== undefined && allEqual(members.map(({ thread }) => thread)))) {
+  if (!byRun.every((sites) => sites[0].thread !== undefined && allEqual(sites.map(({ thread }) => thread)))) {
     for (const lines of linesByRun) lines.sort(([a], [b]) => compareLines(a.path, b.path));
     const isSameCode = allEqual(linesByRun.map((lines) => lines.map(([{ path }]) => path.lines).join(' ')));
-    if (!isSameCode && group.some(({ path }) => path.stops.some(({ isOffset }) => isOffset))) return [group];
+    if (!isSameCode && sites.some(({ path }) => path.frames.some(({ isOffset }) => isOffset))) return [sites];
   }
-  const profiles = linesByRun.map((lines) => lines.map((line) => sum(line, ({ source }) => source.count)).join());
-  if (linesByRun.length < runs || !allEqual(profiles)) return [group];
+  const profiles = linesByRun.map((lines) => lines.map((line) => sum(line, ({ callSite }) => callSite.count)).join());
+  if (linesByRun.length < runs || !allEqual(profiles)) return [sites];
   const ranks = new Map(linesByRun.flatMap((lines) => lines.flatMap((line, rank) => line.map((one) => [one, rank]))));
-  return groupBy(group, (member) => ranks.get(member));
+  return groupBy(sites, (site) => ranks.get(site));
 }
 
-function compareLines({ stops: a }: Path, { stops: b }: Path): number {
+function compareLines({ frames: a }: CallPath, { frames: b }: CallPath): number {
   const at = a.findIndex(({ line }, depth) => line !== b[depth]?.line);
   return at < 0 ? a.length - b.length : (a[at]?.line ?? 0) - (b[at]?.line ?? 0);
 }

@@ -2,38 +2,38 @@
 import { basename } from 'node:path';
 import { obtain } from '../../base/collections.js';
 import type { Frame } from '../../symbols/frame.js';
-import { locationOf, type Step } from '../../symbols/location.js';
+import { type AttributedFrame, locationOf } from '../../symbols/location.js';
 import { stacksOf } from '../../symbols/stacks.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { stableName } from './names.js';
 
 /** One frame. `line` is an offset in the binary where there is no debug information. */
-export interface Stop {
+export interface PathFrame {
   readonly name: string;
   readonly line: number;
   readonly isOffset: boolean;
 }
 
 /** The user's frames, innermost first, or the nearest thing to them. */
-export class Path {
+export class CallPath {
   /** Moving lines and rebuilding leave this alone. */
   readonly functions: string;
   readonly lines: string;
 
-  constructor(readonly stops: readonly Stop[]) {
-    this.functions = stops.map(({ name }) => name).join('\n');
-    this.lines = stops.map(({ line }) => line).join();
+  constructor(readonly frames: readonly PathFrame[]) {
+    this.functions = frames.map(({ name }) => name).join('\n');
+    this.lines = frames.map(({ line }) => line).join();
   }
 }
 
 export interface Caller {
-  readonly path: Path;
+  readonly path: CallPath;
   /** The line that reports show. Comparable within one run. */
   readonly location: string;
   /** The user's files and functions. */
-  readonly landmarks: readonly string[];
+  readonly userSymbols: readonly string[];
   /** The outermost function that is not the system's: what the thread was started to do. Comparable within one run. */
-  readonly entry: string;
+  readonly entryPoint: string;
   /** A library made the call, on the user's behalf or on its own. */
   readonly byLibrary: boolean;
   /** Some frame is the user's, or there is no stack to say otherwise. */
@@ -56,26 +56,30 @@ export class Callers {
 
   private describe(site: number): Caller {
     const stacks = stacksOf(this.process);
-    const steps = stacks.steps(site);
-    const location = locationOf(steps);
-    const users = steps.filter(({ origin }) => origin === 'user');
+    const stack = stacks.attributed(site);
+    const location = locationOf(stack);
+    const users = stack.filter(({ origin }) => origin === 'user');
     // What lies within the location is a kernel's host function, or has no lines.
-    const frames = location?.origin === 'user' ? users.slice(users.indexOf(location)) : location ? [location] : [];
-    const first = steps.find(({ origin }) => origin === 'user' || origin === 'library');
-    const entry = users.at(-1) ?? steps.findLast(({ origin }) => origin !== 'system');
+    const shown = location?.origin === 'user' ? users.slice(users.indexOf(location)) : location ? [location] : [];
+    const first = stack.find(({ origin }) => origin === 'user' || origin === 'library');
+    const entryPoint = users.at(-1) ?? stack.findLast(({ origin }) => origin !== 'system');
     return {
-      path: new Path(
-        frames.map((step) => ({ name: this.nameOf(step), line: step.line ?? step.offset ?? 0, isOffset: !step.line })),
+      path: new CallPath(
+        shown.map((frame) => ({
+          name: this.nameOf(frame),
+          line: frame.line ?? frame.offset ?? 0,
+          isOffset: !frame.line,
+        })),
       ),
       location: lineOf(stacks.location(site)),
-      landmarks: users.flatMap((step) => [basename(step.file ?? ''), this.nameOf(step)]).filter(Boolean),
-      entry: entry ? (entry.function ?? `${entry.module?.id}+${entry.offset}`) : '',
-      byLibrary: steps.length > 0 && first?.origin !== 'user',
-      forUser: steps.length === 0 || users.length > 0,
+      userSymbols: users.flatMap((frame) => [basename(frame.file ?? ''), this.nameOf(frame)]).filter(Boolean),
+      entryPoint: entryPoint ? (entryPoint.function ?? `${entryPoint.module?.id}+${entryPoint.offset}`) : '',
+      byLibrary: stack.length > 0 && first?.origin !== 'user',
+      forUser: stack.length === 0 || users.length > 0,
     };
   }
 
-  private nameOf({ function: name = '' }: Step): string {
+  private nameOf({ function: name = '' }: AttributedFrame): string {
     return obtain(this.names, name, () => stableName(name));
   }
 }

@@ -1,76 +1,39 @@
 /** The first pass over a process: which calls are made where, how often and by which threads. It needs no model. */
-import { INVALID_CONTEXT, NOT_READY } from '../../replay/model/codes.js';
-import { BY_RUNTIME, type Call, type FunctionInfo, NO_RESULT } from '../../trace/call.js';
+
+import { INVALID_CONTEXT } from '../../replay/model/codes.js';
+import { BY_RUNTIME, type Call, NO_RESULT } from '../../trace/call.js';
 import type { Cursor, ProcessTrace } from '../../trace/process.js';
-import { Stopwatch } from '../variance/autotuning.js';
-import { type Caller, Callers } from './callers.js';
+import { CallSite } from './call-site.js';
+import { Callers } from './callers.js';
 import { stableName } from './names.js';
+import { TimedLaunches } from './timed-launches.js';
 
-/** How many calls the body of a polling loop may make. */
+/** How many calls the body of a polling loop may make. Chosen, not measured: a longer body is taken for work. */
 const LONGEST_POLLING_LOOP = 8;
-/** More threads than this are a crowd, whose members are not told apart. */
-const MOST_VISITORS = 512;
-
-/** The calls of one function, with one kernel, from one stack of one process. */
-export class Source {
-  count = 0;
-  /** How many of them each thread made, by its id. */
-  readonly visitors = new Map<number, { count: number }>();
-  /** How many were made between a not-ready poll and the next. */
-  whilePolling = 0;
-  readonly isPoll: boolean;
-  /** For a poll: it found something not ready, and it asked about more than one thing. */
-  waited = false;
-  roams = false;
-  private recent = { thread: 0, visits: { count: 0 } };
-
-  constructor(
-    /** Its place in `Survey.sources`. */
-    readonly id: number,
-    readonly first: Call,
-    readonly caller: Caller,
-    readonly kernel: string,
-  ) {
-    this.isPoll = first.fn.traits.poll === true;
-  }
-
-  get fn(): FunctionInfo {
-    return this.first.fn;
-  }
-
-  visit(thread: number): void {
-    this.count++;
-    if (this.recent.thread !== thread) {
-      const visits = this.visitors.get(thread) ?? { count: 0 };
-      if (this.visitors.size < MOST_VISITORS) this.visitors.set(thread, visits);
-      this.recent = { thread, visits };
-    }
-    this.recent.visits.count++;
-  }
-}
 
 /** The runtime binds a thread's context when a call fails for want of one. Which call that is depends on the thread. */
 export function isLazyBinding(call: Call): boolean {
-  return call.result === INVALID_CONTEXT && call.context === 0 && (call.flags & BY_RUNTIME) !== 0;
+  const lacksContext = call.result === INVALID_CONTEXT && call.fn.domain.cudaResults && call.context === 0;
+  return lacksContext && (call.flags & BY_RUNTIME) !== 0;
 }
 
 interface PollingLoop {
   readonly poll: Call;
-  readonly body: Source[];
+  readonly body: CallSite[];
 }
 
 export class Survey {
-  readonly sources: Source[] = [];
+  readonly callSites: CallSite[] = [];
   calls = 0;
   /** From the first call's start to the last one's. */
   spanNs = 0;
   /** Some call never returned. */
-  stuck = false;
-  readonly stopwatch = new Stopwatch();
+  hasUnfinishedCall = false;
+  readonly timedLaunches = new TimedLaunches();
   private readonly measuresTime: boolean;
   private readonly callers: Callers;
   private readonly cursor: Cursor;
-  private readonly bySite: (Map<number, Source> | undefined)[] = [];
+  private readonly bySite: (Map<number, CallSite> | undefined)[] = [];
   private readonly kernelNames: (string | undefined)[] = [];
   private readonly functionLimit: number;
   /** By thread id. */
@@ -98,7 +61,7 @@ export class Survey {
   }
 
   /** Undefined for a call that is left out of comparisons, or that a live trace has gained since it was surveyed. */
-  sourceOf(call: Call): Source | undefined {
+  callSiteOf(call: Call): CallSite | undefined {
     return isLazyBinding(call) ? undefined : this.bySite[call.site]?.get(this.keyOf(call));
   }
 
@@ -109,40 +72,40 @@ export class Survey {
   private add(call: Call): void {
     this.calls++;
     if (isLazyBinding(call)) return;
-    const source = this.sourceOf(call) ?? this.open(call);
-    source.visit(call.thread.id);
-    this.spanNs = call.start - (this.sources[0] ?? source).first.start;
-    if (call.result === NO_RESULT) this.stuck = true;
-    if (this.measuresTime) this.stopwatch.see(source, call);
-    if (source.isPoll) this.followPoll(source, call);
-    else if (this.loops.size > 0) this.followLoopBody(source, call);
+    const callSite = this.callSiteOf(call) ?? this.open(call);
+    callSite.add(call.thread.id);
+    this.spanNs = call.start - (this.callSites[0] ?? callSite).first.start;
+    if (call.result === NO_RESULT) this.hasUnfinishedCall = true;
+    if (this.measuresTime) this.timedLaunches.add(callSite, call);
+    if (callSite.isPoll) this.followPoll(callSite, call);
+    else if (this.loops.size > 0) this.followLoopBody(callSite, call);
   }
 
-  private open(call: Call): Source {
+  private open(call: Call): CallSite {
     const { site, kernel } = call;
     if (kernel) this.kernelNames[kernel.id] ??= stableName(kernel.name);
     const kernelName = (kernel && this.kernelNames[kernel.id]) ?? '';
-    const source = new Source(this.sources.length, call, this.callers.at(site), kernelName);
-    this.sources.push(source);
+    const callSite = new CallSite(this.callSites.length, call, this.callers.at(site), kernelName);
+    this.callSites.push(callSite);
     this.bySite[site] ??= new Map();
-    this.bySite[site].set(this.keyOf(call), source);
-    return source;
+    this.bySite[site].set(this.keyOf(call), callSite);
+    return callSite;
   }
 
-  private followPoll(source: Source, call: Call): void {
-    source.roams ||= call.args[0] !== source.first.args[0];
-    source.waited ||= call.result === NOT_READY;
+  private followPoll(callSite: CallSite, call: Call): void {
+    callSite.pollsSeveral ||= call.args[0] !== callSite.first.args[0];
+    callSite.foundBusy ||= call.result === call.fn.domain.notReady;
     if (call.parent) return;
     const loop = this.loops.get(call.thread.id);
     if (loop?.poll.site === call.site && loop.poll.args[0] === call.args[0]) {
       for (const member of loop.body) member.whilePolling++;
     }
-    if (call.result === NOT_READY) this.loops.set(call.thread.id, { poll: call, body: [] });
+    if (call.result === call.fn.domain.notReady) this.loops.set(call.thread.id, { poll: call, body: [] });
     else this.loops.delete(call.thread.id);
   }
 
-  private followLoopBody(source: Source, { thread }: Call): void {
+  private followLoopBody(callSite: CallSite, { thread }: Call): void {
     const loop = this.loops.get(thread.id);
-    if (loop && loop.body.push(source) > LONGEST_POLLING_LOOP) this.loops.delete(thread.id);
+    if (loop && loop.body.push(callSite) > LONGEST_POLLING_LOOP) this.loops.delete(thread.id);
   }
 }

@@ -1,10 +1,18 @@
-/** Which threads of a process do the same from run to run. */
-
+/**
+ * Classifies a process's threads by how far their calls repeat from run to run.
+ *
+ * 1. Threads other than the main one that were started in the same function form a pool.
+ * 2. A thread is `pooled` if its pool has others, or if it enters the user's code at several functions.
+ * 3. A thread other than the main one is `libraryOnly` if none of its stacks has a frame of the user's.
+ * 4. A thread that is neither is `deterministic`, unless the user's code on it polls several objects and finds some busy:
+ *    it then goes on with whichever is ready first.
+ */
 import { groupBy, obtain } from '../../base/collections.js';
-import { Path, type Stop } from './callers.js';
-import type { Source, Survey } from './survey.js';
+import type { CallSite } from './call-site.js';
+import { CallPath, type PathFrame } from './callers.js';
+import type { Survey } from './survey.js';
 
-export interface Role {
+export interface ThreadRole {
   readonly id: number;
   readonly main: boolean;
   /** The threads that were started to do the same thing, this one among them. */
@@ -12,33 +20,33 @@ export interface Role {
   /** It shares its work with others, so which calls it gets is chance. */
   readonly pooled: boolean;
   /** It runs none of the user's code. */
-  readonly hidden: boolean;
+  readonly libraryOnly: boolean;
   /** The program alone decides the order of its calls. */
-  readonly orderly: boolean;
+  readonly deterministic: boolean;
 }
 
 /** By thread id. */
-export function rolesOf({ sources, process }: Survey): Map<number, Role> {
-  const visited = new Map<number, Source[]>();
-  for (const source of sources) {
-    for (const thread of source.visitors.keys()) obtain(visited, thread, () => []).push(source);
+export function rolesOf({ callSites, process }: Survey): Map<number, ThreadRole> {
+  const sitesByThread = new Map<number, CallSite[]>();
+  for (const callSite of callSites) {
+    for (const thread of callSite.callsByThread.keys()) obtain(sitesByThread, thread, () => []).push(callSite);
   }
   const main = process.threads.find(({ tid }) => tid === process.info.pid)?.id;
-  const threads = [...visited].map(([id, own]) => ({ id, own, entries: entriesOf(own) }));
-  const roles = new Map<number, Role>();
-  for (const members of groupBy(threads, ({ id, entries }) => id === main || entries[0])) {
+  const threads = [...sitesByThread].map(([id, own]) => ({ id, own, entryPoints: entryPointsOf(own) }));
+  const roles = new Map<number, ThreadRole>();
+  for (const members of groupBy(threads, ({ id, entryPoints }) => id === main || entryPoints[0])) {
     const pool = members.map(({ id }) => id);
-    for (const { id, own, entries } of members) {
-      const hidden = id !== main && !own.some(({ caller }) => caller.forUser);
+    for (const { id, own, entryPoints } of members) {
+      const libraryOnly = id !== main && !own.some(({ caller }) => caller.forUser);
       // A thread that enters the user's code at several functions is a library's worker, running tasks.
-      const pooled = id !== main && (pool.length > 1 || entries.length > 1);
+      const pooled = id !== main && (pool.length > 1 || entryPoints.length > 1);
       roles.set(id, {
         id,
         main: id === main,
         pool,
         pooled,
-        hidden,
-        orderly: !pooled && !hidden && !own.some(takesWhatIsReady),
+        libraryOnly,
+        deterministic: !pooled && !libraryOnly && !own.some(pollsForAnyReady),
       });
     }
   }
@@ -46,48 +54,48 @@ export function rolesOf({ sources, process }: Survey): Map<number, Role> {
 }
 
 /**
- * Each source's path, without the frames that only start a thread. A thread that joins others in their work, as the main
+ * Each call site's path, without the frames that only start a thread. A thread that joins others in their work, as the main
  * thread does in OpenMP, then has the same paths there as they have.
  */
-export function workPaths({ sources }: Survey, roles: ReadonlyMap<number, Role>): Map<Source, Path> {
-  const poolOf = ({ first }: Source) => roles.get(first.thread.id)?.pool;
-  const started = sources.filter(({ first, caller }) => !roles.get(first.thread.id)?.main && caller.forUser);
-  const cores = new Map<string, Path>();
+export function workPaths({ callSites }: Survey, roles: ReadonlyMap<number, ThreadRole>): Map<CallSite, CallPath> {
+  const poolOf = ({ first }: CallSite) => roles.get(first.thread.id)?.pool;
+  const started = callSites.filter(({ first, caller }) => !roles.get(first.thread.id)?.main && caller.forUser);
+  const cores = new Map<string, CallPath>();
   for (const own of groupBy(started, poolOf)) {
-    const start = commonEnd(own.map(({ caller }) => caller.path.stops));
-    for (const source of own) {
-      const { stops } = source.caller.path;
-      const core = stops.slice(0, Math.max(1, stops.length - start));
-      cores.set(keyOf(source, core), new Path(core));
+    const start = commonEnd(own.map(({ caller }) => caller.path.frames));
+    for (const callSite of own) {
+      const { frames } = callSite.caller.path;
+      const core = frames.slice(0, Math.max(1, frames.length - start));
+      cores.set(keyOf(callSite, core), new CallPath(core));
     }
   }
-  const coreOf = (source: Source): Path => {
-    const { path } = source.caller;
-    const depths = cores.size > 0 ? path.stops.map((_, depth) => depth + 1) : [];
-    return depths.map((depth) => cores.get(keyOf(source, path.stops.slice(0, depth)))).find(Boolean) ?? path;
+  const coreOf = (callSite: CallSite): CallPath => {
+    const { path } = callSite.caller;
+    const depths = cores.size > 0 ? path.frames.map((_, depth) => depth + 1) : [];
+    return depths.map((depth) => cores.get(keyOf(callSite, path.frames.slice(0, depth)))).find(Boolean) ?? path;
   };
-  return new Map(sources.map((source) => [source, coreOf(source)]));
+  return new Map(callSites.map((callSite) => [callSite, coreOf(callSite)]));
 }
 
-function keyOf({ fn, kernel }: Source, stops: readonly Stop[]): string {
-  return [fn.name, kernel, ...stops.map(({ name, line }) => `${name}:${line}`)].join('\n');
+function keyOf({ fn, kernel }: CallSite, frames: readonly PathFrame[]): string {
+  return [fn.name, kernel, ...frames.map(({ name, line }) => `${name}:${line}`)].join('\n');
 }
 
 /** How many of their outermost frames the paths share. */
-function commonEnd([first = [], ...others]: readonly (readonly Stop[])[]): number {
-  const isShared = (stop: Stop, depth: number) =>
-    others.every((stops) => stops.at(-1 - depth)?.line === stop.line && stops.at(-1 - depth)?.name === stop.name);
-  const parting = first.toReversed().findIndex((stop, depth) => !isShared(stop, depth));
-  return parting < 0 ? first.length : parting;
+function commonEnd([first = [], ...others]: readonly (readonly PathFrame[])[]): number {
+  const isShared = (frame: PathFrame, depth: number) =>
+    others.every((frames) => frames.at(-1 - depth)?.line === frame.line && frames.at(-1 - depth)?.name === frame.name);
+  const firstDifferent = first.toReversed().findIndex((frame, depth) => !isShared(frame, depth));
+  return firstDifferent < 0 ? first.length : firstDifferent;
 }
 
-function entriesOf(sources: readonly Source[]): string[] {
-  const users = sources.filter(({ caller }) => caller.forUser);
-  const entries = [...new Set((users.length > 0 ? users : sources).map(({ caller }) => caller.entry))];
+function entryPointsOf(callSites: readonly CallSite[]): string[] {
+  const users = callSites.filter(({ caller }) => caller.forUser);
+  const entryPoints = [...new Set((users.length > 0 ? users : callSites).map(({ caller }) => caller.entryPoint))];
   // A library's stacks may be too deep for their ends to be recorded.
-  return users.length > 0 ? entries : entries.slice(0, 1);
+  return users.length > 0 ? entryPoints : entryPoints.slice(0, 1);
 }
 
-function takesWhatIsReady({ waited, roams, caller }: Source): boolean {
-  return waited && roams && !caller.byLibrary;
+function pollsForAnyReady({ foundBusy, pollsSeveral, caller }: CallSite): boolean {
+  return foundBusy && pollsSeveral && !caller.byLibrary;
 }

@@ -1,88 +1,106 @@
-/** Which calls are made more or less often by chance. */
-import { traitsOf } from '../../api/traits.js';
+/**
+ * Finds the site groups whose number of calls varies between equal runs. compare/compare-counts.ts compares those by their
+ * results instead. The first reason that fits applies.
+ *
+ * Whatever the counts are:
+ *
+ * 1. `poll`: it asks whether work is done.
+ * 2. `query`: it only asks, and some run counted such calls instead of logging them.
+ * 3. `binding`: a library or a pooled thread sets its current context, device or capture mode.
+ * 4. `pool`: it makes or destroys something that is pooled. That is a library's events; its pinned memory, if any run polls
+ *    events; and its streams, if a library's own threads make or destroy any. The program's own objects qualify only where
+ *    every run has the group, the counts differ, and some poll of several events found one busy.
+ * 5. `autotuning`: it depends on a library's timing of kernels, as autotuning.ts decides.
+ *
+ * Only where the counts differ:
+ *
+ * 6. `polling loop`: they are equal without the calls made between a not-ready poll and the next.
+ * 7. `thread set-up`: each worker makes as many, and the same work was spread over more or fewer workers.
+ * 8. A library's synchronise whose count differs exactly as that of a release on the same line has the release's reason,
+ *    if that is one of 1 to 5.
+ */
 import { allEqual, groupBy, sum } from '../../base/collections.js';
-import type { Place } from '../match/site-groups.js';
+import type { SiteGroup } from '../match/site-groups.js';
 import type { Survey } from '../survey/survey.js';
-import { Tuning } from './autotuning.js';
+import { Autotuning } from './autotuning.js';
 
-/** Why the number of a place's calls is chance. Only their results are compared. */
-export type Slack = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
+export type VarianceReason = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
 
-export class Leeway {
+export class CountVariance {
   /** Functions whose successful calls some run counted rather than logged. */
   private readonly counted: ReadonlySet<string>;
-  private readonly tuning: Tuning;
+  private readonly autotuning: Autotuning;
   private readonly pollsEvents: boolean;
   /** Some poll found events busy, as a pool does before it grows. */
   private readonly findsEventsBusy: boolean;
   /** A library's own threads make streams, as they need them. */
-  private readonly lendsStreams: boolean;
+  private readonly workersMakeStreams: boolean;
 
   constructor(
     surveys: readonly Survey[],
-    private readonly places: readonly Place[],
+    private readonly groups: readonly SiteGroup[],
   ) {
     const counts = surveys.flatMap(({ process }) => process.counts.filter(({ byProgram }) => byProgram > 0));
     this.counted = new Set(counts.map(({ fn }) => fn.name));
-    this.tuning = new Tuning(surveys);
-    const polls = surveys.flatMap(({ sources }) => sources.filter(({ fn }) => fn.name === 'cuEventQuery'));
+    this.autotuning = new Autotuning(surveys);
+    const polls = surveys.flatMap(({ callSites }) => callSites.filter(({ fn }) => fn.name === 'cuEventQuery'));
     this.pollsEvents = polls.length > 0;
-    this.findsEventsBusy = polls.some(({ waited, roams }) => waited && roams);
-    this.lendsStreams = places.some(
-      ({ name, visitors }) => traitsOf(name).lifetime === 'stream' && visitors.flat().some(({ role }) => role.hidden),
+    this.findsEventsBusy = polls.some(({ foundBusy, pollsSeveral }) => foundBusy && pollsSeveral);
+    this.workersMakeStreams = groups.some(
+      ({ traits, callsByThread }) =>
+        traits.lifetime === 'stream' && callsByThread.flat().some(({ role }) => role.libraryOnly),
     );
   }
 
-  slackOf(place: Place): Slack | undefined {
-    const slack = this.slackByNature(place);
-    if (slack || place.steady) return slack;
-    const outsideLoops = place.sources.map((own) => sum(own, ({ count, whilePolling }) => count - whilePolling));
+  reasonFor(group: SiteGroup): VarianceReason | undefined {
+    const variance = this.inherentReason(group);
+    if (variance || group.hasEqualCounts) return variance;
+    const outsideLoops = group.callSites.map((own) => sum(own, ({ count, whilePolling }) => count - whilePolling));
     if (allEqual(outsideLoops)) return 'polling loop';
-    return this.isThreadSetUp(place) ? 'thread set-up' : this.slackOfRelease(place);
+    return this.isThreadSetUp(group) ? 'thread set-up' : this.reasonOfRelease(group);
   }
 
-  private slackByNature(place: Place): Slack | undefined {
-    const { name, sample, byLibrary, visitors } = place;
+  private inherentReason(group: SiteGroup): VarianceReason | undefined {
+    const { name, traits, sample, byLibrary, callsByThread } = group;
     if (sample.isPoll) return 'poll';
-    if (traitsOf(name).query && this.counted.has(name)) return 'query';
-    if (traitsOf(name).setsThreadState && (byLibrary || visitors.flat().some(({ role }) => role.pooled)))
-      return 'binding';
-    if (this.fillsPool(place)) return 'pool';
-    return this.tuning.sways(place) ? 'autotuning' : undefined;
+    if (traits.query && this.counted.has(name)) return 'query';
+    if (traits.setsThreadState && (byLibrary || callsByThread.flat().some(({ role }) => role.pooled))) return 'binding';
+    if (this.fillsPool(group)) return 'pool';
+    return this.autotuning.affects(group) ? 'autotuning' : undefined;
   }
 
   /** A pool grows whenever all that it holds is still in use. */
-  private fillsPool({ name, byLibrary, steady, counts }: Place): boolean {
-    const { lifetime } = traitsOf(name);
-    if (lifetime === 'stream') return byLibrary && this.lendsStreams;
+  private fillsPool({ traits, byLibrary, hasEqualCounts, counts }: SiteGroup): boolean {
+    const { lifetime } = traits;
+    if (lifetime === 'stream') return byLibrary && this.workersMakeStreams;
     if (byLibrary) return lifetime === 'event' || (lifetime === 'pinned' && this.pollsEvents);
-    return lifetime !== undefined && this.findsEventsBusy && !steady && !counts.includes(0);
+    return lifetime !== undefined && this.findsEventsBusy && !hasEqualCounts && !counts.includes(0);
   }
 
   /** A library synchronises before it releases something, and so as often as it has things to release. */
-  private slackOfRelease({ name, byLibrary, counts, sample }: Place): Slack | undefined {
-    if (!byLibrary || traitsOf(name).category !== 'wait') return undefined;
-    const releases = this.places.filter(
-      (other) => traitsOf(other.name).releases && other.sample.caller.location === sample.caller.location,
+  private reasonOfRelease({ traits, byLibrary, counts, sample }: SiteGroup): VarianceReason | undefined {
+    if (!byLibrary || traits.category !== 'wait') return undefined;
+    const releases = this.groups.filter(
+      (other) => other.traits.releases && other.sample.caller.location === sample.caller.location,
     );
     const explaining = groupBy(releases, (other) => other.name).find((alike) =>
       allEqual(counts.map((count, run) => count - sum(alike, (other) => other.counts[run] ?? 0))),
     );
-    return explaining && this.slackByNature(explaining[0]);
+    return explaining && this.inherentReason(explaining[0]);
   }
 
   /** Whether each worker does this alike, and the runs merely spread the same work over more or fewer workers. */
-  private isThreadSetUp({ visitors, counts }: Place): boolean {
-    if (counts.includes(0) || !allEqual(visitors.flat().map(({ calls }) => calls))) return false;
-    return visitors.every((own, run) => {
+  private isThreadSetUp({ callsByThread, counts }: SiteGroup): boolean {
+    if (counts.includes(0) || !allEqual(callsByThread.flat().map(({ calls }) => calls))) return false;
+    return callsByThread.every((own, run) => {
       const workers = new Set(own.map(({ role }) => role.id));
-      const isWholePool = own.every(({ role }) => role.hidden || role.pool.every((id) => workers.has(id)));
+      const isWholePool = own.every(({ role }) => role.libraryOnly || role.pool.every((id) => workers.has(id)));
       // The main thread always has something else to do.
-      const isSharedWork = (other: Place) =>
-        other.steady &&
-        !traitsOf(other.name).query &&
-        other.visitors[run]?.some(({ role }) => workers.has(role.id) && !role.main);
-      return isWholePool && (own.every(({ role }) => role.main) || this.places.some(isSharedWork));
+      const isSharedWork = (other: SiteGroup) =>
+        other.hasEqualCounts &&
+        !other.traits.query &&
+        other.callsByThread[run]?.some(({ role }) => workers.has(role.id) && !role.main);
+      return isWholePool && (own.every(({ role }) => role.main) || this.groups.some(isSharedWork));
     });
   }
 }

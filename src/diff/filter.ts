@@ -1,5 +1,6 @@
 /** Which differences the user asked for. */
 
+import { type Domain, domains } from '../api/domains.js';
 import { baseName } from '../api/names.js';
 import { CutraceError } from '../base/errors.js';
 import { wildcards } from '../base/wildcards.js';
@@ -7,14 +8,14 @@ import { unknownName } from '../config/nearest.js';
 import { type DifferenceKind, differenceKinds } from './report-types.js';
 
 const kinds: readonly string[] = ['environment', ...differenceKinds];
-const FUNCTION_PATTERN = /^(cu(da)?[A-Z]\w*|[\w*?]*[*?][\w*?]*)$/;
+const WITH_WILDCARD = /^[\w*?]*[*?][\w*?]*$/;
 
 interface Terms {
   readonly kinds: readonly string[];
   readonly functions: readonly RegExp[];
 }
 
-export class Selection {
+export class DifferenceFilter {
   private readonly wanted: Terms;
   private readonly unwanted: Terms;
 
@@ -41,9 +42,15 @@ export class Selection {
   }
 }
 
+/** A trace may hold functions that the call table lacks, so any name with a domain's prefix passes. */
+function couldNameFunction(term: string): boolean {
+  const isOf = ({ prefix }: Domain) => term.startsWith(prefix) && /^[A-Z]\w*$/.test(term.slice(prefix.length));
+  return WITH_WILDCARD.test(term) || domains.some(isOf);
+}
+
 function parse(terms: readonly string[]): Terms {
   const functions = terms.filter((term) => !kinds.includes(term));
-  const mistake = functions.find((term) => !FUNCTION_PATTERN.test(term));
+  const mistake = functions.find((term) => !couldNameFunction(term));
   if (mistake !== undefined) throw new CutraceError(unknownName('kind or function', mistake, kinds));
   return {
     kinds: terms.filter((term) => kinds.includes(term)),
