@@ -10,8 +10,8 @@
  */
 import type { Param } from '../../api/types.js';
 import { obtain } from '../../base/collections.js';
-import { PER_THREAD_STREAM } from '../../replay/model/state/resources.js';
 import type { Allocation, ModelView, Resource, Step } from '../../replay/model/view.js';
+import { PER_THREAD_STREAM } from '../../replay/model/view.js';
 import { type Call, type FunctionInfo, NO_RESULT } from '../../trace/call.js';
 import { hashText, mix, mixNumber } from '../hash.js';
 import type { ComparePolicy, Plan } from '../match/plan.js';

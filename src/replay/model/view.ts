@@ -14,6 +14,7 @@ export type { MemoryKind } from './state/memory.js';
 export { predecessorAt } from './state/memory.js';
 export { isDone, precedes, tail } from './state/order.js';
 export type { ResourceType } from './state/resources.js';
+export { PER_THREAD_STREAM } from './state/resources.js';
 export type { Transfer, TransferSide } from './step.js';
 
 export type Allocation = ReadonlyDeep<memory.Allocation>;
