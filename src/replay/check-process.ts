@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { CauseLog, type CausesByLine } from './causes.js';
-import { isCovered, isIntact } from './coverage.js';
+import { isCovered, isIntact, withUnknownCalls } from './coverage.js';
 import { CallDescriber } from './describe.js';
 import { RuleDispatcher } from './dispatcher.js';
 import { Findings } from './findings.js';
@@ -42,6 +42,8 @@ export class ProcessCheck {
   private readonly dispatcher = new RuleDispatcher(() => this.findings);
   private readonly findings: Findings;
   private readonly facts: { readonly rule: Rule; readonly fact: unknown; readonly since: number }[] = [];
+  /** Entry points that the program called and the recorder could only count. */
+  private readonly unknown: readonly string[];
   private readonly causes: CauseLog | undefined;
   private readonly sharedState = new Map<unknown, Watcher>();
 
@@ -54,6 +56,7 @@ export class ProcessCheck {
   ) {
     this.replay = new Replay(process, { trace, observer: this.dispatcher });
     this.describer = new CallDescriber(process, this.replay.model.contexts);
+    this.unknown = process.counts.filter(({ fn, byProgram }) => fn.unknown && byProgram > 0).map(({ fn }) => fn.name);
     this.causes = settings.keepCauses ? new CauseLog(this.describer) : undefined;
     this.findings = new Findings(this.describer);
     for (const rule of settings.rules ?? builtInRules) this.dispatcher.add(rule.watch(this.checkerFor(rule)));
@@ -89,10 +92,9 @@ export class ProcessCheck {
   }
 
   private unmodelled(): string[] {
-    const { functions, counts } = this.process;
+    const { functions } = this.process;
     const logged = functions.filter((fn) => this.dispatcher.tally.hasSeen(fn) && !isModelled(fn) && !fn.traits.query);
-    const unknown = counts.filter(({ fn, byProgram }) => fn.unknown && byProgram > 0).map(({ fn }) => fn);
-    return [...logged, ...unknown].map(({ name }) => name);
+    return [...logged.map(({ name }) => name), ...this.unknown];
   }
 
   private checkerFor(rule: Rule): Checker<unknown> {
@@ -108,7 +110,7 @@ export class ProcessCheck {
         // A draft that cannot stand must not keep a later rule from explaining the call.
         if (this.process.losses.length > 0 && !isCovered(this.process.losses, rule, draft)) return;
         this.causes?.add(rule, draft);
-        findings.report(rule, draft);
+        findings.report(rule, withUnknownCalls(this.unknown, rule, draft));
       },
       fold: (about, call) => findings.fold(about, call),
       isBlamed: (about) => findings.isBlamed(about),

@@ -37,3 +37,13 @@ export function isCovered(losses: readonly Loss[], { needs }: Rule, { call, rela
       return losses.length === 0;
   }
 }
+
+/**
+ * An entry point that is newer than the call table may be the very wait or release that a rule misses. A call that
+ * failed or never returned is trouble all the same.
+ */
+export function withUnknownCalls(unknown: readonly string[], { needs }: Rule, draft: Draft): Draft {
+  if (unknown.length === 0 || !needs || draft.call.result !== 0) return draft;
+  const doubt = `The program calls ${unknown[0]}, which this cutrace does not know, and that may account for it.`;
+  return { ...draft, severity: 'note', hint: `${doubt} ${draft.hint}` };
+}

@@ -57,3 +57,9 @@ export function mayEndRange(call: Call, index: number, lowest: number): boolean 
   const start = items[index - 1] as number;
   return start >= lowest && start < (items[index + 1] as number) && mayShareType(call, index - 2, index);
 }
+
+/** As `mayEndRange`, and the kernel takes no whole number that could be a count instead, as far as its name says. */
+export function looksLikeRange(call: Call, index: number, lowest: number): boolean {
+  const types = call.kernel ? typesOf(call.kernel) : [];
+  return mayEndRange(call, index, lowest) && !types.some((type) => /^(unsigned )?(int|long|long long)$/.test(type));
+}

@@ -1,5 +1,6 @@
 /** How resources begin and end, and what each takes along. */
 import type { Call } from '../../trace/call.js';
+import { noteEarly } from './liveness.js';
 import type { Model, TrackedType } from './model.js';
 import { Event } from './state/events.js';
 import { Graph } from './state/graphs.js';
@@ -19,6 +20,7 @@ export function addHandle<T extends Resource>(model: Model, step: Step, resource
   const table: HandleTable = model.handles[resource.type as TrackedType];
   const stale = table.get(resource.handle);
   stale?.owner?.owned?.delete(stale);
+  if (stale && !stale.ending) noteEarly(model, resource);
   table.put(resource);
   // Of what is made in a green context, only the streams go with it.
   const context = resource.type === 'stream' ? resource.context : resource.context?.root;
@@ -36,9 +38,7 @@ export function adopt(
   const { context } = step;
   if (type === 'stream') {
     if (!context) return undefined;
-    const stream = new Stream(handle, created, context, 'nonBlocking');
-    stream.orderedUnseen = true;
-    return addHandle(model, step, stream);
+    return addHandle(model, step, new Stream(handle, created, context, 'nonBlocking'));
   }
   // An adopted handle's context is a guess, which must not be held against the program.
   const home = created && diesWithContext.has(type) ? context : undefined;
@@ -65,7 +65,7 @@ export function allocate(
 ): Allocation {
   const context = (owner?.context ?? step.home)?.root;
   const allocation = new Allocation(kind, base, size, step.call, context);
-  model.memory.add(allocation);
+  if (model.memory.add(allocation)) noteEarly(model, allocation);
   if (context && kind !== 'global') context.used = true;
   return beginLife(model, step, allocation, owner ?? (outlivesContext.has(kind) ? undefined : context));
 }

@@ -8,6 +8,7 @@ import type { Event } from './state/events.js';
 import type { Graph } from './state/graphs.js';
 import { HandleTable } from './state/handle-table.js';
 import type { Kernel } from './state/kernels.js';
+import { LaunchSites } from './state/launch-sites.js';
 import { Memory } from './state/memory.js';
 import { Order } from './state/order.js';
 import type { Resource, Stream, Work } from './state/resources.js';
@@ -24,6 +25,7 @@ export class Model {
   readonly contexts = new Contexts();
   readonly memory = new Memory();
   readonly order = new Order();
+  readonly launchSites = new LaunchSites();
   readonly captures = new Captures();
   readonly handles = {
     stream: new HandleTable<Stream>(),
@@ -44,6 +46,8 @@ export class Model {
   readonly quirks: DriverQuirks;
   /** The first call that reported a sticky fault, on any device. */
   fault: Call | undefined = undefined;
+  /** The latest resources whose handle or address the model still took for live when they were made. */
+  readonly early: Resource[] = [];
   /** Of the calls that ended something, the last to return. */
   lastEnder: Call | undefined = undefined;
 

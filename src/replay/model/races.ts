@@ -1,10 +1,20 @@
-/** Finds accesses to the same bytes that nothing orders. */
+/**
+ * Finds accesses to the same bytes that nothing orders. Two accesses on different streams race unless:
+ *
+ * 1. CUDA orders them, or the host has seen the earlier one complete (state/order.ts);
+ * 2. a wait that the model cannot place may order them (state/unseen-waits.ts);
+ * 3. their calls overlapped, so that which came first is open; or
+ * 4. they do not conflict: both read, or a kernel's pointer says too little.
+ *
+ * Where the earlier one is followed by a write that the host can poll, the race stands, with that signal as a doubt.
+ */
 import type { Call } from '../../trace/call.js';
 import { isTrusted, mayEndRange } from './kernel-pointers.js';
+import type { Model } from './model.js';
 import { type Access, type AccessKind, type AccessLog, logFor } from './state/accesses.js';
-import type { Allocation, Use } from './state/memory.js';
+import { type Allocation, BY_KERNEL, BY_TRANSFER, type Use } from './state/memory.js';
 import { isDone, precedes } from './state/order.js';
-import type { Work } from './state/resources.js';
+import type { Signal, Work } from './state/resources.js';
 import type { Step } from './step.js';
 
 export function useOf(kind: AccessKind, allocation: Allocation, from: number, to: number, maybeEnd = false): Use {
@@ -22,34 +32,51 @@ const ACCESS_LIMIT = 32;
 const LAUNCH_LIMIT = 512;
 
 /** Notes an access, and reports the first earlier one with which it races. */
-export function touch(step: Step, work: Work, use: Use): void {
+export function touch(model: Model, step: Step, work: Work, use: Use): void {
   const access = accessOf(use, work);
+  if (use.kind !== 'alloc' && use.kind !== 'free')
+    use.allocation.usedBy |= use.kind === 'argument' ? BY_KERNEL : BY_TRANSFER;
   const own = logOf(use.allocation, work);
-  if (isShared(own)) findRace(step, use, access, own);
+  if (own.others) findRace(model, step, use, access, own);
   // A first push would make room for 17, and most allocations are used once or twice.
   if (own.accesses.length === 0) own.accesses = [access];
   else if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
 }
 
 /** The same for one of a launch's pointers. */
-export function touchByArgument(step: Step, work: Work, allocation: Allocation, index: number): void {
+export function touchByArgument(model: Model, step: Step, work: Work, allocation: Allocation, index: number): void {
   const own = logOf(allocation, work);
+  allocation.usedBy |= BY_KERNEL;
   own.firstLaunch ||= work.sequence;
   own.latestLaunch = work.sequence;
-  if (!isShared(own)) return;
+  if (!own.others) return;
   const use = argumentUse(work.call, allocation, index);
-  findRace(step, use, accessOf(use, work), own);
+  findRace(model, step, use, accessOf(use, work), own);
 }
 
-/** The latest access to the allocation that the host has not seen complete. */
-export function unfinishedAccess(allocation: Allocation): Access | undefined {
+/** States that a free which waits for nothing must not meet an access that the host has not seen complete. */
+export function checkUnusedAtFree(model: Model, step: Step, allocation: Allocation): void {
+  const isUnfinished = (access: Access): boolean =>
+    access.kind !== 'alloc' && !isDone(access.work) && isPlaced(model, access);
   const { log: latest } = allocation;
   for (const log of latest ? [...(latest.others ?? []), latest] : []) {
-    const isUnfinished = ({ kind, work }: Access): boolean => kind !== 'alloc' && !isDone(work);
     const access = findArgument(log, allocation, undefined, isUnfinished) ?? log.accesses.findLast(isUnfinished);
-    if (access) return access;
+    if (!access) continue;
+    stateRace(step, useOf('free', allocation, allocation.from, allocation.to), access);
+    return;
   }
-  return undefined;
+}
+
+function isPlaced({ order }: Model, { work }: Access): boolean {
+  return !work.afterUnseenWait && work.sequence > order.unseen.maybeDone;
+}
+
+function stateRace(step: Step, use: Use, other: Access): void {
+  const { stream, sequence } = other.work;
+  const follows = (signal: Signal | undefined): boolean => signal !== undefined && signal.sequence >= sequence;
+  const signal = [stream.flagged, stream.maybeFlagged].find(follows);
+  const doubt = signal && { call: signal.call, likely: signal === stream.flagged };
+  step.violate({ kind: 'race', use, other, doubt, outcome: 'accepts' });
 }
 
 function accessOf({ kind, from, to, pitch, width, maybeEnd }: Use, work: Work): Access {
@@ -61,21 +88,18 @@ function logOf(allocation: Allocation, work: Work): AccessLog {
   return allocation.log;
 }
 
-function isShared({ others, stream }: AccessLog): boolean {
-  return others !== undefined && !stream.orderedUnseen;
-}
-
-function findRace(step: Step, use: Use, access: Access, own: AccessLog): void {
+function findRace(model: Model, step: Step, use: Use, access: Access, own: AccessLog): void {
   const [{ allocation }, { work, kind }] = [use, access];
+  if (work.afterUnseenWait) return;
   for (const log of own.others ?? []) {
-    if (log.stream.orderedUnseen) continue;
-    // Where the two calls overlapped, the order in which they reached their streams is open.
     const races = (other: Access): boolean =>
-      other.work.call.end <= work.call.start && conflicts(other, access, other.kind === 'argument' ? log : own);
+      isPlaced(model, other) &&
+      other.work.call.end <= work.call.start &&
+      conflicts(other, access, other.kind === 'argument' ? log : own);
     let other = findAccess(log, work, races);
     if (kind === 'write' || kind === 'free') other ??= findArgument(log, allocation, work, races);
     if (other) {
-      step.violate({ kind: 'race', use, other, outcome: 'accepts' });
+      stateRace(step, use, other);
       return;
     }
   }

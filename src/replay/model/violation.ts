@@ -48,7 +48,13 @@ export type Breach =
       readonly size: number;
       readonly use: PointerUse;
     }
-  | { readonly kind: 'race'; readonly use: Use; readonly other: Access }
+  | {
+      readonly kind: 'race';
+      readonly use: Use;
+      readonly other: Access;
+      /** A later write on the other's stream that the host may have polled before it made this call. */
+      readonly doubt: { readonly call: Call; readonly likely: boolean } | undefined;
+    }
   /** `why` completes a sentence that begins with the function's name. */
   | { readonly kind: 'breaks-capture'; readonly capture: Capture; readonly why: string }
   | { readonly kind: 'capture-broken'; readonly capture: Capture }

@@ -1,11 +1,23 @@
 import type { AccessKind } from '../model/state/accesses.js';
 import type { Rule } from './rule.js';
-import { actor, capitalised, creation, inApiOf, link, nounOf, streamName, threadName, workName } from './words.js';
+import {
+  actor,
+  capitalised,
+  creation,
+  destruction,
+  inApiOf,
+  link,
+  nounOf,
+  streamName,
+  threadName,
+  workName,
+} from './words.js';
 
 const verbs: Readonly<Record<AccessKind, string>> = {
   read: 'reads',
   write: 'writes',
   argument: 'is given',
+  boundary: 'is given',
   alloc: 'allocates',
   free: 'frees',
 };
@@ -18,29 +30,37 @@ export const streamRace: Rule = {
   watch: (checker) => ({
     violated({ call, stream, work }, violation) {
       if (violation.kind !== 'race') return;
-      const { use, other } = violation;
+      const { use, other, doubt } = violation;
+      const isProven = !doubt && use.kind !== 'argument' && other.kind !== 'argument';
+      const polled = doubt ? 'If the host polls for that write before this call, nothing is wrong. Otherwise: ' : '';
       const [record, wait] = [
         inApiOf(call, 'cudaEventRecord', 'cuEventRecord'),
         inApiOf(call, 'cudaStreamWaitEvent', 'cuStreamWaitEvent'),
       ];
-      const earlier = `${workName(checker, other.work)} on ${streamName(other.work.stream)}`;
+      // The later stream may well have been given the same handle.
+      const isDestroyed = other.work.stream.ending !== undefined;
+      const earlier = `${workName(checker, other.work)} on ${streamName(other.work.stream)}${isDestroyed ? ', since destroyed,' : ''}`;
       const mixesDefault = [stream?.kind, other.work.stream.kind].includes('legacy');
       checker.report({
         call,
-        severity: use.kind === 'argument' || other.kind === 'argument' ? 'warning' : 'error',
-        message: `${capitalised(actor(checker, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and nothing orders the two.`,
-        hint: stream
-          ? `Put both on one stream, or order them with ${record} and ${wait}.${mixesDefault ? ' The default stream does not order non-blocking ones: is a stream argument missing?' : ''}`
-          : 'A plain free of pool memory waits for nothing. Free it asynchronously on the stream that uses it, or synchronise first.',
+        severity: doubt?.likely ? 'note' : isProven ? 'error' : 'warning',
+        message: `${capitalised(actor(checker, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and ${doubt ? 'no CUDA call' : 'nothing'} orders the two.`,
+        hint:
+          polled +
+          (stream
+            ? `Put both on one stream, or order them with ${record} and ${wait}.${mixesDefault ? ' The default stream does not order non-blocking ones: is a stream argument missing?' : ''}`
+            : 'A plain free of pool memory waits for nothing. Free it asynchronously on the stream that uses it, or synchronise first.'),
         related: [
           link(
             'conflicts-with',
             `the other access is submitted here, by ${threadName(other.work.call)}`,
             other.work.call,
           ),
+          isDestroyed ? destruction(other.work.stream, 'its stream, whose work goes on, was ') : undefined,
+          link('earlier', 'it is followed by this write, which the host can see', doubt?.call),
           other.kind === 'alloc' ? undefined : creation(use.allocation),
         ],
-        about: [other.work, work],
+        about: doubt?.likely ? [] : [other.work, work],
       });
     },
   }),

@@ -88,7 +88,7 @@ function streamOrdered(model: Model, fn: FunctionInfo): Handlers {
       const [base, bytes] = [arg(call, address), arg(call, size)];
       if (base === 0) return;
       if (!work) allocateUncertain(model, step, 'graph', base, bytes);
-      else touch(step, work, useOf('alloc', allocate(model, step, 'pool', base, bytes), base, base + bytes));
+      else touch(model, step, work, useOf('alloc', allocate(model, step, 'pool', base, bytes), base, base + bytes));
     },
   };
 }

@@ -1,27 +1,12 @@
 /** What the pointers among a kernel's parameters say. They are evidence, not proof: see docs/model.md. */
-import type { Call } from '../../../trace/call.js';
-import { isTrusted, mayShareType, parameterSize } from '../kernel-pointers.js';
+import { isTrusted, parameterSize } from '../kernel-pointers.js';
 import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
 import { argumentUse, touchByArgument } from '../races.js';
-import type { Allocation, Use } from '../state/memory.js';
+import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
-
-/** Whether a pointer to an allocation's start may be the end of a range that another pointer begins in the one before. */
-function endsNeighbour(model: Model, call: Call, index: number): boolean {
-  const { items } = call;
-  const address = items[index + 1] as number;
-  let start = -1;
-  let highestBelow = 0;
-  for (let other = 0; other + 1 < items.length; other += 2) {
-    const pointer = items[other + 1] as number;
-    if (pointer >= address || pointer <= highestBelow) continue;
-    highestBelow = pointer;
-    start = other;
-  }
-  const neighbour = start < 0 ? undefined : model.memory.liveAt(highestBelow);
-  return neighbour !== undefined && neighbour.end === address && mayShareType(call, start, index);
-}
+import { noteSignal } from '../work.js';
+import { boundaryUse, isPastTheEnd, neighbourBefore, noteUnallocated } from './boundaries.js';
 
 /** States that the kernel should not be given this dead memory, unless the pointer may well be a leftover. */
 function checkDead(model: Model, step: Step, allocation: Allocation, index: number): void {
@@ -35,7 +20,7 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
   if (!isDirect && !isBase && address % 4 !== 0) return;
   // Host addresses can come back as ordinary memory, and structures often carry those along unused.
   if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
-  if (isBase && endsNeighbour(model, call, index)) return;
+  if (isBase && isPastTheEnd(model, call, index, allocation)) return;
   isDead(step, allocation);
   step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', doubtful, outcome: 'accepts' });
 }
@@ -50,14 +35,22 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
   for (let index = 0; index + 1 < items.length; index += 2) {
     const address = items[index + 1] as number;
     const allocation = model.memory.at(address);
+    if (!allocation && isTrusted(call, index)) noteUnallocated(model, call, index);
     if (!allocation || allocation.uncertain) continue;
     if (allocation.ending) {
       checkDead(model, step, allocation, index);
       continue;
     }
     if (!isTrusted(call, index)) continue;
-    if (address === allocation.handle && endsNeighbour(model, call, index)) continue;
-    if (work) touchByArgument(step, work, allocation, index);
-    else uses?.push(argumentUse(call, allocation, index));
+    const neighbour = address === allocation.handle ? neighbourBefore(model, call, index) : undefined;
+    if (work && allocation.kind !== 'device') noteSignal(model, work, allocation);
+    if (neighbour) {
+      if (!work) uses?.push(...boundaryUse(model, call, index, allocation, neighbour));
+    } else if (work) touchByArgument(model, step, work, allocation, index);
+    else {
+      allocation.usedBy |= BY_KERNEL;
+      uses?.push(argumentUse(call, allocation, index));
+    }
   }
+  model.launchSites.latest[call.site] = call;
 }

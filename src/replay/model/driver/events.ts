@@ -117,8 +117,8 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
         submit(model, step, 'other', []);
       } else if (model.captures.of(stream) || event.captured) waitInCapture(model, step, stream, event);
       else if (!step.failed) {
-        if (event.recordedUnseen) stream.orderedUnseen = true;
         if (event.point) model.order.wait(stream, event.point);
+        if (event.recordedUnseen) submit(model, step, 'other', [], true);
       }
     },
   };
@@ -163,23 +163,24 @@ function elapsed(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-/** An event that stands for all of a context's work, or that all of it waits for, is not placed in any one stream. */
+/** An event that stands for all of a context's work so far, or that all of its later work waits for. */
 function contextWide(model: Model, fn: FunctionInfo, waits: boolean): Handlers {
   const [slot, context] = [inputOf(fn, 'event'), Math.max(inputOf(fn, 'context'), inputOf(fn, 'greenContext'))];
   return {
     enter(step) {
       const [named, event] = [namedContext(model, step, context), eventAt(model, step, slot)];
       if (!named || !event) return;
-      if (waits) step.awaited = checkObserved(model, step, event);
-      else checkSameContext(step, event, named.legacy);
+      if (waits) {
+        const points = checkObserved(model, step, event);
+        if (!step.failed) for (const point of points) model.order.waitAll(named, point);
+      } else {
+        checkSameContext(step, event, named.legacy);
+        if (!step.failed)
+          Object.assign(event, { record: step.call, point: model.order.markAll(named), captured: undefined });
+      }
       for (const capture of model.captures.within(named)) {
         forbid(model, step, capture, CAPTURE_UNSUPPORTED, 'involves a context in which a stream is being captured');
       }
-    },
-    leave(step) {
-      const event = eventAt(model, step, slot);
-      if (event && !waits)
-        Object.assign(event, { record: step.call, point: undefined, captured: undefined, recordedUnseen: true });
     },
   };
 }

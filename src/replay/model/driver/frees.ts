@@ -3,9 +3,9 @@ import { arg, type FunctionInfo } from '../../../trace/call.js';
 import { inputOf } from '../../../trace/params.js';
 import { INVALID_VALUE, NOT_REGISTERED } from '../codes.js';
 import { dropReference } from '../lifetimes.js';
-import { isDead } from '../liveness.js';
+import { endsEarlierHolder, isDead } from '../liveness.js';
 import type { Model } from '../model.js';
-import { unfinishedAccess, useOf } from '../races.js';
+import { checkUnusedAtFree, useOf } from '../races.js';
 import { type Allocation, type MemoryKind, predecessorAt } from '../state/memory.js';
 import type { Step } from '../step.js';
 import { submit } from '../work.js';
@@ -23,6 +23,7 @@ const acceptedKinds: Readonly<Record<string, readonly MemoryKind[]>> = {
 function checkFreed(model: Model, step: Step, address: number): Allocation | undefined {
   const outcome = [step.call.fn.name === 'cuMemHostUnregister' ? NOT_REGISTERED : INVALID_VALUE];
   const known = model.memory.at(address);
+  if (known && endsEarlierHolder(model, step, known)) return undefined;
   // Once unregistered, memory is ordinary again, and was never CUDA's to free.
   const isOrdinary = known?.ending && known.kind === 'registered' && step.call.fn.name !== 'cuMemHostUnregister';
   const found = isOrdinary ? undefined : known;
@@ -63,18 +64,8 @@ function checkKind(model: Model, step: Step, allocation: Allocation): boolean {
 
 /** Pool memory is freed at once, whatever is still using it. Any other free waits for the whole context. */
 function waitOrRace(model: Model, step: Step, allocation: Allocation): void {
-  if (allocation.kind !== 'pool') {
-    if (allocation.context) step.awaited = model.order.endsOf(allocation.context);
-    return;
-  }
-  const other = unfinishedAccess(allocation);
-  if (!other || other.work.stream.orderedUnseen) return;
-  step.violate({
-    kind: 'race',
-    use: useOf('free', allocation, allocation.from, allocation.to),
-    other,
-    outcome: 'accepts',
-  });
+  if (allocation.kind === 'pool') checkUnusedAtFree(model, step, allocation);
+  else if (allocation.context) step.awaited = model.order.endsOf(allocation.context);
 }
 
 function free(model: Model, fn: FunctionInfo): Handlers {

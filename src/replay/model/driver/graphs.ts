@@ -12,6 +12,7 @@ import type { Step } from '../step.js';
 import { submit } from '../work.js';
 import { allocateUncertain } from './allocations.js';
 import { checkArguments } from './arguments.js';
+import { wasMeant } from './boundaries.js';
 import { geometryCheck } from './kernels.js';
 import type { Handlers, Semantics } from './semantics.js';
 import { boxCopy, memset } from './transfers.js';
@@ -203,7 +204,8 @@ function update(model: Model, fn: FunctionInfo): Handlers {
 function checkMemory(model: Model, step: Step, graph: Graph): void {
   if (graph.checkedAt === model.memory.endings) return;
   for (const node of graph.running) {
-    for (const { allocation, from, kind } of node.uses) {
+    for (const { allocation, from, kind, maybeEnd } of node.uses) {
+      if (kind === 'boundary' && !wasMeant(allocation, maybeEnd)) continue;
       // Mapping new memory at the same addresses is how programs keep graphs valid while they move their memory.
       if (!allocation.ending || (allocation.kind === 'mapped' && model.memory.liveAt(from))) continue;
       if (allocation.kind === 'registered' && kind !== 'argument') continue;
@@ -221,7 +223,10 @@ function launch(model: Model): Handlers {
   const summaries = new WeakMap<readonly GraphNode[], { uses: Use[]; waitsUnseen: boolean; allocates: boolean }>();
   const summarise = (nodes: readonly GraphNode[]) => {
     const summary = summaries.get(nodes) ?? {
-      uses: nodes.flatMap((node) => node.uses).slice(0, TRACKED_USES),
+      uses: nodes
+        .flatMap((node) => node.uses)
+        .filter(({ kind }) => kind !== 'boundary')
+        .slice(0, TRACKED_USES),
       waitsUnseen: nodes.some(({ kind }) => kind === 'other'),
       allocates: nodes.some(({ kind }) => kind === 'alloc' || kind === 'free'),
     };
@@ -230,19 +235,22 @@ function launch(model: Model): Handlers {
   };
   return {
     enter(step) {
-      const { stream, call } = step;
+      const { call } = step;
       const graph = liveGraph(model, 'graphExec', arg(call, 0));
       if (arg(call, 0) === 0) step.refuseNull(INVALID_VALUE, 'executable graph');
       if (graph && !graph.uncertain) checkMemory(model, step, graph);
       const { uses, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
+      // A graph whose nodes are not known may hold any wait.
+      const mayWait = waitsUnseen || !graph || graph.uncertain;
       if (allocates) step.open = true;
-      if (stream && waitsUnseen && !step.failed) stream.orderedUnseen = true;
       submit(
         model,
         step,
         'graph',
         uses.filter(({ allocation }) => !allocation.ending),
+        mayWait,
       );
+      if (step.work && mayWait) model.order.signal(step.work, 'maybeFlagged');
     },
   };
 }

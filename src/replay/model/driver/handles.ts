@@ -83,7 +83,7 @@ export function resolveStream(model: Model, step: Step, handle: number): Stream 
 export function checkSameContext(step: Step, resource: Resource, beside: Resource): void {
   const [own, other] = [resource.context, beside.context];
   if (!own || !other || own.root === other.root || resource.ending || beside.ending) return;
-  const guessed = beside instanceof Stream && !beside.created && beside.handle > PER_THREAD_STREAM;
+  const guessed = beside instanceof Stream && beside.isAdopted;
   if (guessed || own.kind === 'adopted' || other.kind === 'adopted') step.open = true;
   else step.violate({ kind: 'wrong-context', resource, beside, outcome: [INVALID_HANDLE] });
 }

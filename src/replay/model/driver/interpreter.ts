@@ -12,8 +12,8 @@ import { inputOf } from '../../../trace/params.js';
 import { DEINITIALIZED, isCaptureError, isStickyFault, NOT_INITIALIZED } from '../codes.js';
 import type { DomainInterpreter } from '../domain-model.js';
 import { dropReference } from '../lifetimes.js';
-import { checkFault } from '../liveness.js';
-import type { Model } from '../model.js';
+import { CLOCK_ERROR_NS, checkFault, endsEarlierHolder, overlaps } from '../liveness.js';
+import type { Model, TrackedType } from '../model.js';
 import { Allocation } from '../state/memory.js';
 import { isDone } from '../state/order.js';
 import type { Resource } from '../state/resources.js';
@@ -63,7 +63,9 @@ export class DriverInterpreter implements DomainInterpreter {
     const { model } = this;
     const { call } = step;
     const { lastEnder, captures } = model;
-    if ((lastEnder && lastEnder.end > call.start) || overlaps(captures.lastChange, call)) this.checkOverlaps(step);
+    if ((lastEnder && lastEnder.end + CLOCK_ERROR_NS > call.start) || overlaps(captures.lastChange, call))
+      this.checkOverlaps(step);
+    if (step.violations.length > 0 && step.succeeded) this.checkSuccessors(step);
     if (!step.succeeded) {
       this.followFailure(step);
       return;
@@ -134,7 +136,7 @@ export class DriverInterpreter implements DomainInterpreter {
   private releaseInputs(step: Step, bound: Bound): void {
     for (const { table, slot } of bound.destroyed) {
       const resource = table.get(arg(step.call, slot));
-      if (resource) dropReference(this.model, step, resource);
+      if (resource && !endsEarlierHolder(this.model, step, resource)) dropReference(this.model, step, resource);
     }
   }
 
@@ -152,6 +154,21 @@ export class DriverInterpreter implements DomainInterpreter {
       const use = step.transfer ? 'other' : 'free';
       step.violate({ kind: 'dead-memory', allocation: subject, address: subject.handle, use, outcome: 'open' });
     } else step.violate({ kind: 'dead-handle', resource: subject, outcome: 'open' });
+  }
+
+  /** What seemed dead on entry may be what another thread had only just been given. */
+  private checkSuccessors(step: Step): void {
+    const { memory, handles } = this.model;
+    for (const violation of step.violations) {
+      const successor =
+        violation.kind === 'dead-memory'
+          ? memory.at(violation.address)
+          : violation.kind === 'dead-handle'
+            ? handles[violation.resource.type as TrackedType].get(violation.resource.handle)
+            : undefined;
+      const made = successor?.created;
+      if (made && overlaps(made, step.call) && made.end < step.call.start + CLOCK_ERROR_NS) step.contended = true;
+    }
   }
 
   private followFailure(step: Step): void {
@@ -174,6 +191,8 @@ export class DriverInterpreter implements DomainInterpreter {
   private runHostFunction(thread: ThreadState, address: number): void {
     const { hostFunctions, order } = this.model;
     const waiting = hostFunctions.get(address) ?? [];
+    // One that was not enqueued is a graph's node, which may come after any of that graph's work.
+    if (waiting.length === 0) order.doubtAll();
     // Where several streams hold the same function, any of them may be the one, and none must be accused of a race.
     const streams = new Set<Resource>();
     for (const work of waiting.slice(0, 64)) {
@@ -184,10 +203,6 @@ export class DriverInterpreter implements DomainInterpreter {
     thread.callback = waiting.shift()?.call;
     if (waiting.length === 0) hostFunctions.delete(address);
   }
-}
-
-function overlaps(other: Call | undefined, call: Call): boolean {
-  return other !== undefined && other.thread !== call.thread && other.end > call.start;
 }
 
 function endedDuring(resource: Resource | undefined, call: Call): boolean {

@@ -3,6 +3,7 @@ import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { inputOf, outputOf } from '../../../trace/params.js';
 import { CAPTURE_UNSUPPORTED, INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
 import { addHandle } from '../lifetimes.js';
+import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
 import { PER_THREAD_STREAM, Stream } from '../state/resources.js';
 import { submit } from '../work.js';
@@ -75,15 +76,29 @@ function hostFunction(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-/** Work of which the model knows only whether it `waits` for something that cannot be placed. */
-function opaqueWork(waits: boolean): (model: Model) => Handlers {
-  return (model) => ({
-    enter(step) {
-      submit(model, step, 'other', []);
-      if (waits && step.work) step.work.stream.orderedUnseen = true;
-    },
-  });
+/** Work of which the model knows only whether it waits for something that cannot be placed, or signals something. */
+function opaqueWork({ waits = false, signals = false }): (model: Model, fn: FunctionInfo) => Handlers {
+  return (model, fn) => {
+    const slot = slotOf(fn, 'addr');
+    const column = fn.items.findIndex(({ name }) => name === 'address');
+    const use = waits ? (signals ? 'other' : 'read') : 'write';
+    return {
+      enter(step) {
+        const { call } = step;
+        const listed = call.items.filter((_, at) => at % fn.items.length === column);
+        for (const address of slot >= 0 ? [arg(call, slot)] : listed) {
+          const allocation = model.memory.at(address);
+          if (!allocation || allocation.kind === 'registered' || !isDead(step, allocation)) continue;
+          step.violate({ kind: 'dead-memory', allocation, address, use, outcome: 'undefined' });
+        }
+        submit(model, step, 'other', [], waits);
+        if (signals && step.work) model.order.signal(step.work, 'flagged');
+      },
+    };
+  };
 }
+
+const opaque = { needs: 'stream', submits: true, open: true } as const;
 
 export const streamCalls: readonly Semantics[] = [
   { functions: ['cuStreamCreate', 'cuStreamCreateWithPriority'], needs: 'context', bind: create },
@@ -98,23 +113,16 @@ export const streamCalls: readonly Semantics[] = [
   },
   { functions: ['cuLaunchHostFunc', 'cuStreamAddCallback'], needs: 'stream', submits: true, bind: hostFunction },
   {
-    functions: ['cuWaitExternalSemaphoresAsync', 'cuStreamBatchMemOp', 'cuStreamWaitValue32', 'cuStreamWaitValue64'],
-    needs: 'stream',
-    submits: true,
-    open: true,
-    bind: opaqueWork(true),
+    functions: ['cuStreamWaitValue32', 'cuStreamWaitValue64', 'cuWaitExternalSemaphoresAsync'],
+    ...opaque,
+    bind: opaqueWork({ waits: true }),
   },
   {
-    functions: [
-      'cuSignalExternalSemaphoresAsync',
-      'cuMemBatchDecompressAsync',
-      'cuStreamWriteValue32',
-      'cuStreamWriteValue64',
-    ],
-    needs: 'stream',
-    submits: true,
-    open: true,
-    bind: opaqueWork(false),
+    functions: ['cuStreamWriteValue32', 'cuStreamWriteValue64', 'cuSignalExternalSemaphoresAsync'],
+    ...opaque,
+    bind: opaqueWork({ signals: true }),
   },
+  { functions: ['cuStreamBatchMemOp'], ...opaque, bind: opaqueWork({ waits: true, signals: true }) },
+  { functions: ['cuMemBatchDecompressAsync'], ...opaque, bind: opaqueWork({}) },
   { functions: ['cuStreamCopyAttributes', 'cuStreamSetAttribute'], needs: 'stream', open: true },
 ];

@@ -209,7 +209,7 @@ function isOnHost(place: TransferSide | undefined): boolean {
  */
 function isSettled({ from, to, async }: Transfer): boolean {
   if (to === 'pageable' || (isOnHost(from) && isOnHost(to))) return true;
-  return !async && (isOnHost(from) || isOnHost(to) || from === 'managed' || (from !== undefined && to === 'managed'));
+  return !async && (isOnHost(from) || isOnHost(to) || from === 'managed' || to === 'managed');
 }
 
 function submitting(kind: 'copy' | 'memset', checker: (model: Model, fn: FunctionInfo) => TransferCheck) {

@@ -1,8 +1,11 @@
 /** Which work has used which bytes of a piece of memory. */
 import type { Stream, Work } from './resources.js';
 
-/** An `argument` is one address that a kernel was given: what the kernel does there, and how far, is unknown. */
-export type AccessKind = 'read' | 'write' | 'argument' | 'alloc' | 'free';
+/**
+ * An `argument` is one address that a kernel was given: what the kernel does there, and how far, is unknown. A
+ * `boundary` is such an address that may instead be the end of the allocation before.
+ */
+export type AccessKind = 'read' | 'write' | 'argument' | 'boundary' | 'alloc' | 'free';
 
 /** Some bytes, and what is done with them. */
 export interface Extent {

@@ -26,6 +26,10 @@ export type MemoryKind =
 /** How many dead allocations a new one remembers having taken the addresses of. */
 const DISPLACED_LIMIT = 4;
 
+/** Bits of `Allocation.usedBy`. */
+export const BY_TRANSFER = 1;
+export const BY_KERNEL = 2;
+
 export class Allocation extends Resource implements Span {
   /** The addresses that still lead here: all of its own, until later allocations take some or all from a dead one. */
   from: number;
@@ -38,6 +42,8 @@ export class Allocation extends Resource implements Span {
   deferredFree: Point | undefined = undefined;
   /** False for a mapping until cuMemSetAccess. */
   accessible = true;
+  /** What has plainly been given it, at any time of its life. */
+  usedBy = 0;
   log: AccessLog | undefined = undefined;
 
   constructor(
@@ -144,23 +150,26 @@ export class Memory {
     for (const allocation of this.map) if (!allocation.ending) yield allocation;
   }
 
-  /** Enters a new allocation. One that the model took for live at those addresses must have ended unseen. */
-  add(allocation: Allocation): void {
+  /** Enters a new allocation. One that the model took for live at those addresses must have ended unseen: returns whether there was one. */
+  add(allocation: Allocation): boolean {
+    let abandoned = false;
     this.bytes[allocation.kind] += allocation.size;
     const { from, to } = allocation;
     this.cached[lineOf(from)] = allocation;
     for (let old = this.map.firstIn(from, to); old; old = this.map.firstIn(from, to)) {
+      abandoned ||= !old.ending;
       if (!old.ending) this.abandon(old);
       else if (old.handle >= from) displace(old, allocation);
       if (old.from === from && old.to === to) {
         this.forget(old, allocation);
-        return;
+        return abandoned;
       }
       if (old.ending && old.from < from) this.map.shrink(old, old.from, from);
       else if (old.ending && old.to > to) this.map.shrink(old, to, old.to);
       else this.forget(old);
     }
     this.map.insert(allocation);
+    return abandoned;
   }
 
   /** Keeps an ended allocation in place, so that later uses of its addresses lead back to it. */

@@ -2,7 +2,8 @@
 
 import type { ReadonlyDeep } from '../../../base/readonly-deep.js';
 import type { Call } from '../../../trace/call.js';
-import { type Clock, type Context, NOTHING, type Point, type Stream, type Work, type WorkKind } from './resources.js';
+import { type Clock, type Context, NOTHING, type Point, Stream, type Work, type WorkKind } from './resources.js';
+import { UnseenWaits } from './unseen-waits.js';
 
 /** The driver's queue is shorter than this, so older work has surely started and explains no wait. */
 const PENDING_LIMIT = 4096;
@@ -26,13 +27,14 @@ export class Order {
   sequence = 0;
   /** Kernel and graph launches so far. */
   launches = 0;
+  readonly unseen = new UnseenWaits();
   private readonly slots: (Stream | undefined)[] = [];
   /** `Stream.completed` by slot, for merging clocks without a visit to every stream. */
   private readonly completed: number[] = [];
   private readonly freeSlots: number[] = [];
   private readonly retired = new Set<Stream>();
 
-  submit(stream: Stream, kind: WorkKind, call: Call): Work {
+  submit(stream: Stream, kind: WorkKind, call: Call, waitsUnseen = false): Work {
     this.joinImplicitly(stream);
     if (stream.slot < 0) {
       stream.slot = this.freeSlots.pop() ?? this.slots.length;
@@ -43,7 +45,9 @@ export class Order {
     if (kind === 'kernel' || kind === 'graph') this.launches++;
     stream.submitted = ++this.sequence;
     this.changed(stream);
-    const work: Work = { stream, sequence: stream.submitted, after: stream.after, kind, call };
+    if (waitsUnseen || stream.isAdopted) this.unseen.add(stream);
+    const { after, submitted: sequence } = stream;
+    const work: Work = { stream, sequence, after, kind, call, afterUnseenWait: this.unseen.holds(stream, after) };
     if (stream.pending.push(work) > 2 * PENDING_LIMIT) stream.pending = stream.pending.slice(PENDING_LIMIT);
     return work;
   }
@@ -78,10 +82,39 @@ export class Order {
   /** Makes the stream's later work wait for the point. */
   wait(stream: Stream, point: Point): void {
     this.joinImplicitly(stream);
-    if (point.stream.orderedUnseen) stream.orderedUnseen = true;
     if (!this.merge(stream, [point])) return;
     stream.context.busy.add(stream);
     this.changed(stream);
+  }
+
+  /** The place that an event recorded now for a whole context would mark. */
+  markAll(context: Context): Point {
+    const joint = new Stream(0, undefined, context, 'nonBlocking');
+    this.merge(joint, this.endsOf(context));
+    return tail(joint);
+  }
+
+  /** Makes all later work in the context wait for the point. */
+  waitAll(context: Context, point: Point): void {
+    for (const each of [context, ...context.greens]) {
+      each.gate ??= new Stream(0, undefined, each, 'nonBlocking');
+      if (this.merge(each.gate, [point])) each.gate.version++;
+    }
+  }
+
+  /** The work, which has just been submitted, writes where the host can poll. */
+  signal({ stream, sequence, after, call }: Work, kind: 'flagged' | 'maybeFlagged'): void {
+    stream[kind] = { call, sequence };
+    for (let slot = 0; slot < after.length; slot++) {
+      const [earlier, reached] = [this.slots[slot], after[slot] as number];
+      if (earlier && reached > Math.max(earlier.completed, earlier[kind]?.sequence ?? 0))
+        earlier[kind] = { call, sequence: reached };
+    }
+  }
+
+  /** Something that the model cannot place has happened, and may show any work so far to be complete. */
+  doubtAll(): void {
+    this.unseen.maybeDone = this.sequence;
   }
 
   /** The host has seen the point pass. */
@@ -128,6 +161,7 @@ export class Order {
   private advance(stream: Stream, sequence: number): void {
     if (sequence <= stream.completed) return;
     stream.completed = sequence;
+    this.unseen.advance(stream, this.sequence);
     if (stream.slot >= 0) this.completed[stream.slot] = sequence;
     if (stream.busy) {
       const { pending } = stream;
@@ -144,6 +178,7 @@ export class Order {
   private release(stream: Stream): void {
     stream.context.busy.delete(stream);
     stream.context.aheadOfLegacy.delete(stream);
+    stream.after = NOTHING;
     if (stream.slot < 0) return;
     this.slots[stream.slot] = undefined;
     this.freeSlots.push(stream.slot);
@@ -157,6 +192,11 @@ export class Order {
 
   /** The legacy stream waits for its context's blocking streams, and they wait for it. */
   private joinImplicitly(stream: Stream): void {
+    const { gate } = stream.context;
+    if (gate && gate.version !== stream.gateSeen) {
+      stream.gateSeen = gate.version;
+      this.merge(stream, [tail(gate)]);
+    }
     if (stream.kind === 'nonBlocking') return;
     const { legacy, aheadOfLegacy } = stream.context;
     if (stream === legacy) {

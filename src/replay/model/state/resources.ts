@@ -59,6 +59,14 @@ export interface Work extends Point {
   after: Clock;
   readonly kind: WorkKind;
   readonly call: Call;
+  /** It comes after a wait that the model cannot place, and that may have been for any work. */
+  readonly afterUnseenWait: boolean;
+}
+
+/** Work that writes where the host can poll. A host that saw the write knows that a stream has got to `sequence`. */
+export interface Signal {
+  readonly call: Call;
+  readonly sequence: number;
 }
 
 export type StreamKind = 'legacy' | 'perThread' | 'blocking' | 'nonBlocking';
@@ -73,8 +81,11 @@ export class Stream extends Resource {
   after: Clock = NOTHING;
   /** Its work that is not known to be complete, oldest first. */
   pending: Work[] = [];
-  /** It has waited for something that the model cannot place, such as a value in memory, so it is never said to race. */
-  orderedUnseen = false;
+  /** Its latest work that comes before a signal to the host: one that is likely a flag, and any that may be. */
+  flagged: Signal | undefined = undefined;
+  maybeFlagged: Signal | undefined = undefined;
+  /** The state of its context's gate when it last took that on. */
+  gateSeen = 0;
   /** For a blocking stream, the legacy stream's state when it last took that on. */
   legacySeen = -1;
   /** Bumped whenever the stream gains work or a wait. */
@@ -94,6 +105,11 @@ export class Stream extends Resource {
     return this.kind === 'legacy' && this.context.kind !== 'green';
   }
 
+  /** The model did not see it made, and knows neither its kind nor what it has waited for. */
+  get isAdopted(): boolean {
+    return !this.created && this.handle > PER_THREAD_STREAM;
+  }
+
   get busy(): boolean {
     return this.submitted > this.completed;
   }
@@ -110,6 +126,8 @@ export class Context extends Resource {
   readonly busy = new Set<Stream>();
   /** Blocking streams with work that the legacy stream has not yet been ordered after. */
   readonly aheadOfLegacy = new Set<Stream>();
+  /** Stands for the events that all its later work waits for. It never has work of its own. */
+  gate: Stream | undefined = undefined;
   readonly greens = new Set<Context>();
   /** The contexts whose memory this one may reach, with the call that enabled each. */
   readonly peers = new Map<Context, Call>();
