@@ -1,7 +1,7 @@
 import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
-import type { ResourceType } from '../model/state/resources.js';
+import type { ResourceType } from '../model/view.js';
 import { isAllocation, type Resource } from '../model/view.js';
 import { isInLibrary } from './libraries.js';
 import type { Checker, Rule } from './rule.js';

@@ -1,4 +1,4 @@
-import type { ResourceType } from '../model/state/resources.js';
+import type { ResourceType } from '../model/view.js';
 import { isAllocation, type ModelView, type Resource, type Violation } from '../model/view.js';
 import type { Rule } from './rule.js';
 import { creation, freeFunction, inApiOf, nameOf, thing } from './words.js';

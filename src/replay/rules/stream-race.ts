@@ -1,4 +1,4 @@
-import type { AccessKind } from '../model/state/accesses.js';
+import type { AccessKind } from '../model/view.js';
 import type { Rule } from './rule.js';
 import {
   actor,

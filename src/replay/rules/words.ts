@@ -5,8 +5,7 @@ import { formatBytes } from '../../base/units.js';
 import { shortenName } from '../../symbols/names.js';
 import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
 import { hex, resultOf } from '../describe.js';
-import type { MemoryKind } from '../model/state/memory.js';
-import type { ResourceType } from '../model/state/resources.js';
+import type { MemoryKind, ResourceType } from '../model/view.js';
 import {
   type Allocation,
   type Context,
