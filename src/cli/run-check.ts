@@ -7,8 +7,10 @@ import { applyPolicy, findingsForBaseline, type JudgedResult, type Policy } from
 import { check } from '../replay/check.js';
 import type { CheckResult } from '../replay/report-types.js';
 import { rules } from '../replay/rules/index.js';
+import type { ProcessNames } from '../report/calls.js';
 import { checkLines } from '../report/check-text.js';
 import { junitLines } from '../report/junit.js';
+import { nameProcesses } from '../report/processes.js';
 import { toSarif } from '../report/sarif.js';
 import { Sources } from '../report/sources.js';
 import { jsonLines, type Text } from '../report/text.js';
@@ -48,7 +50,7 @@ export async function runCheck(
   for (const { place, reason } of result.unusedSuppressions ?? []) {
     warn(`${place}: this suppression matched nothing (${reason})`);
   }
-  output(format(result, new Sources(paths), { ...flags, failOn }));
+  output(format(result, new Sources(paths), { ...flags, failOn, names: nameProcesses(trace.processes) }));
   return statusOf({ found: result.findings.some((finding) => fails(finding, failOn)), complete, allowIncomplete });
 }
 
@@ -60,10 +62,14 @@ function accept(result: CheckResult, policy: Policy, path: string): Policy {
   return { ...policy, baseline };
 }
 
-function format(result: JudgedResult, sources: Sources, flags: CheckFlags & { failOn: FailOn }): Iterable<Text> {
+function format(
+  result: JudgedResult,
+  sources: Sources,
+  flags: CheckFlags & { failOn: FailOn; names: ProcessNames },
+): Iterable<Text> {
   switch (flags.format ?? 'text') {
     case 'text':
-      return checkLines(result, { sources, verbose: flags.verbose });
+      return checkLines(result, { sources, verbose: flags.verbose, names: flags.names });
     case 'json':
       return jsonLines(result);
     case 'sarif':

@@ -8,7 +8,7 @@ import { checkWritable, isSameFile } from '../record/output.js';
 import { htmlPage, type PageContent } from '../report/html/document.js';
 import type { ReportSide } from '../report/html/highlights.js';
 import { writePerfetto } from '../report/perfetto/export.js';
-import { selectProcesses } from '../report/processes.js';
+import { nameProcesses, selectProcesses } from '../report/processes.js';
 import { SideSources } from '../report/side-sources.js';
 import { Sources } from '../report/sources.js';
 import { checkAndLocate } from '../report/timeline/occurrences.js';
@@ -56,7 +56,8 @@ function open(paths: readonly string[], letter: ReportSide['letter'], flags: Pic
     throw new CutraceError(`cannot write ${flags.output}: it is the trace that is being read`);
   }
   const processes = selectProcesses(trace, flags.process);
-  return { letter, path: paths.join(' '), trace, processes, sources: new Sources(paths) };
+  const names = nameProcesses(trace.processes);
+  return { letter, path: paths.join(' '), trace, processes, names, sources: new Sources(paths) };
 }
 
 async function checked(side: Opened, { replay, policy }: Settings): Promise<ReportSide> {

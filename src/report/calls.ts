@@ -93,15 +93,19 @@ export function formatThread({ thread, threadName }: Pick<CallReport, 'thread' |
   return threadName ? `thread ${thread} "${threadName}"` : `thread ${thread}`;
 }
 
-export function formatProcess({ rank, pid, host }: ProcessRef): string {
+/** By process id, from `nameProcesses`. */
+export type ProcessNames = ReadonlyMap<string, string>;
+
+export function formatProcess({ id, rank, pid, host }: ProcessRef, names?: ProcessNames): string {
   const where = host ? `pid ${pid} on ${host}` : `pid ${pid}`;
-  return rank === null ? where : `rank ${rank} (${where})`;
+  const name = names?.get(id) ?? (rank === null ? undefined : `rank ${rank}`);
+  return name ? `${name} (${where})` : where;
 }
 
 /** As in `call 12, thread 2 "loader", context 1, in range step > forward`. */
-export function formatCircumstances(call: CallReport, withProcess: boolean): string {
+export function formatCircumstances(call: CallReport, withProcess: boolean, names?: ProcessNames): string {
   return [
-    withProcess && formatProcess(call.process),
+    withProcess && formatProcess(call.process, names),
     `call ${call.index}`,
     formatThread(call),
     call.context === null ? 'no context' : `context ${call.context}`,

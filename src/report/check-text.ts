@@ -30,11 +30,11 @@ export function* checkLines(result: JudgedResult, options: TextOptions): Generat
   for (const line of [...footnotes(result), ...advice(inFull)]) yield dim(line);
 }
 
-function* noteLines(notes: readonly Finding[], { sources }: TextOptions): Generator<Text> {
+function* noteLines(notes: readonly Finding[], { sources, names }: TextOptions): Generator<Text> {
   for (const rule of new Set(notes.map((note) => note.rule))) {
     const ofRule = notes.filter((note) => note.rule === rule);
     const shown = ofRule.length > MAX_NOTES_A_RULE + 1 ? ofRule.slice(0, MAX_NOTES_A_RULE) : ofRule;
-    for (const note of shown) yield briefLine(note, sources);
+    for (const note of shown) yield briefLine(note, sources, names);
     const hidden = ofRule.length - shown.length;
     if (hidden > 0) yield dim(`... and ${counted(hidden, `more ${rule} note`)}; --verbose shows them`);
   }

@@ -13,7 +13,9 @@ import {
   formatPlace,
   formatProcess,
   nameOf,
+  type ProcessNames,
 } from './calls.js';
+import { listNames } from './processes.js';
 import type { Sources } from './sources.js';
 import { blue, bold, cyan, dim, green, red, type Text, wrap, yellow } from './text.js';
 
@@ -21,6 +23,7 @@ export interface TextOptions {
   readonly sources: Sources;
   /** Whole stacks, and notes in full. */
   readonly verbose?: boolean;
+  readonly names?: ProcessNames;
 }
 
 export interface FindingOptions extends TextOptions {
@@ -47,7 +50,7 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
   for (const frame of callers(call, options)) yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
   yield remark(formatCall(call));
   yield remark(formatCircumstances(call, options.severalProcesses));
-  const extent = formatExtent(finding);
+  const extent = formatExtent(finding, options.names);
   if (extent) yield remark(bold(extent));
 
   for (const step of withoutEchoes(related)) {
@@ -65,16 +68,16 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
 }
 
 /** The finding on one line. */
-export function briefLine(finding: Finding, sources: Sources): Text {
-  const extent = extentBeyondMessage(finding);
+export function briefLine(finding: Finding, sources: Sources, names?: ProcessNames): Text {
+  const extent = extentBeyondMessage(finding, names);
   const place = formatPlace(finding.call.location, sources);
   return [heading(finding), `${place}: ${finding.message}`, extent ? dim(` (${extent})`) : ''];
 }
 
 /** `formatExtent`, less the count where one occurrence stands for all, as a leak's does: its message gives that. */
-export function extentBeyondMessage(finding: Finding): string {
+export function extentBeyondMessage(finding: Finding, names?: ProcessNames): string {
   const saysCount = !finding.stalledMs && finding.occurrences.length === 1;
-  return formatExtent(saysCount ? { ...finding, count: 1 } : finding);
+  return formatExtent(saysCount ? { ...finding, count: 1 } : finding, names);
 }
 
 function heading({ severity, rule }: Finding): Text {
@@ -82,7 +85,10 @@ function heading({ severity, rule }: Finding): Text {
 }
 
 /** How often, at what cost and on which ranks; empty for a single event. */
-export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occurrences }: Finding): string {
+export function formatExtent(
+  { count, stalledMs, worstMs, shareOfRun, ranks, occurrences }: Finding,
+  names?: ProcessNames,
+): string {
   const parts: string[] = [];
   if (stalledMs) {
     parts.push(`${formatMs(stalledMs)} stalled${count > 1 ? ` in ${counted(count, 'call')}` : ''}`);
@@ -91,8 +97,10 @@ export function formatExtent({ count, stalledMs, worstMs, shareOfRun, ranks, occ
   } else if (count > 1) {
     parts.push(counted(count, 'time'));
   }
+  const ids = [...new Set(occurrences.map(({ process }) => process))];
+  const atLeast = count > occurrences.length ? 'at least ' : '';
   if (ranks?.length) parts.push(`on ${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`);
-  else if (new Set(occurrences.map(({ process }) => process)).size > 1) parts.push('in several processes');
+  else if (ids.length > 1) parts.push(`in ${names ? atLeast + listNames(ids, names) : 'several processes'}`);
   return parts.join(', ');
 }
 
@@ -103,9 +111,9 @@ export function withoutEchoes(related: readonly Related[]): Related[] {
 }
 
 /** What the label leaves unsaid. */
-export function describeStep({ call, label }: Related, culprit: CallReport): string {
+export function describeStep({ call, label }: Related, culprit: CallReport, names?: ProcessNames): string {
   const what = label.includes(call.kernel ? shortenName(call.kernel) : nameOf(call)) ? '' : `${formatBrief(call)}, `;
-  const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process)}`;
+  const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process, names)}`;
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
   const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;
   const thread = otherThread && call.threadName ? `, on "${call.threadName}"` : '';

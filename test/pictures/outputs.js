@@ -14,7 +14,10 @@ const PerfettoTrace = protobuf
       optional uint64 time = 8; optional Event event = 11; optional Interned interned = 12;
       optional uint32 flags = 13; optional Track track = 60;
     }
-    message Track { optional uint64 id = 1; optional string name = 2; optional Process process = 3; optional uint64 parent = 5; }
+    message Track {
+      optional uint64 id = 1; optional string name = 2; optional Process process = 3; optional uint64 parent = 5;
+      optional uint32 childOrdering = 11; optional int32 rank = 12;
+    }
     message Process { optional int32 pid = 1; optional string name = 6; }
     message Event {
       repeated Annotation args = 4; optional uint32 type = 9; optional uint64 name = 10; optional uint64 track = 11;
@@ -59,7 +62,14 @@ export async function exported(t, args) {
     for (const [table, entries] of Object.entries(interned)) {
       for (const { id, text } of entries) strings.set(`${table} ${id}`, text);
     }
-    if (track) tracks.set(track.id, { ...track, process: track.process ?? tracks.get(track.parent).process });
+    const parent = tracks.get(track?.parent);
+    if (track)
+      tracks.set(track.id, {
+        ...track,
+        parent,
+        isProcess: 'process' in track,
+        process: track.process ?? parent.process,
+      });
     if (!event) continue;
     const args = event.args.map(({ name, integer, string }) => [
       lookUp('keys', name),

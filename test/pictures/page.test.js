@@ -1,6 +1,7 @@
 // The page, in Chromium.
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import ava from 'ava';
+import { cutrace } from '../cli/run.js';
 import { buildTrace } from '../helpers/build-trace.js';
 import { chromiumPath, launchChromium } from './browser.js';
 import { report } from './outputs.js';
@@ -64,6 +65,26 @@ async function extentOfColour(page, name) {
     }
     return box;
   }, name);
+}
+
+/** The x on the page of a time in view. */
+async function xOf(page, time) {
+  const [{ start, length }, { x, width }] = [await viewOf(page), await page.locator('#tracks').boundingBox()];
+  const [gutter, margin] = [170, 10];
+  return x + gutter + ((time - start) / length) * (width - gutter - margin);
+}
+
+const recording = (name) => fileURLToPath(new URL(`../../traces/${name}.cutrace`, import.meta.url));
+
+const holds = ({ start, length }, call) => start <= call.start && start + length >= call.end;
+
+/** Two bursts of calls far apart, so that the middle of the run is empty. */
+function sparse() {
+  const { main, launch } = started();
+  main.wait(800 * MS);
+  const launches = Array.from({ length: 9 }, (_, at) => launch(`step${at}`, 'main.cu:3 main', { duration: 20_000 }));
+  main.wait(200 * MS).call('cuCtxSynchronize');
+  return { args: [main.pack(), '--rule', 'leak=off'], launches };
 }
 
 function faulty() {
@@ -197,4 +218,138 @@ test('an empty trace says so, and the page follows the theme or its button', asy
   t.true((await red()) < 50);
   await page.click('#theme');
   t.true((await red()) > 200);
+});
+
+test('the address names the open card, and puts it at the top when the page is opened or reloaded', async (t) => {
+  const page = await open(t, [faulty().trace], { viewport: { width: 1440, height: 900 } });
+  const gapAbove = async (card) =>
+    (await page.locator(card).boundingBox()).y - (await page.locator('#cards').boundingBox()).y;
+  t.is(new URL(page.url()).hash, '');
+  await page.click('#finding-2 > summary');
+  t.is(new URL(page.url()).hash, '#finding-2');
+  await page.reload();
+  await page.waitForSelector('body.ready');
+  t.true(Math.abs(await gapAbove('#finding-2[open].selected')) < 20);
+  t.regex(await page.innerText('#position'), /^implicit-sync/);
+  await page.goto(page.url().replace('#finding-2', '#finding-1'));
+  t.true(Math.abs(await gapAbove('#finding-1[open].selected')) < 20);
+  t.regex(await page.innerText('#position'), /^double-free/);
+});
+
+test('a hang opens on all its waiting threads, and a poll is shown for as long as it went on', async (t) => {
+  const page = await open(t, [recording('programs/hang-behind-free')]);
+  const opening = await viewOf(page);
+  t.true(opening.length > 1100 * MS);
+  const seen = [];
+  for (let thread = 0; thread < 3; thread++) {
+    seen.push(
+      /^(.*) 1\.\d+ s.*(thread \d)/
+        .exec(await page.innerText('#inspector'))
+        ?.slice(1)
+        .join(' on '),
+    );
+    t.deepEqual(await viewOf(page), opening);
+    await page.keyboard.press('n');
+  }
+  t.deepEqual(seen.sort(), ['cudaFree on thread 2', 'cudaMalloc on thread 3', 'polling cudaEventQuery on thread 1']);
+  await page.click('#finding-1 .locate');
+  t.regex(await page.innerText('#inspector'), /^polling cudaEventQuery 1\.12 s/);
+});
+
+test('the thread of a cause is unfolded for its arrow, though it is idle in the view', async (t) => {
+  const { main, allocate, stall } = started();
+  const early = main.thread({ name: 'early' });
+  const dptr = allocate();
+  early.call('cuCtxSetCurrent', { ctx: main.context });
+  early.call('cuMemFree', { dptr });
+  main.thread({ name: 'bystander' }).call('cuInit');
+  main.wait(500 * MS).call('cuMemFree', { dptr }, { site: 'main.cu:7 main', result: 'CUDA_ERROR_INVALID_VALUE' });
+  stall(30 * MS);
+  const page = await open(t, [main.pack()], { hash: '#finding-2' });
+  t.true((await viewOf(page)).start > 400 * MS);
+  const { top } = await extentOfColour(page, 'context');
+  await page.focus('#scroller');
+  await page.keyboard.press('ArrowDown');
+  t.regex(await page.innerText('#inspector'), /^cuMemFree.*thread 2 "early"/);
+  await page.keyboard.press('0');
+  t.true((await extentOfColour(page, 'context')).top > top, 'the bystander was folded');
+});
+
+test('a drag on the overview shows the calls that lay beneath it', async (t) => {
+  const { args, launches } = sparse();
+  const page = await open(t, args);
+  const [x, { y }] = [await xOf(page, launches[0].start), await page.locator('#overview').boundingBox()];
+  await page.mouse.move(x - 6, y + 10);
+  await page.mouse.down();
+  await page.mouse.move(x + 6, y + 10);
+  await page.mouse.up();
+  const view = await viewOf(page);
+  t.true(view.length < 30 * MS && launches.every((launch) => holds(view, launch)));
+});
+
+test('zooming in goes towards the calls, and Back retraces each view', async (t) => {
+  const { args, launches } = sparse();
+  const page = await open(t, args);
+  const back = page.getByRole('button', { name: 'Previous view' });
+  const views = [await viewOf(page)];
+  t.true(await back.isDisabled());
+  for (let step = 0; step < 10; step++) {
+    await page.keyboard.press('+');
+    views.push(await viewOf(page));
+  }
+  t.true(views.at(-1).length < 2 * MS && holds(views.pop(), launches[4]));
+  for (const view of views.toReversed()) {
+    await back.click();
+    t.deepEqual(await viewOf(page), view);
+  }
+  t.true(await back.isDisabled());
+});
+
+test('a double click on a submission zooms to its launch, and one on nothing to the nearest call', async (t) => {
+  const { args, launches } = sparse();
+  const page = await open(t, args);
+  const whole = await viewOf(page);
+  const y = (await page.locator('#tracks').boundingBox()).y + (await extentOfColour(page, 'launch')).bottom - 3;
+  await page.mouse.dblclick((await xOf(page, launches[0].start)) - 2, y);
+  const closer = await viewOf(page);
+  t.regex(await page.innerText('#inspector'), /^submitted step0/);
+  t.true(closer.length < MS && holds(closer, launches[0]));
+  await page.keyboard.press('b');
+  t.deepEqual(await viewOf(page), whole);
+  await page.mouse.dblclick(await xOf(page, 450 * MS), y);
+  const half = await viewOf(page);
+  t.true(half.length < 0.6 * whole.length && holds(half, launches[0]));
+});
+
+test("processes go by rank or role, and the page's command is that of their parent", async (t) => {
+  const { main: launcher } = started(buildTrace({ pid: 10, command: ['torchrun', 'train.py'] }));
+  const rank = started(launcher.process({ rank: 0, pid: 11, parentPid: 10, command: ['python', 'train.py'] }));
+  started(rank.main.fork({ rank: 0, pid: 12 })).freeTwice();
+  rank.main.end('abrupt', { signal: 'SIGSEGV' });
+  const page = await open(t, [launcher.pack(), '--rule', 'use-after-fork=off']);
+  t.regex(await page.innerText('.about'), /^\s*torchrun train\.py · /);
+  t.regex(await page.innerText('#finding-1'), /forked worker of rank 0 \(pid 12/);
+  t.regex(await page.innerText('#inspector'), /· forked worker of rank 0 · thread 1/);
+  t.is(await page.innerText('.ending'), 'rank 0 did not exit normally: killed by SIGSEGV.');
+});
+
+test('a finding in several processes names them, on the page and in text', async (t) => {
+  const programs = [started(buildTrace({ pid: 10 }))];
+  programs.push(started(programs[0].main.process({ pid: 11, parentPid: 10 })));
+  for (const { freeTwice } of programs) freeTwice();
+  const trace = programs[0].main.pack();
+  t.regex(await (await open(t, [trace])).innerText('#finding-1 .extent'), /in main process and child$/);
+  t.regex((await cutrace(['check', trace])).stdout, /2 times, in main process and child\n/);
+});
+
+test('the inspector names the process of a cause that lies in another', async (t) => {
+  const page = await open(t, [recording('cases/producer-frees-shared-frame')]);
+  t.regex(await page.innerText('#inspector'), /· main process ·.*→ opened here.* \(child\)\n→ allocated here\n/s);
+});
+
+test('a crash is stated in words, without JavaScript too', async (t) => {
+  const { main } = started();
+  t.is(await (await open(t, [main.pack()])).locator('.ending').count(), 0);
+  const page = await open(t, [main.end('abrupt', { signal: 'SIGSEGV' }).pack()], { javaScriptEnabled: false });
+  t.is(await page.innerText('.ending'), 'The program did not exit normally: killed by SIGSEGV.');
 });

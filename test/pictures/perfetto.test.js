@@ -51,6 +51,21 @@ test('each stall has a flow from its own cause, and memory has a counter', async
   );
 });
 
+test('tracks are ordered by a parent whose order Perfetto obeys: one that is not a process', async (t) => {
+  const { main, stall } = started();
+  main.range('step', () => stall(30 * MS));
+  const tracks = [...new Set((await exported(t, [main.pack()])).map(({ track }) => track))];
+  const EXPLICIT = 3;
+  for (const { parent } of tracks) t.like(parent, { childOrdering: EXPLICIT, isProcess: false });
+  t.regex(
+    tracks
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ name }) => name)
+      .join(),
+    /^findings,thread 1: NVTX,thread 1,stream .*: pending,stream .*: submissions,contexts,device memory$/,
+  );
+});
+
 test('processes that share a pid stay apart, and a loss is marked', async (t) => {
   const { main } = started(buildTrace({ pid: 7, host: 'one', rank: 0 }));
   started(main.process({ pid: 7, host: 'two', rank: 1 })).main.lose({ reason: 'the disk filled up' });

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import test from 'ava';
 import { highlightRequests } from '../../dist/report/html/highlights.js';
 import { makeTimeline } from '../../dist/report/html/timeline.js';
+import { nameProcesses } from '../../dist/report/processes.js';
 import { Sources } from '../../dist/report/sources.js';
 import { checkAndLocate } from '../../dist/report/timeline/occurrences.js';
 import { openTrace } from '../../dist/trace/open.js';
@@ -15,7 +16,17 @@ const CASES = fileURLToPath(new URL('../../traces/cases', import.meta.url));
 async function draw(path) {
   const trace = openTrace([path]);
   const found = await checkAndLocate(trace, { settings: {}, policy: {} });
-  const sides = [{ ...found, letter: '', path, trace, processes: trace.processes, sources: new Sources([path]) }];
+  const sides = [
+    {
+      ...found,
+      letter: '',
+      path,
+      trace,
+      processes: trace.processes,
+      names: nameProcesses(trace.processes),
+      sources: new Sources([path]),
+    },
+  ];
   return { ...found.result, ...decodeTimeline(makeTimeline(sides, highlightRequests(sides)).encoded) };
 }
 

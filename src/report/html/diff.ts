@@ -49,10 +49,10 @@ function differenceCard(difference: Difference, position: number, [a, b]: Sides,
   </details>`;
 }
 
-function half(call: CallReport | null, { letter, sources, result }: ReportSide): Html {
+function half(call: CallReport | null, { letter, sources, result, names }: ReportSide): Html {
   if (!call) return html`<div><h3>${letter}</h3><p class="aside">Nothing that corresponds.</p></div>`;
   return html`<div><h3>${letter}</h3>${excerpt(call, sources)}${callLine(call)}
-    <div class="aside">${formatCircumstances(call, result.summary.processes > 1)}</div>${stack(call, sources)}</div>`;
+    <div class="aside">${formatCircumstances(call, result.summary.processes > 1, names)}</div>${stack(call, sources)}</div>`;
 }
 
 function divergence({ divergence: rows }: DiffResult, [a, b]: Sides): Content {

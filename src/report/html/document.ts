@@ -2,21 +2,18 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { counted, formatNs } from '../../base/units.js';
+import { counted } from '../../base/units.js';
 import type { DiffResult } from '../../diff/report-types.js';
 import { verdict } from '../check-text.js';
 import { diffVerdict } from '../diff-text.js';
 import { packageRoot, packageVersion } from '../package.js';
-import { clip } from '../text.js';
 import { diffSections } from './diff.js';
 import { checkSection } from './findings.js';
+import { about, banners } from './header.js';
 import { highlightRequests, type ReportSide } from './highlights.js';
-import { type Content, Html, html, styled } from './markup.js';
+import { Html, html, styled } from './markup.js';
 import { pageScript } from './script.js';
 import { type EncodedTimeline, makeTimeline } from './timeline.js';
-
-const MAX_LOSSES = 5;
-const MAX_COMMAND = 160;
 
 export type PageContent =
   | { readonly sides: readonly [ReportSide]; readonly diff?: undefined }
@@ -45,7 +42,7 @@ export function htmlPage(content: PageContent, onProgress?: (fraction: number) =
           <p class="verdict">${styled(diff ? diffVerdict(diff) : verdict(sides[0].result))}</p>
           <button type="button" id="theme" hidden>Light or dark</button>
           ${sides.map(about)}
-          ${sides.map(warnings)}
+          ${sides.map(banners)}
         </header>
         <main id="cards">
           ${content.diff && diffSections(content.diff, content.sides, timeline.located)}
@@ -62,33 +59,6 @@ function hashOf(inline: string): string {
   return `'sha256-${createHash('sha256').update(inline).digest('base64')}'`;
 }
 
-/** What ran, and on what. */
-function about({ trace: { processes }, result: { summary }, letter, path }: ReportSide): Html {
-  const first = processes.find(({ threads }) => threads.length > 0) ?? processes[0];
-  const driver = first?.properties.get('driver.version');
-  const longest = processes.reduce((time, { ending }) => Math.max(time, ending.time), 0);
-  const facts = [
-    counted(summary.calls, 'call'),
-    processes.length > 1 && counted(processes.length, 'process', 'processes'),
-    formatNs(longest),
-    first?.devices[0]?.name,
-    driver && `driver ${driver}`,
-  ];
-  return html`<p class="about">${letter && html`<b>${letter}</b> ${path} · `}
-    <code>${clip(first?.info.command.join(' ') ?? '', MAX_COMMAND)}</code>${facts.map((fact) => fact && ` · ${fact}`)}</p>`;
-}
-
-function warnings({ result: { summary }, letter }: ReportSide): Content {
-  const subject = letter ? `Trace ${letter}` : 'The trace';
-  const { losses, calls } = summary;
-  const reasons = [...losses.slice(0, MAX_LOSSES), ...(losses.length > MAX_LOSSES ? ['and more'] : [])].join('; ');
-  return [
-    losses.length > 0 &&
-      html`<p class="banner" role="alert"><b>${subject} is incomplete:</b> ${reasons}. Findings can be missing.</p>`,
-    calls === 0 && html`<p class="banner" role="alert"><b>${subject} holds no CUDA calls.</b></p>`,
-  ];
-}
-
 const legend = {
   launch: 'launch',
   copy: 'copy, memset',
@@ -101,6 +71,7 @@ const keys = [
   ['+ −', 'Zoom; also Ctrl and the wheel, or a double click'],
   ['A D', 'Pan; also drag, or Shift and the wheel'],
   ['0', 'The whole run'],
+  ['B', 'Back to the previous view'],
   ['N P', 'The next or previous occurrence'],
   ['← → ↑ ↓', 'Go from span to span'],
   ['Enter', 'Zoom to the span'],
@@ -109,13 +80,13 @@ const keys = [
 function timelinePane({ processesShown, processesLeftOut }: EncodedTimeline): Html {
   if (processesShown === 0) return html`<aside><p class="empty">There are no calls to draw.</p></aside>`;
   const button = (action: string, label: string, text = label): Html =>
-    html`<button type="button" data-action="${action}" aria-label="${label}" title="${label}">${text}</button>`;
+    html`<button type="button" id="${action}" data-action="${action}" aria-label="${label}" title="${label}">${text}</button>`;
   const leftOut = `${counted(processesLeftOut, 'more process is', 'more processes are')} not drawn; --process chooses one.`;
   return html`<aside aria-label="Timeline">
     <div class="toolbar">
       <h2>Timeline</h2>
       <span id="stepper" hidden>${button('previous', 'Previous occurrence', '‹')}<output id="position"></output>${button('next', 'Next occurrence', '›')}</span>
-      <span class="zoom">${button('out', 'Zoom out', '−')}${button('in', 'Zoom in', '+')}${button('fit', 'Whole run')}</span>
+      <span class="zoom">${button('back', 'Previous view', 'Back')}${button('out', 'Zoom out', '−')}${button('in', 'Zoom in', '+')}${button('fit', 'Whole run')}</span>
       <details class="keys"><summary>Keys</summary><dl>${keys.map(([key, job]) => html`<dt>${key}</dt><dd>${job}</dd>`)}</dl></details>
     </div>
     <canvas id="overview" aria-hidden="true"></canvas>

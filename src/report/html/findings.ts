@@ -31,10 +31,10 @@ export function checkSection(side: ReportSide, located: ReadonlySet<string>): Ht
 
 function findingCard(finding: Finding, position: number, side: ReportSide, located: ReadonlySet<string>): Html {
   const { severity, rule, message, hint, call } = finding;
-  const { sources, letter, result } = side;
+  const { sources, letter, result, names } = side;
   const id = cardId('finding', position, side);
   const isOpen = position === 0 && severity !== 'note' && !letter;
-  const extent = extentBeyondMessage(finding);
+  const extent = extentBeyondMessage(finding, names);
   return html`<details class="card ${severity}" id="${id}" ${isOpen && 'open'}>
     <summary>
       <span class="headline"><span class="badge">${severity}</span><b>${rule}</b>
@@ -46,7 +46,7 @@ function findingCard(finding: Finding, position: number, side: ReportSide, locat
       ${excerpt(call, sources, 2)}
       ${callers(call, { sources }).map((frame) => html`<div class="aside">called from ${formatFrame(frame, sources)}</div>`)}
       ${callLine(call)}
-      <div class="aside">${formatCircumstances(call, result.summary.processes > 1)}</div>
+      <div class="aside">${formatCircumstances(call, result.summary.processes > 1, names)}</div>
       ${stack(call, sources)}
       ${history(finding, side)}
       ${hint && html`<p class="hint">${hint}</p>`}
@@ -55,10 +55,10 @@ function findingCard(finding: Finding, position: number, side: ReportSide, locat
   </details>`;
 }
 
-function history({ related, call }: Finding, { sources }: ReportSide): Content {
+function history({ related, call }: Finding, { sources, names }: ReportSide): Content {
   const steps = withoutEchoes(related).map(
     (step) =>
-      html`<li><div>${step.label} <span class="aside">(${describeStep(step, call)})</span></div>
+      html`<li><div>${step.label} <span class="aside">(${describeStep(step, call, names)})</span></div>
         ${excerpt(step.call, sources)}${stack(step.call, sources)}</li>`,
   );
   return steps.length > 0 && html`<ol class="history">${steps}</ol>`;
@@ -85,7 +85,7 @@ function unfinishedCard(status: ProcessStatus, position: number, side: ReportSid
   );
   return html`<details class="card ${odd || position === 0 ? 'warning' : 'note'}" id="${id}" ${position === 0 && 'open'}>
     <summary>
-      <span class="headline"><span class="badge">${ending}</span><b>${formatProcess(process)}</b></span>
+      <span class="headline"><span class="badge">${ending}</span><b>${formatProcess(process, side.names)}</b></span>
       ${telling && html`<span class="preview">${doing(telling)}</span>`}
       ${odd && html`<span class="extent">${odd}</span>`}
     </summary>

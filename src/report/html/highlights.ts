@@ -3,10 +3,10 @@ import type { Difference, DiffResult } from '../../diff/report-types.js';
 import type { CallId, Cause } from '../../replay/causes.js';
 import type { CallReport } from '../../replay/report-types.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
-import { formatBrief, formatThread } from '../calls.js';
+import { formatBrief, formatThread, type ProcessNames } from '../calls.js';
 import type { Sources } from '../sources.js';
 import { idOf, type LocatedResult } from '../timeline/occurrences.js';
-import type { Highlight } from './page/data.js';
+import type { Highlight, Marker } from './page/data.js';
 
 /** One checked trace on the page. */
 export interface ReportSide extends LocatedResult {
@@ -16,6 +16,7 @@ export interface ReportSide extends LocatedResult {
   readonly trace: Trace;
   /** Those for the timeline. */
   readonly processes: readonly ProcessTrace[];
+  readonly names: ProcessNames;
   readonly sources: Sources;
 }
 
@@ -24,7 +25,7 @@ export interface SideCall extends CallId {
 }
 
 export interface HighlightRequest extends Omit<Highlight, 'markers'> {
-  readonly marks: readonly (SideCall & { readonly causes: readonly (SideCall & Cause)[] })[];
+  readonly marks: readonly (SideCall & Pick<Marker, 'ongoing'> & { readonly causes: readonly (SideCall & Cause)[] })[];
 }
 
 /** Of each kind, on each side. */
@@ -77,7 +78,7 @@ function ofUnfinished(side: ReportSide): HighlightRequest[] {
     const stuckFirst = threads.toSorted((a, b) => Number(a.state === 'outside') - Number(b.state === 'outside'));
     const marks = stuckFirst.map(({ call, state }) => ({
       ...sideCallOf(call, side),
-      causes: state === 'outside' ? [] : pending,
+      ...(state === 'outside' ? { causes: [] } : { causes: pending, ongoing: true as const }),
     }));
     return { id: cardId('unfinished', position, side), title: ending, severity: 'warning', marks };
   });

@@ -24,6 +24,7 @@ import type { Highlight, ProcessRows, SpanRef, TimelineData } from './page/data.
 import { inOrder, RowWriter, tidy } from './rows.js';
 
 const MAX_PROCESSES = 64;
+const MAX_TITLE = 240;
 const MAX_SPANS = 100_000;
 const MAX_BYTES = 5_000_000;
 /** The share of the spans that goes to the calls around findings, and the most calls on each side of one. */
@@ -53,7 +54,7 @@ interface ShownProcess {
 interface DrawnProcess extends ShownProcess {
   readonly rows: ProcessRows;
   /** By call index. */
-  readonly refs: Record<'call' | 'submission', Map<number, Omit<SpanRef, 'process'>>>;
+  readonly refs: Record<'call' | 'polling' | 'submission', Map<number, Omit<SpanRef, 'process'>>>;
 }
 
 export function makeTimeline(
@@ -129,10 +130,11 @@ function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: numb
   const end = offset + replay.run(onProgress);
 
   const rows = inOrder(downsampler.rows);
-  const refs: DrawnProcess['refs'] = { call: new Map(), submission: new Map() };
+  const refs: DrawnProcess['refs'] = { call: new Map(), polling: new Map(), submission: new Map() };
   for (const [row, { subject, start, end }] of pinned) {
     const ref = { row: rows.indexOf(row), start: offset + start, end: offset + end };
     if (subject.kind === 'call') refs.call.set(subject.call.index, ref);
+    if (subject.kind === 'polling') refs.polling.set(outermost(subject.call).index, ref);
     if (subject.kind === 'submission') refs.submission.set(outermost(subject.work.call).index, ref);
   }
   const writer = new RowWriter(new SpanLabels(replay.describer, side.sources), offset);
@@ -140,7 +142,7 @@ function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: numb
     .filter(({ kind }) => kind !== 'head')
     .reduce((time, { from }) => Math.min(time, offset + from), Infinity);
   const times = { start: offset, end, resolution: downsampler.resolution, ...(lostFrom < Infinity && { lostFrom }) };
-  return { ...shown, refs, rows: { title: titleOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
+  return { ...shown, refs, rows: { ...headingOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
 }
 
 /** Pins the kept calls with what they submit and, while there is room, all else that ends among them. */
@@ -149,7 +151,7 @@ function pinning(kept: ReadonlySet<number>, hasRoom: () => boolean): (subject: S
   return (subject) => {
     const call = callOf(subject);
     if (call) isAmongKept = kept.has(outermost(call).index);
-    const isEssential = subject.kind === 'submission' || (subject.kind === 'call' && !subject.call.parent);
+    const isEssential = subject.kind === 'call' ? !subject.call.parent : call !== undefined;
     return isAmongKept && (isEssential || hasRoom());
   };
 }
@@ -167,26 +169,33 @@ function withNeighbours(anchors: readonly number[], budget: number): Set<number>
   return kept;
 }
 
-function titleOf({ side, process }: ShownProcess): string {
+function headingOf({ side, process }: ShownProcess): Pick<ProcessRows, 'name' | 'title'> {
   const { ending, info, losses } = process;
-  const parts = [basename(info.executable), formatProcess(processRefOf(process))];
+  const names = side.trace.processes.length > 1 ? side.names : undefined;
+  const parts = [formatProcess(processRefOf(process), names), basename(info.executable)];
+  if (!names) parts.reverse();
   if (ending.kind !== 'exit') parts.push(describeEnding(ending));
   if (losses.length > 0) parts.push('incomplete');
-  return tidy(`${side.letter ? `${side.letter}: ` : ''}${parts.filter(Boolean).join(' · ')}`);
+  const lettered = (text = ''): string => tidy([side.letter, text].filter(Boolean).join(': '), MAX_TITLE);
+  return { name: lettered(names?.get(info.id)), title: lettered(parts.filter(Boolean).join(' · ')) };
 }
 
+/** A poll that was repeated is shown as its whole run of polling. */
 function locate({ title, marks, ...rest }: HighlightRequest, drawn: readonly DrawnProcess[]): Highlight {
-  const refOf = ({ side, process: name, index }: SideCall, onStream: boolean): SpanRef[] => {
+  const refOf = ({ side, process: name, index }: SideCall, preferred: 'polling' | 'submission'): SpanRef[] => {
     const process = drawn.findIndex((each) => each.side === side && each.process.info.id === name);
     const refs = drawn[process]?.refs;
-    const ref = (onStream ? refs?.submission.get(index) : undefined) ?? refs?.call.get(index);
+    const ref = refs?.[preferred].get(index) ?? refs?.call.get(index);
     return ref ? [{ ...ref, process }] : [];
   };
   const markers = marks.flatMap((mark) => {
     const causes = mark.causes.flatMap((cause) =>
-      refOf(cause, rolesOfWork.includes(cause.role)).map((ref) => ({ ref, label: tidy(cause.label) })),
+      refOf(cause, rolesOfWork.includes(cause.role) ? 'submission' : 'polling').map((ref) => ({
+        ref,
+        label: tidy(cause.label),
+      })),
     );
-    return refOf(mark, false).map((ref) => ({ ref, causes }));
+    return refOf(mark, 'polling').map((ref) => ({ ref, causes, ongoing: mark.ongoing }));
   });
   return { ...rest, title: tidy(title), markers };
 }

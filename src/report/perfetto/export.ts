@@ -4,7 +4,7 @@ import { memoize } from '../../base/memoize.js';
 import { processRefOf, resultOf } from '../../replay/describe.js';
 import { type Call, outermost, type ThreadInfo } from '../../trace/call.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
-import { formatProcess } from '../calls.js';
+import { formatProcess, type ProcessNames } from '../calls.js';
 import type { Sources } from '../sources.js';
 import { offsetsOf } from '../timeline/clock.js';
 import { callOf, memoryNames, SpanLabels, streamLabel, threadLabel } from '../timeline/labels.js';
@@ -17,11 +17,13 @@ import { Packets, type TrackEvent } from './packets.js';
 export interface PerfettoOptions {
   readonly processes: readonly ProcessTrace[];
   readonly located: readonly LocatedFinding[];
+  readonly names: ProcessNames;
   readonly sources: Sources;
   readonly onProgress?: (fraction: number) => void;
 }
 
 interface ProcessPlacement {
+  readonly name: string;
   readonly pid: number;
   readonly offset: number;
   readonly callFindings: ReadonlyMap<number, CallFindings> | undefined;
@@ -41,7 +43,9 @@ export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (by
     // Perfetto would make one process of those that share a pid, on two hosts or across an exec.
     const pid = pids.has(process.info.pid) ? SPARE_PIDS + position : process.info.pid;
     pids.add(pid);
-    const placement = { pid, offset: offsets.get(process) ?? 0, callFindings: callFindings.get(process.info.id) };
+    const who = formatProcess(processRefOf(process), trace.processes.length > 1 ? options.names : undefined);
+    const name = `${basename(process.info.executable)}, ${who}`;
+    const placement = { name, pid, offset: offsets.get(process) ?? 0, callFindings: callFindings.get(process.info.id) };
     const tracks = new ProcessTracks(packets, trace, process, placement, sources);
     tracks.write((fraction) => onProgress?.((position + fraction) / processes.length));
   }
@@ -63,9 +67,10 @@ class ProcessTracks {
     private readonly placement: ProcessPlacement,
     sources: Sources,
   ) {
-    const { command, executable } = process.info;
-    const name = `${basename(executable)}, ${formatProcess(processRefOf(process))}`;
-    this.#root = packets.track({ name, process: { pid: placement.pid, command } });
+    const { name, pid } = placement;
+    const parent = packets.track({ name, process: { pid, command: process.info.command } });
+    // Perfetto ignores the order that a process's own track asks of its children, and obeys that of a track beneath it.
+    this.#root = packets.track({ name: 'CUDA', parent, ordersChildren: true });
     this.#replay = new TimelineReplay(trace, process, (topic) => this.#track(topic));
     this.#labels = new SpanLabels(this.#replay.describer, sources);
   }

@@ -27,9 +27,10 @@ const MAX_INTERNED = 50_000;
 export interface TrackOptions {
   readonly name: string;
   readonly parent?: number;
-  /** Its place among its parent's tracks. */
+  /** Its place among its parent's tracks, if that `ordersChildren`. */
   readonly rank?: number;
   readonly process?: { readonly pid: number; readonly command: readonly string[] };
+  readonly ordersChildren?: boolean;
   readonly countsBytes?: boolean;
 }
 
@@ -58,7 +59,7 @@ export class Packets {
   }
 
   /** Returns the track's id. */
-  track({ name, parent, rank, process, countsBytes }: TrackOptions): number {
+  track({ name, parent, rank, process, ordersChildren, countsBytes }: TrackOptions): number {
     const uuid = ++this.#tracks;
     this.#beginPacket();
     this.#open(PacketField.track);
@@ -76,7 +77,8 @@ export class Packets {
       this.#open(TrackField.counter);
       this.#number(COUNTER_UNIT, SIZE_IN_BYTES);
       this.#close();
-    } else this.#number(TrackField.childOrder, EXPLICIT_ORDER);
+    }
+    if (ordersChildren) this.#number(TrackField.childOrder, EXPLICIT_ORDER);
     this.#close();
     this.#endPacket();
     return uuid;

@@ -28,6 +28,8 @@ export interface TimelineRow {
 }
 
 export interface ProcessRows {
+  /** What tells it from the page's other processes; empty if there are none. */
+  readonly name: string;
   readonly title: string;
   readonly start: number;
   readonly end: number;
@@ -49,6 +51,8 @@ export interface SpanRef {
 export interface Marker {
   readonly ref: SpanRef;
   readonly causes: readonly { readonly ref: SpanRef; readonly label: string }[];
+  /** The call was still waiting when the trace ended. Such markers of one highlight are shown together. */
+  readonly ongoing?: true;
 }
 
 /** A finding or a difference, which has a card of the same id on the page. */

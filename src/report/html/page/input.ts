@@ -1,15 +1,20 @@
 /** Turns buttons, keys, the pointer and the wheel into actions on the timeline. */
+import { frameOf } from './focus.js';
 import type { Timeline } from './timeline.js';
+import { GUTTER } from './viewport.js';
 
 const ZOOM = 2;
 const PAN = 0.25;
 /** A press that moves less than this many pixels is a click. */
 const DRAG = 4;
 const PIXELS_A_LINE = 30;
+/** Turns of the wheel that follow each other more closely are one gesture, which one step back undoes. */
+const WHEEL_PAUSE_MS = 500;
 
 const actions: Readonly<Record<string, (timeline: Timeline) => void>> = {
-  in: (timeline) => timeline.viewport.zoom(ZOOM, focusOf(timeline)),
-  out: (timeline) => timeline.viewport.zoom(1 / ZOOM, focusOf(timeline)),
+  in: (timeline) => timeline.zoom(ZOOM),
+  out: (timeline) => timeline.zoom(1 / ZOOM),
+  back: ({ viewport }) => viewport.goBack(),
   fit: ({ viewport }) => viewport.frame({ start: 0, end: viewport.duration }),
   earlier: ({ viewport }) => viewport.pan(-PAN * viewport.length),
   later: ({ viewport }) => viewport.pan(PAN * viewport.length),
@@ -19,7 +24,7 @@ const actions: Readonly<Record<string, (timeline: Timeline) => void>> = {
   right: (timeline) => timeline.move(1, 0),
   up: (timeline) => timeline.move(0, -1),
   down: (timeline) => timeline.move(0, 1),
-  frame: ({ viewport, picked }) => picked && viewport.frame(picked.span),
+  frame: ({ viewport, picked }) => picked && viewport.frame(frameOf(picked)),
   forget: (timeline) => timeline.pick(undefined),
 };
 
@@ -30,6 +35,8 @@ const keysAnywhere = {
   '-': 'out',
   s: 'out',
   0: 'fit',
+  b: 'back',
+  backspace: 'back',
   a: 'earlier',
   d: 'later',
   n: 'next',
@@ -46,6 +53,7 @@ const keysInFocus = {
 
 export function listen(timeline: Timeline): void {
   const act = (name: string | undefined): void => {
+    timeline.viewport.remember();
     actions[name ?? '']?.(timeline);
     timeline.redraw();
   };
@@ -59,36 +67,39 @@ export function listen(timeline: Timeline): void {
     event.preventDefault();
     act(action);
   });
-  timeline.tracks.addEventListener('dblclick', () => act('frame'));
+  timeline.tracks.addEventListener('dblclick', ({ offsetX }) => {
+    if (timeline.picked) return act('frame');
+    timeline.zoomNear(offsetX, ZOOM);
+    timeline.redraw();
+  });
   listenToPointer(timeline);
   listenToWheel(timeline);
   listenToOverview(timeline);
 }
 
-/** The picked span stays in place while zooming, if it is in view. */
-function focusOf({ picked, viewport }: Timeline): number | undefined {
-  const middle = picked && (picked.span.start + picked.span.end) / 2;
-  return middle !== undefined && middle >= viewport.start && middle <= viewport.end ? middle : undefined;
-}
-
 function listenToPointer(timeline: Timeline): void {
   const { tracks, viewport, scroller } = timeline;
-  let press: { x: number; y: number; dragged: boolean } | undefined;
+  let press: { x: number; y: number } | undefined;
+  let dragged = false;
   tracks.addEventListener('pointerdown', ({ button, clientX: x, clientY: y, pointerId }) => {
     if (button !== 0) return;
-    press = { x, y, dragged: false };
+    press = { x, y };
+    dragged = false;
+    viewport.remember();
     tracks.setPointerCapture(pointerId);
   });
   tracks.addEventListener('pointermove', ({ clientX: x, clientY: y, offsetX, offsetY }) => {
     if (!press) return timeline.hover(timeline.pickAt(offsetX, offsetY));
-    if (!press.dragged && Math.hypot(x - press.x, y - press.y) < DRAG) return;
+    if (!dragged && Math.hypot(x - press.x, y - press.y) < DRAG) return;
     viewport.pan((press.x - x) * viewport.nsPerPixel);
     scroller.scrollTop += press.y - y;
-    press = { x, y, dragged: true };
+    press = { x, y };
+    dragged = true;
     timeline.redraw();
   });
-  tracks.addEventListener('pointerup', ({ offsetX, offsetY }) => {
-    if (press && !press.dragged) timeline.pick(timeline.pickAt(offsetX, offsetY));
+  // The first click of two can unfold or scroll rows, so the second must not pick anew.
+  tracks.addEventListener('click', ({ offsetX, offsetY, detail }) => {
+    if (!dragged && detail < 2) timeline.pick(timeline.pickAt(offsetX, offsetY));
   });
   tracks.addEventListener('lostpointercapture', () => {
     press = undefined;
@@ -99,7 +110,10 @@ function listenToPointer(timeline: Timeline): void {
 /** The plain wheel is left to scroll the rows. A pinch arrives as the wheel with Ctrl. */
 function listenToWheel(timeline: Timeline): void {
   const { tracks, viewport } = timeline;
+  let lastTurn = -Infinity;
   const onWheel = (event: WheelEvent): void => {
+    if (event.timeStamp - lastTurn > WHEEL_PAUSE_MS) viewport.remember();
+    lastTurn = event.timeStamp;
     const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : PIXELS_A_LINE;
     const [across, down] = [event.deltaX * scale, event.deltaY * scale];
     if (event.ctrlKey || event.metaKey)
@@ -115,10 +129,11 @@ function listenToWheel(timeline: Timeline): void {
 /** A click moves the view there, and a drag chooses what it shows. */
 function listenToOverview(timeline: Timeline): void {
   const { overview, viewport } = timeline;
-  const timeOf = (x: number): number => (x / overview.clientWidth) * viewport.duration;
+  const timeOf = (x: number): number => Math.max(0, Math.min(1, (x - GUTTER) / viewport.axisWidth)) * viewport.duration;
   let from = 0;
   overview.addEventListener('pointerdown', ({ offsetX, pointerId }) => {
     from = offsetX;
+    viewport.remember();
     overview.setPointerCapture(pointerId);
     viewport.centre(timeOf(offsetX));
     timeline.redraw();

@@ -1,27 +1,36 @@
 /** The words under the timeline, about the span that is picked. */
 import { formatCount, formatNs } from '../../../base/units.js';
 import { element } from './dom.js';
+import type { RowLayout } from './layout.js';
 import { formatTime } from './paint-axis.js';
 import type { PickedSpan, SelectedOccurrence } from './state.js';
 
 const INVITATION = 'Point at a span to see its call, arguments and line. Drag to pan; Ctrl and the wheel zoom.';
 
-export function describePick(pick: PickedSpan | undefined, selection: SelectedOccurrence | undefined): HTMLElement[] {
+export function describePick(
+  pick: PickedSpan | undefined,
+  selection: SelectedOccurrence | undefined,
+  layout: RowLayout,
+): HTMLElement[] {
   if (!pick) return [element('div', 'aside', INVITATION)];
   const { span, placed } = pick;
   const facts = [
     span.end > span.start && `${formatNs(span.end - span.start)}${span.unfinished ? ', not seen to end' : ''}`,
     `at ${formatTime(span.start, 1000)}`,
+    placed.process.name,
     placed.row.group,
     span.call !== undefined && `call ${span.call}`,
   ];
   const heading = element('div', '', '');
   heading.append(element('b', '', titleOf(pick)), element('span', 'aside', ` ${facts.filter(Boolean).join(' · ')}`));
-  const causes = selection?.marker.causes ?? [];
+  const causes = (selection?.marker.causes ?? []).map(({ ref, label }) => {
+    const process = layout.rowOf(ref)?.process;
+    return process && process !== placed.process ? `${label} (${process.name})` : label;
+  });
   return [
     heading,
     ...(span.place ? [element('div', '', span.place)] : []),
-    ...causes.map(({ label }) => element('div', `cause ${selection?.highlight.severity}`, `→ ${label}`)),
+    ...causes.map((label) => element('div', `cause ${selection?.highlight.severity}`, `→ ${label}`)),
     ...(span.detail ? [element(placed.row.kind === 'calls' ? 'code' : 'div', 'aside', span.detail)] : []),
     ...(span.count ? [element('div', 'aside', mergeNote(pick))] : []),
   ];

@@ -1,6 +1,7 @@
 /**
  * Where each process and row lies, from the top. Threads and streams that are idle around a finding are folded away.
- * They come back as the view reaches their spans, and stay, so that rows do not jump back and forth.
+ * They come back as the view reaches their spans or an arrow leads to them, and stay, so that rows do not jump back and
+ * forth.
  */
 import type { ProcessRows, SpanRef, TimelineRow } from './data.js';
 import { firstEndingAfter, type Interval } from './viewport.js';
@@ -58,10 +59,10 @@ export class RowLayout {
     this.#arrange();
   }
 
-  unfoldActive(viewport: Interval): void {
-    const woken = this.processes.flatMap(({ groups }) =>
-      groups.filter((group) => group.folded && !isIdle(group, viewport)),
-    );
+  unfoldActive(viewport: Interval, targets: readonly SpanRef[]): void {
+    const needed = new Set(targets.map((ref) => this.rowOf(ref)));
+    const isNeeded = (group: RowGroup) => !isIdle(group, viewport) || group.placedRows.some((row) => needed.has(row));
+    const woken = this.processes.flatMap(({ groups }) => groups.filter((group) => group.folded && isNeeded(group)));
     for (const group of woken) group.folded = false;
     if (woken.length > 0) this.#arrange();
   }

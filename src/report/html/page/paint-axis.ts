@@ -70,9 +70,13 @@ export function paintOverview(
   { viewport, colour, highlights }: PaintState,
   activity: readonly number[],
 ): void {
-  const xOf = (time: number): number => (time / viewport.duration) * viewport.width;
+  const xOf = (time: number): number => (time / viewport.duration) * viewport.axisWidth;
+  graphics.font = FONT;
+  graphics.fillStyle = colour('muted');
+  graphics.fillText(`whole run, ${formatNs(viewport.duration)}`, 10, OVERVIEW_HEIGHT / 2, GUTTER - 14);
+  graphics.translate(GUTTER, 0);
   graphics.fillStyle = colour('other');
-  const binWidth = viewport.width / activity.length;
+  const binWidth = viewport.axisWidth / activity.length;
   for (const [bin, level] of activity.entries()) {
     const height = Math.ceil(level * (OVERVIEW_HEIGHT - 10));
     graphics.fillRect(bin * binWidth, OVERVIEW_HEIGHT - height, binWidth, height);

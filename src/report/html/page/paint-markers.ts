@@ -1,9 +1,10 @@
 /** Draws findings over the rows: a frame and a flag on the call, and an arrow to each cause. */
 import type { Highlight, Marker, SpanRef } from './data.js';
 import type { Graphics } from './dom.js';
+import { extentOf } from './focus.js';
 import type { PlacedRow } from './layout.js';
-import { isAt, type PaintState } from './state.js';
-import { GUTTER, type Interval } from './viewport.js';
+import { isAt, type PaintState, type SelectedOccurrence } from './state.js';
+import { GUTTER, type Interval, type Viewport } from './viewport.js';
 
 interface Rect {
   readonly left: number;
@@ -19,48 +20,61 @@ const NARROWEST_FRAME = 4;
 const NARROWEST_ARROW = 14;
 const HEAD = 7;
 
-export function paintMarkers(graphics: Graphics, state: PaintState): void {
-  const { highlights, selection, colour, pick } = state;
-  for (const highlight of highlights.toReversed()) {
-    graphics.globalAlpha = highlight === selection?.highlight ? 0.9 : 0.6;
-    for (const marker of highlight.markers) paintMarker(graphics, state, highlight, marker, false);
-  }
+/** A marker that is to be drawn. */
+export interface VisibleMarker extends SelectedOccurrence {
+  readonly isSelected: boolean;
+  /** The causes that get an arrow. */
+  readonly targets: readonly SpanRef[];
+}
+
+/** The selected marker, and those that are shown together with it. */
+export function groupOf({ highlight, marker }: SelectedOccurrence): readonly Marker[] {
+  return marker.ongoing ? highlight.markers.filter(({ ongoing }) => ongoing) : [marker];
+}
+
+/** In the order of painting: the gravest late, and the selected last. */
+export function visibleMarkers(
+  highlights: readonly Highlight[],
+  selection: SelectedOccurrence | undefined,
+  viewport: Viewport,
+): VisibleMarker[] {
+  const selected = new Set(selection && groupOf(selection));
+  const visible = highlights.toReversed().flatMap((highlight) =>
+    highlight.markers.flatMap((marker) => {
+      const [isSelected, extent] = [selected.has(marker), extentOf(marker)];
+      const { start, end } = isSelected ? extent : marker.ref;
+      if (end < viewport.start || start > viewport.end) return [];
+      const isTelling = highlight.severity !== 'note' || highlight === selection?.highlight;
+      const hasRoom = (extent.end - extent.start) / viewport.nsPerPixel >= NARROWEST_ARROW;
+      const targets = isSelected || (isTelling && hasRoom) ? marker.causes.map(({ ref }) => ref) : [];
+      return [{ highlight, marker, isSelected, targets }];
+    }),
+  );
+  return visible.sort((a, b) => Number(a.isSelected) - Number(b.isSelected));
+}
+
+/** The rows of the markers and of their targets must not be folded away. */
+export function paintMarkers(graphics: Graphics, state: PaintState, markers: readonly VisibleMarker[]): void {
+  const { selection, colour, pick } = state;
+  for (const marker of markers) paintMarker(graphics, state, marker);
   graphics.globalAlpha = 1;
-  if (selection) paintMarker(graphics, state, selection.highlight, selection.marker, true);
   if (!pick || (selection && isAt(state.layout, selection.marker.ref, pick))) return;
   graphics.strokeStyle = colour('text');
   graphics.lineWidth = 1.5;
   frame(graphics, boxIn(state, pick.placed, pick.span));
 }
 
-/** From the earliest cause to the end of the call. */
-export function extentOf({ ref, causes }: Marker): Interval {
-  const refs = [ref, ...causes.map((cause) => cause.ref)];
-  return { start: Math.min(...refs.map(({ start }) => start)), end: Math.max(...refs.map(({ end }) => end)) };
-}
-
-function paintMarker(
-  graphics: Graphics,
-  state: PaintState,
-  highlight: Highlight,
-  marker: Marker,
-  isSelected: boolean,
-): void {
-  const { viewport, colour, selection } = state;
-  const { start, end } = extentOf(marker);
-  const shown = isSelected ? { start, end } : marker.ref;
-  const box = shown.end >= viewport.start && shown.start <= viewport.end && boxOf(state, marker.ref);
+function paintMarker(graphics: Graphics, state: PaintState, visible: VisibleMarker): void {
+  const { highlight, marker, isSelected, targets } = visible;
+  const box = boxOf(state, marker.ref);
   if (!box) return;
-  graphics.fillStyle = colour(highlight.severity);
-  graphics.strokeStyle = colour(highlight.severity);
+  graphics.globalAlpha = isSelected ? 1 : highlight === state.selection?.highlight ? 0.9 : 0.6;
+  graphics.fillStyle = state.colour(highlight.severity);
+  graphics.strokeStyle = state.colour(highlight.severity);
   graphics.lineWidth = isSelected ? 2 : 1;
   frame(graphics, box);
   flag(graphics, box.middle, box.top - 1, isSelected ? 6 : 4);
-  const isTelling = highlight.severity !== 'note' || highlight === selection?.highlight;
-  if (!isSelected && (!isTelling || (end - start) / viewport.nsPerPixel < NARROWEST_ARROW)) return;
-  for (const cause of marker.causes) {
-    const target = boxOf(state, cause.ref);
-    if (!target) continue;
+  for (const target of targets.flatMap((ref) => boxOf(state, ref) ?? [])) {
     if (isSelected) frame(graphics, target);
     arrow(graphics, box, target);
   }

@@ -2,19 +2,18 @@
 import { formatCount } from '../../../base/units.js';
 import type { Highlight, TimelineData } from './data.js';
 import { byId, graphicsFor } from './dom.js';
+import { extentOf, holdsCalls, medianCallTime, middleOf, nearestCallTime, surroundings, unionOf } from './focus.js';
 import { describePick } from './inspector.js';
 import { AXIS_HEIGHT, GROUP_HEIGHT, HEADING_HEIGHT, type PlacedRow, RowLayout } from './layout.js';
 import { activityOf, OVERVIEW_HEIGHT, paintAxis, paintGrid, paintOverview } from './paint-axis.js';
-import { extentOf, paintMarkers } from './paint-markers.js';
+import { groupOf, paintMarkers, type VisibleMarker, visibleMarkers } from './paint-markers.js';
 import { paintHeadings, paintNames, paintSpans } from './paint-rows.js';
 import { type Palette, readPalette } from './palette.js';
 import { isAt, type PaintState, type PickedSpan, type SelectedOccurrence } from './state.js';
-import { distance, GUTTER, type Interval, nearest, Viewport } from './viewport.js';
+import { distance, GUTTER, nearest, Viewport } from './viewport.js';
 
 /** How far from a span the pointer may be, in pixels. */
 const REACH = 4;
-/** A call without causes is shown with this many times its length on each side. */
-const LONE_MARGIN = 2;
 
 export class Timeline {
   readonly viewport: Viewport;
@@ -57,16 +56,34 @@ export class Timeline {
     this.redraw();
   }
 
-  /** Zooms to one occurrence with its causes. */
+  /** Zooms to one occurrence with its causes. Calls that wait until the trace ends are shown together, to that end. */
   show(highlight: Highlight, marker = highlight.markers[0]): void {
     const placed = marker && this.#layout.rowOf(marker.ref);
     if (!marker || !placed) return;
-    this.viewport.frame(marker.causes.length > 0 ? extentOf(marker) : surroundings(marker.ref));
+    const group = groupOf({ highlight, marker });
+    const extent = unionOf(group.map(extentOf));
+    this.viewport.remember();
+    if (marker.ongoing) this.viewport.frame({ start: extent.start, end: placed.process.end });
+    else this.viewport.frame(marker.causes.length > 0 ? extent : surroundings(extent));
+    this.#select({ highlight, marker });
     this.#layout.foldIdle(this.viewport);
     this.#fitRows();
-    for (const { ref } of marker.causes) this.#scrollTo(this.#layout.rowOf(ref));
-    this.#select({ highlight, marker });
-    this.pick(pickIn(placed, nearest(placed.row.spans, (marker.ref.start + marker.ref.end) / 2)));
+    for (const { ref } of [...marker.causes, ...group]) this.#scrollTo(this.#layout.rowOf(ref));
+    this.pick(pickIn(placed, nearest(placed.row.spans, middleOf(marker.ref))));
+  }
+
+  /** A picked call stays in place if it is in view. Otherwise zooming in goes towards the calls. */
+  zoom(factor: number): void {
+    const { picked, viewport } = this;
+    const middle = picked && holdsCalls(picked.placed.row) ? middleOf(picked.span) : undefined;
+    if (middle !== undefined && distance(viewport, middle) === 0) viewport.zoom(factor, middle);
+    else if (factor < 1) viewport.zoom(factor);
+    else this.#zoomOn(medianCallTime(this.#allRows(), viewport), factor);
+  }
+
+  /** Zooms on the call that is nearest to this x of the canvas. */
+  zoomNear(x: number, factor: number): void {
+    this.#zoomOn(nearestCallTime(this.#allRows(), this.viewport.time(x)), factor);
   }
 
   /** Goes through the selected highlight's occurrences in order of time. */
@@ -135,9 +152,25 @@ export class Timeline {
     this.onSelect(highlight);
   }
 
-  #fitRows(): void {
-    this.#layout.unfoldActive(this.viewport);
+  #zoomOn(time: number, factor: number): void {
+    this.viewport.zoom(factor);
+    this.viewport.centre(time);
+  }
+
+  #allRows(): PlacedRow[] {
+    return this.#layout.processes.flatMap(({ placedRows }) => placedRows);
+  }
+
+  /** Unfolds the rows that the view and its markers need, and returns those markers. */
+  #fitRows(): VisibleMarker[] {
+    this.viewport.width = this.scroller.clientWidth;
+    const markers = visibleMarkers(this.highlights, this.#selection, this.viewport);
+    this.#layout.unfoldActive(
+      this.viewport,
+      markers.flatMap(({ marker, targets }) => [marker.ref, ...targets]),
+    );
     byId('extent', HTMLElement).style.height = `${this.#layout.height}px`;
+    return markers;
   }
 
   #scrollTo(placed: PlacedRow | undefined): void {
@@ -150,12 +183,14 @@ export class Timeline {
 
   #inspect(): void {
     const pick = this.#hovered ?? this.picked;
-    byId('inspector', HTMLElement).replaceChildren(...describePick(pick, pick && this.#selectionAt(pick)));
+    byId('inspector', HTMLElement).replaceChildren(
+      ...describePick(pick, pick && this.#selectionAt(pick), this.#layout),
+    );
     this.redraw();
   }
 
   #paint(): void {
-    this.#fitRows();
+    const markers = this.#fitRows();
     const { viewport, scroller, highlights } = this;
     const { scrollTop: top, clientWidth: width } = scroller;
     const height = Math.min(scroller.clientHeight, this.#layout.height);
@@ -179,18 +214,14 @@ export class Timeline {
     };
     layer(GUTTER, paintGrid, paintSpans);
     layer(0, paintNames);
-    layer(GUTTER, paintMarkers);
+    layer(GUTTER, () => paintMarkers(graphics, state, markers));
     layer(0, paintHeadings);
     paintAxis(graphics, state);
     this.overview.style.width = `${width}px`;
     paintOverview(graphicsFor(this.overview, width, OVERVIEW_HEIGHT), state, this.#activity);
+    byId('back', HTMLButtonElement).disabled = !viewport.canGoBack;
     this.tracks.setAttribute('aria-label', `From ${Math.round(viewport.start)} to ${Math.round(viewport.end)} ns`);
   }
-}
-
-function surroundings({ start, end }: Interval): Interval {
-  const margin = (end - start) * LONE_MARGIN;
-  return { start: start - margin, end: end + margin };
 }
 
 function pickIn(placed: PlacedRow, position: number): PickedSpan | undefined {

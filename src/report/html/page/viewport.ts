@@ -16,6 +16,7 @@ export class Viewport implements Interval {
   length: number;
   /** In CSS pixels, with the gutter. */
   width = 0;
+  readonly #history: Interval[] = [];
 
   constructor(readonly duration: number) {
     this.length = duration;
@@ -26,7 +27,28 @@ export class Viewport implements Interval {
   }
 
   get nsPerPixel(): number {
-    return this.length / Math.max(1, this.width - GUTTER - RIGHT_MARGIN);
+    return this.length / this.axisWidth;
+  }
+
+  /** The pixels that time takes, on the rows and on the overview alike. */
+  get axisWidth(): number {
+    return Math.max(1, this.width - GUTTER - RIGHT_MARGIN);
+  }
+
+  get canGoBack(): boolean {
+    return this.#history.some((view) => !this.#shows(view));
+  }
+
+  /** Call it before each gesture that may move the viewport. */
+  remember(): void {
+    const last = this.#history.at(-1);
+    if (!last || !this.#shows(last)) this.#history.push({ start: this.start, end: this.end });
+  }
+
+  goBack(): void {
+    let view = this.#history.pop();
+    while (view && this.#shows(view)) view = this.#history.pop();
+    if (view) this.#set(view.start, view.end - view.start);
   }
 
   x(time: number): number {
@@ -58,6 +80,10 @@ export class Viewport implements Interval {
   frame({ start, end }: Interval, padding = PADDING): void {
     const length = this.#allowed((end - start) * (1 + 2 * padding));
     this.#set((start + end - length) / 2, length);
+  }
+
+  #shows({ start, end }: Interval): boolean {
+    return Math.abs(start - this.start) < 1 && Math.abs(end - this.end) < 1;
   }
 
   #allowed(length: number): number {
