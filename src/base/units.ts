@@ -54,3 +54,19 @@ export function formatRuns(numbers: readonly number[]): string {
   }
   return runs.map(({ first, last }) => (first === last ? `${first}` : `${first}-${last}`)).join(', ');
 }
+
+const MAX_NAMES = 5;
+const MAX_RUNS = 12;
+
+/** As in "a, b, c, d, e and 3 more". */
+export function someOf(names: readonly string[]): string {
+  const more = names.length - MAX_NAMES;
+  return more > 0 ? `${names.slice(0, MAX_NAMES).join(', ')} and ${formatCount(more)} more` : names.join(', ');
+}
+
+/** As in "rank 3" and "ranks 0-3, 6". It stays short for thousands. */
+export function formatRanks(ranks: readonly number[]): string {
+  const runs = formatRuns(ranks).split(', ');
+  if (runs.length > MAX_RUNS) return `${counted(ranks.length, 'rank')} (${runs.slice(0, MAX_RUNS).join(', ')}, ...)`;
+  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${runs.join(', ')}`;
+}

@@ -1,13 +1,18 @@
 /** How every command says that a trace does not hold the whole run. */
-import type { ProcessTrace } from '../trace/process.js';
+import { formatLeftOut } from '../report/endings-text.js';
+import { openJob } from '../trace/jobs.js';
+import { lossesOf } from '../trace/losses.js';
+import type { Trace } from '../trace/process.js';
 import { exitStatus } from './subcommand.js';
 import { inform, warn } from './terminal.js';
 
 const MAX_REASONS = 5;
 
-/** Damage is found while reading, so ask once the calls have been read. */
-export function lossesOf(processes: readonly ProcessTrace[]): string[] {
-  return processes.flatMap(({ losses }) => losses.map(({ reason }) => reason));
+/** Opens a trace, and says if an earlier job's files in its folder are left out. */
+export function openAndWarn(paths: readonly string[]): Trace {
+  const trace = openJob(paths);
+  if (trace.scope?.leftOut.length) warn(formatLeftOut(trace.scope.leftOut));
+  return trace;
 }
 
 /** Warns of each distinct loss. */
@@ -22,8 +27,8 @@ export function warnOfNoCalls(subject = 'the trace'): void {
 }
 
 /** For a command that gives no verdict, once it has read the calls. */
-export function warnAboutTrace(processes: readonly ProcessTrace[]): void {
-  warnOfLosses(lossesOf(processes));
+export function warnAboutTrace(trace: Trace, processes = trace.processes): void {
+  warnOfLosses(lossesOf({ ...trace, processes }));
   if (processes.every((process) => process.threads.length === 0)) warnOfNoCalls();
 }
 

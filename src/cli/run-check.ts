@@ -14,8 +14,7 @@ import { nameProcesses } from '../report/processes.js';
 import { toSarif } from '../report/sarif.js';
 import { Sources } from '../report/sources.js';
 import { jsonLines, type Text } from '../report/text.js';
-import { openTrace } from '../trace/open.js';
-import { statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { openAndWarn, statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
 import { withProgress } from './progress.js';
 import { type SettingFlags, settingsOf } from './settings.js';
 import { inform, print, warn } from './terminal.js';
@@ -33,7 +32,7 @@ export async function runCheck(
   output: (lines: Iterable<Text>) => void = print,
 ): Promise<number> {
   const { replay, policy, failOn } = settingsOf(flags);
-  const trace = openTrace(paths);
+  const trace = openAndWarn(paths);
   const found = await withProgress('Checking', (onProgress) => check(trace, { ...replay, onProgress }));
   const complete = found.summary.complete && found.summary.calls > 0;
   const allowIncomplete = flags.allowIncomplete ?? false;

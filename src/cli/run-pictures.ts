@@ -14,7 +14,7 @@ import { Sources } from '../report/sources.js';
 import { checkAndLocate } from '../report/timeline/occurrences.js';
 import { openTrace } from '../trace/open.js';
 import { replaceFile } from '../trace/replace-file.js';
-import { warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { openAndWarn, warnOfLosses, warnOfNoCalls } from './incomplete.js';
 import { withProgress } from './progress.js';
 import { type SettingFlags, type Settings, settingsOf } from './settings.js';
 import { inform } from './terminal.js';
@@ -51,7 +51,8 @@ export async function runExport(paths: readonly string[], flags: PictureFlags): 
 }
 
 function open(paths: readonly string[], letter: ReportSide['letter'], flags: PictureFlags): Opened {
-  const trace = openTrace(paths);
+  // To a comparison, several runs in a folder are repeats.
+  const trace = letter ? openTrace(paths) : openAndWarn(paths);
   if (trace.processes.some(({ path }) => isSameFile(path, flags.output))) {
     throw new CutraceError(`cannot write ${flags.output}: it is the trace that is being read`);
   }

@@ -153,9 +153,10 @@ function commandOf({ process: { info } }: Survey): string {
 
 function summarise(runs: readonly RecordedRun[], checks: Checks | undefined): SideSummary {
   const members = runs[0]?.members ?? [];
-  const known = runs.flatMap(({ trace }) =>
-    trace.processes.flatMap(({ losses }) => losses.map(({ reason }) => reason)),
-  );
+  const known = runs.flatMap(({ trace }) => [
+    ...(trace.losses ?? []),
+    ...trace.processes.flatMap(({ losses }) => losses.map(({ reason }) => reason)),
+  ]);
   const found = runs.flatMap((run) => run.members.flatMap((member) => checks?.get(member)?.losses ?? []));
   return {
     runs: runs.length,

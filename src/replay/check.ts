@@ -1,8 +1,10 @@
-import type { Trace } from '../trace/process.js';
+import { withScope } from '../trace/jobs.js';
+import type { Participant, Trace } from '../trace/process.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from './check-process.js';
+import { processRefOf } from './describe.js';
 import { mergeFindings } from './merge.js';
 import { checkInParallel, isWorthParallel } from './parallel.js';
-import { type CheckResult, SCHEMA_VERSION } from './report-types.js';
+import { type CheckResult, type ProcessEnding, SCHEMA_VERSION } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
 
 export interface CheckOptions extends CheckSettings {
@@ -11,8 +13,9 @@ export interface CheckOptions extends CheckSettings {
 }
 
 /** Replays every process of a trace against the model, and reports what the rules find. */
-export async function check(trace: Trace, options: CheckOptions = {}): Promise<CheckResult> {
-  return combineResults(await checkProcesses(trace, options), options);
+export async function check(opened: Trace, options: CheckOptions = {}): Promise<CheckResult> {
+  const trace = withScope(opened);
+  return combineResults(await checkProcesses(trace, options), options, trace);
 }
 
 export async function checkProcesses(trace: Trace, options: CheckOptions): Promise<ProcessResult[]> {
@@ -32,14 +35,19 @@ export async function checkProcesses(trace: Trace, options: CheckOptions): Promi
 }
 
 /** Makes one report of the results of a trace's processes. */
-export function combineResults(results: readonly ProcessResult[], settings: CheckSettings = {}): CheckResult {
+export function combineResults(
+  results: readonly ProcessResult[],
+  settings: CheckSettings = {},
+  trace: Trace = { processes: [] },
+): CheckResult {
+  const { missingRanks = [], jobs = 1, leftOut = [] } = trace.scope ?? {};
   const sum = (key: 'calls' | 'counted' | 'threads' | 'predicted' | 'divergences'): number =>
     results.reduce((total, result) => total + result[key], 0);
   const factsOf = (id: string): unknown[] => results.flatMap(({ facts }) => facts.get(id) ?? []);
   const { rules = builtInRules } = settings;
   const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule.id), settings) ?? []);
   const unfinished = joined.flatMap((result) => result.unfinished ?? []);
-  const losses = [...new Set(results.flatMap((result) => result.losses))];
+  const losses = [...new Set([...(trace.losses ?? []), ...results.flatMap((result) => result.losses)])];
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -53,6 +61,10 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
       threads: sum('threads'),
       counted: sum('counted'),
       losses,
+      endings: [...trace.processes, ...(trace.bystanders ?? [])].map(endingOf),
+      missingRanks,
+      ...(jobs > 1 && { jobs }),
+      ...(leftOut.length > 0 && { leftOut }),
     },
     findings: mergeFindings(
       [...results, ...joined].flatMap((result) => result.findings ?? []),
@@ -61,5 +73,16 @@ export function combineResults(results: readonly ProcessResult[], settings: Chec
       settings,
     ),
     ...(unfinished.length > 0 && { unfinished }),
+  };
+}
+
+function endingOf(participant: Participant): ProcessEnding {
+  const { ending } = participant;
+  return {
+    process: processRefOf(participant),
+    kind: ending.kind,
+    ...(ending.kind === 'exit' && ending.code !== undefined && { exitCode: ending.code }),
+    ...(ending.kind === 'abrupt' && ending.signal !== undefined && { signal: ending.signal }),
+    ...(ending.kind === 'timeout' && { signal: 'SIGKILL' }),
   };
 }

@@ -15,7 +15,7 @@ export function hex(value: number | bigint): string {
   return `0x${value.toString(16)}`;
 }
 
-export function processRefOf({ info }: ProcessTrace): ProcessRef {
+export function processRefOf({ info }: Pick<ProcessTrace, 'info'>): ProcessRef {
   return { id: info.id, pid: info.pid, host: info.host, rank: info.rank ?? null };
 }
 

@@ -136,6 +136,20 @@ export interface ProcessStatus {
   readonly pendingKernels: readonly CallReport[];
 }
 
+/** How a process ended. */
+export interface ProcessEnding {
+  readonly process: ProcessRef;
+  /**
+   * `abrupt` is a signal, or an exit that bypassed libc. `timeout` is the work of `record --hang-timeout`.
+   * @open
+   */
+  readonly kind: 'exit' | 'exec' | 'running' | 'timeout' | 'abrupt';
+  /** The exit status, where it was recorded. */
+  readonly exitCode?: UInt;
+  /** As in `SIGSEGV`, where it is known. */
+  readonly signal?: string;
+}
+
 export interface Summary {
   /** Logged calls. */
   readonly calls: UInt;
@@ -153,6 +167,14 @@ export interface Summary {
   readonly counted: UInt;
   /** Why the trace is not complete. */
   readonly losses: readonly string[];
+  /** One for each process, and for each rank or failed command that made no CUDA call. */
+  readonly endings: readonly ProcessEnding[];
+  /** The ranks that the launcher started and the trace lacks. Those of other hosts leave it complete. */
+  readonly missingRanks: readonly UInt[];
+  /** Present if the trace holds several jobs with ranks, all of which were checked. */
+  readonly jobs?: UInt;
+  /** Present if a folder also holds an earlier run of the job: its files, which were not checked. */
+  readonly leftOut?: readonly string[];
 }
 
 export interface CheckResult {

@@ -1,15 +1,15 @@
 import { basename } from 'node:path';
-import { counted, formatCount } from '../base/units.js';
+import { counted, formatCount, formatRanks, someOf } from '../base/units.js';
 import { severities } from '../config/levels.js';
 import type { JudgedResult } from '../config/policy.js';
 import type { Finding, Summary } from '../replay/report-types.js';
 import { originOfModule } from '../symbols/origin.js';
+import { endedBadly, formatBadEndings, jobSentences } from './endings-text.js';
 import { briefLine, findingLines, paintSeverity, type TextOptions } from './finding-text.js';
 import { bold, dim, green, join, type Text, yellow } from './text.js';
 import { unfinishedLines } from './unfinished-text.js';
 
 const MAX_NOTES_A_RULE = 3;
-const MAX_NAMES = 5;
 
 export function* checkLines(result: JudgedResult, options: TextOptions): Generator<Text> {
   const inFull = result.findings.filter(({ severity }) => options.verbose || severity !== 'note');
@@ -45,22 +45,27 @@ export function verdict({ findings, summary, suppressed, baselined, unfinished }
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [paintSeverity(severity, counted(count, severity))] : [];
   });
-  if (findings.every(({ severity }) => severity === 'note')) tallies.unshift(allClear(summary, baselined?.length));
+  const isClear = findings.every(({ severity }) => severity === 'note');
+  if (isClear) tallies.unshift(allClear(summary, baselined?.length));
   if (unfinished?.length) tallies.push(bold(yellow('the run did not finish')));
   if (suppressed?.length) tallies.push(`${formatCount(suppressed.length)} suppressed`);
   if (baselined?.length) tallies.push(`${formatCount(baselined.length)} in the baseline`);
+  if (isClear && summary.endings.some(endedBadly)) tallies.push(bold(yellow(`but ${formatBadEndings(summary)}`)));
   return [join(tallies, ', '), '.'];
 }
 
-function allClear({ calls, complete }: Summary, known = 0): Text {
+function allClear({ calls, complete, endings, missingRanks, leftOut }: Summary, known = 0): Text {
   if (calls === 0) return bold(yellow('Nothing to check'));
   const none = `No ${known > 0 ? 'new ' : ''}errors or warnings`;
-  return bold(complete ? green(none) : yellow(`${none} in the part that was recorded`));
+  if (!complete) return bold(yellow(`${none} in the part that was recorded`));
+  if (missingRanks.length > 0) return bold(yellow(`${none} without ${formatRanks(missingRanks)}`));
+  if (leftOut) return bold(yellow(`${none} in the latest job`));
+  return bold(endings.some((ending) => endedBadly(ending) || ending.kind === 'running') ? yellow(none) : green(none));
 }
 
 /** What was checked, and what was not. */
 export function footnotes(result: JudgedResult): string[] {
-  return [formatScope(result.summary), ...limits(result)];
+  return [formatScope(result.summary), ...jobSentences(result.summary), ...limits(result)];
 }
 
 /** What was checked. */
@@ -88,9 +93,4 @@ function* advice(findings: readonly Finding[]): Generator<string> {
   const bare = new Set(locations.flatMap((frame) => (frame?.module && !frame.file ? [basename(frame.module)] : [])));
   if (bare.size > 0) yield `No debug information in ${someOf([...bare])}: build with -g to see files and lines.`;
   if (findings[0]) yield `For more about a rule: cutrace explain ${findings[0].rule}`;
-}
-
-function someOf(names: readonly string[]): string {
-  const more = names.length - MAX_NAMES;
-  return more > 0 ? `${names.slice(0, MAX_NAMES).join(', ')} and ${more} more` : names.join(', ');
 }

@@ -4,6 +4,7 @@ import type { JudgedResult } from '../config/policy.js';
 import type { Finding } from '../replay/report-types.js';
 import { formatPlace } from './calls.js';
 import { formatScope } from './check-text.js';
+import { jobSentences } from './endings-text.js';
 import { findingLines } from './finding-text.js';
 import type { RuleInfo } from './rule-pages.js';
 import type { Sources } from './sources.js';
@@ -41,11 +42,10 @@ export function* junitLines(result: JudgedResult, options: JunitOptions): Genera
 
 function traceCase({ summary }: JudgedResult, { allowIncomplete }: JunitOptions): TestCase {
   const attributes = { classname: 'cutrace', name: 'the trace is complete' };
-  if (summary.complete && summary.calls > 0) {
-    return { attributes, outcome: { tag: 'system-out', body: [formatScope(summary)] } };
-  }
+  const body = [formatScope(summary), ...jobSentences(summary)];
+  if (summary.complete && summary.calls > 0) return { attributes, outcome: { tag: 'system-out', body } };
   const message = [...new Set(summary.losses)].join('; ') || 'the trace holds no CUDA calls';
-  return { attributes, outcome: { tag: allowIncomplete ? 'skipped' : 'error', attributes: { message } } };
+  return { attributes, outcome: { tag: allowIncomplete ? 'skipped' : 'error', attributes: { message }, body } };
 }
 
 function findingCases(result: JudgedResult, { sources, failOn }: JunitOptions): TestCase[] {

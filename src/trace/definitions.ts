@@ -1,10 +1,13 @@
 import type { KernelInfo, ThreadInfo } from './call.js';
+import { launchVariables, type Variables } from './launchers.js';
 import { limits } from './limits.js';
 import { Damage, type Losses, lossKinds } from './losses.js';
 import type { DeviceInfo, Loss, ProcessInfo } from './process.js';
 import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
+import { commandWithoutSecrets, withoutSecrets } from './secrets.js';
 import { functionOf, Signature } from './signature.js';
 import { Sites } from './sites.js';
+import { type Reread, Texts } from './texts.js';
 
 /** A thread's name can change as the calls are read. */
 export type Thread = Omit<ThreadInfo, 'name'> & { name: string | undefined };
@@ -23,6 +26,7 @@ function clampOffset(time: number): number {
 
 /** Roughly what a definition takes once read: so much for being there, and more where single bytes become objects. */
 const DEFINITION_MEMORY = 256;
+const TEXT_RUN_MEMORY = 48;
 const memoryPerByte: Readonly<Record<string, number>> = {
   Function: 64,
   Device: 32,
@@ -31,11 +35,14 @@ const memoryPerByte: Readonly<Record<string, number>> = {
   PythonStack: 16,
 };
 
+/** A call is still of use without its stack or its kernel's name, so too many of these lose no call. */
+const DISPENSABLE = new Set(['NativeStack', 'PythonStack', 'PythonCode', 'Site', 'Symbol', 'Kernel']);
+
 /** What the ids in one process's records stand for. */
 export class Definitions {
   readonly signatures = new Map<number, Signature>();
   readonly threads = new Map<number, Thread>();
-  readonly texts = new Map<number, string>();
+  readonly texts = new Texts();
   readonly kernels = new Map<number, KernelInfo>();
   readonly devices = new Map<number, DeviceInfo>();
   readonly properties = new Map<string, string>();
@@ -43,6 +50,7 @@ export class Definitions {
   readonly stacks = new Sites();
   siteCount = 0;
   private memory = 0;
+  private dispensableMemory = 0;
 
   constructor(
     private readonly timeOf: TimeOf,
@@ -55,20 +63,28 @@ export class Definitions {
   }
 
   /**
-   * Takes in a `Definitions` message that was found at `offset` in the file, up to its first faulty record. A last
+   * Takes in the `Definitions` message at `offset` in the file, up to its first faulty record. A last
    * record that is not whole is no damage where the message is known to be `cut`.
    */
-  add(message: Uint8Array, offset: number, cut = false): void {
+  add(read: Reread, offset: number, cut = false): void {
+    const message = read();
     const { fieldsById } = messageType('Definitions');
     let whole = 0;
     try {
       for (const { number, value, end } of fieldsOf(message)) {
         if (end - whole > limits.recordBytes) throw new Damage(`a definition is over ${limits.recordBytes} bytes`);
         const type = fieldsById[number]?.type ?? '';
-        this.memory += DEFINITION_MEMORY + (end - whole) * (memoryPerByte[type] ?? 2);
-        if (this.full) throw new Damage(`a process's definitions would take over ${limits.definitionMemory} bytes`);
-        if (value instanceof Uint8Array) this.define(type, value);
+        const memory = DEFINITION_MEMORY + (end - whole) * (memoryPerByte[type] ?? 2);
         whole = end;
+        if (!(value instanceof Uint8Array)) continue;
+        if (DISPENSABLE.has(type)) {
+          this.dispensableMemory += memory;
+          if (this.dispensableMemory <= limits.definitionMemory) this.define(type, value);
+          continue;
+        }
+        this.memory += type === 'Text' ? this.defineText(value, read) : memory;
+        if (this.full) throw new Damage(`a process's definitions would take over ${limits.definitionMemory} bytes`);
+        if (type !== 'Text') this.define(type, value);
       }
       if (whole < message.length && !cut) throw new Damage('a definition is malformed');
     } catch (error) {
@@ -84,6 +100,13 @@ export class Definitions {
     for (const id of this.stacks.sites.keys()) this.siteCount = Math.max(this.siteCount, id);
   }
 
+  /** Returns the memory that it takes. */
+  private defineText(bytes: Uint8Array, reread: Reread): number {
+    const { id, value } = must('Text', bytes);
+    if (id === 0) throw new Damage('a definition has no id');
+    return this.texts.add(id, value, reread) ? TEXT_RUN_MEMORY : 0;
+  }
+
   private define(type: string, bytes: Uint8Array): void {
     switch (type) {
       case 'Function': {
@@ -94,11 +117,6 @@ export class Definitions {
       case 'Thread': {
         const { id, tid, name, start } = must(type, bytes);
         put(this.threads, id, { id, tid, name: name || undefined, start: clampTime(this.timeOf(start)) });
-        break;
-      }
-      case 'Text': {
-        const { id, value } = must(type, bytes);
-        put(this.texts, id, value);
         break;
       }
       case 'Kernel': {
@@ -113,7 +131,7 @@ export class Definitions {
       }
       case 'Property': {
         const { key, value } = must(type, bytes);
-        put(this.properties, key, value);
+        put(this.properties, key, key.startsWith(VARIABLE) ? withoutSecrets(value) : value);
         break;
       }
       case 'Loss': {
@@ -167,6 +185,22 @@ export class Definitions {
       byRecorder: Math.min(byRecorder + (before?.byRecorder ?? 0), Number.MAX_SAFE_INTEGER),
     });
   }
+}
+
+const VARIABLE = 'env.';
+
+/** The launchers' variables among the properties of these `Definitions` messages. */
+export function launchVariablesIn(messages: readonly Uint8Array[]): Variables {
+  const field = messageType('Definitions').fields.property?.id;
+  const variables: Record<string, string> = {};
+  for (const message of messages) {
+    for (const { number, value } of fieldsOf(message)) {
+      const property = number === field && value instanceof Uint8Array ? decode('Property', value) : undefined;
+      const name = property?.key.startsWith(VARIABLE) ? property.key.slice(VARIABLE.length) : '';
+      if (property && launchVariables.includes(name)) variables[name] = property.value;
+    }
+  }
+  return variables;
 }
 
 function must<Name extends keyof Messages>(name: Name, bytes: Uint8Array): Messages[Name] {
@@ -223,7 +257,7 @@ export function processInfoOf(
     host: wire.host,
     bootId: wire.bootId,
     rank: wire.rank ?? undefined,
-    command: wire.command,
+    command: commandWithoutSecrets(wire.command),
     executable: wire.executable,
     directory: wire.directory,
     forkedFrom: wire.forkedFrom ? { id: wire.forkedFrom, time: clampOffset(timeOf(wire.forkTime)) } : undefined,

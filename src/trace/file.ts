@@ -1,8 +1,25 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { CutraceError, reasonOf } from '../base/errors.js';
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { constants, gunzipSync } from 'node:zlib';
+import { CutraceError, messageOf, reasonOf } from '../base/errors.js';
 
 export const PACKED_EXTENSION = '.cutrace';
 export const RAW_EXTENSION = '.cutraw';
+
+const GZIP_MAGIC = '1f8b';
+/** A gzipped file cannot be read in parts, so all of it is held in memory. */
+const LARGEST_GUNZIPPED = 2 ** 30;
+
+function hasExtension(path: string, extension: string): boolean {
+  return path.endsWith(extension) || path.endsWith(`${extension}.gz`);
+}
+
+export function isRawPath(path: string): boolean {
+  return hasExtension(path, RAW_EXTENSION);
+}
+
+export function isTracePath(path: string): boolean {
+  return isRawPath(path) || hasExtension(path, PACKED_EXTENSION);
+}
 
 /** Gives up to `length` bytes from `offset`; fewer only at the end of the file. */
 export type ReadAt = (offset: number, length: number) => Buffer;
@@ -11,13 +28,25 @@ export type ReadAt = (offset: number, length: number) => Buffer;
 export class TraceFile {
   private inode: number | undefined;
 
-  constructor(readonly path: string) {}
+  constructor(
+    readonly path: string,
+    private readonly contents?: Buffer,
+  ) {}
+
+  /** Reads a gzipped file as what it holds. */
+  static open(path: string): TraceFile {
+    const file = new TraceFile(path);
+    return file.read(0, 2).toString('hex') === GZIP_MAGIC ? new TraceFile(path, gunzip(path)) : file;
+  }
 
   read(offset: number, length: number): Buffer {
     return this.use((read) => read(offset, length));
   }
 
   use<T>(action: (read: ReadAt, size: number) => T): T {
+    const { contents } = this;
+    if (contents)
+      return action((offset, length) => Buffer.from(contents.subarray(offset, offset + length)), contents.length);
     const fd = reading(this.path, () => openSync(this.path, 'r'));
     try {
       const { ino, size } = reading(this.path, () => fstatSync(fd));
@@ -27,6 +56,16 @@ export class TraceFile {
     } finally {
       closeSync(fd);
     }
+  }
+}
+
+function gunzip(path: string): Buffer {
+  const options = { maxOutputLength: LARGEST_GUNZIPPED, finishFlush: constants.Z_SYNC_FLUSH };
+  try {
+    return gunzipSync(readFileSync(path), options);
+  } catch (error) {
+    const reason = error instanceof RangeError ? 'it is too large to read gzipped; gunzip it' : messageOf(error);
+    throw new CutraceError(`cannot read ${path}: ${reason}`, { cause: error });
   }
 }
 

@@ -1,5 +1,5 @@
 import { limits } from './limits.js';
-import type { Loss } from './process.js';
+import type { Loss, Trace } from './process.js';
 
 /** A record that breaks the format. The message is a phrase such as "a call names an undefined function". */
 export class Damage extends Error {}
@@ -19,6 +19,11 @@ export function tailLoss(reason: string, from: number): Loss {
 /** Nothing is known of when calls went missing. */
 export function isAnywhere({ from, to }: Loss): boolean {
   return from === 0 && to === Number.POSITIVE_INFINITY;
+}
+
+/** Why a trace is incomplete. Damage is found while reading, so ask once the calls have been read. */
+export function lossesOf({ processes, losses = [] }: Trace): string[] {
+  return [...losses, ...processes.flatMap((process) => process.losses.map(({ reason }) => reason))];
 }
 
 /** One process's losses. A trace can be read many times and be damaged in many places; the list stays short. */

@@ -1,48 +1,46 @@
-import { accessSync, constants, readdirSync, statSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { accessSync, constants, lstatSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { distinct } from '../base/collections.js';
 import { CutraceError } from '../base/errors.js';
-import { PACKED_EXTENSION, RAW_EXTENSION, reading, TraceFile } from './file.js';
+import { isRawPath, isTracePath, PACKED_EXTENSION, RAW_EXTENSION, reading, TraceFile } from './file.js';
 import { PACKED_MAGIC } from './packed/layout.js';
 import { readPacked } from './packed/read.js';
-import type { ProcessTrace, Trace } from './process.js';
+import type { Participant, ProcessTrace, Trace } from './process.js';
 import { RAW_MAGIC } from './raw/layout.js';
 import { readRaw } from './raw/read.js';
 
-/** Opens packed files, raw files and folders of either as one trace. Nothing stays open, so nothing is to be closed. */
+/**
+ * Opens packed files, raw files and folders of either as one trace. Nothing stays open, so nothing is to be closed.
+ * A file that cannot be read is a loss, unless none can.
+ */
 export function openTrace(paths: readonly string[]): Trace {
   if (paths.length === 0) throw new CutraceError('no trace was given');
+  const named = paths.filter((path) => !isFolder(path));
+  const listed = new Set(paths.filter(isFolder).flatMap(filesInFolder));
+  for (const path of named) listed.delete(path);
+  const outcomes = distinct([...named, ...listed]).map(tryFile);
+  const files = outcomes.filter((outcome): outcome is Trace => !(outcome instanceof CutraceError));
+  const failures = outcomes.filter((outcome) => outcome instanceof CutraceError);
+  if (files.length === 0) throw failures[0];
+
   const byId = new Map<string, ProcessTrace>();
-  for (const process of paths.flatMap(processesAt)) {
+  for (const process of files.flatMap(({ processes }) => processes)) {
     const other = byId.get(process.info.id);
     if (!other || isBetterCopy(process, other)) byId.set(process.info.id, process);
   }
-  return { processes: [...byId.values()].sort(compareProcesses) };
+  const bystanders = new Map(files.flatMap((file) => file.bystanders ?? []).map((each) => [each.info.id, each]));
+  return {
+    processes: [...byId.values()].sort(compareProcesses),
+    bystanders: [...bystanders.values()].sort(compareProcesses),
+    losses: distinct([...files.flatMap(({ losses = [] }) => losses), ...failures.map(({ message }) => message)]),
+    listed,
+  };
 }
 
-function processesAt(path: string): ProcessTrace[] {
-  const stats = reading(path, () => statSync(path));
-  if (stats.isDirectory()) return processesInFolder(path);
-  if (!stats.isFile()) throw new CutraceError(`${path} is not a file or a folder; a trace cannot be read from a pipe`);
-  if (stats.size === 0) throw new CutraceError(`${path} is empty, not a cutrace trace`);
-  return processesInFile(new TraceFile(path), false);
-}
-
-/** Names that begin with a dot are those of files in the making. */
-function pathsIn(folder: string): string[] {
-  return reading(folder, () => readdirSync(folder))
-    .filter((name) => !name.startsWith('.'))
-    .sort()
-    .map((name) => join(folder, name));
-}
-
-function isFileWith(extension: string, path: string): boolean {
-  return extname(path) === extension && reading(path, () => statSync(path)).isFile();
-}
-
-/** Ranks that share a folder for their raw files each get one within it. A private one, like lost+found, is not theirs. */
-function rawFilesUnder(path: string): string[] {
-  if (!isReadableFolder(path)) return [];
-  return pathsIn(path).filter((inner) => isFileWith(RAW_EXTENSION, inner));
+/** A name that is not there at all is a slip of the user's, and no loss. */
+function isFolder(path: string): boolean {
+  const own = reading(path, () => lstatSync(path));
+  return own.isDirectory() || (own.isSymbolicLink() && isReadableFolder(path));
 }
 
 function isReadableFolder(path: string): boolean {
@@ -54,29 +52,49 @@ function isReadableFolder(path: string): boolean {
   }
 }
 
-function processesInFolder(folder: string): ProcessTrace[] {
-  const paths = pathsIn(folder).flatMap((path) =>
-    isFileWith(PACKED_EXTENSION, path) || isFileWith(RAW_EXTENSION, path) ? path : rawFilesUnder(path),
-  );
-  if (paths.length === 0) throw new CutraceError(`${folder} holds no ${PACKED_EXTENSION} or ${RAW_EXTENSION} file`);
-  return paths.flatMap((path) => processesInFile(new TraceFile(path), extname(path) === RAW_EXTENSION));
+/** Names that begin with a dot are those of files in the making. */
+function pathsIn(folder: string): string[] {
+  return reading(folder, () => readdirSync(folder))
+    .filter((name) => !name.startsWith('.'))
+    .sort()
+    .map((name) => join(folder, name));
 }
 
-/** A raw file that its recorder never got to fill is a loss among its folder's processes, and must not hide them. */
-function processesInFile(file: TraceFile, mayBeBlank: boolean): ProcessTrace[] {
-  const start = file.read(0, RAW_MAGIC.length);
-  const magic = start.toString('latin1');
-  if (mayBeBlank && start.every((byte) => byte === 0)) return [readRaw(file)];
-  if (magic === '') throw new CutraceError(`${file.path} is empty, not a cutrace trace`);
-  if (RAW_MAGIC.startsWith(magic)) return [readRaw(file)];
+/** Ranks that share a folder for their raw files each get one within it. A private one, like lost+found, is not theirs. */
+function filesInFolder(folder: string): string[] {
+  const paths = pathsIn(folder).flatMap((path) => {
+    if (isReadableFolder(path)) return pathsIn(path).filter((inner) => isRawPath(inner) && !isReadableFolder(inner));
+    return isTracePath(path) ? path : [];
+  });
+  if (paths.length === 0) throw new CutraceError(`${folder} holds no ${PACKED_EXTENSION} or ${RAW_EXTENSION} file`);
+  return paths;
+}
+
+function tryFile(path: string): Trace | CutraceError {
+  try {
+    return readFile(path);
+  } catch (error) {
+    if (error instanceof CutraceError) return error;
+    throw error;
+  }
+}
+
+function readFile(path: string): Trace {
+  if (!reading(path, () => statSync(path)).isFile()) {
+    throw new CutraceError(`${path} is not a file or a folder; a trace cannot be read from a pipe`);
+  }
+  const file = TraceFile.open(path);
+  const magic = file.read(0, RAW_MAGIC.length).toString('latin1');
+  if (magic === '') throw new CutraceError(`${path} is empty, not a cutrace trace`);
+  if (RAW_MAGIC.startsWith(magic)) return { processes: [readRaw(file)] };
   if (magic === PACKED_MAGIC) return readPacked(file);
-  throw new CutraceError(`${file.path} is not a cutrace trace`);
+  throw new CutraceError(`${path} is not a cutrace trace`);
 }
 
 /** Of two copies of a process, the one that goes further; failing that, the one with symbols and a named signal. */
 function isBetterCopy(a: ProcessTrace, b: ProcessTrace): boolean {
   if (a.path === b.path) return false;
-  const isRaw = (process: ProcessTrace) => Number(extname(process.path) === RAW_EXTENSION);
+  const isRaw = (process: ProcessTrace) => Number(isRawPath(process.path));
   const isRunning = (process: ProcessTrace) => Number(process.ending.kind === 'running');
   const order =
     a.losses.length - b.losses.length ||
@@ -86,7 +104,7 @@ function isBetterCopy(a: ProcessTrace, b: ProcessTrace): boolean {
   return order < 0;
 }
 
-function compareProcesses({ info: a }: ProcessTrace, { info: b }: ProcessTrace): number {
+function compareProcesses({ info: a }: Participant, { info: b }: Participant): number {
   const unranked = Number.POSITIVE_INFINITY;
   return (
     compare(a.rank ?? unranked, b.rank ?? unranked) ||

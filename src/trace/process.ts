@@ -1,4 +1,5 @@
 import type { Entry, FunctionInfo, ThreadInfo } from './call.js';
+import type { Variables } from './launchers.js';
 
 export interface ProcessInfo {
   /** Unique across hosts and exec. */
@@ -20,8 +21,9 @@ export interface ProcessInfo {
 }
 
 /** How a process's recording ends. `time` is the last instant at which it is known to have been alive. */
-export type Ending = { readonly time: number } & (
-  | { readonly kind: 'exit' | 'exec' }
+export type Ending = { readonly time: number } /** `code` is the exit status, where that was recorded. */ & (
+  | { readonly kind: 'exit'; readonly code?: number }
+  | { readonly kind: 'exec' }
   /** The trace is still being written; `time` is when it was opened. */
   | { readonly kind: 'running' }
   /** `record --hang-timeout` ended it. */
@@ -97,14 +99,20 @@ export interface Cursor {
   readonly progress: number;
 }
 
-/** One process of a trace. Its definitions are in memory; its calls are streamed. */
-export interface ProcessTrace {
+/** A process of a job, whether or not it called CUDA. */
+export interface Participant {
   /** The file that holds it. Opening that file again, on any thread, gives a process with the same `info.id`. */
   readonly path: string;
-  /** The bytes that its calls take in that file. */
-  readonly size: number;
   readonly info: ProcessInfo;
   readonly ending: Ending;
+  /** Its launchers' variables. Unlike `properties`, they cost little to read. */
+  readonly launch: Variables;
+}
+
+/** One process of a trace. Its definitions are in memory; its calls are streamed. */
+export interface ProcessTrace extends Participant {
+  /** The bytes that its calls take in its file. */
+  readonly size: number;
   /** Empty if no call was lost. Damage found while reading is added, so look after the cursor has ended. */
   readonly losses: readonly Loss[];
   /** The keys are listed at `Property` in trace.proto. */
@@ -123,7 +131,24 @@ export interface ProcessTrace {
   cursor(since?: number): Cursor;
 }
 
+/** How much of a job a trace covers. */
+export interface Scope {
+  readonly missingRanks: readonly number[];
+  /** How many jobs it holds. Processes without ranks count as part of one. */
+  readonly jobs: number;
+  /** The files of earlier jobs, which a later one in the same folder replaced. */
+  readonly leftOut: readonly string[];
+}
+
 export interface Trace {
   /** By rank, then by host and start. */
   readonly processes: readonly ProcessTrace[];
+  /** Processes that made no CUDA call, but tell of the job: a rank, or a command that failed. */
+  readonly bystanders?: readonly Participant[];
+  /** What is missing besides what `processes` lost, such as a whole process. Each can follow "incomplete: ". */
+  readonly losses?: readonly string[];
+  /** The files that were found in a folder, rather than named. */
+  readonly listed?: ReadonlySet<string>;
+  /** Set by `withScope`. */
+  readonly scope?: Scope;
 }

@@ -86,7 +86,10 @@ export interface Messages {
     ending: number;
     endTime: Long;
     signal: string;
+    exitCode: number | null;
+    launch: Record<string, string>;
   };
+  Job: { loss: string[]; bystander: Messages['Outline'][] };
 }
 
 type Protobuf = typeof import('protobufjs');

@@ -1,5 +1,6 @@
 import type { FunctionInfo, ThreadInfo } from './call.js';
-import type { Definitions } from './definitions.js';
+import { type Definitions, launchVariablesIn } from './definitions.js';
+import type { Variables } from './launchers.js';
 import type { Losses } from './losses.js';
 import type {
   Count,
@@ -20,6 +21,8 @@ export interface ProcessSource {
   readonly info: ProcessInfo;
   readonly losses: Losses;
   readEnding(): Ending;
+  /** The first `Definitions` messages, which hold the variables. */
+  readOpening(): Uint8Array[];
   readDefinitions(): Definitions;
   cursor(definitions: Definitions, since: number): Cursor;
 }
@@ -33,6 +36,7 @@ export class StoredProcess implements ProcessTrace {
   readonly info: ProcessInfo;
   readonly #source: ProcessSource;
   #ending: Ending | undefined;
+  #launch: Variables | undefined;
   #definitions: Definitions | undefined;
   #listed: Listed | undefined;
 
@@ -46,6 +50,11 @@ export class StoredProcess implements ProcessTrace {
   get ending(): Ending {
     this.#ending ??= this.#source.readEnding();
     return this.#ending;
+  }
+
+  get launch(): Variables {
+    this.#launch ??= launchVariablesIn(this.#source.readOpening());
+    return this.#launch;
   }
 
   get losses(): readonly Loss[] {

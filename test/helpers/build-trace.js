@@ -257,9 +257,9 @@ class Thread {
     return this;
   }
 
-  /** How this process ends: `exit` (the default), `exec`, `abrupt`, `timeout` or `running`. Options: `at`, `signal`. */
-  end(kind, { at = this.now, signal } = {}) {
-    this.#process.ending = { kind, signal };
+  /** How this process ends: `exit` (the default), `exec`, `abrupt`, `timeout` or `running`. Options: `at`, `signal`, `code`. */
+  end(kind, { at = this.now, signal, code } = {}) {
+    this.#process.ending = { kind, signal, code };
     this.#process.lastAlive = Math.max(this.#process.lastAlive, at);
     return this;
   }

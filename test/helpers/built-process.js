@@ -143,7 +143,8 @@ export class BuiltProcess {
     this.counts.clear();
     const { origin, epochMs, lastAlive, loss, ending } = this;
     this.writer.flush({ origin, epochMs, lastAlive, loss, exit: ending.kind === 'exit', exec: ending.kind === 'exec' });
-    if (ending.signal || ending.kind === 'timeout') noteEnding(this.writer.path, { ...ending, time: lastAlive });
+    if (ending.signal || ending.kind === 'timeout' || ending.code !== undefined)
+      noteEnding(this.writer.path, { ...ending, time: lastAlive });
   }
 }
 

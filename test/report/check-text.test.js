@@ -30,6 +30,7 @@ test('a finding shows its line, its history and its cure', (t) => {
 
 1 error.
 Checked 1,200 calls on 2 threads in 1 process. The model predicted 1,100 results, all correctly.
+The process exited with status 0.
 For more about a rule: cutrace explain double-free`,
   );
 });
@@ -93,4 +94,27 @@ test('unfinished processes share one table', (t) => {
       '  pending: cuLaunchKernel of reduce at main.cu:3',
     ],
   );
+});
+
+const ended = (rank, ending) => ({ process: { ...process0, rank }, kind: 'exit', ...ending });
+
+test('a program that failed gets no bare all-clear', (t) => {
+  const verdictOf = (...endings) => print(t, result([], { endings })).split('\n')[0];
+  t.is(verdictOf(ended(null, { exitCode: 1 })), 'No errors or warnings, but the process exited with status 1.');
+  t.is(
+    verdictOf(ended(0, { exitCode: 0 }), ended(1, { kind: 'abrupt', signal: 'SIGSEGV' })),
+    'No errors or warnings, but rank 1 was killed by SIGSEGV.',
+  );
+  t.is(
+    verdictOf(ended(0, { exitCode: 0 }), ended(0, { kind: 'abrupt' })),
+    'No errors or warnings, but 1 process of rank 0 ended without a normal exit.',
+  );
+});
+
+test('the endings of thousands of ranks take a line, and so do the absent ones', (t) => {
+  const endings = Array.from({ length: 4000 }, (_, rank) => ended(rank, { exitCode: rank === 7 ? 3 : 0 }));
+  const missingRanks = Array.from({ length: 1000 }, (_, at) => 4000 + 2 * at);
+  const lines = print(t, result([], { endings, missingRanks })).split('\n');
+  t.is(lines[2], 'Rank 7 exited with status 3; ranks 0-6, 8-3999 exited with status 0.');
+  t.regex(lines[3], /^Not in this trace: 1,000 ranks \(4000, 4002, .{40,80}, \.\.\.\)\.$/);
 });

@@ -60,6 +60,8 @@ export function result(findings = [], summary = {}) {
       threads: 2,
       counted: 0,
       losses: [],
+      endings: [{ process: process0, kind: 'exit', exitCode: 0 }],
+      missingRanks: [],
       ...summary,
     },
     findings,

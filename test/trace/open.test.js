@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { crc32, gzipSync } from 'node:zlib';
 import test from 'ava';
 import { openTrace } from '../../dist/trace/open.js';
 import { buildTrace, callsOf } from '../helpers/build-trace.js';
@@ -55,15 +55,35 @@ test('a folder gives its packed files and the raw files in it and one level down
   );
 });
 
-test('a raw file that was never filled is a loss, and does not hide the rest of its folder', (t) => {
-  const folder = folderWith(t, { 'host-9-0.cutraw': '' });
-  buildLong(2).raw(folder);
+test('files that cannot be read are named, and do not hide the rest', (t) => {
+  const folder = folderWith(t, { 'host-9-0.cutraw': '', 'foreign.cutrace': 'some text' });
+  const at = (name) => join(folder, name);
+  symlinkSync('gone', at('link.cutrace'));
+  const [good] = buildLong(2).raw(folder);
+  for (const paths of [[folder], [at('foreign.cutrace'), at('host-9-0.cutraw'), at('link.cutrace'), good]]) {
+    const { processes, losses } = openTrace(paths);
+    t.deepEqual(
+      processes.map((process) => callsOf(process).length),
+      [2],
+    );
+    t.deepEqual(losses, [
+      `${at('foreign.cutrace')} is not a cutrace trace`,
+      `${at('host-9-0.cutraw')} is empty, not a cutrace trace`,
+      `cannot read ${at('link.cutrace')}: no such file or directory`,
+    ]);
+  }
+  refuses(t, () => openTrace([good, at('mistyped')]), /mistyped: no such file or directory$/);
+});
+
+test('gzipped files are read, and one that is cut is a loss', (t) => {
+  const folder = folderWith(t);
+  const gzipped = (path) => gzipSync(readFileSync(path));
+  writeFileSync(join(folder, 'a.cutrace.gz'), gzipped(buildLong(2, 1, { pid: 1 }).pack()));
+  writeFileSync(join(folder, 'b.cutraw.gz'), gzipped(buildLong(4, 1, { pid: 2 }).raw()[0]));
   const trace = openTrace([folder]);
-  t.deepEqual(
-    trace.processes.map((process) => callsOf(process).length),
-    [0, 2],
-  );
-  t.deepEqual(reasonsOf(trace), ['the file is cut short at byte 0']);
+  t.deepEqual([trace.processes.map((process) => callsOf(process).length), reasonsOf(trace)], [[2, 4], []]);
+  writeFileSync(join(folder, 'cut.gz'), gzipped(buildSample().pack()).subarray(0, -40));
+  t.regex(reasonsOf(openTrace([join(folder, 'cut.gz')]))[0], /cut short/);
 });
 
 test('a process given twice counts once, from its better copy', (t) => {

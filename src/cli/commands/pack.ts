@@ -1,7 +1,8 @@
 import { Option } from 'commander';
 import { counted, formatBytes } from '../../base/units.js';
 import type { Packed } from '../../record/pack.js';
-import { lossesOf, warnOfLosses } from '../incomplete.js';
+import { lossesOf } from '../../trace/losses.js';
+import { warnOfLosses } from '../incomplete.js';
 import { repeated } from '../options.js';
 import { Subcommand } from '../subcommand.js';
 import { inform, warn } from '../terminal.js';
@@ -31,7 +32,7 @@ export const packCommand = new Subcommand({
     checkWritable(output);
     const { processes } = openTrace(paths);
     informOfPacked(pack(processes, output, { symbols, anonymize, onWarning: warn }));
-    warnOfLosses(lossesOf(processes));
+    warnOfLosses(lossesOf({ processes }));
   });
 
 export function anonymizeOption(): Option {

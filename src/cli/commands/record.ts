@@ -2,7 +2,8 @@ import { InvalidArgumentError, Option } from 'commander';
 import { CutraceError } from '../../base/errors.js';
 import { counted } from '../../base/units.js';
 import type { RecordOptions } from '../../record/record.js';
-import { lossesOf, warnOfLosses } from '../incomplete.js';
+import { lossesOf } from '../../trace/losses.js';
+import { warnOfLosses } from '../incomplete.js';
 import { nonNegativeNumber } from '../options.js';
 import { exitStatus, Subcommand } from '../subcommand.js';
 import { complain, inform, printAside, warn } from '../terminal.js';
@@ -57,7 +58,7 @@ async function recordAndReport(command: readonly string[], flags: Flags): Promis
   for (const file of packed) informOfPacked(file);
   if (processes.length > 0 && !flags.pack) inform(`left ${counted(processes.length, 'raw file')} in ${rawFolder}`);
   if (!flags.check) {
-    warnOfLosses(lossesOf(processes));
+    warnOfLosses(lossesOf({ processes }));
     return status;
   }
   if (processes.length === 0) return status || exitStatus.trouble;

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { IndexRange } from '../../report/show.js';
-import { warnAboutTrace } from '../incomplete.js';
 import { processOption, rangeOption, TRACE_HELP, wholeNumber } from '../options.js';
 import { Subcommand } from '../subcommand.js';
 import { print } from '../terminal.js';
@@ -33,13 +32,13 @@ export const replayCommand = new Subcommand({
   .addOptions(views.map((view) => view.conflicts(views.filter((other) => other !== view).map((other) => other.name()))))
   .addOption(processOption())
   .action(async (paths: string[], { at, pointer, context, range, process: name }: ReplayFlags) => {
-    const { openTrace } = await import('../../trace/open.js');
+    const { openAndWarn, warnAboutTrace } = await import('../incomplete.js');
     const { selectProcess, selectProcesses } = await import('../../report/processes.js');
     const { stateLines } = await import('../../report/replay/state.js');
     const { stepLines } = await import('../../report/replay/steps.js');
     const { contextStory, pointerStory } = await import('../../report/replay/story.js');
     const { Sources } = await import('../../report/sources.js');
-    const trace = openTrace(paths);
+    const trace = openAndWarn(paths);
     const sources = new Sources(paths);
     const needsOne = (at ?? pointer ?? context) !== undefined;
     const processes = needsOne ? [selectProcess(trace, name)] : selectProcesses(trace, name);
@@ -52,7 +51,7 @@ export const replayCommand = new Subcommand({
         else print(stepLines(scope, range));
       }
     } finally {
-      warnAboutTrace(processes);
+      warnAboutTrace(trace, processes);
     }
   });
 

@@ -1,5 +1,4 @@
 import type { IndexRange } from '../../report/show.js';
-import { warnAboutTrace } from '../incomplete.js';
 import { commaSeparated, formatOption, processOption, rangeOption, TRACE_HELP } from '../options.js';
 import { Subcommand } from '../subcommand.js';
 import { inform, print } from '../terminal.js';
@@ -30,14 +29,15 @@ export const showCommand = new Subcommand({
   .addOption(rangeOption())
   .option('--failed', 'only calls that failed or never returned')
   .action(async (paths: string[], flags: ShowFlags) => {
-    const { openTrace } = await import('../../trace/open.js');
+    const { openAndWarn, warnAboutTrace } = await import('../incomplete.js');
     const { selectProcesses } = await import('../../report/processes.js');
     const { showJsonLines, showLines } = await import('../../report/show.js');
     const { Sources } = await import('../../report/sources.js');
-    const processes = selectProcesses(openTrace(paths), flags.process);
+    const trace = openAndWarn(paths);
+    const processes = selectProcesses(trace, flags.process);
     const filter = { functions: flags.function, threads: flags.thread, range: flags.range, failed: flags.failed };
     const lines =
       flags.format === 'jsonl' ? showJsonLines(processes, filter) : showLines(processes, filter, new Sources(paths));
     if (print(lines) === 0 && Object.values(filter).some(Boolean)) inform('no logged call passes these filters');
-    warnAboutTrace(processes);
+    warnAboutTrace(trace, processes);
   });

@@ -1,6 +1,5 @@
 import { Option } from 'commander';
 import { jsonLines } from '../../report/text.js';
-import { warnAboutTrace } from '../incomplete.js';
 import { formatOption, processOption, TRACE_HELP, wholeNumber } from '../options.js';
 import { withProgress } from '../progress.js';
 import { Subcommand } from '../subcommand.js';
@@ -34,16 +33,16 @@ export const statsCommand = new Subcommand({
     wholeNumber,
   )
   .action(async (paths: string[], flags: StatsFlags) => {
-    const { openTrace } = await import('../../trace/open.js');
+    const { openAndWarn, warnAboutTrace } = await import('../incomplete.js');
     const { selectProcesses } = await import('../../report/processes.js');
     const { Sources } = await import('../../report/sources.js');
     const { collectStats } = await import('../../report/stats/stats.js');
     const { statsLines } = await import('../../report/stats/text.js');
-    const trace = openTrace(paths);
+    const trace = openAndWarn(paths);
     const processes = selectProcesses(trace, flags.process);
     const bySite = flags.by === 'site';
     const stats = await withProgress('Reading', (onProgress) => collectStats(trace, { processes, bySite, onProgress }));
     const top = flags.top ?? (bySite ? DEFAULT_SITES : Number.POSITIVE_INFINITY);
     print(flags.format === 'json' ? jsonLines(stats) : statsLines(stats, { sources: new Sources(paths), top }));
-    warnAboutTrace(processes);
+    warnAboutTrace(trace, processes);
   });

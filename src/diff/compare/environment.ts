@@ -2,13 +2,14 @@
 import { basename } from 'node:path';
 import { distinct, obtain } from '../../base/collections.js';
 import { originOfModule } from '../../symbols/origin.js';
+import { runVariables } from '../../trace/launchers.js';
 import type { ModuleInfo, ProcessTrace } from '../../trace/process.js';
 import type { EnvironmentDifference } from '../report-types.js';
 import { type Both, both } from '../sides.js';
 
 /** Keys that begin with these come first, in this order. */
 const ORDER = ['driver.', 'kernelModule.', 'runtime.', 'library.', 'device.', 'env.'];
-const OF_ONE_RUN = new Set(['env.SLURM_JOB_ID']);
+const OF_ONE_RUN = new Set(runVariables.map((name) => `env.${name}`));
 const KERNEL_MODULE = 'kernelModule.version';
 const SHOWN_BUILD_ID = 12;
 

@@ -58,13 +58,13 @@ export function matchAcrossRuns(runs: Both<readonly RecordedRun[]>): Both<readon
  * Packed files of the same command and ranks are repeats. Others are parts of one run, as where each rank was recorded on
  * its own. So are all raw files.
  */
-function splitIntoRuns({ processes }: Trace): Trace[] {
+function splitIntoRuns({ processes, losses }: Trace): Trace[] {
   const files = groupBy(processes, ({ path }) => extname(path) === RAW_EXTENSION || path);
   const repeats = groupBy(files, partOf).map((alike) => alike.sort(([a], [b]) => byName(a.path, b.path)));
   const count = Math.max(1, ...repeats.map(({ length }) => length));
   return Array.from({ length: count }, (_, run) => {
     const own = new Set(repeats.flatMap((alike) => alike[run] ?? []));
-    return { processes: processes.filter((process) => own.has(process)) };
+    return { processes: processes.filter((process) => own.has(process)), losses };
   });
 }
 

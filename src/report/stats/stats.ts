@@ -3,6 +3,7 @@ import type { NonNegative, UInt } from '../../base/numbers.js';
 import { ProcessCheck } from '../../replay/check-process.js';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
 import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
+import { lossesOf } from '../../trace/losses.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
@@ -20,6 +21,8 @@ export interface ProcessStats {
   readonly process: ProcessRef;
   readonly command: readonly string[];
   readonly ending: string;
+  /** The exit status, where it was recorded. */
+  readonly exitCode?: UInt;
   readonly durationMs: NonNegative;
   readonly threads: UInt;
   /** Versions and kept variables. */
@@ -60,7 +63,7 @@ export function collectStats(trace: Trace, options: StatsOptions = {}): StatsRes
   const perProcess = processes.map((process, done) =>
     collectProcess(trace, process, tallies, (fraction) => onProgress?.((done + fraction) / processes.length)),
   );
-  const losses = [...new Set(processes.flatMap((process) => process.losses.map(({ reason }) => reason)))];
+  const losses = [...new Set(lossesOf({ ...trace, processes }))];
   return {
     schemaVersion: SCHEMA_VERSION,
     summary: { complete: losses.length === 0, losses },
@@ -95,6 +98,7 @@ function collectProcess(
     process: processRefOf(process),
     command: process.info.command,
     ending: describeEnding(process.ending),
+    ...(process.ending.kind === 'exit' && { exitCode: process.ending.code }),
     durationMs: process.ending.time / 1e6,
     threads: process.threads.length,
     environment: Object.fromEntries(process.properties),

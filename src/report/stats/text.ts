@@ -42,7 +42,8 @@ export function* statsLines({ functions, sites, processes }: StatsResult, option
 function* processLines(processes: readonly ProcessStats[]): Generator<Text> {
   const said = new Map<string, string>();
   for (const stats of processes) {
-    const run = `${formatMs(stats.durationMs)}, ${counted(stats.threads, 'thread')}, ${stats.ending}`;
+    const status = stats.exitCode ? ` with status ${stats.exitCode}` : '';
+    const run = `${formatMs(stats.durationMs)}, ${counted(stats.threads, 'thread')}, ${stats.ending}${status}`;
     const facts = Object.entries(environmentOf(stats)).filter(([label, value]) => value !== (said.get(label) ?? ''));
     for (const [label, value] of facts) said.set(label, value);
     const rows: Fact[] = [['run', run], ...facts.map(([label, value]): Fact => [label, value || 'none'])];

@@ -33,7 +33,7 @@ export function idOf({ process, index }: CallReport): CallId {
 export async function checkAndLocate(trace: Trace, options: LocateOptions): Promise<LocatedResult> {
   const { settings, policy, onProgress } = options;
   const results = await checkProcesses(trace, { ...settings, keepCauses: true, onProgress });
-  const result = applyPolicy(combineResults(results, settings), policy);
+  const result = applyPolicy(combineResults(results, settings, trace), policy);
   return {
     result,
     located: result.findings.map((finding) => ({ finding, occurrences: occurrencesOf(finding, results) })),

@@ -74,6 +74,7 @@ export class Describer {
       ending: endingKinds.indexOf(ending.kind),
       endTime: Math.max(Math.round(ending.time), 0),
       signal: ending.kind === 'abrupt' ? ending.signal : undefined,
+      exitCode: ending.kind === 'exit' ? ending.code : undefined,
     });
   }
 

@@ -1,19 +1,36 @@
 import { basename } from 'node:path';
-import { clampTime, Definitions, processInfoOf, unknownProcess } from '../definitions.js';
+import { Definitions, unknownProcess } from '../definitions.js';
 import type { ReadAt, TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Damage, type Losses } from '../losses.js';
-import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
-import { decode, type Messages, signed, unsigned } from '../schema.js';
+import type { Cursor, Ending, ProcessInfo, Trace } from '../process.js';
+import { decode, type Messages, signed } from '../schema.js';
 import { type ProcessSource, StoredProcess } from '../stored-process.js';
-import { Words } from '../words.js';
 import { PackedCursor } from './cursor.js';
-import { endingKinds, SectionKind } from './layout.js';
+import { SectionKind } from './layout.js';
+import { bystandersIn, endingOf, infoOf } from './outline.js';
 import { type Part, scanSections } from './scan.js';
 import { messageIn, type Section, verifiedPayload } from './sections.js';
 
-export function readPacked(file: TraceFile): ProcessTrace[] {
-  return scanSections(file).map((part, place) => new StoredProcess(new PackedSource(file, part, place)));
+export function readPacked(file: TraceFile): Trace {
+  const { parts, jobSections } = scanSections(file);
+  const jobs = jobSections.map((section) => readJob(file, section));
+  return {
+    processes: parts.map((part, place) => new StoredProcess(new PackedSource(file, part, place))),
+    bystanders: jobs.flatMap((job) => bystandersIn(job, file.path)),
+    losses: jobs.flatMap(({ loss }) => loss),
+  };
+}
+
+function readJob(file: TraceFile, section: Section): Messages['Job'] {
+  try {
+    const job = file.use((read) => decode('Job', messageIn(read, section)));
+    if (!job) throw new Damage('a section is malformed');
+    return job;
+  } catch (error) {
+    if (!(error instanceof Damage)) throw error;
+    return { loss: [`the file is damaged at byte ${section.offset}: ${error.message}`], bystander: [] };
+  }
 }
 
 class PackedSource implements ProcessSource {
@@ -41,10 +58,13 @@ class PackedSource implements ProcessSource {
   }
 
   readEnding(): Ending {
-    const { outline } = this;
-    const time = Math.max(outline ? clampTime(unsigned(outline.endTime)) : 0, this.sections.at(-1)?.time ?? 0);
-    const kind = endingKinds[outline?.ending ?? 0] ?? 'abrupt';
-    return kind === 'abrupt' ? { kind, signal: outline?.signal || undefined, time } : { kind, time };
+    return endingOf(this.outline, this.sections.at(-1)?.time);
+  }
+
+  readOpening(): Uint8Array[] {
+    const first = this.sections.find(({ kind }) => kind === SectionKind.definitions || kind === SectionKind.last);
+    const message = first && this.tolerating(first, 0, (read) => messageIn(read, first));
+    return message ? [message] : [];
   }
 
   /** Also verifies the blocks' checksums, so that a replay knows of a gap before it draws conclusions from one. */
@@ -55,7 +75,9 @@ class PackedSource implements ProcessSource {
       if (section.kind === SectionKind.block) {
         this.tolerating(section, reached, (read) => verifiedPayload(read, section));
       } else if ((section.kind === SectionKind.definitions || section.kind === SectionKind.last) && !definitions.full) {
-        this.tolerating(section, reached, (read) => definitions.add(messageIn(read, section), section.offset));
+        const from = reached;
+        const read = () => this.tolerating(section, from, (bytes) => messageIn(bytes, section)) ?? Buffer.alloc(0);
+        definitions.add(read, section.offset);
       }
       reached = section.time;
     }
@@ -89,10 +111,4 @@ function readOutline(read: ReadAt, section: Section): Messages['Outline'] {
   const outline = section.kind === SectionKind.outline ? decode('Outline', messageIn(read, section)) : undefined;
   if (!outline?.process?.id) throw new Damage("a process's outline is malformed");
   return outline;
-}
-
-function infoOf(outline: Messages['Outline'] | undefined): ProcessInfo | undefined {
-  if (!outline?.process) return undefined;
-  const origin = new Words(Uint32Array.of(outline.origin.low, outline.origin.high)).exact(0, 'unsigned');
-  return processInfoOf(outline.process, { origin, originEpochMs: outline.originEpochMs }, signed);
 }

@@ -12,13 +12,20 @@ export interface Part {
   readonly losses: Losses;
 }
 
+export interface Contents {
+  readonly parts: readonly Part[];
+  /** The sections that belong to no process. */
+  readonly jobSections: readonly Section[];
+}
+
 /** Sorts a packed file's sections by process from their headers alone, and tells each process what it is missing. */
-export function scanSections(file: TraceFile): Part[] {
+export function scanSections(file: TraceFile): Contents {
   return file.use((read, size) => new Scan(file.path, read, size).run());
 }
 
 class Scan {
   private readonly parts = new Map<number, Part>();
+  private readonly jobSections: Section[] = [];
   /** Where bytes had to be skipped, in order. */
   private readonly faults: { readonly offset: number; readonly what: string }[] = [];
   /** What outlines and definitions may still decompress to. Unlike blocks, they stay in memory. */
@@ -30,7 +37,7 @@ class Scan {
     private readonly size: number,
   ) {}
 
-  run(): Part[] {
+  run(): Contents {
     this.checkFileHeader();
     let offset: number = Header.end;
     while (offset + SectionHeader.payload <= this.size) {
@@ -43,7 +50,7 @@ class Scan {
       offset += SectionHeader.payload + section.stored;
       if (offset <= this.size) this.take(section);
     }
-    return this.finish();
+    return { parts: this.finish(offset === this.size), jobSections: this.jobSections };
   }
 
   private checkFileHeader(): void {
@@ -66,6 +73,10 @@ class Scan {
       return;
     }
     if (section.kind !== SectionKind.block) this.charge(section);
+    if (section.kind === SectionKind.job) {
+      this.jobSections.push(section);
+      return;
+    }
     const part = this.parts.get(section.process) ?? { sections: [], losses: new Losses() };
     this.parts.set(section.process, part);
     const previous = part.sections.at(-1);
@@ -96,7 +107,10 @@ class Scan {
     return fault !== undefined;
   }
 
-  private finish(): Part[] {
+  private finish(endsWithSection: boolean): Part[] {
+    // A file may tell only of processes that made no call. Its sections then count none.
+    const needsNone = this.jobSections.length > 0 && this.jobSections.every(({ process }) => process === 0);
+    if (this.parts.size === 0 && needsNone && endsWithSection && this.faults.length === 0) return [];
     const parts = this.parts.size > 0 ? [...this.parts.values()] : [{ sections: [], losses: new Losses() }];
     for (const part of parts) {
       const last = part.sections.at(-1);

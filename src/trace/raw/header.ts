@@ -48,6 +48,7 @@ export interface RawHeader {
   /** The size that the file had grown to; 0 if unknown. */
   readonly length: number;
   readonly exitTime: number | undefined;
+  readonly exitCode: number | undefined;
   readonly execTime: number | undefined;
   readonly noted: Ending | undefined;
   readonly loss: { readonly reason: string; readonly from: number } | undefined;
@@ -58,8 +59,10 @@ export function parseHeader(bytes: Buffer, knownClock?: Clock): RawHeader {
   const clock = knownClock ?? new Clock(whole);
   const timeIfSet = (offset: number) => (whole.readBigUInt64LE(offset) ? clock.timeAt(whole, offset) : undefined);
   const reason = lossReason(whole.readUInt32LE(Header.lossBits), whole.readBigUInt64LE(Header.lostCalls));
+  const exitCode = whole.readUInt32LE(Header.exitCode);
   return {
     clock,
+    exitCode: exitCode > 0 ? exitCode - 1 : undefined,
     length: Number(whole.readBigUInt64LE(Header.length)),
     exitTime: timeIfSet(Header.exitTicks),
     execTime: timeIfSet(Header.execTicks),
@@ -83,17 +86,25 @@ function notedEnding(header: Buffer): Ending | undefined {
   return kind === NotedKind.abrupt ? { kind: 'abrupt', signal: signal || undefined, time } : undefined;
 }
 
-/** Keeps a signal or a timeout in the raw file of a process that is dead. The file tells of other endings by itself. */
+/** Keeps what the launcher of a dead process knows of its ending in its raw file. */
 export function noteEnding(path: string, ending: Ending): void {
-  if (ending.kind !== 'abrupt' && ending.kind !== 'timeout') return;
   const header = Buffer.alloc(Header.end);
-  header.writeUInt32LE(NotedKind[ending.kind], Header.notedKind);
-  header.writeBigUInt64LE(BigInt(Math.round(clampTime(ending.time))), Header.notedTime);
-  if (ending.kind === 'abrupt') header.write(ending.signal ?? '', Header.notedSignal, 'latin1');
+  if (ending.kind === 'exit' && ending.code !== undefined) {
+    header.writeUInt32LE(ending.code + 1, Header.exitCode);
+    writePart(path, header, Header.exitCode, Header.length);
+  } else if (ending.kind === 'abrupt' || ending.kind === 'timeout') {
+    header.writeUInt32LE(NotedKind[ending.kind], Header.notedKind);
+    header.writeBigUInt64LE(BigInt(Math.round(clampTime(ending.time))), Header.notedTime);
+    if (ending.kind === 'abrupt') header.write(ending.signal ?? '', Header.notedSignal, 'latin1');
+    writePart(path, header, Header.notedKind, Header.end);
+  }
+}
+
+function writePart(path: string, header: Buffer, from: number, to: number): void {
   writing(path, () => {
     const fd = openSync(path, 'r+');
     try {
-      writeSync(fd, header, Header.notedKind, Header.end - Header.notedKind, Header.notedKind);
+      writeSync(fd, header, from, to - from, from);
     } finally {
       closeSync(fd);
     }

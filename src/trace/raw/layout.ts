@@ -12,6 +12,8 @@ export const Header = {
   exitTicks: 32,
   execTicks: 40,
   latestReading: 48,
+  /** The exit status plus 1, or 0. */
+  exitCode: 52,
   length: 56,
   firstReading: 64,
   readings: 88,

@@ -16,6 +16,8 @@ export function readRaw(file: TraceFile): ProcessTrace {
 }
 
 const COUNTER_PAIR = 16;
+/** A long command line can fill the first. */
+const OPENING_CHUNKS = 3;
 
 class RawSource implements ProcessSource {
   readonly path: string;
@@ -53,12 +55,18 @@ class RawSource implements ProcessSource {
       const sinceOrigin = Math.round((this.openedAt - this.info.originEpochMs) * 1e6);
       return { kind: 'running', time: clampTime(Math.max(this.horizon, sinceOrigin)) };
     }
-    const { exitTime, execTime, clock, loss, noted } = this.snapshot.header;
+    const { exitTime, exitCode, execTime, clock, loss, noted } = this.snapshot.header;
     const signsOfLife = [this.snapshot.lastRecordTime(), clock.latest, exitTime, execTime, loss?.from, noted?.time];
     const time = clampTime(Math.max(...signsOfLife.map((sign) => sign ?? 0)));
     if (noted) return { ...noted, time };
+    if (exitCode !== undefined) return { kind: 'exit', code: exitCode, time };
     if (exitTime !== undefined) return { kind: 'exit', time };
     return execTime === undefined ? { kind: 'abrupt', signal: undefined, time } : { kind: 'exec', time };
+  }
+
+  readOpening(): Uint8Array[] {
+    const chunks = this.snapshot.chunks.filter(({ kind }) => kind === ChunkKind.definitions);
+    return chunks.slice(0, OPENING_CHUNKS).map(({ offset, length }) => this.file.read(offset, length));
   }
 
   readDefinitions(): Definitions {
@@ -67,7 +75,7 @@ class RawSource implements ProcessSource {
     const { chunks } = this.running ? new Snapshot(this.file) : this.snapshot;
     for (const { kind, offset, length, cut } of chunks) {
       if (definitions.full) break;
-      if (kind === ChunkKind.definitions) definitions.add(this.file.read(offset, length), offset, cut);
+      if (kind === ChunkKind.definitions) definitions.add(() => this.file.read(offset, length), offset, cut);
       if (kind === ChunkKind.counters) addCounters(definitions, this.file.read(offset, length));
     }
     definitions.seal();
