@@ -1,3 +1,10 @@
 add_executable(cutrace_probe probe.c)
 set_target_properties(cutrace_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 target_link_libraries(cutrace_probe PRIVATE ${CMAKE_DL_LIBS})
+
+option(CUTRACE_PREBUILD "Build the probe for any x86-64 glibc from 2.28 on, as the recorder always is" OFF)
+if(CUTRACE_PREBUILD)
+  target_compile_options(cutrace_probe PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/glibc_versions.h)
+  target_link_options(cutrace_probe PRIVATE LINKER:--wrap=__libc_start_main)
+  target_link_libraries(cutrace_probe PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed)
+endif()

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { CutraceError } from '../base/errors.js';
-import { buildFolder, PACKAGE_BUILD, PACKAGE_ROOT } from './folders.js';
+import { buildFolder, PACKAGE_BUILD, PACKAGE_ROOT, PREBUILT_ROOT, prebuiltFolder } from './folders.js';
 import { withLock } from './lock.js';
 import { findProgram } from './programs.js';
 
@@ -13,6 +13,8 @@ export interface NativePart {
   /** Its name in CMake. */
   readonly target: string;
   readonly file: string;
+  /** Tries a copy that was built on another machine. */
+  readonly loads: (path: string) => boolean;
 }
 
 export interface BuildOptions {
@@ -40,10 +42,19 @@ export function toolchain(): Tool[] {
   ];
 }
 
-/** The path of a native part, which is built if it is missing. Any number of processes may ask at once. */
+/**
+ * The path of a native part. Any number of processes may ask at once. It is the first of:
+ *
+ * 1. What was built in the package on this machine.
+ * 2. What came prebuilt in the tarball, if it is from the same sources and loads here.
+ * 3. What was built in the user's cache, from the same sources.
+ * 4. A new build.
+ */
 export function ensureBuilt(part: NativePart, options: BuildOptions = {}): string {
   const packaged = join(PACKAGE_BUILD, part.file);
   if (existsSync(packaged)) return packaged;
+  const prebuilt = existsSync(PREBUILT_ROOT) && join(prebuiltFolder(), part.file);
+  if (prebuilt && existsSync(prebuilt) && part.loads(prebuilt)) return prebuilt;
   const folder = buildFolder();
   const path = join(folder, part.file);
   if (existsSync(path)) return path;
@@ -68,12 +79,12 @@ export function ensureBuilt(part: NativePart, options: BuildOptions = {}): strin
 }
 
 /** Builds aside and renames, so that nobody loads half a file. Returns the build's output if it failed. */
-function compile(part: NativePart, folder: string): string | undefined {
+export function compile(part: NativePart, folder: string, flags: readonly string[] = []): string | undefined {
   const scratch = mkdtempSync(join(folder, 'building-'));
   try {
     const cmakeJs = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
     const jobs = String(availableParallelism());
-    const args = [cmakeJs, 'build', '--out', scratch, '--target', part.target, '--parallel', jobs];
+    const args = [cmakeJs, 'build', '--out', scratch, '--target', part.target, '--parallel', jobs, ...flags];
     const run = spawnSync(process.execPath, [...args, `--CDNODE_EXECUTABLE=${process.execPath}`], {
       cwd: PACKAGE_ROOT,
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -8,14 +8,25 @@ import { canAccess } from './programs.js';
 
 export const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const PACKAGE_BUILD = join(PACKAGE_ROOT, 'build', 'Release');
+export const PREBUILT_ROOT = join(PACKAGE_ROOT, 'prebuilt');
 
 /** What the native parts are built from. native/generate.cmake depends on the same. */
-const SOURCES = ['native', 'dist/base', 'dist/api', 'dist/trace', 'dist/codegen', 'src/trace'];
+const SOURCES = ['native', 'dist/base', 'dist/api', 'dist/trace', 'dist/codegen'];
+const SINGLE_SOURCES = ['CMakeLists.txt', 'src/trace/trace.proto'];
+/** What editors and merges leave about, and npm keeps out of a tarball. */
+const LITTER = /\/\.[^/]*$|\.orig$/;
+
+let nameOfBuild: string | undefined;
+
+/** Where a tarball has the parts that were built for this platform from these very sources. */
+export function prebuiltFolder(): string {
+  return join(PREBUILT_ROOT, buildName());
+}
 
 /** Where to build: in the package if it can be written, else in a cache of the user's own. Makes the folder. */
 export function buildFolder(): string {
   if (makeWritable(PACKAGE_BUILD)) return PACKAGE_BUILD;
-  const name = `${process.platform}-${process.arch}-${sourceDigest()}`;
+  const name = buildName();
   const cache = cacheFolder(name);
   if (cache && makeWritable(cache)) return cache;
   const spare = ownFolderIn(tmpdir(), name);
@@ -50,14 +61,20 @@ function makeWritable(folder: string): boolean {
   return canAccess(folder, constants.W_OK);
 }
 
-/** Keeps the builds of different installs apart in one cache. */
+/** Keeps apart the builds for different platforms and from different sources. */
+function buildName(): string {
+  nameOfBuild ??= `${process.platform}-${process.arch}-${sourceDigest()}`;
+  return nameOfBuild;
+}
+
 function sourceDigest(): string {
+  const inFolders = SOURCES.filter((folder) => existsSync(join(PACKAGE_ROOT, folder))).flatMap((folder) =>
+    readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
+  );
   const hash = createHash('sha256');
-  for (const folder of SOURCES.map((source) => join(PACKAGE_ROOT, source)).filter(existsSync)) {
-    for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {
-      const path = join(folder, name);
-      if (statSync(path).isFile()) hash.update(name).update(readFileSync(path));
-    }
+  for (const name of [...SINGLE_SOURCES, ...inFolders].filter((each) => !LITTER.test(each)).sort()) {
+    const path = join(PACKAGE_ROOT, name);
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) hash.update(name).update(readFileSync(path));
   }
   return hash.digest('hex').slice(0, 16);
 }

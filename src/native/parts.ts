@@ -1,6 +1,51 @@
+import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { basename, dirname } from 'node:path';
 import { CutraceError } from '../base/errors.js';
-import { type BuildOptions, ensureBuilt } from './build.js';
+import { type BuildOptions, ensureBuilt, type NativePart } from './build.js';
+
+const require = createRequire(import.meta.url);
+
+export const nativeParts = {
+  addon: { title: 'the addon', target: 'decode', file: 'decode.node', loads: canRequire },
+  recorder: {
+    title: 'the recorder',
+    target: 'cutrace',
+    file: 'libcutrace.so',
+    // The path is relative because the loader would split one that has a space.
+    loads: (path) =>
+      loaderAccepts(path, process.execPath, ['--version'], {
+        cwd: dirname(path),
+        env: { ...process.env, LD_PRELOAD: `./${basename(path)}` },
+      }),
+  },
+  probe: {
+    title: 'the driver probe',
+    target: 'cutrace_probe',
+    file: 'cutrace_probe',
+    // With this variable the loader links the program, and does not run it.
+    loads: (path) => loaderAccepts(path, path, [], { env: { LD_TRACE_LOADED_OBJECTS: '1' } }),
+  },
+} satisfies Record<string, NativePart>;
+
+function canRequire(path: string): boolean {
+  try {
+    require(path);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a program starts, with no complaint about this file. The loader goes on without what it cannot preload. */
+function loaderAccepts(file: string, program: string, args: readonly string[], options: SpawnSyncOptions): boolean {
+  const { status, stderr } = spawnSync(program, args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+  return status === 0 && !stderr.includes(basename(file));
+}
+
+export function canRecordHere(): boolean {
+  return process.platform === 'linux' && process.arch === 'x64';
+}
 
 let addon: { readonly exports: unknown } | undefined;
 let addonOptions: BuildOptions | undefined;
@@ -12,7 +57,7 @@ export function announceAddonBuild(onBuild: () => void): void {
 
 /** The path of the addon, built on first use. */
 export function addonPath(options?: BuildOptions): string {
-  return ensureBuilt({ title: 'the addon', target: 'decode', file: 'decode.node' }, options);
+  return ensureBuilt(nativeParts.addon, options);
 }
 
 /** The addon's exports. Undefined where it cannot be built or loaded, or CUTRACE_NO_ADDON is set: it only adds speed. */
@@ -23,7 +68,7 @@ export function loadAddon(): unknown {
 
 function requireAddon(): unknown {
   try {
-    return createRequire(import.meta.url)(addonPath(addonOptions));
+    return require(addonPath(addonOptions));
   } catch {
     return undefined;
   }
@@ -31,13 +76,13 @@ function requireAddon(): unknown {
 
 /** The path of the preload library, built on first use. */
 export function recorderPath(options?: BuildOptions): string {
-  if (process.platform !== 'linux' || process.arch !== 'x64') {
+  if (!canRecordHere()) {
     throw new CutraceError(`recording needs Linux on x86-64, and this is ${process.platform} on ${process.arch}`);
   }
-  return ensureBuilt({ title: 'the recorder', target: 'cutrace', file: 'libcutrace.so' }, options);
+  return ensureBuilt(nativeParts.recorder, options);
 }
 
 /** The path of the program with which `doctor` tries the driver, built on first use. */
 export function probePath(options?: BuildOptions): string {
-  return ensureBuilt({ title: 'the driver probe', target: 'cutrace_probe', file: 'cutrace_probe' }, options);
+  return ensureBuilt(nativeParts.probe, options);
 }

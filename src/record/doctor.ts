@@ -2,6 +2,7 @@ import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { messageOf } from '../base/errors.js';
 import { type BuildOptions, toolchain } from '../native/build.js';
+import { PREBUILT_ROOT } from '../native/folders.js';
 import { addonPath, probePath, recorderPath } from '../native/parts.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
 import type { ProcessTrace } from '../trace/process.js';
@@ -29,7 +30,8 @@ export function diagnose(onBuild: BuildOptions['onBuild']): Diagnosis[] {
     return addonPath();
   });
   const gpu = recorder.state === 'ok' ? tryDriver(recorder.detail, build) : [];
-  return [checkToolchain(), addon, recorder, checkSymbolizer(), ...gpu];
+  const isPrebuilt = [addon, recorder].every(({ detail }) => detail.startsWith(PREBUILT_ROOT));
+  return [checkToolchain(isPrebuilt), addon, recorder, checkSymbolizer(), ...gpu];
 }
 
 function attempt(subject: string, failure: Diagnosis['state'], find: () => string): Diagnosis {
@@ -41,7 +43,8 @@ function attempt(subject: string, failure: Diagnosis['state'], find: () => strin
   }
 }
 
-function checkToolchain(): Diagnosis {
+function checkToolchain(isPrebuilt: boolean): Diagnosis {
+  if (isPrebuilt) return { subject: 'toolchain', state: 'ok', detail: 'not needed: the native parts came prebuilt' };
   const tools = toolchain();
   const missing = tools.filter((tool) => !tool.path).map((tool) => tool.title);
   if (missing.length === 0)
