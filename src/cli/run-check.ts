@@ -33,7 +33,8 @@ export async function runCheck(
 ): Promise<number> {
   const { replay, policy, failOn } = settingsOf(flags);
   const trace = openAndWarn(paths);
-  const found = await withProgress('Checking', (onProgress) => check(trace, { ...replay, onProgress }));
+  const listExcuses = flags.verbose && (flags.format ?? 'text') === 'text';
+  const found = await withProgress('Checking', (onProgress) => check(trace, { ...replay, listExcuses, onProgress }));
   const complete = found.summary.complete && found.summary.calls > 0;
   const allowIncomplete = flags.allowIncomplete ?? false;
 

@@ -47,6 +47,7 @@ export function combineResults(
   const { rules = builtInRules } = settings;
   const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule.id), settings) ?? []);
   const unfinished = joined.flatMap((result) => result.unfinished ?? []);
+  const excused = joined.flatMap((result) => result.excused ?? []);
   const losses = [...new Set([...(trace.losses ?? []), ...results.flatMap((result) => result.losses)])];
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
@@ -73,6 +74,7 @@ export function combineResults(
       settings,
     ),
     ...(unfinished.length > 0 && { unfinished }),
+    ...(excused.length > 0 && { excused }),
   };
 }
 

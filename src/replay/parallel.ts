@@ -27,11 +27,18 @@ export function isWorthParallel({ processes }: Trace, { rules = builtInRules }: 
 /** The results are in the order of the trace's processes. */
 export function checkInParallel(
   { processes }: Trace,
-  { rules = builtInRules, noSyncIn, stallThresholdMs, keepCauses }: CheckSettings,
+  { rules = builtInRules, noSyncIn, stallThresholdMs, listExcuses, keepCauses }: CheckSettings,
   onProgress: (position: number, fraction: number) => void,
 ): Promise<ProcessResult[]> {
   const paths = [...new Set(processes.map(({ path }) => path))];
-  const workerData: WorkerSetup = { paths, ruleIds: rules.map(({ id }) => id), noSyncIn, stallThresholdMs, keepCauses };
+  const workerData: WorkerSetup = {
+    paths,
+    ruleIds: rules.map(({ id }) => id),
+    noSyncIn,
+    stallThresholdMs,
+    listExcuses,
+    keepCauses,
+  };
   const sizes = new Map(processes.map(({ info, size }) => [info.id, size]));
   return runInWorkers<string, ProcessResult>([...sizes.keys()], {
     script: new URL('./check-worker.js', import.meta.url),

@@ -125,6 +125,15 @@ export interface ThreadStatus {
   readonly waitsFor?: string;
 }
 
+/** The calls from one site of one process that exceeded their stall threshold, and had the same excuse. */
+export interface ExcusedCalls {
+  /** The first of them. */
+  readonly call: CallReport;
+  readonly reason: string;
+  readonly count: number;
+  readonly totalMs: number;
+}
+
 export interface ProcessStatus {
   readonly process: ProcessRef;
   /** As in "still running" or "killed by SIGKILL". */
@@ -184,4 +193,6 @@ export interface CheckResult {
   readonly findings: readonly Finding[];
   /** Processes that were still running or were ended from outside, the odd one first. */
   readonly unfinished?: readonly ProcessStatus[];
+  /** If asked for, the slow calls that are not stalls, the longest first. */
+  readonly excused?: readonly ExcusedCalls[];
 }

@@ -1,15 +1,17 @@
 import { basename } from 'node:path';
-import { counted, formatCount, formatRanks, someOf } from '../base/units.js';
+import { counted, formatCount, formatMs, formatRanks, someOf } from '../base/units.js';
 import { severities } from '../config/levels.js';
 import type { JudgedResult } from '../config/policy.js';
-import type { Finding, Summary } from '../replay/report-types.js';
+import type { ExcusedCalls, Finding, Summary } from '../replay/report-types.js';
 import { originOfModule } from '../symbols/origin.js';
+import { formatPlace, nameOf } from './calls.js';
 import { endedBadly, formatBadEndings, jobSentences } from './endings-text.js';
 import { briefLine, findingLines, paintSeverity, type TextOptions } from './finding-text.js';
 import { bold, dim, green, join, type Text, yellow } from './text.js';
 import { unfinishedLines } from './unfinished-text.js';
 
 const MAX_NOTES_A_RULE = 3;
+const MAX_EXCUSED = 10;
 
 export function* checkLines(result: JudgedResult, options: TextOptions): Generator<Text> {
   const inFull = result.findings.filter(({ severity }) => options.verbose || severity !== 'note');
@@ -20,6 +22,10 @@ export function* checkLines(result: JudgedResult, options: TextOptions): Generat
   }
   if (notes.length > 0) {
     yield* noteLines(notes, options);
+    yield '';
+  }
+  if (result.excused) {
+    yield* excusedLines(result.excused, options);
     yield '';
   }
   if (result.unfinished?.length) {
@@ -38,6 +44,15 @@ function* noteLines(notes: readonly Finding[], { sources, names }: TextOptions):
     const hidden = ofRule.length - shown.length;
     if (hidden > 0) yield dim(`... and ${counted(hidden, `more ${rule} note`)}; --verbose shows them`);
   }
+}
+
+function* excusedLines(excused: readonly ExcusedCalls[], { sources }: TextOptions): Generator<Text> {
+  yield bold('Slow calls that are not stalls');
+  for (const { call, reason, count, totalMs } of excused.slice(0, MAX_EXCUSED)) {
+    const took = `${formatMs(totalMs)}${count > 1 ? ` in ${counted(count, 'call')}` : ''}`;
+    yield `  ${formatPlace(call.location, sources)}: ${nameOf(call)} took ${took}, but ${reason}.`;
+  }
+  if (excused.length > MAX_EXCUSED) yield dim(`  ... and ${formatCount(excused.length - MAX_EXCUSED)} shorter`);
 }
 
 export function verdict({ findings, summary, suppressed, baselined, unfinished }: JudgedResult): Text {

@@ -81,6 +81,15 @@ test("only the list of domain models names a domain's folder", (t) => {
   );
 });
 
+test('rules ask WorkTiming what may still be running', (t) => {
+  const asksModel = ({ path, text }) =>
+    path.startsWith('replay/rules/') && /\b(pendingBefore|busyStreams)\(|\bstream\.(pending|completed)\b/.test(text);
+  t.deepEqual(
+    sources.filter(asksModel).map(({ path }) => path),
+    ['replay/rules/stalls/inferred-timing.ts'],
+  );
+});
+
 test('only src/trace knows the file format', (t) => {
   // `record` has a raw header note how a process ended, and codegen hands the format on to the native parts.
   const format = /^trace\/(schema\.ts|packed\/|raw\/(?!header))/;

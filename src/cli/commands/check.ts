@@ -22,7 +22,7 @@ export const checkCommand = new Subcommand({
     new Option('--fail-on <level>', 'the mildest severity that exits 1 (default: error)').choices(failOnLevels),
   )
   .addOption(allowIncompleteOption())
-  .option('-v, --verbose', 'show whole stacks, and notes in full')
+  .option('-v, --verbose', 'show whole stacks, notes in full, and why slow calls are not stalls')
   .addOptions(checkOptions())
   .option('--write-baseline <file>', "accept this run's findings, and list them in this file")
   .action(async (paths: string[], flags: CheckFlags) => {

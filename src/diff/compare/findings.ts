@@ -10,7 +10,7 @@
 import { groupBy, sum } from '../../base/collections.js';
 import { formatMs } from '../../base/units.js';
 import type { Finding } from '../../replay/report-types.js';
-import { DEFAULT_STALL_THRESHOLD_MS } from '../../replay/rules/stalls/stall-rule.js';
+import { DEFAULT_STALL_THRESHOLD_MS } from '../../replay/rules/stalls/thresholds.js';
 import type { KeyedDifference } from '../changes.js';
 import type { ProcessDiff } from '../process-diff.js';
 import { type Both, opposite, type Side, sides } from '../sides.js';

@@ -3,8 +3,9 @@
 import { obtain } from '../../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../../replay/check-process.js';
 import type { CallDescriber } from '../../replay/describe.js';
-import { patienceFor, SHORTEST_STALL_NS, waitKindOf } from '../../replay/model/blocking.js';
+import { waitKindOf } from '../../replay/model/blocking.js';
 import type { Step } from '../../replay/model/view.js';
+import { MIN_STALL_NS, stallThresholdNs } from '../../replay/rules/stalls/thresholds.js';
 import { NO_RESULT } from '../../trace/call.js';
 import type { Trace } from '../../trace/process.js';
 import { mix } from '../hash.js';
@@ -93,7 +94,7 @@ export class HashedProcess {
   private time(step: Step, callSite: CallSite, group: number): void {
     const { index, start, end } = step.call;
     this.durations[group] ??= new Durations();
-    this.durations[group].add(index, end - start, end - start >= SHORTEST_STALL_NS && seemsToWait(step, callSite));
+    this.durations[group].add(index, end - start, end - start >= MIN_STALL_NS && seemsToWait(step, callSite));
   }
 }
 
@@ -101,6 +102,8 @@ export class HashedProcess {
 function seemsToWait(step: Step, { first, caller }: CallSite): boolean {
   const { call, home, subject } = step;
   const kind = waitKindOf(step, call.index === first.index);
+  // A library can take any time to unpack, and reaches no context until one of its kernels is wanted.
+  if (caller.byLibrary && call.fn.traits.loads === 'library') return false;
   const hasWork = ((subject?.context ?? home)?.busy.size ?? 0) > 0;
-  return hasWork && call.end - call.start > patienceFor(step, kind, caller.byLibrary);
+  return hasWork && call.end - call.start > stallThresholdNs(step, kind, caller.byLibrary);
 }

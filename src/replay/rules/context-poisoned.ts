@@ -2,17 +2,17 @@ import { launchesBlock } from '../../trace/properties.js';
 import { isStickyFault } from '../model/codes.js';
 import type { Step, Work } from '../model/view.js';
 import type { Checker, Rule } from './rule.js';
+import { timingOf } from './stalls/timing-source.js';
+import type { WorkTiming } from './stalls/work-timing.js';
 import { actor, capitalised, link, resultWords, threadName, workName } from './words.js';
 
 /** The launches on the faulted device that nothing had shown to be complete: the latest from each place, newest first. */
-function suspects({ model }: Checker, step: Step): Work[] {
+function suspects(timing: WorkTiming, step: Step): Work[] {
   const device = (step.subject?.context ?? step.home)?.device;
-  const pending = model.order
-    .busyStreams()
-    .filter((stream) => !device || stream.context.device === device)
-    .flatMap((stream) => stream.pending)
-    .filter(({ kind, call }) => (kind === 'kernel' || kind === 'graph') && call.start < step.call.end)
-    .sort((a, b) => a.sequence - b.sequence);
+  const pending = timing
+    .unfinished()
+    .filter(({ stream }) => !device || stream.context.device === device)
+    .filter(({ kind, call }) => (kind === 'kernel' || kind === 'graph') && call.start < step.call.end);
   return [...new Map(pending.map((work) => [`${work.call.site} ${work.call.kernel?.id}`, work])).values()].sort(
     (a, b) => b.sequence - a.sequence,
   );
@@ -30,11 +30,12 @@ export const contextPoisoned: Rule = {
   severity: 'error',
   summary: 'A fault on the device has made every later call fail',
   watch(checker) {
+    const timing = timingOf(checker);
     function judge(step: Step): void {
       const { call } = step;
       const first = checker.model.fault;
       if (!first || checker.fold(first, call)) return;
-      const works = suspects(checker, step);
+      const works = suspects(timing, step);
       const isOwn = works.length === 0 && call.kernel !== undefined && launchesBlock(checker.process);
       const culprit = isOwn ? 'its own kernel' : culpritAmong(checker, works);
       checker.report({

@@ -1,5 +1,5 @@
 import { isInLibrary } from './libraries.js';
-import { cureFor } from './stalls/cures.js';
+import { fixFor } from './stalls/fixes.js';
 import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 
 export const lazyLoadStall = stallRule(
@@ -9,7 +9,7 @@ export const lazyLoadStall = stallRule(
     if (stall.kind !== 'load') return undefined;
     return {
       reason: `${waitedFor(checker, stall)}, because ${stall.step.work ? 'a first launch loads its kernel, and ' : ''}loading code waits for all streams`,
-      hint: cureFor(stall),
+      hint: fixFor(stall),
       related: stallLinks(checker, stall),
       unproven: isInLibrary(checker, stall.step.call),
     };

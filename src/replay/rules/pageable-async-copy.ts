@@ -1,4 +1,4 @@
-import { cureFor } from './stalls/cures.js';
+import { fixFor } from './stalls/fixes.js';
 import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 
 export const pageableAsyncCopy = stallRule(
@@ -9,7 +9,7 @@ export const pageableAsyncCopy = stallRule(
     const side = stall.step.transfer?.to === 'pageable' ? 'destination' : 'source';
     return {
       reason: `${waitedFor(checker, stall)}, because its ${side} is pageable host memory`,
-      hint: cureFor(stall),
+      hint: fixFor(stall),
       related: stallLinks(checker, stall),
     };
   },

@@ -12,6 +12,8 @@ export interface RuleSettings {
   readonly noSyncIn?: readonly string[];
   /** The total at one site from which a stall is a warning. Its worst case must reach a quarter of that. */
   readonly stallThresholdMs?: number;
+  /** Fill in `CheckResult.excused`. */
+  readonly listExcuses?: boolean;
 }
 
 /** A call that a finding leads back to. */
@@ -89,7 +91,7 @@ export function named(...names: readonly string[]): (fn: FunctionInfo) => boolea
 }
 
 /** What a rule concludes about all processes together. */
-export type JobResult = Partial<Pick<CheckResult, 'findings' | 'unfinished'>>;
+export type JobResult = Partial<Pick<CheckResult, 'findings' | 'unfinished' | 'excused'>>;
 
 /** `Fact` is what it publishes of each process. */
 export interface Rule<Fact = unknown> {

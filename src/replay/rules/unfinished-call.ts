@@ -1,13 +1,18 @@
 import { formatNs } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
 import type { Checker, Draft, Rule } from './rule.js';
-import { endlessPoll, isCrash, rankUnfinished, type Snapshot, snapshotOf, watchActivities } from './stalls/hangs.js';
+import {
+  endlessPoll,
+  isCrash,
+  type ProcessAtEnd,
+  processAtEnd,
+  rankUnfinished,
+  watchLastCalls,
+} from './stalls/hangs.js';
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
+import { STUCK_NS } from './stalls/thresholds.js';
 import { watchWaits } from './stalls/waits.js';
 import { actor, capitalised } from './words.js';
-
-/** A running process is always in the middle of something. From this age on, that is worth a warning. */
-const STUCK_NS = 100e6;
 
 const waitingHint =
   'The work that it waits for had not finished. Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
@@ -34,16 +39,16 @@ function reportStuck(checker: Checker, call: Call, state: string, waiting?: stri
   });
 }
 
-export const unfinishedCall: Rule<Snapshot> = {
+export const unfinishedCall: Rule<ProcessAtEnd> = {
   id: 'unfinished-call',
   severity: 'error',
   summary: 'The process crashed, was killed or is stuck inside a call that no other rule explains',
   needs: 'untilEnd',
   watch(checker) {
-    const [waits, activities] = [checker.shared(watchWaits), checker.shared(watchActivities)];
+    const [waits, threads] = [checker.shared(watchWaits), checker.shared(watchLastCalls)];
 
     function reportCrash(signal: string | undefined): void {
-      const unreturned = [...activities.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
+      const unreturned = [...threads.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
       if (unreturned.some(({ call }) => checker.isExplained(call))) return;
       // A thread that was merely waiting for the GPU is a bystander, if any other was in a call too.
       const active = unreturned.filter((step) => !waits.open.has(step));
@@ -57,9 +62,9 @@ export const unfinishedCall: Rule<Snapshot> = {
     }
 
     function reportHang(): void {
-      for (const activity of activities.byThread.values()) {
-        const { last } = activity;
-        const poll = endlessPoll(checker, activity);
+      for (const latest of threads.byThread.values()) {
+        const { last } = latest;
+        const poll = endlessPoll(checker, latest);
         const stall = waits.open.get(last);
         if (poll)
           reportStuck(
@@ -80,13 +85,13 @@ export const unfinishedCall: Rule<Snapshot> = {
         const { ending } = checker.process;
         if (ending.kind === 'abrupt' && isCrash(ending)) reportCrash(ending.signal);
         else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
-        const lastCalls = Array.from(activities.byThread.values(), ({ last }) => last.call.start);
+        const lastCalls = Array.from(threads.byThread.values(), ({ last }) => last.call.start);
         checker.publish(
-          snapshotOf(checker),
+          processAtEnd(checker),
           lastCalls.reduce((a, b) => Math.min(a, b), ending.time),
         );
       },
     };
   },
-  join: (snapshots) => ({ unfinished: rankUnfinished(snapshots) }),
+  join: (processes) => ({ unfinished: rankUnfinished(processes) }),
 };

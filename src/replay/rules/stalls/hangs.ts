@@ -1,4 +1,20 @@
-/** What every thread and process was doing when a trace ends without an exit. */
+/**
+ * What every thread and process was doing when a trace ends without an exit.
+ *
+ * Each live thread is in the first of these states that fits:
+ *
+ * 1. Polling: it has repeated a query that said "not ready", has done nothing since but query and switch contexts, and
+ *    polled shortly before the end (POLL_GAP_NS). It waits for the unfinished work that happens before what it polls.
+ * 2. Outside CUDA: its last call returned.
+ * 3. Stuck: its last call did not return. If waits.ts has an open stall for the call, that says what it waits for.
+ *
+ * In a job of several processes, the culprit is usually the one that differs from the rest:
+ *
+ * 1. Leave out the processes that exited normally, unless they have a rank and launched something.
+ * 2. If any process launched something, compare only those that did or that have a rank.
+ * 3. Put first one that exited or crashed while others went on; then one that is outside CUDA while others wait in it;
+ *    then one that has made the fewest launches; then one that waits at a line where fewer than half do.
+ */
 import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
@@ -7,13 +23,14 @@ import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
 import type { Checker, Watcher } from '../rule.js';
 import { candidatesOf, waitedFor, worksName } from './stall-rule.js';
+import { POLL_GAP_NS, POLL_GAP_SHARE } from './thresholds.js';
+import { timingOf } from './timing-source.js';
 import { type Waits, watchWaits } from './waits.js';
 
-/** A thread that has not polled for this long, or for a tenth of the time that it had been polling, has given up. */
-const POLL_GAP_NS = 2e9;
 const PENDING_SHOWN = 5;
 
-export interface Activity {
+/** A thread's latest call, and the polling that it is part of. */
+export interface LastCall {
   last: Step;
   /** The first of the not-ready polls that the thread has made since it last got anywhere. */
   firstPoll: Step | undefined;
@@ -29,9 +46,9 @@ function endsPolling({ call, returned }: Step, poll: Step): boolean {
 }
 
 /** Keeps each live thread's latest driver call. */
-export class Activities implements Watcher {
-  readonly byThread = new Map<ThreadState, Activity>();
-  private recent: Activity | undefined = undefined;
+export class LastCalls implements Watcher {
+  readonly byThread = new Map<ThreadState, LastCall>();
+  private recent: LastCall | undefined = undefined;
 
   entered(step: Step): void {
     const { call, thread } = step;
@@ -40,12 +57,12 @@ export class Activities implements Watcher {
       this.recent = this.byThread.get(thread) ?? { last: step, firstPoll: undefined, polledUntil: 0 };
       this.byThread.set(thread, this.recent);
     }
-    const activity = this.recent as Activity;
-    activity.last = step;
+    const latest = this.recent as LastCall;
+    latest.last = step;
     if (call.result === NOT_READY) {
-      activity.firstPoll ??= step;
-      activity.polledUntil = Math.max(activity.polledUntil, call.detail?.lastRepeat ?? 0, call.end);
-    } else if (activity.firstPoll && endsPolling(step, activity.firstPoll)) activity.firstPoll = undefined;
+      latest.firstPoll ??= step;
+      latest.polledUntil = Math.max(latest.polledUntil, call.detail?.lastRepeat ?? 0, call.end);
+    } else if (latest.firstPoll && endsPolling(step, latest.firstPoll)) latest.firstPoll = undefined;
   }
 
   marked(mark: Mark, thread: ThreadState): void {
@@ -53,8 +70,8 @@ export class Activities implements Watcher {
   }
 }
 
-export function watchActivities(): Activities {
-  return new Activities();
+export function watchLastCalls(): LastCalls {
+  return new LastCalls();
 }
 
 export function isCrash(ending: Ending): boolean {
@@ -64,19 +81,20 @@ export function isCrash(ending: Ending): boolean {
 /** The poll that the thread was still repeating when the trace ends, with the work that it asks about. */
 export function endlessPoll(
   checker: Checker,
-  { firstPoll, polledUntil }: Activity,
+  { firstPoll, polledUntil }: LastCall,
 ): { call: Call; works: Work[] } | undefined {
   if (!firstPoll) return undefined;
   const { call, awaited = [] } = firstPoll;
   const gap = checker.process.ending.time - polledUntil;
-  if (polledUntil <= call.end || gap > Math.max(POLL_GAP_NS, (polledUntil - call.start) / 10)) return undefined;
-  return { call, works: awaited.flatMap((point) => checker.model.order.pendingBefore(point)) };
+  if (polledUntil <= call.end || gap > Math.max(POLL_GAP_NS, (polledUntil - call.start) * POLL_GAP_SHARE))
+    return undefined;
+  return { call, works: timingOf(checker).unfinished(awaited) };
 }
 
-function threadStatus(checker: Checker, waits: Waits, activity: Activity): ThreadStatus {
+function threadStatus(checker: Checker, waits: Waits, latest: LastCall): ThreadStatus {
   const { describer, process } = checker;
-  const { last } = activity;
-  const poll = endlessPoll(checker, activity);
+  const { last } = latest;
+  const poll = endlessPoll(checker, latest);
   const since = (time: number): number => Math.max(0, process.ending.time - time) / 1e6;
   if (poll) {
     const waitsFor = `for ${worksName(checker, poll.works)}`;
@@ -88,22 +106,23 @@ function threadStatus(checker: Checker, waits: Waits, activity: Activity): Threa
   return { state: 'stuck', call, ageMs: since(last.call.start), ...(stall && { waitsFor: waitedFor(checker, stall) }) };
 }
 
-export interface Snapshot {
+/** Where a process stood when its trace ends. */
+export interface ProcessAtEnd {
   readonly status: ProcessStatus;
   readonly kind: 'finished' | 'crashed' | 'unfinished';
   readonly launches: number;
 }
 
-export function snapshotOf(checker: Checker): Snapshot {
+export function processAtEnd(checker: Checker): ProcessAtEnd {
   const { process, model, describer } = checker;
   const { ending } = process;
   const finished = ending.kind === 'exit' || ending.kind === 'exec';
-  const activities = [...checker.shared(watchActivities).byThread.values()];
-  const threads = activities.map((activity) => threadStatus(checker, checker.shared(watchWaits), activity));
-  const pending = model.order.busyStreams().flatMap((stream) => stream.pending);
-  const launches = pending
+  const lastCalls = [...checker.shared(watchLastCalls).byThread.values()];
+  const threads = lastCalls.map((latest) => threadStatus(checker, checker.shared(watchWaits), latest));
+  const launches = timingOf(checker)
+    .unfinished()
     .filter(({ kind }) => kind === 'kernel' || kind === 'graph')
-    .sort((a, b) => b.sequence - a.sequence);
+    .reverse();
   return {
     kind: finished ? 'finished' : isCrash(ending) ? 'crashed' : 'unfinished',
     launches: model.order.launches,
@@ -122,22 +141,23 @@ export function snapshotOf(checker: Checker): Snapshot {
   };
 }
 
-function isWaiting({ status }: Snapshot): boolean {
+function isWaiting({ status }: ProcessAtEnd): boolean {
   return status.threads.some(({ state }) => state !== 'outside');
 }
 
-function placeOf({ status }: Snapshot): string {
+function placeOf({ status }: ProcessAtEnd): string {
   const call = status.threads[0]?.call;
   return `${call?.via ?? call?.function} ${call?.location?.file} ${call?.location?.line}`;
 }
 
 /** Why a process stands out from its peers, if it does. The earlier reasons are the more telling. */
-function oddityOf(
-  own: Snapshot,
-  all: readonly Snapshot[],
+function outlierOf(
+  own: ProcessAtEnd,
+  all: readonly ProcessAtEnd[],
 ): { readonly odd: string; readonly weight: number } | undefined {
   const others = all.filter((other) => other !== own && other.kind === 'unfinished');
-  const isMinority = (same: (other: Snapshot) => boolean): boolean => 2 * all.filter(same).length < all.length;
+  const isMinority = (same: (other: ProcessAtEnd) => boolean): boolean =>
+    all.filter(same).length < all.filter((other) => !same(other)).length;
   if (others.length === 0) return undefined;
   if (own.kind !== 'unfinished')
     return { odd: `it ${own.kind === 'crashed' ? 'crashed' : 'exited'} while others went on`, weight: 4 };
@@ -151,21 +171,21 @@ function oddityOf(
 }
 
 /** The processes worth showing, the odd ones first. Empty if nothing was left unfinished. */
-export function rankUnfinished(facts: readonly Snapshot[]): ProcessStatus[] {
-  const snapshots = facts.filter(({ status }) => status.threads.length > 0);
-  if (!snapshots.some(({ kind }) => kind === 'unfinished')) return [];
+export function rankUnfinished(facts: readonly ProcessAtEnd[]): ProcessStatus[] {
+  const processes = facts.filter(({ status }) => status.threads.length > 0);
+  if (!processes.some(({ kind }) => kind === 'unfinished')) return [];
   // Helpers and launchers come and go; a rank that has left is news.
-  const peers = snapshots.filter(
+  const peers = processes.filter(
     ({ kind, status, launches }) => kind !== 'finished' || (status.process.rank !== null && launches > 0),
   );
   const workers = peers.some(({ launches }) => launches > 0)
     ? peers.filter((one) => one.launches > 0 || one.status.process.rank !== null)
     : peers;
   return peers
-    .map((snapshot) => ({
-      status: snapshot.status,
-      oddity: workers.includes(snapshot) ? oddityOf(snapshot, workers) : undefined,
+    .map((process) => ({
+      status: process.status,
+      outlier: workers.includes(process) ? outlierOf(process, workers) : undefined,
     }))
-    .sort((a, b) => (b.oddity?.weight ?? 0) - (a.oddity?.weight ?? 0))
-    .map(({ status, oddity }) => (oddity ? { ...status, odd: oddity.odd } : status));
+    .sort((a, b) => (b.outlier?.weight ?? 0) - (a.outlier?.weight ?? 0))
+    .map(({ status, outlier }) => (outlier ? { ...status, odd: outlier.odd } : status));
 }

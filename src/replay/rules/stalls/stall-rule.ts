@@ -5,14 +5,13 @@ import type { Finding, Severity } from '../../report-types.js';
 import type { Checker, Link, Rule, RuleSettings } from '../rule.js';
 import { actor, capitalised, link, streamName, threadName, workName } from '../words.js';
 import type { Stall } from './stall.js';
+import { DEFAULT_STALL_THRESHOLD_MS, WORST_STALL_SHARE } from './thresholds.js';
 import { watchWaits } from './waits.js';
-
-export const DEFAULT_STALL_THRESHOLD_MS = 20;
 
 /** Leaves room among a finding's related calls for the call that held it up. */
 const CANDIDATE_LIMIT = 7;
 
-export interface Verdict {
+export interface StallExplanation {
   /** Follows "cudaFree waited 120 ms". */
   readonly reason: string;
   readonly hint: string;
@@ -54,37 +53,37 @@ export function workLinks(checker: Checker, works: readonly Work[]): (Link | und
 }
 
 /** The chain behind a call that another thread's blocked call held up. */
-export function holderLinks(checker: Checker, holder: Stall): (Link | undefined)[] {
-  const { call } = holder.step;
+export function blockerLinks(checker: Checker, blocker: Stall): (Link | undefined)[] {
+  const { call } = blocker.step;
   const label = `${threadName(call)} was blocked in this ${checker.describer.nameOf(call)}, which holds up the whole context`;
-  return [link('blocked-by', label, call), ...workLinks(checker, holder.works)];
+  return [link('blocked-by', label, call), ...workLinks(checker, blocker.works)];
 }
 
 /** What the call waited for, to follow the word "waited". */
-export function waitedFor(checker: Checker, { works, holder }: Stall): string {
-  if (!holder || works.length > 0) return `for ${worksName(checker, works)}`;
-  const { call } = holder.step;
-  return `behind ${actor(checker, call)} on ${threadName(call)}, which was waiting for ${worksName(checker, holder.works)}`;
+export function waitedFor(checker: Checker, { works, blocker }: Stall): string {
+  if (!blocker || works.length > 0) return `for ${worksName(checker, works)}`;
+  const { call } = blocker.step;
+  return `behind ${actor(checker, call)} on ${threadName(call)}, which was waiting for ${worksName(checker, blocker.works)}`;
 }
 
 /** Everything that the stall leads back to. */
-export function stallLinks(checker: Checker, { works, holder }: Stall): (Link | undefined)[] {
-  if (!holder) return workLinks(checker, works);
+export function stallLinks(checker: Checker, { works, blocker }: Stall): (Link | undefined)[] {
+  if (!blocker) return workLinks(checker, works);
   return works.length > 0
-    ? [...workLinks(checker, works), holderLinks(checker, holder)[0]]
-    : holderLinks(checker, holder);
+    ? [...workLinks(checker, works), blockerLinks(checker, blocker)[0]]
+    : blockerLinks(checker, blocker);
 }
 
 function gradeByTime({ severity, stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
   const { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS } = settings;
-  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs / 4 ? severity : 'note';
+  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs * WORST_STALL_SHARE ? severity : 'note';
 }
 
-/** A rule that explains the stalls for which `judge` has a verdict. */
+/** A rule that reports the stalls which `explain` can explain. */
 export function stallRule(
   id: string,
   summary: string,
-  judge: (checker: Checker, stall: Stall) => Verdict | undefined,
+  explain: (checker: Checker, stall: Stall) => StallExplanation | undefined,
 ): Rule {
   return {
     id,
@@ -93,10 +92,10 @@ export function stallRule(
     grade: gradeByTime,
     watch(checker) {
       checker.shared(watchWaits).onStall((stall) => {
-        const verdict = judge(checker, stall);
-        if (!verdict) return;
+        const explanation = explain(checker, stall);
+        if (!explanation) return;
         const { call } = stall.step;
-        const { reason, hint, related, unproven } = verdict;
+        const { reason, hint, related, unproven } = explanation;
         const waited = `${unproven ? 'may have waited up to' : 'waited'} ${formatNs(stall.lostNs)}`;
         const message = `${capitalised(actor(checker, call))} ${waited} ${reason}.`;
         checker.report({

@@ -11,8 +11,10 @@ export interface Stall {
   /** Those of them that are another thread's, on streams that this one has nothing to do with. */
   readonly unrelated: readonly Work[];
   /** Another thread's blocked call, behind which it queued. */
-  readonly holder: Stall | undefined;
+  readonly blocker: Stall | undefined;
   readonly lostNs: number;
   /** An explicit wait for which the thread's own kernels may be as much to blame as the unrelated work. */
-  readonly doubtful?: boolean;
+  readonly mayBeOwnWork?: boolean;
+  /** Why an explicit wait that covered other threads' work is not blamed on any of it. */
+  readonly excuse?: string;
 }

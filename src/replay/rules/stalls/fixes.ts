@@ -3,7 +3,7 @@ import { inApiOf } from '../words.js';
 import type { Stall } from './stall.js';
 
 /** How to keep this call from waiting, or from holding others up while it does. */
-export function cureFor({ step: { call, subject }, kind }: Stall): string {
+export function fixFor({ step: { call, subject }, kind }: Stall): string {
   const api = (runtime: string, driver: string): string => inApiOf(call, runtime, driver);
   const synchronise = api('cudaStreamSynchronize', 'cuStreamSynchronize');
   if (kind === 'synchronise') return `Wait only for your own work, with ${synchronise} or an event.`;

@@ -1,0 +1,12 @@
+/** The one place that chooses how a process's GPU times are known. */
+import type { Checker } from '../rule.js';
+import { InferredTiming } from './inferred-timing.js';
+import type { WorkTiming } from './work-timing.js';
+
+function createTiming({ model }: Checker): WorkTiming {
+  return new InferredTiming(model.order);
+}
+
+export function timingOf(checker: Checker): WorkTiming {
+  return checker.shared(createTiming);
+}
