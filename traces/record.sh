@@ -55,6 +55,7 @@ stalls() {
   record programs/blocking -- ./blocking
   record programs/hang-behind-free --hang-timeout 1 -- ./hang-behind-free
   record programs/torch_stalls -- python "$here/programs/torch_stalls.py"
+  record programs/torch_first_collective -- python "$here/programs/torch_first_collective.py"
   for place in inside outside; do record "programs/torch_gate.$place" -- python "$here/programs/torch_gate.py" $place & done
   wait
 }

@@ -130,6 +130,30 @@ test('waiting for the work of threads that have been joined is what was meant', 
   t.deepEqual(await p.alarms(), []);
 });
 
+test('slow calls that are not stalls are listed with the deciding excuse, if that is asked for', async (t) => {
+  const expected = {
+    'cases/clean-jit-per-query-no-stall': [
+      '19 x3 this line is about as slow with nothing pending',
+      '19 x1 no work that it waits for was pending',
+    ],
+    'cases/clean-worker-finishes-first-no-stall': ["19 x1 the other threads' work finished well before it returned"],
+    'cases/clean-helper-prepares-inputs-no-stall': ["31 x3 the thread's own work can account for it"],
+    'programs/torch_first_collective': [
+      "9 x1 a library's load is slow by itself, and no work was submitted just before it",
+    ],
+    'cases/upload-without-stream-stalls': undefined,
+  };
+  for (const [name, lines] of Object.entries(expected)) {
+    const trace = openTrace([`traces/${name}.cutrace`]);
+    const { excused, ...rest } = await check(trace, { listExcuses: true });
+    t.deepEqual(
+      excused?.map(({ call, count, reason }) => `${call.location.line} x${count} ${reason}`),
+      lines,
+    );
+    t.deepEqual(await check(trace), rest);
+  }
+});
+
 test('a free of managed memory waits for another device; a plain free does not', async (t) => {
   const { files } = await record(t, compile(new URL('programs/managed-two-devices.c', import.meta.url)));
   const result = await check(openTrace(files));

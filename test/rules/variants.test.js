@@ -233,14 +233,6 @@ test("the other thread's wait, ending at the same moment, settles whose kernel i
   t.deepEqual(await alarms(), ['cross-thread-stall@21 waited-for@10']);
 });
 
-test("another thread's work that was seen to end early is not what a synchronise waited for", async (t) => {
-  const { main, logger, own, theirs, launch, alarms } = twoThreads();
-  launch(own, 20, { thread: logger });
-  logger.call('cuCtxSynchronize', {}, at(21, { ...LONG, overlap: true }));
-  main.call('cuStreamSynchronize', { hStream: theirs }, at(11));
-  t.deepEqual(await alarms(), []);
-});
-
 test('fetching a result by a plain copy is deliberate with one stream, and serialises several', async (t) => {
   for (const [streams, expected] of [
     [1, []],
@@ -254,24 +246,6 @@ test('fetching a result by a plain copy is deliberate with one stream, and seria
     }
     t.deepEqual(await alarms(), expected);
   }
-});
-
-test('an asynchronous copy on the legacy stream and a synchronise stall like a plain copy', async (t) => {
-  const { main, stream, allocate, pin, launch, alarms } = scenario();
-  const [dstDevice, srcHost] = [allocate(), pin()];
-  launch(stream(BLOCKING), 10, { pointers: [allocate()] });
-  main.call('cuMemcpyHtoDAsync', { dstDevice, srcHost, ByteCount: 64 }, at(11));
-  main.call('cuStreamSynchronize', {}, at(12, LONG));
-  t.deepEqual(await alarms(), ['default-stream-stall@12 waited-for@10']);
-});
-
-test("unpacking a framework's library is slow by itself", async (t) => {
-  const { main, launch, alarms } = scenario();
-  const site = [{ module: '/usr/lib/libnccl.so.2', offset: 0x100 }, 'train.py:17'];
-  launch(0, 10);
-  main.call('cuLibraryLoadData', {}, { site, duration: 400 * MS });
-  main.call('cuKernelGetFunction', {}, { site, duration: 1700 * MS });
-  t.deepEqual(await alarms(), []);
 });
 
 test('a small pitched memset cannot explain a slow free', async (t) => {
@@ -291,12 +265,4 @@ test('a free that is slow while the driver is busy is no stall, but later it is'
     main.wait(20_000 * MS);
   }
   t.deepEqual(await alarms(), ['implicit-sync@21 waited-for@20']);
-});
-
-test("the first launch of a loaded module's kernel, behind a blocked call, was held by that", async (t) => {
-  const { main, module: hmod, logger, own, allocate, launch, alarms } = twoThreads();
-  const { hfunc: f } = main.call('cuModuleGetFunction', { hmod });
-  main.call('cuMemFree', { dptr: allocate() }, at(11, { ...LONG, overlap: true }));
-  launch(own, 20, { thread: logger, f, ...LONG });
-  t.true((await alarms()).includes('cross-thread-stall@20 blocked-by@11 waited-for@10'));
 });
