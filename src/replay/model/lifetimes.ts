@@ -71,7 +71,7 @@ export function allocate(
 }
 
 export function beginLife<T extends Resource>(model: Model, step: Step, resource: T, owner?: Resource): T {
-  resource.launchesBefore = model.order.launches;
+  resource.madeAt = model.order.progress;
   step.subject = resource;
   step.changes?.push({ kind: 'created', resource });
   if (!owner) return resource;

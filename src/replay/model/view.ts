@@ -13,7 +13,7 @@ export type { AccessKind } from './state/accesses.js';
 export type { MemoryKind } from './state/memory.js';
 export { predecessorAt } from './state/memory.js';
 export { isDone, precedes, tail } from './state/order.js';
-export type { ResourceType } from './state/resources.js';
+export type { Progress, ResourceType } from './state/resources.js';
 export { PER_THREAD_STREAM } from './state/resources.js';
 export type { Transfer, TransferSide } from './step.js';
 
@@ -87,6 +87,8 @@ export interface ModelView {
   readonly order: OrderView;
   readonly captures: CapturesView;
   readonly handles: { readonly [Type in TrackedType]: HandlesView<Type extends 'stream' ? Stream : Resource> };
+  /** By site, its latest kernel launch. */
+  readonly launchSites: { readonly latest: readonly (Call | undefined)[] };
   readonly fault: Call | undefined;
   readonly lastEnder: Call | undefined;
 }

@@ -2,8 +2,10 @@ import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
 import { arg, type Call, outermost } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
+import { runsPython } from '../../trace/properties.js';
 import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
 import type { Resource, Step, ThreadState, Violation } from '../model/view.js';
+import { isInLibrary } from './libraries.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import { actor, addressIn, capitalised, creation, resultWords } from './words.js';
 
@@ -37,6 +39,21 @@ function refusedOver({ violations }: Step): Resource | undefined {
   return violations.flatMap((violation) => (violation.kind === 'invalid' && violation.resource) || [])[0];
 }
 
+/** Whether the process exited, and is not known to have failed. */
+function endedWell({ process: { ending } }: Checker): boolean {
+  return ending.kind === 'exit' && !ending.code;
+}
+
+/** A library looks for what it may do without, and a Python framework raises an exception where it cannot cope. */
+function isLibrarysOwn(checker: Checker, { call, violations }: Step): boolean {
+  const { process } = checker;
+  if (violations.length > 0 || !endedWell(checker) || !isInLibrary(checker, call)) return false;
+  return (
+    call.fn.traits.query === true ||
+    (runsPython(process) && process.ending.kind === 'exit' && process.ending.code === 0)
+  );
+}
+
 function describeFailure(checker: Checker, step: Step): Draft {
   const { call, violations } = step;
   const reason = violations.map((violation) => reasonOf(call, violation)).find(Boolean);
@@ -45,7 +62,7 @@ function describeFailure(checker: Checker, step: Step): Draft {
   // A static runtime also looks things up on its own account, and copes where they are missing.
   const isRuntimes = step.byRuntime && !call.parent && call.fn.traits.query && (call.fn.traits.probe || !asked.query);
   const asks = asked.probe || isRuntimes;
-  const harmless = asks || cudaResultOf(call) === PEER_ACCESS_ALREADY_ENABLED;
+  const harmless = asks || isLibrarysOwn(checker, step) || cudaResultOf(call) === PEER_ACCESS_ALREADY_ENABLED;
   return {
     call,
     severity: harmless ? 'note' : 'warning',
@@ -81,15 +98,20 @@ function isNews({ call, violations }: Step): boolean {
 export const apiError: Rule = {
   id: 'api-error',
   severity: 'warning',
-  summary: 'A call fails, and no other rule explains it (a note for a query, or for an allocation that is retried)',
+  summary:
+    'A call fails, and no other rule explains it (a note for a query, or for a refused allocation that the program copes with)',
   watch(checker) {
     /** Failed allocations, held back until it is known whether their thread goes on to a successful one. */
     const held = new Map<ThreadState, Draft[]>();
     /** The latest that was followed only by another line's success. Its null pointer may yet be used. */
     const passedOver = new Map<ThreadState, Draft>();
 
-    function excuse(draft: Draft | undefined): void {
-      const hint = 'A later allocation on this thread succeeded, so the program seems to have coped.';
+    /** How much work had been submitted at the latest of them, and whether any other call has failed since. */
+    let sequenceAtShortage = 0;
+    let failedSince = false;
+
+    function excuse(draft: Draft | undefined, evidence = 'A later allocation on this thread succeeded'): void {
+      const hint = `${evidence}, so the program seems to have coped.`;
       if (draft) checker.report({ ...draft, severity: 'note', hint });
     }
 
@@ -133,12 +155,19 @@ export const apiError: Rule = {
         const isShortage = cudaResultOf(call) === OUT_OF_MEMORY;
         const draft = (isShortage ? describeShortage : describeFailure)(checker, step);
         const mayRetry = isShortage || (call.fn.traits.allocates && violations.length === 0);
+        failedSince = !mayRetry && (failedSince || draft.severity !== 'note');
+        if (mayRetry) sequenceAtShortage = checker.model.order.sequence;
         if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
         else checker.report(draft);
       },
       finished() {
         for (const draft of passedOver.values()) excuse(draft);
-        for (const draft of [...held.values()].flat()) checker.report(draft);
+        const { order, fault } = checker.model;
+        const workedOn = order.sequence > sequenceAtShortage && !failedSince && !fault && endedWell(checker);
+        for (const draft of [...held.values()].flat()) {
+          if (workedOn) excuse(draft, 'More work followed, and a normal exit');
+          else checker.report(draft);
+        }
       },
     };
   },

@@ -1,9 +1,21 @@
+/**
+ * What one line made and nothing gave back is a pile. It is a leak if it grows for as long as the program works:
+ *
+ * 1. It was made at many different times. A framework's allocator also grows while the host runs ahead of the GPU, so
+ *    for a library only times between which the host caught up are different.
+ * 2. It was still growing in each of the later phases of the run.
+ * 3. The loop that made it did not go on without it, as it does once a cache is full.
+ *
+ * A library's modules are a cache of compiled kernels, and never a leak. Memory that is merely live at exit is a note,
+ * but not under Python, where it is an allocator's.
+ */
 import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
+import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
-import type { ResourceType } from '../model/view.js';
+import type { Progress, ResourceType } from '../model/state/resources.js';
 import { isAllocation, type Resource } from '../model/view.js';
-import { isInLibrary } from './libraries.js';
+import { isInLibrary, libraryEntry } from './libraries.js';
 import type { Checker, Rule } from './rule.js';
 import { freeFunction, nameOf, nounOf } from './words.js';
 
@@ -12,13 +24,18 @@ const GROWTH_COUNT = 16;
 /** After a process's last launch, if it has any, where there is no work to measure growth against. */
 const GROWTH_COUNT_WITHOUT_WORK = 100;
 const PHASES = 4;
+/** The driver's queue holds about this many launches, so after as many the host must have waited for earlier ones. */
+const QUEUE_LAUNCHES = 2048;
+/** A loop has gone on without a pile once it has run for this many of the pile's usual intervals, and this share of its span. */
+const QUIET_INTERVALS = 8;
+const QUIET_SHARE = 0.05;
 
 /** What one place in the program made and never gave back. */
 interface Pile {
   readonly sample: Resource;
   readonly call: Call;
-  /** `Resource.launchesBefore` of each. */
-  readonly ages: number[];
+  /** When each was made. */
+  readonly times: { readonly index: number; readonly progress: Progress }[];
   bytes: number;
   /** Some were still there at exit, rather than swept away by a context's end. */
   atExit: boolean;
@@ -42,39 +59,64 @@ function isOwed(resource: Resource): boolean {
   return !resource.uncertain && resource.kind !== 'global' && resource.kind !== 'mapped';
 }
 
-/** A cache fills and then stays full. A leak goes on for as long as the program works. */
-function isGrowing(checker: Checker, { ages, call }: Pile): boolean {
+function isGrowing(checker: Checker, pile: Pile, inLibrary: boolean): boolean {
   const { launches } = checker.model.order;
+  const times = pile.times.map(({ progress }) => progress);
+  if (inLibrary && pile.sample.type === 'module') return false;
   // Frameworks fill pools of this size in one go.
-  if (ages.filter((age) => age === launches).length >= GROWTH_COUNT_WITHOUT_WORK && !isInLibrary(checker, call))
-    return true;
-  if (new Set(ages).size < GROWTH_COUNT) return false;
+  if (!inLibrary && times.filter((time) => time.launches === launches).length >= GROWTH_COUNT_WITHOUT_WORK) return true;
+  const keyOf = (time: Progress): number =>
+    inLibrary ? time.catchUps + Math.floor(time.launches / QUEUE_LAUNCHES) : time.launches;
+  if (new Set(times.map(keyOf)).size < GROWTH_COUNT) return false;
   const phases = new Array<number>(PHASES).fill(0);
-  for (const age of ages) {
-    const phase = Math.min(PHASES - 1, Math.floor((PHASES * age) / launches));
+  for (const time of times) {
+    const phase = Math.min(PHASES - 1, Math.floor((PHASES * time.launches) / launches));
     phases[phase] = (phases[phase] ?? 0) + 1;
   }
   // The first phase may be all set-up.
-  return phases.slice(1).every((count) => count >= ages.length / (3 * PHASES));
+  return phases.slice(1).every((count) => count >= times.length / (3 * PHASES)) && !hasFilled(checker, pile);
+}
+
+function hasFilled({ model }: Checker, pile: Pile): boolean {
+  const times = pile.times.toSorted((a, b) => a.index - b.index);
+  const [first, last] = [times[0], times.at(-1)];
+  const loop = last && model.launchSites.latest[last.progress.site];
+  if (!first || !loop) return false;
+  const span = last.index - first.index;
+  const steps = new Set(times.map(({ progress }) => progress.launches)).size;
+  return loop.index - last.index > span * Math.max(QUIET_INTERVALS / steps, QUIET_SHARE);
+}
+
+/** What to do about a pile, in the terms of what the user called. */
+function cureOf(checker: Checker, { sample, call }: Pile, inLibrary: boolean): string {
+  if (!inLibrary) return isAllocation(sample) ? `Call ${freeFunction(sample)}` : 'Destroy each';
+  if (runsPython(checker.process))
+    return `Drop the ${isAllocation(sample) ? 'tensors or arrays' : 'objects'} of each step`;
+  return `Release what ${libraryEntry(checker, call) ?? 'the library'} made, with that library's own call,`;
 }
 
 function report(checker: Checker, pile: Pile): void {
-  const { sample, call, ages, bytes } = pile;
-  const growing = isGrowing(checker, pile);
+  const { sample, call, times, bytes } = pile;
+  const inLibrary = isInLibrary(checker, call);
+  const isFrameworks = inLibrary && runsPython(checker.process);
+  const growing = isGrowing(checker, pile, inLibrary);
   const isMemory = isAllocation(sample);
-  if (!growing && !(isMemory && pile.atExit && checker.process.ending.kind === 'exit')) return;
-  const parts = ages.length > 1 ? ` in ${counted(ages.length, 'allocation')}` : '';
-  const what = isMemory ? `${formatBytes(bytes)} of ${nounOf(sample)}${parts}` : counted(ages.length, nounOf(sample));
-  const cure = isMemory ? `Call ${freeFunction(sample)}` : 'Destroy each';
+  if (!growing && (isFrameworks || !isMemory || !pile.atExit || checker.process.ending.kind !== 'exit')) return;
+  const parts = times.length > 1 ? ` in ${counted(times.length, 'allocation')}` : '';
+  const what = isMemory ? `${formatBytes(bytes)} of ${nounOf(sample)}${parts}` : counted(times.length, nounOf(sample));
+  const [name, cure] = [libraryEntry(checker, call) ?? nameOf(checker, call), cureOf(checker, pile, inLibrary)];
+  const prevention = isFrameworks
+    ? 'once it is over. Look for a list, a dictionary or a running total that holds them, or a view of one, and keep only the latest few or a copy on the host.'
+    : 'after the last use, or make one outside the loop and reuse it.';
   checker.report({
     call,
-    count: ages.length,
+    count: times.length,
     severity: growing ? 'warning' : 'note',
     message: growing
-      ? `${nameOf(checker, call)} piles up ${what} as the program runs, and nothing gives them back.`
-      : `${nameOf(checker, call)} leaves ${what} still live at exit.`,
+      ? `${name} piles up ${what} as the program runs, and nothing gives them back.`
+      : `${name} leaves ${what} still live at exit.`,
     hint: growing
-      ? `${cure} after the last use, or make one outside the loop and reuse it.`
+      ? `${cure} ${prevention}`
       : `The driver reclaims it at exit, so this matters only if the code runs again and again in one process. ${cure} to be tidy.`,
   });
 }
@@ -90,9 +132,9 @@ export const leak: Rule = {
       const call = resource.created;
       if (!call || !isOwed(resource) || checker.isBlamed(resource)) return;
       const key = `${call.fn.id} ${call.site}`;
-      const pile = piles.get(key) ?? { sample: resource, call, ages: [], bytes: 0, atExit: false };
+      const pile = piles.get(key) ?? { sample: resource, call, times: [], bytes: 0, atExit: false };
       piles.set(key, pile);
-      pile.ages.push(resource.launchesBefore);
+      pile.times.push({ index: call.index, progress: resource.madeAt });
       pile.bytes += isAllocation(resource) ? resource.size : 0;
       pile.atExit ||= atExit;
     }
@@ -101,10 +143,10 @@ export const leak: Rule = {
       const merged = new Map<string, Pile>();
       for (const pile of piles.values()) {
         const key = `${nameOf(checker, pile.call)} ${lineKeyOf(checker.describer.stacks.location(pile.call.site))}`;
-        const other = merged.get(key) ?? { ...pile, ages: [], bytes: 0 };
+        const other = merged.get(key) ?? { ...pile, times: [], bytes: 0 };
         const first = other.call.index < pile.call.index ? other : pile;
         const atExit = other.atExit || pile.atExit;
-        merged.set(key, { ...first, ages: other.ages.concat(pile.ages), bytes: other.bytes + pile.bytes, atExit });
+        merged.set(key, { ...first, times: other.times.concat(pile.times), bytes: other.bytes + pile.bytes, atExit });
       }
       return merged.values();
     }

@@ -2,13 +2,23 @@
 
 import type { ReadonlyDeep } from '../../../base/readonly-deep.js';
 import type { Call } from '../../../trace/call.js';
-import { type Clock, type Context, NOTHING, type Point, Stream, type Work, type WorkKind } from './resources.js';
+import {
+  type Clock,
+  type Context,
+  NO_PROGRESS,
+  NOTHING,
+  type Point,
+  type Progress,
+  Stream,
+  type Work,
+  type WorkKind,
+} from './resources.js';
 import { UnseenWaits } from './unseen-waits.js';
 
 /** The driver's queue is shorter than this, so older work has surely started and explains no wait. */
 const PENDING_LIMIT = 4096;
 /** Streams that are gone but whose work nothing has shown to be complete. Beyond this many, the oldest is taken to be. */
-const RETIRED_LIMIT = 1024;
+const RETIRED_LIMIT = 256;
 
 /** Whether the host has seen the point pass. */
 export function isDone({ stream, sequence }: ReadonlyDeep<Point>): boolean {
@@ -27,12 +37,21 @@ export class Order {
   sequence = 0;
   /** Kernel and graph launches so far. */
   launches = 0;
+  private catchUps = 0;
+  private launchSite = 0;
+  private known = NO_PROGRESS;
   readonly unseen = new UnseenWaits();
   private readonly slots: (Stream | undefined)[] = [];
   /** `Stream.completed` by slot, for merging clocks without a visit to every stream. */
   private readonly completed: number[] = [];
   private readonly freeSlots: number[] = [];
   private readonly retired = new Set<Stream>();
+
+  get progress(): Progress {
+    const { launches, catchUps, launchSite: site, known } = this;
+    if (known.launches !== launches || known.catchUps !== catchUps) this.known = { launches, catchUps, site };
+    return this.known;
+  }
 
   submit(stream: Stream, kind: WorkKind, call: Call, waitsUnseen = false): Work {
     this.joinImplicitly(stream);
@@ -42,7 +61,10 @@ export class Order {
       this.completed[stream.slot] = stream.completed;
     }
     if (!stream.busy) stream.context.busy.add(stream);
-    if (kind === 'kernel' || kind === 'graph') this.launches++;
+    if (kind === 'kernel' || kind === 'graph') {
+      this.launches++;
+      this.launchSite = call.site;
+    }
     stream.submitted = ++this.sequence;
     this.changed(stream);
     if (waitsUnseen || stream.isAdopted) this.unseen.add(stream);
@@ -170,6 +192,7 @@ export class Order {
       pending.splice(0, done);
       return;
     }
+    if (stream.pending.some(isLaunch)) this.catchUps++;
     stream.pending = [];
     if (this.retired.size > 0 && this.retired.delete(stream)) this.release(stream);
   }
@@ -242,4 +265,8 @@ export class Order {
 /** The stream's place as it stands, without the waits that its next work would take on. */
 export function tail<S extends ReadonlyDeep<Stream>>(stream: S): { stream: S; sequence: number; after: Clock } {
   return { stream, sequence: stream.submitted, after: stream.after };
+}
+
+function isLaunch({ kind }: Work): boolean {
+  return kind === 'kernel' || kind === 'graph';
 }

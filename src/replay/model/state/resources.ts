@@ -10,6 +10,18 @@ export interface Destruction {
   readonly of: Resource;
 }
 
+/** A measure of time that ignores idling. */
+export interface Progress {
+  /** Kernel and graph launches so far. */
+  readonly launches: number;
+  /** How often the host has seen a stream finish all its launches. */
+  readonly catchUps: number;
+  /** The site of the latest launch. */
+  readonly site: number;
+}
+
+export const NO_PROGRESS: Progress = { launches: 0, catchUps: 0, site: 0 };
+
 /** One generation of something that CUDA hands out. Its handle or address may name another one later. */
 export class Resource {
   ending: Destruction | undefined = undefined;
@@ -18,8 +30,8 @@ export class Resource {
   owned: Set<Resource> | undefined = undefined;
   /** How many releases it takes to end it. */
   references = 1;
-  /** How many launches the process had made when this was created: a measure of time that ignores idling. */
-  launchesBefore = 0;
+  /** How far the process's work had got when this was made. */
+  madeAt: Progress = NO_PROGRESS;
   /** Its place in a graveyard; -1 while it has none. */
   grave = -1;
 

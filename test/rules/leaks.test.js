@@ -1,0 +1,97 @@
+// Growth that is a leak, growth that is not, and refused allocations that a program survives.
+import test from 'ava';
+import { at, scenario } from './scenario.js';
+
+const PYTHON = { properties: { 'python.version': '3.12.3' } };
+const TORCH = { site: [{ module: '/usr/lib/libc10_cuda.so', offset: 0x100 }, 'train.py:17'] };
+const BLAS = {
+  site: [{ module: '/usr/lib/libcublas.so.13', function: 'cublasCreate_v2', offset: 0x100 }, 'main.cu:17 main'],
+};
+
+async function found(p) {
+  const { findings } = await p.check();
+  return findings.filter(({ rule }) => rule === 'leak' || rule === 'api-error');
+}
+
+async function severities(p) {
+  return (await found(p)).map(({ severity }) => severity);
+}
+
+function loop(p, steps, each) {
+  for (let step = 0; step < steps; step++) {
+    each(step);
+    p.launch(0, 20);
+  }
+}
+
+const grow = (p, options) => p.main.call('cuMemAlloc', { bytesize: 4096 }, options);
+const sync = (p) => p.main.call('cuCtxSynchronize');
+
+test("a framework's allocator that grows in every finished step is a leak, in the framework's terms", async (t) => {
+  const p = scenario(PYTHON);
+  loop(p, 40, () => [sync(p), grow(p, TORCH)]);
+  const [leak, ...others] = await found(p);
+  t.like(leak, { severity: 'warning', count: 40 });
+  t.regex(leak.hint, /tensors/);
+  t.notRegex(leak.hint, /cuMemFree|cudaFree/);
+  t.deepEqual(others, []);
+});
+
+test("a framework's allocator that grows while the host runs ahead is not reported at all", async (t) => {
+  const p = scenario(PYTHON);
+  loop(p, 40, () => grow(p, TORCH));
+  t.deepEqual(await found(p), []);
+});
+
+test("a framework's module for each new kernel is a cache", async (t) => {
+  const p = scenario(PYTHON);
+  loop(p, 40, () => [sync(p), p.main.call('cuModuleLoadData', {}, TORCH)]);
+  t.deepEqual(await found(p), []);
+});
+
+test("a native library's leak names the function that the user called", async (t) => {
+  const p = scenario();
+  loop(p, 40, () => [sync(p), grow(p, BLAS)]);
+  const [{ severity, message, hint }] = await found(p);
+  t.is(severity, 'warning');
+  t.regex(message, /^cublasCreate piles up/);
+  t.regex(hint, /^Release what cublasCreate made/);
+});
+
+test('a cache that is full well before its loop ends is no leak', async (t) => {
+  const p = scenario();
+  loop(p, 200, (step) => step < 170 && grow(p, at(10)));
+  t.deepEqual(await severities(p), ['note']);
+});
+
+test('a leak is one though other work follows its loop', async (t) => {
+  const p = scenario();
+  loop(p, 170, () => grow(p, at(10)));
+  for (let step = 0; step < 30; step++) p.launch(0, 30);
+  t.deepEqual(await severities(p), ['warning']);
+});
+
+for (const [title, after, severity] of [
+  ['works on and exits 0', (p) => p.launch(0, 11), 'note'],
+  ['works on and exits 1', (p) => [p.launch(0, 11), p.main.end('exit', { code: 1 })], 'warning'],
+  ['works on and crashes', (p) => [p.launch(0, 11), p.main.end('abrupt', { signal: 'SIGSEGV' })], 'warning'],
+  ['only tidies up', sync, 'warning'],
+]) {
+  test(`a refused allocation after which the program ${title} is a ${severity}`, async (t) => {
+    const p = scenario();
+    p.main.call('cuMemAlloc', { bytesize: 2 ** 30 }, at(10, { result: 'CUDA_ERROR_OUT_OF_MEMORY' }));
+    after(p);
+    t.deepEqual(await severities(p), [severity]);
+  });
+}
+
+for (const [title, options, severity] of [
+  ["the program's own", at(10), 'warning'],
+  ["a library's", BLAS, 'note'],
+]) {
+  test(`${title} failing lookup of a kernel is a ${severity}`, async (t) => {
+    const p = scenario();
+    p.main.call('cuModuleGetFunction', { hmod: p.module }, { ...options, result: 'CUDA_ERROR_NOT_FOUND' });
+    t.deepEqual(await severities(p), [severity]);
+  });
+}
