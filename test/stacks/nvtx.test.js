@@ -10,7 +10,7 @@ const clients = {
   lite: fileURLToPath(program('nvtx-lite')),
   toolkit: join(process.env.CUDA_HOME ?? '/usr/local/cuda', 'include'),
 };
-const profiler = () => compile(program('profiler.c'), { shared: true, link: [] });
+const profiler = (...flags) => compile(program('profiler.c'), { shared: true, link: [], flags });
 
 function storyOf({ processes }) {
   const words = entriesOf(processes[0]).map((entry) => {
@@ -29,7 +29,7 @@ const FORMS = [
 
 for (const [client, include] of Object.entries(clients)) {
   const check = (title, body) =>
-    (existsSync(join(include, 'nvtx3')) ? test : test.skip)(`${client}: ${title}`, (t) =>
+    (existsSync(join(include, 'nvtx3/nvToolsExtPayload.h')) ? test : test.skip)(`${client}: ${title}`, (t) =>
       body(t, compile(program('ranges.c'), { flags: ['-isystem', include] })),
     );
   const printedBare = async (command, options) => (await start(command, options).finished).stdout.trim().split('\n');
@@ -78,6 +78,27 @@ for (const [client, include] of Object.entries(clients)) {
     const story = storyOf(await recordProbes(t, [ranges, 'odd_names']));
     t.deepEqual(story, ['call', 'push ', 'push ', 'push ', `push ${'é'.repeat(499)}`]);
   });
+
+  check('names are read only as far as their memory goes', async (t, ranges) => {
+    const story = storyOf(await recordProbes(t, [ranges, 'wild_names']));
+    t.deepEqual(story, ['call', 'push ', 'push ', 'push ', 'push cut', 'push 宽宽']);
+  });
+
+  for (const [company, flags] of [
+    ['alone', undefined],
+    ['beside a profiler that knows no extension', []],
+    ['beside one that does', ['-DEXTENDED']],
+  ]) {
+    check(`a range that the payload extension ends is ended, ${company}`, async (t, ranges) => {
+      const options = { env: flags ? { NVTX_INJECTION64_PATH: profiler(...flags) } : {} };
+      const recording = await recordProbes(t, [ranges, 'payloads'], options);
+      t.deepEqual(storyOf(recording), [
+        ...['call', 'push ncclCommInitRankConfig', 'call', 'pop ncclCommInitRankConfig', 'call'],
+        ...['push ', 'pop ', 'start started', 'end started'],
+      ]);
+      t.deepEqual(recording.printed, await printedBare([ranges, 'payloads'], options));
+    });
+  }
 
   check('CUTRACE_NO_NVTX leaves NVTX alone', async (t, ranges) => {
     const recording = await recordProbes(t, [ranges, 'forms'], { env: { CUTRACE_NO_NVTX: '1' } });

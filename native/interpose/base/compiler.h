@@ -8,6 +8,7 @@
 #define INTERNAL __attribute__((visibility("hidden")))
 #define COLD __attribute__((cold, noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define UNUSED __attribute__((unused))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

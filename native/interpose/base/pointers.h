@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The driver checks pointers against null and then follows them, so the recorder may too. No mapping begins this low,
-// which also rules out a field of a null structure and a small integer given by mistake.
+// Rules out null, a field of a null structure and a small integer given by mistake. That is enough only for memory that
+// the driver is known to have used; for any other, see base/readable.h.
 static inline bool is_followable(uint64_t address) { return address >= 4096 && address >> 56 == 0; }
 
 static inline void *pointer_to(uint64_t address) { return (void *)(uintptr_t)address; }

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/pointers.h"
+#include "base/readable.h"
 #include "log/text.h"
 #include "table/entry_point.h"
 
@@ -34,7 +35,8 @@ static uint64_t read_float(const void *at, size_t bytes) {
 
 static uint32_t read_string(const void *at) {
   uint64_t address = read_integer(at, 8, false);
-  return is_followable(address) ? text_intern_string(pointer_to(address)) : 0;
+  size_t length = readable_string_length(address, MAX_TEXT_SIZE);
+  return length || is_readable(address, 1) ? text_intern(pointer_to(address), length) : 0;
 }
 
 static uint32_t read_uuid(const uint8_t *uuid) {
@@ -71,29 +73,33 @@ static bool is_selected(const Call *call, const Capture *capture) {
   return selector < 16 && capture->condition_values >> selector & 1;
 }
 
-static uint64_t read_value(const Call *call, const Capture *capture) {
+static uint64_t read_value(const Call *call, const Capture *capture, Span *known) {
   const uint64_t *argument = &call->args[capture->argument];
   if (capture->source == FROM_ARGUMENT) return decode(capture, argument);
   if (!is_followable(*argument) || !is_selected(call, capture)) return 0;
-  return decode(capture, pointer_to(*argument + capture->offset));
+  uint64_t address = *argument + capture->offset;
+  return is_readable_near(known, address, capture->bytes) ? decode(capture, pointer_to(address)) : 0;
 }
 
 void values_read_inputs(Call *call) {
   const Signature *signature = call->entry->signature;
   const Capture *captures = signature->captures;
   const uint64_t *args = call->args;
+  Span known = own_stack;
   for (size_t i = 0, count = signature->param_count; i < count; i++) {
     if (likely(captures[i].source == FROM_PLAIN_ARGUMENT)) {
       call->values[i] = args[captures[i].argument];
     } else {
-      call->values[i] = captures[i].source == FROM_OUTPUT ? 0 : read_value(call, &captures[i]);
+      call->values[i] = captures[i].source == FROM_OUTPUT ? 0 : read_value(call, &captures[i], &known);
     }
   }
 }
 
 void values_read_outputs(Call *call) {
   const Signature *signature = call->entry->signature;
+  Span known = own_stack;
   for (size_t i = 0; i < signature->param_count; i++) {
-    if (signature->captures[i].source == FROM_OUTPUT) call->values[i] = read_value(call, &signature->captures[i]);
+    const Capture *capture = &signature->captures[i];
+    if (capture->source == FROM_OUTPUT) call->values[i] = read_value(call, capture, &known);
   }
 }

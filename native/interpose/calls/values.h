@@ -1,4 +1,4 @@
-// Reading a call's parameters into Call.values.
+// Reading a call's parameters into Call.values. One that lies in memory that cannot be read is 0.
 #pragma once
 
 #include "threads/call_state.h"

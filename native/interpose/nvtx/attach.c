@@ -19,7 +19,21 @@ typedef struct {
 } Callbacks;
 
 typedef const void *GetExport(uint32_t id);
-typedef int Initializer(GetExport *get_export);
+
+// What an extension hands its initialiser: nvtxExtModuleInfo_t.
+typedef struct {
+  uint16_t version, size, id, compatibility;
+  size_t segment_count;
+  struct {
+    size_t id, slot_count;
+    NvtxFunction **slots;
+  } * segments;
+} Extension;
+
+enum { PAYLOAD_EXTENSION = 2 };
+
+// Takes a GetExport, or an Extension.
+typedef int Initializer(void *subject);
 
 // Where one copy of NVTX keeps each function that we hook; NULL for those that it lacks.
 typedef struct {
@@ -37,15 +51,25 @@ static Slots slots_of(GetExport *get_export) {
   for (size_t i = 0; callbacks && i < NVTX_HOOK_COUNT; i++) {
     NvtxFunction ***table;
     unsigned count;
-    if (callbacks->get_table(nvtx_hooks[i].table, &table, &count) && nvtx_hooks[i].slot < count) {
+    if (nvtx_hooks[i].table != NVTX_PAYLOADS && callbacks->get_table(nvtx_hooks[i].table, &table, &count) &&
+        nvtx_hooks[i].slot < count) {
       slots.at[i] = table[nvtx_hooks[i].slot];
     }
   }
   return slots;
 }
 
-static int attach_alone(GetExport *get_export) {
-  Slots slots = slots_of(get_export);
+static Slots slots_of_extension(const Extension *extension) {
+  Slots slots = {0};
+  for (size_t i = 0; extension->id == PAYLOAD_EXTENSION && extension->segment_count && i < NVTX_HOOK_COUNT; i++) {
+    if (nvtx_hooks[i].table == NVTX_PAYLOADS && nvtx_hooks[i].slot < extension->segments->slot_count) {
+      slots.at[i] = &extension->segments->slots[nvtx_hooks[i].slot];
+    }
+  }
+  return slots;
+}
+
+static int fill_alone(Slots slots) {
   for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
     if (slots.at[i]) *slots.at[i] = nvtx_hooks[i].alone;
   }
@@ -69,11 +93,10 @@ static bool adopt_profiler(NvtxFunction *const *functions, const Slots *slots) {
   return agrees;
 }
 
-static int attach_with_profiler(GetExport *get_export) {
-  Slots slots = slots_of(get_export);
+static int fill_beside_profiler(Slots slots, void *subject) {
   NvtxFunction *stubs[NVTX_HOOK_COUNT], *functions[NVTX_HOOK_COUNT];
   for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) stubs[i] = slots.at[i] ? *slots.at[i] : NULL;
-  int attached = profiler_initializer ? profiler_initializer(get_export) : false;
+  int attached = profiler_initializer ? profiler_initializer(subject) : true;
   if (!attached) return false;
   // A slot that the profiler left alone holds a stub of NVTX's own, which would only call us again.
   for (size_t i = 0; i < NVTX_HOOK_COUNT; i++) {
@@ -86,12 +109,29 @@ static int attach_with_profiler(GetExport *get_export) {
   return attached;
 }
 
-void *nvtx_initializer_in(void *handle) {
+static int attach_alone(GetExport *get_export) { return fill_alone(slots_of(get_export)); }
+static int extend_alone(Extension *extension) { return fill_alone(slots_of_extension(extension)); }
+
+static int attach_with_profiler(GetExport *get_export) {
+  return fill_beside_profiler(slots_of(get_export), get_export);
+}
+
+static int extend_with_profiler(Extension *extension) {
+  return fill_beside_profiler(slots_of_extension(extension), extension);
+}
+
+void *nvtx_initializer_in(void *handle, const char *name) {
   if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || !wants_nvtx()) return NULL;
+  bool is_extension = strcmp(name, NVTX_EXTENSION_INITIALIZER) == 0;
   struct link_map *map;
-  if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == _DYNAMIC) return (void *)attach_alone;
-  profiler_initializer = (Initializer *)real_dlsym(handle, NVTX_INITIALIZER);
-  return profiler_initializer ? (void *)attach_with_profiler : NULL;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == _DYNAMIC)
+    return is_extension ? (void *)extend_alone : (void *)attach_alone;
+  bool is_profiler = real_dlsym(handle, NVTX_INITIALIZER);
+  profiler_initializer = (Initializer *)real_dlsym(handle, name);
+  if (!is_profiler) return NULL;
+  // Our ranges must end even where the profiler knows no extensions.
+  if (!profiler_initializer) dlerror();
+  return is_extension ? (void *)extend_with_profiler : (void *)attach_with_profiler;
 }
 
 static COLD char *own_path(void) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #define NVTX_INITIALIZER "InitializeInjectionNvtx2"
+#define NVTX_EXTENSION_INITIALIZER "InitializeInjectionNvtxExtension"
 
-// The answer to dlsym(handle, NVTX_INITIALIZER), or NULL to leave it to the loader.
-void *nvtx_initializer_in(void *handle);
+// The answer to dlsym for one of those names, or NULL to leave it to the loader.
+void *nvtx_initializer_in(void *handle, const char *name);

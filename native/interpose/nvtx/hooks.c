@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "base/readable.h"
 #include "nvtx/names.h"
 #include "nvtx/ranges.h"
 #include "stacks/utf8.h"
@@ -15,7 +16,8 @@ typedef enum { PUSH, POP, START, END, NAME_THREAD, REGISTER } Action;
 // How a function's last argument gives a name. The first four are also the message types of an attribute structure.
 typedef enum { NO_NAME, NARROW, WIDE, REGISTERED, ATTRIBUTES } Form;
 
-// A function of two arguments has a domain or a tid first.
+// A function of two arguments has a domain or a tid first. Those of the payload extension have payloads too, which are
+// only passed on. A range may begin in one table and end in another, as NCCL's do from 2.25.
 // clang-format off
 #define HOOKS(X) \
   X(RangeStartEx,          NVTX_CORE,     4, START,       1, ATTRIBUTES) \
@@ -35,7 +37,11 @@ typedef enum { NO_NAME, NARROW, WIDE, REGISTERED, ATTRIBUTES } Form;
   X(DomainRegisterStringA, NVTX_DOMAINS, 10, REGISTER,    2, NARROW) \
   X(DomainRegisterStringW, NVTX_DOMAINS, 11, REGISTER,    2, WIDE) \
   X(DomainCreateA,         NVTX_DOMAINS, 12, REGISTER,    1, NARROW) \
-  X(DomainCreateW,         NVTX_DOMAINS, 13, REGISTER,    1, WIDE)
+  X(DomainCreateW,         NVTX_DOMAINS, 13, REGISTER,    1, WIDE) \
+  X(RangePushPayload,      NVTX_PAYLOADS, 3, PUSH,        2, NO_NAME) \
+  X(RangePopPayload,       NVTX_PAYLOADS, 4, POP,         1, NO_NAME) \
+  X(RangeStartPayload,     NVTX_PAYLOADS, 5, START,       2, NO_NAME) \
+  X(RangeEndPayload,       NVTX_PAYLOADS, 6, END,         2, NO_NAME)
 // clang-format on
 
 typedef struct {
@@ -63,8 +69,9 @@ NvtxFunction *nvtx_profiler_functions[NVTX_HOOK_COUNT];
 
 static const char *narrow_name(const char *text, char *buffer) {
   size_t size = RANGE_NAME_SIZE - 1;
-  if (strnlen(text, size + 1) <= size) return text;
-  while (size && (text[size] & 0xc0) == 0x80) size--;
+  size_t length = readable_string_length((uintptr_t)text, size + 1);
+  while (length > size && size && (text[size] & 0xc0) == 0x80) size--;
+  if (length < size) size = length;
   buffer[size] = '\0';
   return memcpy(buffer, text, size);
 }
@@ -72,15 +79,18 @@ static const char *narrow_name(const char *text, char *buffer) {
 static const char *wide_name(const wchar_t *text, char *buffer) {
   uint8_t *at = (uint8_t *)buffer;
   const uint8_t *limit = at + RANGE_NAME_SIZE - MAX_UTF8_CHARACTER;
-  while (*text && at < limit) at = utf8_write(at, (uint32_t)*text++);
+  Span known = own_stack;
+  while (at < limit && is_readable_near(&known, (uintptr_t)text, sizeof *text) && *text)
+    at = utf8_write(at, (uint32_t)*text++);
   *at = '\0';
   return buffer;
 }
 
+// Without a tool NVTX reads none of its arguments, so any of them may be wild.
 static const char *name_in(Form form, uintptr_t subject, char *buffer) {
   if (form == ATTRIBUTES && subject) {
     const Attributes *attributes = (const Attributes *)subject;
-    if (attributes->size < sizeof *attributes) return "";
+    if (!is_readable(subject, sizeof *attributes) || attributes->size < sizeof *attributes) return "";
     form = (Form)attributes->message_type;
     subject = attributes->message;
   }
@@ -144,15 +154,15 @@ static uintptr_t result_without_tool(Action action) {
 #define INDEX(name, ...) INDEX_##name,
 enum { HOOKS(INDEX) };
 
-#define DEFINE(name, table, slot, action, arguments, form)                                           \
-  static uintptr_t name##_alone(uintptr_t first, uintptr_t second) {                                 \
-    Request request = request_of(action, arguments, form, first, second);                            \
-    return record(&request, false, result_without_tool(action));                                     \
-  }                                                                                                  \
-  static uintptr_t name##_chained(uintptr_t first, uintptr_t second) {                               \
-    Request request = request_of(action, arguments, form, first, second);                            \
-    NvtxFunction *profiler = nvtx_profiler_functions[INDEX_##name];                                  \
-    return record(&request, true, profiler ? profiler(first, second) : result_without_tool(action)); \
+#define DEFINE(name, table, slot, action, arguments, form)                                                            \
+  static uintptr_t name##_alone(uintptr_t first, uintptr_t second, UNUSED uintptr_t third, UNUSED uintptr_t fourth) { \
+    Request request = request_of(action, arguments, form, first, second);                                             \
+    return record(&request, false, result_without_tool(action));                                                      \
+  }                                                                                                                   \
+  static uintptr_t name##_chained(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth) {             \
+    Request request = request_of(action, arguments, form, first, second);                                             \
+    NvtxFunction *profiler = nvtx_profiler_functions[INDEX_##name];                                                   \
+    return record(&request, true, profiler ? profiler(first, second, third, fourth) : result_without_tool(action));   \
   }
 HOOKS(DEFINE)
 

@@ -1,12 +1,13 @@
-// The functions that we put into NVTX's tables. Each takes at most two integers or pointers and returns at most one,
+// The functions that we put into NVTX's tables. Each takes at most four integers or pointers and returns at most one,
 // so a single type serves for all.
 #pragma once
 
 #include <stdint.h>
 
-typedef uintptr_t NvtxFunction(uintptr_t first, uintptr_t second);
+typedef uintptr_t NvtxFunction(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth);
 
-typedef enum { NVTX_CORE = 1, NVTX_DOMAINS = 5 } NvtxTable;
+// The first two are NVTX's own numbers. The payload extension has a table apart, and an initialiser of its own.
+typedef enum { NVTX_CORE = 1, NVTX_DOMAINS = 5, NVTX_PAYLOADS = -1 } NvtxTable;
 
 typedef struct {
   NvtxTable table;
@@ -15,7 +16,7 @@ typedef struct {
   NvtxFunction *chained;  // calls the profiler's function too, and returns its result
 } NvtxHook;
 
-enum { NVTX_HOOK_COUNT = 18 };
+enum { NVTX_HOOK_COUNT = 22 };
 
 extern const NvtxHook nvtx_hooks[NVTX_HOOK_COUNT];
 

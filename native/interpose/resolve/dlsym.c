@@ -1,11 +1,10 @@
 // The dlsym hook, which arch/*/dlsym.S enters. It calls no recorded library and creates no file. The loader takes a
 // lookup's scope from the return address, so a lookup is "passed on" by a jump wherever the scope may matter. In order:
 //
-// 1. NVTX's initialiser gets ours.
+// 1. NVTX's initialisers get ours.
 // 2. A name without a domain's prefix is passed on.
 // 3. RTLD_NEXT is passed on. A caller ahead of us then finds our exported wrapper. One behind us is an interposer,
-// whose
-//    calls we have seen.
+//    whose calls we have seen.
 // 4. Any other lookup is made here. If RTLD_DEFAULT finds nothing it is passed on: every default scope begins with the
 //    global one, which is ours, but only the loader knows the rest of the caller's.
 // 5. A function that stands for an entry point is replaced by a route to it. Anything else is returned as it is.
@@ -46,7 +45,8 @@ static void *wrap(Domain *domain, void *function, const char *name, const void *
 }
 
 Answer dlsym_intercept(void *handle, const char *name, const void *caller) {
-  void *nvtx = name && same_text(name, NVTX_INITIALIZER) ? nvtx_initializer_in(handle) : NULL;
+  bool is_nvtx = name && (same_text(name, NVTX_INITIALIZER) || same_text(name, NVTX_EXTENSION_INITIALIZER));
+  void *nvtx = is_nvtx ? nvtx_initializer_in(handle, name) : NULL;
   if (nvtx) return answer(nvtx);
   Domain *domain = name ? domain_of_symbol(name) : NULL;
   if (!domain) return pass_on();

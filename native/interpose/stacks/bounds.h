@@ -1,12 +1,15 @@
-// Which addresses a walk may read. Pages are probed with a system call, once for the thread's own stack and in every
-// walk for any other (a coroutine's, or an alternate signal stack), since those come and go unseen.
+// Which addresses a walk may read. Pages are probed once for the thread's own stack, and in every walk for any other (a
+// coroutine's, or an alternate signal stack), since those come and go unseen.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/compiler.h"
-#include "threads/stack_state.h"
+#include "base/readable.h"
+
+// No frame is taken to be larger.
+enum { MAX_FRAME_SIZE = 64 << 20 };
 
 // The stack that a walk is on, from its stack pointer up.
 typedef struct {
@@ -15,20 +18,16 @@ typedef struct {
   bool is_own;
 } Window;
 
-bool own_stack_extend(OwnStack *own, uintptr_t address);
-
-static inline bool own_stack_holds(OwnStack *own, uintptr_t address) {
-  return likely(address >= own->low && address < own->high) || own_stack_extend(own, address);
+static inline Window window_from(uintptr_t address) {
+  return own_stack_holds(address) ? (Window){address, own_stack.high, true} : (Window){address, address, false};
 }
-
-Window window_from(OwnStack *own, uintptr_t address);
-
-// The new upper end of a window, above `address` if that can be read.
-uintptr_t window_probe(uintptr_t high, uintptr_t address);
 
 static inline bool window_holds_word(Window *window, uintptr_t address) {
   if (unlikely(address % sizeof(uintptr_t) != 0 || address < window->low)) return false;
-  if (unlikely(address >= window->high) && !window->is_own) window->high = window_probe(window->high, address);
+  if (unlikely(address >= window->high) && !window->is_own && address - window->high < MAX_FRAME_SIZE) {
+    uintptr_t end = readable_around(window->high, address + 1 - window->high).high;
+    if (end > window->high) window->high = end;
+  }
   return address < window->high;
 }
 

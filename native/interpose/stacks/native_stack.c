@@ -30,8 +30,7 @@ static uint32_t intern_frames(const NativeFrames *frames) {
 NativeStack native_stack_capture(StackThreadState *state, const FrameRecord *start) {
   uint32_t epoch = unload_epoch();
   NativeStack stack;
-  if (own_stack_holds(&state->own, (uintptr_t)start) && walk_cache_find(start, state->own.high, epoch, &stack))
-    return stack;
+  if (own_stack_holds((uintptr_t)start) && walk_cache_find(start, own_stack.high, epoch, &stack)) return stack;
   unwind(state, start, epoch);
   stack = (NativeStack){intern_frames(&state->native), interpreter_for(&state->native)};
   walk_cache_store(&state->reads, epoch, stack);

@@ -96,11 +96,11 @@ static inline bool step_to_caller(Cursor *cursor, UnwindRule rule) {
 
 // The interrupted code may be on another stack. Its address is that of an instruction, perhaps a function's first, and
 // is moved past the instruction's start, as a return address is.
-static inline void enter_interrupted_frame(Cursor *cursor, OwnStack *own) {
+static inline void enter_interrupted_frame(Cursor *cursor) {
   cursor->reads->usable = false;
   cursor->return_address++;
   frame_pointer_of(cursor);
-  cursor->window = window_from(own, cursor->stack_pointer - ARCH_RED_ZONE);
+  cursor->window = window_from(cursor->stack_pointer - ARCH_RED_ZONE);
 }
 
 void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
@@ -108,7 +108,7 @@ void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
   Cursor cursor = {
       .stack_pointer = (uintptr_t)(start + 1),
       .frame_pointer_slot = (uintptr_t)&start->frame_pointer,
-      .window = window_from(&state->own, (uintptr_t)start),
+      .window = window_from((uintptr_t)start),
       .reads = &state->reads,
   };
   read_set_begin(cursor.reads, start, cursor.window.is_own && epoch_is_settled(epoch));
@@ -121,7 +121,7 @@ void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
       frames->offsets[frames->count++] = step.module ? step.offset : cursor.return_address;
     }
     if (!step_to_caller(&cursor, step.rule)) break;
-    if (step.rule.is_signal_frame) enter_interrupted_frame(&cursor, &state->own);
+    if (step.rule.is_signal_frame) enter_interrupted_frame(&cursor);
   }
 }
 

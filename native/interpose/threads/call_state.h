@@ -15,6 +15,7 @@ typedef struct Items {
   size_t most_bytes;
   size_t count;
   const void *source[3];
+  int reach;  // for `write` to interpret
 } Items;
 
 // A call between its wrapper's entry and return.
@@ -40,6 +41,7 @@ typedef struct Call {
   Items items;
   size_t addendum_room;
   bool kernel_is_new;
+  bool items_are_partial;
 
   uint64_t values[MAX_PARAMS];
   uint64_t replacement[32];  // a changed copy of a structure, given to the driver in place of the program's
@@ -69,4 +71,5 @@ typedef struct {
   bool context_is_known;
   Call open[MAX_OPEN_CALLS];
   PollRun poll_run;
+  uint32_t scratch[2048];  // for a hook's buffers, since the program's stack may be tiny
 } CallThreadState;

@@ -6,13 +6,6 @@
 
 enum { MAX_NATIVE_FRAMES = 256, MAX_PYTHON_FRAMES = 256, MAX_READ_SET = 320 };
 
-// The part of the thread's own stack that is known to be readable.
-typedef struct {
-  uintptr_t low;
-  uintptr_t high;
-  uintptr_t floor;  // the stack is known not to reach below this
-} OwnStack;
-
 // Innermost first.
 typedef struct {
   uint32_t count;
@@ -40,7 +33,6 @@ typedef struct {
 typedef struct {
   volatile bool busy;
   _Atomic bool name_is_pending;  // another thread has named this one, which logs that at its next capture
-  OwnStack own;
   ReadSet reads;
   NativeFrames native;
   PythonFrames python;

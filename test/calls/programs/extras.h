@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -76,4 +77,11 @@ static inline CUfunction load_function(const char *name, CUmodule *loaded) {
 
 static inline CUresult launch(CUfunction function, CUstream stream, void **parameters, void **extra) {
   return cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, extra);
+}
+
+// The last `size` bytes of a page, after which comes one that cannot be read.
+static inline void *before_hole(size_t size) {
+  char *pages = mmap(NULL, 2 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  OK(mprotect(pages + 4096, 4096, PROT_NONE));
+  return pages + 4096 - size;
 }

@@ -33,3 +33,15 @@ int InitializeInjectionNvtx2(const Callbacks *(*get_export)(uint32_t id)) {
   FUNCTIONS(INSTALL)
   return 1;
 }
+
+#ifdef EXTENDED
+static uintptr_t pop_payload(uintptr_t domain, const void *data, size_t count) {
+  return (uintptr_t)printf("tool pops with %zu payloads\n", count);
+}
+
+// The extension's third word leads to its segments, and a segment's third word to its slots.
+int InitializeInjectionNvtxExtension(void ****extension) {
+  extension[2][2][4] = pop_payload;
+  return 1;
+}
+#endif

@@ -1,7 +1,9 @@
 // Uses NVTX in the way that the argument names, and prints what it returns.
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -105,6 +107,31 @@ static void odd_names(void) {
   nvtxRangePushA(text);
 }
 
+static void wild_names(void) {
+  char *hole = (char *)mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 4096;
+  OK(mprotect(hole, 4096, PROT_NONE));
+  cuMemFree(1);
+  nvtxRangePushA(hole);
+  nvtxRangePushEx((void *)hole);
+  nvtxRangePushEx(UNICODE((void *)hole));
+  nvtxRangePushA(memcpy(hole - 3, "cut", 3));
+  nvtxRangePushW(memcpy(hole - 8, L"宽宽", 8));
+}
+
+// The first range is made as NCCL's are while it sets up a communicator.
+static void payloads(void) {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  nvtxPayloadData_t data = {1 << 24, sizeof domain, &domain};
+  cuMemFree(1);
+  nvtxDomainRangePushEx(domain, REGISTERED(nvtxDomainRegisterStringA(domain, "ncclCommInitRankConfig")));
+  cuMemFree(2);
+  SHOW(nvtxRangePopPayload(domain, &data, 1));
+  cuMemFree(3);
+  SHOW(nvtxRangePushPayload(domain, &data, 1));
+  nvtxDomainRangePop(domain);
+  nvtxRangeEndPayload(domain, nvtxDomainRangeStartEx(domain, ASCII("started")), &data, 1);
+}
+
 // As a profiler that a program starts for itself does.
 static void late_profiler(void) {
   OK(setenv("NVTX_INJECTION64_PATH", getenv("PROFILER"), 0));
@@ -121,5 +148,7 @@ int main(int argc, char **argv) {
   USE(early);
   USE(named_by_another);
   USE(odd_names);
+  USE(wild_names);
+  USE(payloads);
   USE(late_profiler);
 }

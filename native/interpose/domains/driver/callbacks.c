@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/pointers.h"
+#include "base/readable.h"
 #include "table/domain.h"
 #include "threads/thread.h"
 
@@ -64,7 +65,7 @@ void watch_callback(HOOK, uint64_t *function) { *function = relay_for(*function)
 
 // The program's structure may be read-only or shared, so the driver gets a copy.
 static void watch_node(Call *call, uint64_t *params, size_t size, size_t offset, uint64_t function) {
-  if (!function) return;
+  if (!function || !is_readable(*params, size)) return;
   memcpy(call->replacement, pointer_to(*params), size);
   call->replacement[offset / sizeof(uint64_t)] = relay_for(function);
   *params = word_of(call->replacement);
@@ -80,7 +81,7 @@ void watch_generic_node(HOOK, uint64_t *params, uint64_t function) {
 }
 
 void restore_host_node(HOOK, uint64_t params) {
-  if (call->result != RESULT_SUCCESS || !is_followable(params)) return;
+  if (call->result != RESULT_SUCCESS || !is_readable(params, sizeof(uint64_t))) return;
   uint64_t *function = pointer_to(params);
   for (size_t relay = 0; relay < RELAY_COUNT; relay++) {
     if (*function == (uintptr_t)relays[relay]) {

@@ -53,12 +53,12 @@ static Region match_line(const char *line, uint64_t address, uintptr_t own_frame
   return region;
 }
 
-static Region scan_maps(int file, uint64_t address, uintptr_t own_frame) {
-  char block[2048];
+static Region scan_maps(int file, uint64_t address, Call *call) {
+  char *block = (char *)call->thread->calls.scratch;
   char line[128];  // enough to reach the start of a mapping's name
   size_t length = 0;
   long size;
-  while ((size = syscall(SYS_read, file, block, sizeof block)) > 0) {
+  while ((size = syscall(SYS_read, file, block, sizeof call->thread->calls.scratch)) > 0) {
     for (const char *at = block; at < block + size; at++) {
       if (*at != '\n') {
         if (length < sizeof line - 1) line[length++] = *at;
@@ -66,18 +66,18 @@ static Region scan_maps(int file, uint64_t address, uintptr_t own_frame) {
       }
       line[length] = '\0';
       length = 0;
-      Region region = match_line(line, address, own_frame);
+      Region region = match_line(line, address, call->frame);
       if (region.kind != ADDRESS_INFO_REGION_UNKNOWN) return region;
     }
   }
   return (Region){.kind = size == 0 ? ADDRESS_INFO_REGION_UNMAPPED : ADDRESS_INFO_REGION_UNKNOWN};
 }
 
-static Region find_region(uint64_t address, uintptr_t own_frame) {
+static Region find_region(uint64_t address, Call *call) {
   PRESERVE_ERRNO;
   int file = system_open("/proc/self/maps", O_RDONLY);
   if (file < 0) return (Region){0};
-  Region region = scan_maps(file, address, own_frame);
+  Region region = scan_maps(file, address, call);
   system_close(file);
   return region;
 }
@@ -96,7 +96,7 @@ static Allocation find_allocation(Thread *thread, uint64_t address) {
 void explain_failed_free(HOOK, uint64_t address) {
   if (likely(call->result == RESULT_SUCCESS) || !call->chunk) return;
   if (call->result == CUDA_ERROR_NOT_INITIALIZED || call->result == CUDA_ERROR_DEINITIALIZED) return;
-  Region region = find_region(address, call->frame);
+  Region region = find_region(address, call);
   Allocation allocation = find_allocation(call->thread, address);
 
   uint8_t *at = addendum_begin(call, (1 + ADDRESS_INFO_FIELD_CONTEXT) * WIRE_MAX_FIELD);

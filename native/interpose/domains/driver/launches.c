@@ -1,5 +1,6 @@
 #include "domains/driver/launches.h"
 
+#include "base/readable.h"
 #include "base/wire.h"
 #include "calls/ask.h"
 #include "calls/handles.h"
@@ -14,6 +15,22 @@ enum { EXTRA_END, EXTRA_BUFFER_POINTER, EXTRA_BUFFER_SIZE };
 // An offset and an address, as varints.
 enum { ITEM_BYTES = 3 + 7, MAX_ITEMS_BYTES = MAX_PARAM_BYTES / sizeof(uint64_t) * ITEM_BYTES };
 
+// How to treat parameters that are not on the thread's own stack. Probing for them would cost each launch system calls,
+// so they are left until it has returned: if it succeeded, the driver has read them.
+typedef enum { REACH_LATER, REACH_FREELY, REACH_BY_PROBES } Reach;
+
+static bool can_read_elsewhere(const Items *items, uint64_t address, size_t size) {
+  if (items->reach != REACH_LATER)
+    return items->reach == REACH_FREELY ? is_followable(address) : is_readable(address, size);
+  Call *call = (Call *)items->source[2];
+  call->items_are_partial = true;
+  return false;
+}
+
+static inline bool can_read(const Items *items, Span stack, uint64_t address, size_t size) {
+  return likely(span_holds(stack, address, size)) || can_read_elsewhere(items, address, size);
+}
+
 // `bytes` stand at `offset` in the kernel's parameter buffer.
 static inline uint8_t *write_addresses(uint8_t *at, const uint8_t *bytes, size_t offset, size_t size) {
   for (size_t i = -offset % sizeof(uint64_t); i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
@@ -27,9 +44,11 @@ static inline uint8_t *write_addresses(uint8_t *at, const uint8_t *bytes, size_t
 static uint8_t *write_from_params(uint8_t *at, const Items *items) {
   const Kernel *kernel = items->source[0];
   const uint64_t *values = items->source[1];
+  Span stack = own_stack;
+  if (!kernel->param_count || !can_read(items, stack, word_of(values), kernel->param_count * sizeof *values)) return at;
   for (uint32_t i = 0; i < kernel->param_count; i++) {
     KernelParam param = kernel->params[i];
-    if (param.size >= sizeof(uint64_t) && is_followable(values[i])) {
+    if (param.size >= sizeof(uint64_t) && can_read(items, stack, values[i], param.size)) {
       at = write_addresses(at, pointer_to(values[i]), param.offset, param.size);
     }
   }
@@ -39,10 +58,12 @@ static uint8_t *write_from_params(uint8_t *at, const Items *items) {
 static uint8_t *write_from_buffer(uint8_t *at, const Items *items) {
   const Kernel *kernel = items->source[0];
   const uint8_t *buffer = items->source[1];
-  if (kernel->param_count == 0) return write_addresses(at, buffer, 0, items->count);
+  // Without a layout, nothing says how much of the buffer the driver has read.
+  if (kernel->param_count == 0) return write_addresses(at, buffer, 0, readable_size(word_of(buffer), items->count));
+  Span stack = own_stack;
   for (uint32_t i = 0; i < kernel->param_count; i++) {
     KernelParam param = kernel->params[i];
-    if (param.offset + param.size <= items->count)
+    if (param.offset + param.size <= items->count && can_read(items, stack, word_of(buffer) + param.offset, param.size))
       at = write_addresses(at, buffer + param.offset, param.offset, param.size);
   }
   return at;
@@ -57,23 +78,26 @@ static size_t buffer_size_of(const Kernel *kernel) {
 static Items items_of_extra(const Kernel *kernel, const uint64_t *extra) {
   uint64_t buffer = 0;
   uint64_t size = 0;
-  for (size_t i = 0; i < 2 * MAX_EXTRA_OPTIONS; i += 2) {
+  Span known = own_stack;
+  for (size_t i = 0; i < 2 * MAX_EXTRA_OPTIONS && is_readable_near(&known, word_of(extra + i), 2 * sizeof *extra);
+       i += 2) {
     if (extra[i] == EXTRA_BUFFER_POINTER) {
       buffer = extra[i + 1];
-    } else if (extra[i] == EXTRA_BUFFER_SIZE && is_followable(extra[i + 1])) {
+    } else if (extra[i] == EXTRA_BUFFER_SIZE && is_readable(extra[i + 1], sizeof size)) {
       size = *(const uint64_t *)pointer_to(extra[i + 1]);
     } else {
       break;
     }
   }
   if (!is_followable(buffer) || size > MAX_PARAM_BYTES) return (Items){0};
-  return (Items){write_from_buffer, size / sizeof(uint64_t) * ITEM_BYTES, size, {kernel, pointer_to(buffer)}};
+  return (Items){
+      write_from_buffer, size / sizeof(uint64_t) * ITEM_BYTES, size, {kernel, pointer_to(buffer)}, REACH_LATER};
 }
 
 static inline Items items_of(const Kernel *kernel, uint64_t params, uint64_t extra) {
   if (is_followable(params)) {
     size_t most_bytes = buffer_size_of(kernel) / sizeof(uint64_t) * ITEM_BYTES;
-    return (Items){write_from_params, most_bytes, 0, {kernel, pointer_to(params)}};
+    return (Items){write_from_params, most_bytes, 0, {kernel, pointer_to(params)}, REACH_LATER};
   }
   return is_followable(extra) ? items_of_extra(kernel, pointer_to(extra)) : (Items){0};
 }
@@ -107,8 +131,14 @@ void capture_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, u
   if (binding.kernel) call->kernel = kernel_id(binding.kernel);
   bool is_described = binding.kernel && binding.described == present_epoch();
   call->kernel_is_new = handle && !is_described;
-  if (likely(is_described)) call->items = items_of(binding.kernel, params, extra);
-  if (unlikely(call->kernel_is_new)) call->addendum_room = MAX_ITEMS_BYTES;
+  call->items_are_partial = false;
+  if (likely(is_described)) {
+    call->items = items_of(binding.kernel, params, extra);
+    call->items.source[2] = call;
+    call->addendum_room = call->items.most_bytes;
+  } else if (handle) {
+    call->addendum_room = MAX_ITEMS_BYTES;
+  }
 }
 
 static const char *ask_for_name(Thread *thread, uint64_t handle, HandleKind kind) {
@@ -154,20 +184,30 @@ COLD static KernelBinding describe(Thread *thread, uint64_t handle) {
     return binding;
   }
 
-  KernelParam params[MAX_KERNEL_PARAMS];
+  // Too much for a small stack.
+  KernelParam *params = (KernelParam *)thread->calls.scratch;
+  _Static_assert(sizeof thread->calls.scratch >= MAX_KERNEL_PARAMS * sizeof *params, "the layout must fit");
   binding.kernel = kernel_intern(name, params, ask_for_params(thread, handle, binding.kind, params));
   return binding;
 }
 
+static void amend(Call *call, uint32_t kernel, Reach reach) {
+  call->items.reach = reach;
+  uint8_t *at = addendum_begin(call, call->items.most_bytes + 2 * WIRE_MAX_FIELD);
+  if (at)
+    addendum_commit(call,
+                    write_items(wire_uint(at, ADDENDUM_FIELD_KERNEL, kernel), ADDENDUM_FIELD_ITEMS, &call->items));
+}
+
 void learn_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, uint64_t extra) {
-  if (likely(!call->kernel_is_new) || call->result != RESULT_SUCCESS || !call->chunk) return;
+  if (likely(!call->kernel_is_new && !call->items_are_partial) || !call->chunk) return;
+  bool succeeded = call->result == RESULT_SUCCESS;
+  if (call->items_are_partial) return amend(call, 0, succeeded ? REACH_FREELY : REACH_BY_PROBES);
+  if (!succeeded) return;
   uint64_t handle = function ? function : kernel;
   KernelBinding binding = describe(call->thread, handle);
   if (!binding.kernel) return;
   kernel_bind(handle, binding);
-
-  uint32_t id = kernel_id(binding.kernel);
-  Items items = items_of(binding.kernel, params, extra);
-  uint8_t *at = addendum_begin(call, items.most_bytes + 2 * WIRE_MAX_FIELD);
-  if (at) addendum_commit(call, write_items(wire_uint(at, ADDENDUM_FIELD_KERNEL, id), ADDENDUM_FIELD_ITEMS, &items));
+  call->items = items_of(binding.kernel, params, extra);
+  amend(call, kernel_id(binding.kernel), REACH_BY_PROBES);
 }

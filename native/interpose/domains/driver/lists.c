@@ -1,10 +1,12 @@
 #include "domains/driver/lists.h"
 
 #include "base/pointers.h"
+#include "base/readable.h"
 #include "base/wire.h"
 #include "calls/record.h"
 
-// A record must fit a chunk. A longer list is cut short, which a reader can tell from the call's own count.
+// A record must fit a chunk. A longer list is cut short, as is one that runs into memory that cannot be read, which a
+// reader can tell from the call's own count.
 enum { MAX_LIST_BYTES = MAX_RECORD_SIZE - 4096 };
 
 // CUmemAccessDesc
@@ -46,15 +48,23 @@ typedef struct {
 
 typedef uint8_t *(*WriteItems)(uint8_t *at, const Items *items);
 
-static Items list_of(WriteItems write, size_t columns, uint64_t count, const uint64_t *arrays, size_t array_count) {
-  size_t row_bytes = columns * WIRE_MAX_VARINT;
+typedef struct {
+  WriteItems write;
+  size_t columns;
+  size_t element_size;
+} ListType;
+
+static Items list_of(ListType type, uint64_t count, const uint64_t *arrays, size_t array_count) {
+  size_t row_bytes = type.columns * WIRE_MAX_VARINT;
   if (count > MAX_LIST_BYTES / row_bytes) count = MAX_LIST_BYTES / row_bytes;
-  Items items = {.write = write, .most_bytes = count * row_bytes, .count = count};
+  Items items = {.write = type.write};
   for (size_t i = 0; i < array_count; i++) {
-    if (!is_followable(arrays[i])) return (Items){0};
+    count = readable_size(arrays[i], count * type.element_size) / type.element_size;
     items.source[i] = pointer_to(arrays[i]);
   }
-  return items;
+  items.count = count;
+  items.most_bytes = count * row_bytes;
+  return count ? items : (Items){0};
 }
 
 // Each source is an array of words, and one column.
@@ -68,11 +78,12 @@ static uint8_t *write_columns(uint8_t *at, const Items *items) {
 }
 
 void list_copies(HOOK, uint64_t destinations, uint64_t sources, uint64_t sizes, uint64_t count) {
-  call->items = list_of(write_columns, 3, count, (uint64_t[]){destinations, sources, sizes}, 3);
+  call->items =
+      list_of((ListType){write_columns, 3, sizeof(uint64_t)}, count, (uint64_t[]){destinations, sources, sizes}, 3);
 }
 
 void list_ranges(HOOK, uint64_t addresses, uint64_t sizes, uint64_t count) {
-  call->items = list_of(write_columns, 2, count, (uint64_t[]){addresses, sizes}, 2);
+  call->items = list_of((ListType){write_columns, 2, sizeof(uint64_t)}, count, (uint64_t[]){addresses, sizes}, 2);
 }
 
 static uint8_t *write_access(uint8_t *at, const Items *items) {
@@ -86,7 +97,7 @@ static uint8_t *write_access(uint8_t *at, const Items *items) {
 }
 
 void list_access(HOOK, uint64_t descriptors, uint64_t count) {
-  call->items = list_of(write_access, 3, count, &descriptors, 1);
+  call->items = list_of((ListType){write_access, 3, sizeof(Access)}, count, &descriptors, 1);
 }
 
 static uint8_t *write_memory_operations(uint8_t *at, const Items *items) {
@@ -99,7 +110,7 @@ static uint8_t *write_memory_operations(uint8_t *at, const Items *items) {
 }
 
 void list_memory_operations(HOOK, uint64_t operations, uint64_t count) {
-  call->items = list_of(write_memory_operations, 2, count, &operations, 1);
+  call->items = list_of((ListType){write_memory_operations, 2, sizeof(MemoryOperation)}, count, &operations, 1);
 }
 
 static uint64_t operand_of_type(const Operand *operand, uint32_t type) {
@@ -129,17 +140,20 @@ static uint8_t *write_3d_copies(uint8_t *at, const Items *items) {
 }
 
 void list_3d_copies(HOOK, uint64_t operations, uint64_t count) {
-  call->items = list_of(write_3d_copies, 7, count, &operations, 1);
+  call->items = list_of((ListType){write_3d_copies, 7, sizeof(Copy3D)}, count, &operations, 1);
 }
 
 void expect_handles(HOOK, uint64_t handles, const uint64_t *capacity) {
-  if (!is_followable(handles) || !is_followable(*capacity)) return;
-  call->addendum_room = list_of(write_columns, 1, *(uint64_t *)pointer_to(*capacity), &handles, 1).most_bytes;
+  if (!is_followable(handles) || !is_readable(*capacity, sizeof(uint64_t))) return;
+  call->addendum_room =
+      list_of((ListType){write_columns, 1, sizeof(uint64_t)}, *(uint64_t *)pointer_to(*capacity), &handles, 1)
+          .most_bytes;
 }
 
 void list_handles(HOOK, uint64_t handles, uint64_t count) {
   uint64_t capacity = call->addendum_room / WIRE_MAX_VARINT;
-  Items items = list_of(write_columns, 1, count < capacity ? count : capacity, &handles, 1);
+  Items items =
+      list_of((ListType){write_columns, 1, sizeof(uint64_t)}, count < capacity ? count : capacity, &handles, 1);
   uint8_t *at = items.count ? addendum_begin(call, items.most_bytes + WIRE_MAX_FIELD) : NULL;
   if (at) addendum_commit(call, write_items(at, ADDENDUM_FIELD_ITEMS, &items));
 }

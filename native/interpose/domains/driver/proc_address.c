@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/loader.h"
+#include "base/readable.h"
 #include "domains/driver/results.h"
 #include "entry_indexes.h"
 #include "resolve/registry.h"
@@ -94,8 +95,14 @@ static void follow_run(const Query *query) {
   run.frame = query->frame;
 }
 
+// The driver may have refused a name without reading it.
+static bool name_is_readable(const Query *query, int result) {
+  uintptr_t name = (uintptr_t)query->name;
+  return name && (result == 0 || is_readable(name + readable_string_length(name, SIZE_MAX), 1));
+}
+
 static int finish(const Query *query, int result) {
-  if (!query->name || !query->function) return result;
+  if (!query->function || !name_is_readable(query, result)) return result;
   PRESERVE_ERRNO;
   follow_run(query);
   if (result == 0) *query->function = wrapped(query, (Target){*query->function, run.by_runtime});
