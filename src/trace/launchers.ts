@@ -71,7 +71,9 @@ function claimsOf(variables: Variables) {
 export function rankIn(variables: Variables): number | undefined {
   const weightOf = ({ launcher, rank, size }: ReturnType<typeof claimsOf>[number]) => {
     if (launcher.rank === 'RANK' && (size ?? 0) > 1 && variables.LOCAL_RANK !== undefined) return 2 ** 40;
-    return size === undefined ? 2 * (rank + 1) : 2 * size + 1;
+    if (size !== undefined) return 2 * size + 1;
+    // Slurm sets a rank outside any step too, as in a batch script.
+    return launcher.rank === 'SLURM_PROCID' ? 1 : 2 * (rank + 1);
   };
   return claimsOf(variables).sort((a, b) => weightOf(b) - weightOf(a))[0]?.rank;
 }

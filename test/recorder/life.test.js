@@ -1,9 +1,10 @@
 // Processes and threads start and end in every way, and the trace says how.
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import test from 'ava';
 import { NO_RESULT } from '../../dist/trace/call.js';
+import { rankIn } from '../../dist/trace/launchers.js';
 import { callsOf, entriesOf } from '../helpers/build-trace.js';
 import { folderWith } from '../helpers/folder.js';
 import { compile } from '../helpers/standin.js';
@@ -40,6 +41,32 @@ test("it keeps the innermost launcher's rank, and only listed variables", async 
     'env.SLURM_PROCID',
   ]);
   t.is((await life(t, 'plain', { env: { RANK: 'first', OMPI_COMM_WORLD_RANK: '7' } })).process.info.rank, 7);
+});
+
+const MPI = { OMPI_COMM_WORLD_RANK: '1', OMPI_COMM_WORLD_SIZE: '2' };
+const SRUN = { SLURM_PROCID: '3', SLURM_STEP_NUM_TASKS: '8' };
+const nestings = [
+  ['mpirun with an inherited RANK', { RANK: '0', ...MPI }, 1],
+  ['mpirun in a one-node PyTorch pod', { RANK: '0', LOCAL_RANK: '0', WORLD_SIZE: '1', ...MPI }, 1],
+  ['srun with RANK exported beforehand', { RANK: '0', WORLD_SIZE: '8', ...SRUN }, 3],
+  ['torchrun under mpirun', { RANK: '12', LOCAL_RANK: '4', WORLD_SIZE: '16', ...MPI }, 12],
+  ['a small torchrun in each Slurm task', { RANK: '1', LOCAL_RANK: '1', WORLD_SIZE: '2', ...SRUN }, 1],
+  ['mpirun in a batch script', { SLURM_PROCID: '0', SLURM_NTASKS: '64', ...MPI }, 1],
+  ['PALS', { RANK: '0', PALS_RANKID: '6' }, 6],
+];
+for (const [name, env, rank] of nestings) {
+  test(`the recorder and record agree on the rank under ${name}`, async (t) => {
+    t.deepEqual([(await life(t, 'plain', { env })).process.info.rank, rankIn(env)], [rank, rank]);
+  });
+}
+
+test('a raw file and its folder are private, unless CUTRACE_SHARED is set', async (t) => {
+  const modesWith = async (env) => {
+    const { process } = await recorded(t, ['sh', '-c', 'umask 022; exec "$0" plain', program('life')], { env });
+    return [process.path, dirname(process.path)].map((path) => statSync(path).mode & 0o7777);
+  };
+  t.deepEqual(await modesWith({}), [0o600, 0o700]);
+  t.deepEqual(await modesWith({ CUTRACE_SHARED: '1' }), [0o644, 0o1777]);
 });
 
 test('a fork keeps its own time, however late the child makes its first call', async (t) => {

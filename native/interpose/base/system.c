@@ -9,8 +9,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int system_open(const char *path, int flags) {
-  return (int)TEMP_FAILURE_RETRY(syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666));
+int system_open(const char *path, int flags) { return system_open_with_mode(path, flags, 0); }
+
+int system_open_with_mode(const char *path, int flags, mode_t mode) {
+  return (int)TEMP_FAILURE_RETRY(syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, mode));
 }
 
 void system_close(int fd) { syscall(SYS_close, fd); }

@@ -9,6 +9,7 @@
 
 // Always with O_CLOEXEC.
 int system_open(const char *path, int flags);
+int system_open_with_mode(const char *path, int flags, mode_t mode);
 void system_close(int fd);
 bool system_stat(int fd, struct stat *status);
 bool system_write_at(int fd, const void *bytes, size_t size, uint64_t offset);

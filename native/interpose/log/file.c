@@ -19,7 +19,7 @@ typedef struct {
   _Atomic uint64_t exit_time;
   _Atomic uint64_t exec_time;
   _Atomic uint32_t valid_reading;
-  uint32_t reserved;
+  _Atomic uint32_t exit_code;  // plus 1; 0 if unknown
   uint64_t allocated_size;
   ClockReading first_reading;
   ClockReading latest_readings[2];

@@ -48,6 +48,11 @@ static uint64_t read_max_size(void) {
   return size < SMALLEST_MAX_SIZE ? SMALLEST_MAX_SIZE : size;
 }
 
+static void copy_variable(const char *variable, char *copy, size_t size) {
+  const char *value = secure_getenv(variable);
+  snprintf(copy, size, "%s", value ? value : "");
+}
+
 // Runs at load, before the program can change its environment or directory; another library's constructor may call
 // CUDA even earlier.
 __attribute__((constructor)) void options_read(void) {
@@ -57,6 +62,9 @@ __attribute__((constructor)) void options_read(void) {
   snprintf(options.output, sizeof options.output, "%s", output && *output ? output : DEFAULT_OUTPUT);
   if (options.output[0] != '/' && !getcwd(options.start_directory, PATH_MAX)) strcpy(options.start_directory, ".");
   options.all_calls = option_is_on("CUTRACE_ALL_CALLS");
+  options.shared = option_is_on("CUTRACE_SHARED");
+  copy_variable("CUTRACE_LISTENER", options.listener, sizeof options.listener);
+  copy_variable("CUTRACE_JOB", options.job, sizeof options.job);
   options.under_compute_sanitizer = option_is_on("NV_SANITIZER_INJECTION_PORT_BASE");
   options.max_size = read_max_size();
 }

@@ -10,10 +10,13 @@
 
 typedef struct {
   bool all_calls;
+  bool shared;  // other users may read the files, and write theirs beside them
   bool under_compute_sanitizer;
   uint64_t max_size;
   char output[PATH_MAX];  // with its placeholders
   char start_directory[PATH_MAX];
+  // What `cutrace record` listens under for notices, and the id by which it knows its own. Empty without it.
+  char listener[64], job[64];
 } Options;
 
 extern INTERNAL Options options;

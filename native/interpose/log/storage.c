@@ -14,6 +14,7 @@
 
 #include "base/fork.h"
 #include "base/system.h"
+#include "log/options.h"
 
 // Out of the way of programs that expect the lowest free number, and under the usual limit of 1,024.
 enum { HIGH_DESCRIPTOR = 900 };
@@ -31,7 +32,7 @@ static bool is_our_file(int fd) {
 }
 
 static int open_high(const char *name, int flags) {
-  int fd = system_open(name, O_RDWR | flags);
+  int fd = system_open_with_mode(name, O_RDWR | flags, options.shared ? 0666 : 0600);
   if (fd < 0) return fd;
   int high = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
   if (high < 0) high = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -58,7 +59,9 @@ static int checked_descriptor(void) {
 static void make_parents(char *file) {
   for (char *slash = strchr(file + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = 0;
-    mkdir(file, 0777);
+    bool is_new = mkdir(file, options.shared ? 0777 : 0700) == 0;
+    // A process of the job that has become another user makes its file here too.
+    if (is_new && options.shared && !strchr(slash + 1, '/')) chmod(file, S_ISVTX | 0777);
     *slash = '/';
   }
 }

@@ -8,12 +8,15 @@
 #include "log/calibration.h"
 #include "log/clock.h"
 #include "log/file.h"
+#include "session/notice.h"
+#include "session/session.h"
 
 #define NEXT(name) ((__typeof__(&name))next_function(&next_##name, #name))
 
 static _Atomic(void *) next__exit, next_execve, next_execv, next_execvp, next_execvpe, next_fexecve;
 
 static void note_exit(void) {
+  if (!session_was_tried()) notice_idle();
   if (!file_is_ours()) return;
   file_store_exit_time(clock_ticks());
   clock_calibrate();

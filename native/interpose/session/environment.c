@@ -6,13 +6,13 @@
 
 #include "log/definitions.h"
 #include "log/options.h"
+#include "trace_format.h"
 
 enum { MAX_VALUE_SIZE = 4096 };
 
-// Innermost launcher first: torchrun runs under mpirun, and both run under Slurm.
-static const char *const rank_variables[] = {
-    "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID",
-};
+// These two lists come from src/trace/launchers.ts.
+static const struct { const char *rank, *size; } launchers[] = {LAUNCHERS};
+static const char *const launch_variables[] = {LAUNCH_VARIABLES};
 
 // Names in full, never prefixes: traces get shared, and an environment holds secrets.
 static const char *const kept_variables[] = {
@@ -46,27 +46,48 @@ static const char *const kept_variables[] = {
     "TF_FORCE_GPU_ALLOW_GROWTH",
     "CUPY_CUDA_PER_THREAD_DEFAULT_STREAM",
     "NUMBA_CUDA_PER_THREAD_DEFAULT_STREAM",
-    // Launchers
-    "LOCAL_RANK",
-    "WORLD_SIZE",
-    "LOCAL_WORLD_SIZE",
+    // Launchers, besides those above
     "OMPI_COMM_WORLD_LOCAL_RANK",
-    "OMPI_COMM_WORLD_SIZE",
-    "PMI_SIZE",
-    "SLURM_JOB_ID",
     "SLURM_LOCALID",
     "SLURM_NTASKS",
 };
 
-bool environment_rank(uint32_t *rank) {
-  for (size_t i = 0; i < COUNT_OF(rank_variables); i++) {
-    const char *text = getenv(rank_variables[i]);
-    uint64_t value;
-    if (!text || !parse_number(&text, &value) || *text || value > UINT32_MAX) continue;
-    *rank = (uint32_t)value;
-    return true;
+// Not getenv, which the recorder wraps and a shell replaces: this also runs as a process exits.
+static bool read_number(const char *variable, uint64_t *value) {
+  const char *text = secure_getenv(variable);
+  return text && parse_number(&text, value) && !*text && *value <= UINT32_MAX;
+}
+
+// How strongly the innermost launcher claims this process, or 0 if none does. `rankIn` in launchers.ts chooses alike.
+static uint64_t strongest_claim(uint32_t *rank) {
+  uint64_t strongest = 0;
+  for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+    uint64_t claimed, size;
+    if (!read_number(launchers[i].rank, &claimed)) continue;
+    bool has_size = read_number(launchers[i].size, &size) && size > claimed;
+    uint64_t weight = has_size ? 2 * size + 1 : 2 * (claimed + 1);
+    if (has_size && size > 1 && !strcmp(launchers[i].rank, "RANK") && secure_getenv("LOCAL_RANK")) weight = UINT64_MAX;
+    if (!has_size && !strcmp(launchers[i].rank, "SLURM_PROCID")) weight = 1;
+    if (weight <= strongest) continue;
+    strongest = weight;
+    *rank = (uint32_t)claimed;
   }
-  return false;
+  return strongest;
+}
+
+bool environment_rank(uint32_t *rank) { return strongest_claim(rank) > 0; }
+
+bool environment_has_peers(void) {
+  enum { WEIGHT_OF_ONLY_RANK = 3 };
+  uint32_t rank;
+  return strongest_claim(&rank) > WEIGHT_OF_ONLY_RANK;
+}
+
+void environment_each_launch_variable(void (*visit)(int fd, const char *name, const char *value), int fd) {
+  for (size_t i = 0; i < COUNT_OF(launch_variables); i++) {
+    const char *value = secure_getenv(launch_variables[i]);
+    if (value) visit(fd, launch_variables[i], value);
+  }
 }
 
 static void define_variables(const char *const *names, size_t count) {
@@ -81,5 +102,5 @@ static void define_variables(const char *const *names, size_t count) {
 
 void environment_define(void) {
   define_variables(kept_variables, COUNT_OF(kept_variables));
-  define_variables(rank_variables, COUNT_OF(rank_variables));
+  define_variables(launch_variables, COUNT_OF(launch_variables));
 }

@@ -8,9 +8,10 @@
 #include "log/clock.h"
 #include "log/file.h"
 #include "log/options.h"
+#include "session/notice.h"
 #include "session/process.h"
 
-static bool creation_tried;
+static _Atomic bool creation_tried;
 
 // The file gets its name only once it has a header and says whose it is.
 static bool create_file(const char *directory) {
@@ -19,7 +20,9 @@ static bool create_file(const char *directory) {
   clock_start();
   if (!file_create(directory, name)) return false;
   process_define();
-  return file_publish();
+  if (!file_publish()) return false;
+  notice_recording(name);
+  return true;
 }
 
 bool session_open(void) {
@@ -32,10 +35,13 @@ bool session_open(void) {
     clock_calibrate();
     return true;
   }
+  notice_failure(errno);
   system_warn("not recording: cannot write to %s: %m", directory);
   file_discard();
   return false;
 }
+
+bool session_was_tried(void) { return creation_tried; }
 
 static void forget_attempt(void) { creation_tried = false; }
 RESET_AFTER_FORK(forget_attempt);

@@ -1,6 +1,7 @@
 /** The trace format's numbers, as a header for C and C++. */
 import protobuf from 'protobufjs';
 import { FORMAT_VERSION } from '../../trace/file.js';
+import { launchers, launchVariables } from '../../trace/launchers.js';
 import { limits } from '../../trace/limits.js';
 import { CHUNK_MAGIC, ChunkKind, RAW_MAGIC } from '../../trace/raw/layout.js';
 import { messageType } from '../../trace/schema.js';
@@ -30,6 +31,8 @@ export function formatDefinitions(): string[] {
     `enum { FORMAT_VERSION = ${FORMAT_VERSION}, MAX_CALL_DEPTH = ${limits.callDepth} };`,
     `#define RAW_MAGIC "${RAW_MAGIC}"`,
     `#define CHUNK_MAGIC 0x${CHUNK_MAGIC.toString(16)}u`,
+    `#define LAUNCHERS ${launchers.map(({ rank, size = '' }) => `{"${rank}", "${size}"}`).join(', ')}`,
+    `#define LAUNCH_VARIABLES ${launchVariables.map((name) => `"${name}"`).join(', ')}`,
     defineEnum('ChunkKind', ChunkKind),
     ...declared.flatMap((item) => enumsOf(item, '')),
   ];
