@@ -30,7 +30,7 @@ export interface CapturedParam extends Param {
   readonly condition: { readonly param: string; readonly values: readonly number[] } | undefined;
 }
 
-/** A C function of the recorder's, and what it is given: values by name, `&argument`, or numbers. */
+/** A C function of the recorder's, and what it is given: values by name, `&argument`, `&added`, or numbers. */
 export interface Hook {
   readonly name: string;
   readonly args: readonly string[];
@@ -94,9 +94,10 @@ export function parseStructures(text: string): Map<string, Structure> {
 
 export function parseRow(line: string, structures: ReadonlyMap<string, Structure>): Row {
   const { name, declarations, clauses } = splitRow(line);
+  const params = declarations.flatMap((declaration, index) => paramsOf(declaration, index, structures));
   const signature: Signature = {
     args: declarations.map((declaration) => argumentOf(declaration, structures.get(declaration.type))),
-    params: declarations.flatMap((declaration, index) => paramsOf(declaration, index, structures)),
+    params: [...params, ...parseDeclarations(clauses.get('adds') ?? '').map((added) => addedParam(added, params))],
     items: parseDeclarations(clauses.get('items') ?? '').map((column) => ({
       name: column.name,
       type: valueTypeOf(column.type),
@@ -179,6 +180,12 @@ function paramsOf(
     capture({ ...declaration, passing: 'in' }, argument),
     capture({ ...declaration, passing: 'out', name: `${name}.out` }, argument),
   ];
+}
+
+/** A value that a hook works out. No value of any parameter selects it, so it is 0 until the hook has run. */
+function addedParam(declaration: Declaration, [first]: readonly CapturedParam[]): CapturedParam {
+  const condition = { param: first?.name ?? '', values: [] };
+  return capture({ ...declaration, passing: declaration.passing ?? 'in', condition }, 0);
 }
 
 function roleOfField(owner: Declaration, field: Declaration): Role | undefined {

@@ -34,6 +34,28 @@ test('a host function is marked, and even its queries are logged', async (t) => 
   t.is(argsOf(named('cuLaunchHostFunc')[0]).fn, printed[0]);
 });
 
+test('a host function with a synchronisation mode is marked too', async (t) => {
+  const { entries } = await recordMain(t, 'OK(cuLaunchHostFunc_v2(NULL, on_host, &runs, 1));', { top: callback });
+  t.deepEqual(story(entries), ['cuLaunchHostFunc', 'callbackEnter', 'cuCtxGetCurrent', 'callbackLeave']);
+});
+
+test("a conditional node's first two bodies are recorded", async (t) => {
+  const { calls } = await recordMain(
+    t,
+    `void *node;
+     for (unsigned size = 1; size <= 3; size++)
+       OK(cuGraphAddNode_v2(&node, NULL, NULL, NULL, 0, &(Node){.type = 13, .conditional = {.size = size}}));`,
+  );
+  t.deepEqual(
+    calls.map(argsOf).map((args) => [args['nodeParams.conditional.size'], args.firstBody, args.secondBody]),
+    [
+      [1, 0x1000, 0],
+      [2, 0x1000, 0x2000],
+      [3, 0x1000, 0x2000],
+    ],
+  );
+});
+
 for (const [how, add] of [
   [
     'its own call',
@@ -54,12 +76,15 @@ for (const [how, add] of [
        HostNode read;
        OK(cuGraphHostNodeGetParams(node, &read));
        CHECK(read.function == on_host && read.data == &runs);
+       Node any;
+       OK(cuGraphNodeGetParams(node, &any));
+       CHECK(any.host.function == on_host && any.host.data == &runs);
        for (int i = 0; i < 2; i++) OK(cuGraphLaunch(NULL, NULL));
        CHECK(runs == 2);`,
       { top: callback },
     );
     const launch = ['cuGraphLaunch', 'callbackEnter', 'cuCtxGetCurrent', 'callbackLeave'];
-    t.deepEqual(story(entries).slice(1), [...launch, ...launch]);
+    t.deepEqual(story(entries).slice(2), [...launch, ...launch]);
   });
 }
 
@@ -131,13 +156,16 @@ test('lists become items', async (t) => {
     t,
     `uint64_t to[] = {10, 20}, from[] = {30, 40}, sizes[] = {5, 6};
      OK(cuMemcpyBatchAsync_v2(to, from, sizes, 2, NULL, NULL, 0, NULL));
+     uint64_t attributes[][3] = {{2}, {1}}, first_rows[] = {0, 1};
+     for (int count = 1; count <= 2; count++)
+       OK(cuMemcpyBatchAsync_v2(to, from, sizes, 2, attributes, first_rows, count, NULL));
      CHECK(cuMemcpyBatchAsync_v2(to, NULL, sizes, 2, NULL, NULL, 0, NULL));
-     uint64_t boxes[][14] = {{1, 100, 16, 8, 0, 1, 200, 0, 0, 0, 4, 3, 2}, {2, 300, 9, 9, 9, 1, 400, 0, 0, 0, 7, 1, 1}};
+     uint64_t boxes[][14] = {{1, 100, 16, 8, 0, 1, 200, 0, 0, 0, 4, 3, 2, 3}, {2, 300, 9, 9, 9, 1, 400, 0, 0, 0, 7, 1, 1}};
      OK(cuMemcpy3DBatchAsync_v2(2, boxes, 0, NULL));
      int access[] = {1, 0, 3, 2, -1, 1};
      OK(cuMemSetAccess(0x1000, 4096, access, 2));
-     uint64_t operations[][6] = {{2, 500}, {6, 1}};
-     OK(cuStreamBatchMemOp_v2(NULL, 2, operations, 0));
+     uint64_t operations[][6] = {{2, 500}, {6, 1}, {8, 9, 600}};
+     OK(cuStreamBatchMemOp_v2(NULL, 3, operations, 0));
      void *nodes[8];
      size_t count;
      OK(cuGraphGetNodes(NULL, NULL, &count));
@@ -147,11 +175,13 @@ test('lists become items', async (t) => {
   t.deepEqual(
     calls.map(({ items }) => items),
     [
-      [10, 30, 5, 20, 40, 6],
+      [10, 30, 5, 0, 20, 40, 6, 0],
+      [10, 30, 5, 2, 20, 40, 6, 2],
+      [10, 30, 5, 2, 20, 40, 6, 1],
       [],
-      [200, 100, 24, 24, 164, 0, 0, 400, 0, 7, 7, 0, 0, 300],
+      [200, 100, 24, 24, 164, 0, 0, 3, 400, 0, 7, 7, 0, 0, 300, 0],
       [1, 0, 3, 2, -1, 1],
-      [2, 500, 6, 0],
+      [2, 500, 6, 0, 8, 600],
       [],
       [0x1000, 0x2000, 0x3000],
     ],
@@ -166,7 +196,7 @@ test('a list too long for a record is cut short, and the trace goes on', async (
      OK(cuMemcpyBatchAsync_v2(words, words, words, 100000, NULL, NULL, 0, NULL));
      OK(cuInit(0));`,
   );
-  t.true(calls[0].items.length > 90000 && calls[0].items.length < 300000 && calls[0].items.length % 3 === 0);
+  t.true(calls[0].items.length > 90000 && calls[0].items.length < 300000 && calls[0].items.length % 4 === 0);
   t.is(calls[1].fn.name, 'cuInit');
   t.deepEqual(process.losses, []);
 });
@@ -188,6 +218,30 @@ test('an IPC handle has the same hash where it is made and where it is opened', 
   );
   t.not(made[0], made[1]);
   t.true(made.every(Number.isSafeInteger));
+});
+
+test('an imported pointer has the size that the driver gives for it', async (t) => {
+  const { named } = await recordMain(
+    t,
+    `CUdeviceptr pointer;
+     IpcHandle handle;
+     use_primary_context();
+     OK(cuMemAlloc(&pointer, 1000));
+     OK(cuIpcGetMemHandle(&handle, pointer + 200));
+     OK(cuIpcOpenMemHandle_v2(&pointer, handle, 0));`,
+  );
+  t.is(argsOf(named('cuIpcOpenMemHandle')[0]).size, 800);
+});
+
+test("a launch's attributes give its events and its shared-memory mode", async (t) => {
+  const { calls } = await recordMain(
+    t,
+    `uint64_t attributes[][9] = {{8, 5}, {12, 0x2000}, {18, 2}, {7, 0x1000}};
+     for (uint64_t count = 4; count >= 2; count -= 2)
+       OK(cuLaunchKernelEx((uint64_t[]){0, 0, 0, 0, 0, (uintptr_t)attributes, count}, NULL, NULL, NULL));`,
+  );
+  t.like(argsOf(calls[0]), { programmaticEvent: 0x1000, launchCompletionEvent: 0x2000, sharedMemoryMode: 2 });
+  t.like(argsOf(calls[1]), { programmaticEvent: 0, launchCompletionEvent: 0x2000, sharedMemoryMode: 0 });
 });
 
 test("an export table's UUID is text", async (t) => {

@@ -7,8 +7,12 @@ cuCheckpointProcessGetState(pid: opaque/32, out state: enum:CUprocessState) sinc
 cuCheckpointProcessLock(pid: opaque/32, args: opaque) since 12080
 cuCheckpointProcessRestore(pid: opaque/32, args: opaque) since 12080
 cuCheckpointProcessUnlock(pid: opaque/32, args: opaque) since 12080
+cuCoredumpDeregisterCompleteCallback(callback: handle destroyed) since 13020
+cuCoredumpDeregisterStartCallback(callback: handle destroyed) since 13020
 cuCoredumpGetAttribute(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010; counted; is query probe
 cuCoredumpGetAttributeGlobal(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010; counted; is query probe
+cuCoredumpRegisterCompleteCallback(callback: opaque, userData: opaque, out callbackOut: handle created) since 13020
+cuCoredumpRegisterStartCallback(callback: opaque, userData: opaque, out callbackOut: handle created) since 13020
 cuCoredumpSetAttribute(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCoredumpSetAttributeGlobal(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCtxAttach(out pctx: context, flags: flags) since 2000
@@ -47,6 +51,7 @@ cuCtxSetSharedMemConfig(config: enum:CUsharedconfig) since 4020
 cuCtxSynchronize() since 2000; is category=wait immediate waits=synchronise
 cuCtxSynchronize_v2(ctx: context) since 13000; is category=wait immediate waits=synchronise
 cuDevResourceGenerateDesc(out phDesc: handle created, resources: opaque, nbResources: uint) since 12040
+cuDevSmResourceSplit(result: opaque, nbGroups: uint, input: opaque, remainder: opaque, flags: flags, groupParams: opaque) since 13010
 cuDevSmResourceSplitByCount(result: opaque, out nbGroups: uint, input: opaque, remaining: opaque, useFlags: flags, minCount: uint) since 12040
 cuDeviceCanAccessPeer(out canAccessPeer: int, dev: device, peerDev: device) since 4000; distinct; is query probe
 cuDeviceComputeCapability(out major: int, out minor: int, dev: device) since 2000; distinct; is query probe
@@ -100,6 +105,9 @@ cuProfilerStop() since 4000
 export const runtime: string = `
 cudaChooseDevice(out device: device, prop: opaque) runtime 12 13; counted; is query probe
 cudaCtxResetPersistingL2Cache() runtime 12 13
+cudaDevResourceGenerateDesc(out phDesc: handle created, resources: opaque, nbResources: uint) runtime 13
+cudaDevSmResourceSplit(result: opaque, nbGroups: uint, input: opaque, remainder: opaque, flags: flags, groupParams: opaque) runtime 13
+cudaDevSmResourceSplitByCount(result: opaque, out nbGroups: uint, input: opaque, remaining: opaque, flags: flags, minCount: uint) runtime 13
 cudaDeviceCanAccessPeer(out canAccessPeer: int, device: device, peerDevice: device) runtime 12 13; distinct; is query probe
 cudaDeviceDisablePeerAccess(peerDevice: device) runtime 12 13
 cudaDeviceEnablePeerAccess(peerDevice: device, flags: flags) runtime 12 13
@@ -107,6 +115,8 @@ cudaDeviceFlushGPUDirectRDMAWrites(target: enum:cudaFlushGPUDirectRDMAWritesTarg
 cudaDeviceGetAttribute(out value: int, attr: enum:cudaDeviceAttr, device: device) runtime 12 13; distinct; is query probe
 cudaDeviceGetByPCIBusId(out device: device, pciBusId: text) runtime 12 13; counted; is query probe
 cudaDeviceGetCacheConfig(out pCacheConfig: enum:cudaFuncCache) runtime 12 13; distinct; is query probe
+cudaDeviceGetDevResource(device: device, resource: opaque, type: enum:cudaDevResourceType) runtime 13; counted; is query probe
+cudaDeviceGetExecutionCtx(out ctx: handle, device: device) runtime 13; counted; is query probe
 cudaDeviceGetHostAtomicCapabilities(capabilities: opaque, operations: opaque, count: uint, device: device) runtime 13; counted; is query probe
 cudaDeviceGetLimit(out pValue: uint/64, limit: enum:cudaLimit) runtime 12 13; distinct; is query probe
 cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList: opaque, device: device, flags: flags) runtime 12 13; counted; is query probe
@@ -123,6 +133,11 @@ cudaDeviceSetSharedMemConfig(config: enum:cudaSharedMemConfig) runtime 12 13
 cudaDeviceSynchronize() runtime 12 13; is category=wait immediate
 cudaDeviceUnregisterAsyncNotification(device: device, callback: handle destroyed) runtime 12 13
 cudaDriverGetVersion(out driverVersion: int) runtime 12 13; distinct; is query probe
+cudaExecutionCtxDestroy(ctx: handle destroyed) runtime 13
+cudaExecutionCtxGetDevResource(ctx: handle, resource: opaque, type: enum:cudaDevResourceType) runtime 13; guarded; is query probe
+cudaExecutionCtxGetDevice(out device: device, ctx: handle) runtime 13; guarded; is query probe
+cudaExecutionCtxGetId(ctx: handle, out ctxId: opaque) runtime 13; guarded; is query probe
+cudaExecutionCtxSynchronize(ctx: handle) runtime 13; is category=wait immediate
 cudaGetDevice(out device: device) runtime 12 13; counted; is query probe
 cudaGetDeviceCount(out count: int) runtime 12 13; distinct; is query probe
 cudaGetDeviceFlags(out flags: flags) runtime 12 13; counted; is query probe
@@ -134,6 +149,7 @@ cudaGetErrorName(error: enum:cudaError_t) runtime 12 13; returns 8; counted; is 
 cudaGetErrorString(error: enum:cudaError_t) runtime 12 13; returns 8; counted; is query probe
 cudaGetExportTable(ppExportTable: opaque, in pExportTableId: uuid/128) runtime 12 13; is query probe
 cudaGetLastError() runtime 12 13; counted; is query probe lastError
+cudaGreenCtxCreate(out phCtx: handle created, desc: handle, device: device, flags: flags) runtime 13
 cudaInitDevice(device: device, deviceFlags: flags, flags: flags) runtime 12 13
 cudaLogsCurrent(out iterator_out: opaque/32, flags: flags) runtime 13; counted
 cudaLogsDumpToFile(iterator: opaque, pathToFile: text, flags: flags) runtime 13

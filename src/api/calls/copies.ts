@@ -11,10 +11,11 @@ cuMemcpy2D_v2(pCopy: *CUDA_MEMCPY2D) since 3020; ptds 7000; is category=copy imm
 cuMemcpy3D(pCopy: *CUDA_MEMCPY3D_v1) since 2000; is category=copy immediate waits=transfer
 cuMemcpy3DAsync(pCopy: *CUDA_MEMCPY3D_v1, hStream: stream) since 2000; is category=copy immediate waits=transfer
 cuMemcpy3DAsync_v2(pCopy: *CUDA_MEMCPY3D, hStream: stream) since 3020; ptsz 7000; is category=copy immediate waits=transfer
-cuMemcpy3DBatchAsync(numOps: uint/64, opList: opaque, failIdx: opaque, flags: flags/64, hStream: stream) since 12080; ptsz 12080; items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read; before list_3d_copies(opList, numOps); is category=copy immediate waits=transfer
-cuMemcpy3DBatchAsync_v2(numOps: uint/64, opList: opaque, flags: flags/64, hStream: stream) since 13000; ptsz 13000; items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read; before list_3d_copies(opList, numOps); is category=copy immediate waits=transfer
+cuMemcpy3DBatchAsync(numOps: uint/64, opList: opaque, failIdx: opaque, flags: flags/64, hStream: stream) since 12080; ptsz 12080; items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read, srcAccessOrder: enum:CUmemcpySrcAccessOrder; before list_3d_copies(opList, numOps); is category=copy immediate waits=transfer
+cuMemcpy3DBatchAsync_v2(numOps: uint/64, opList: opaque, flags: flags/64, hStream: stream) since 13000; ptsz 13000; items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read, srcAccessOrder: enum:CUmemcpySrcAccessOrder; before list_3d_copies(opList, numOps); is category=copy immediate waits=transfer
 cuMemcpy3DPeer(pCopy: *CUDA_MEMCPY3D_PEER) since 4000; ptds 7000; is category=copy immediate waits=transfer
 cuMemcpy3DPeerAsync(pCopy: *CUDA_MEMCPY3D_PEER, hStream: stream) since 4000; ptsz 7000; is category=copy immediate waits=transfer
+cuMemcpy3DWithAttributesAsync(op: opaque, flags: flags/64, hStream: stream) since 13020; ptsz 13020; items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read, srcAccessOrder: enum:CUmemcpySrcAccessOrder; before list_3d_copies(op, 1); is category=copy immediate waits=transfer
 cuMemcpy3D_v2(pCopy: *CUDA_MEMCPY3D) since 3020; ptds 7000; is category=copy immediate waits=transfer
 cuMemcpyAsync(dst: pointer written, src: pointer read, ByteCount: size, hStream: stream) since 4000; ptsz 7000; is category=copy immediate waits=transfer
 cuMemcpyAtoA(dstArray: array written, dstOffset: size/32, srcArray: array read, srcOffset: size/32, ByteCount: size/32) since 2000; is category=copy immediate waits=transfer from=array to=array
@@ -25,8 +26,8 @@ cuMemcpyAtoH(dstHost: pointer written, srcArray: array read, srcOffset: size/32,
 cuMemcpyAtoHAsync(dstHost: pointer written, srcArray: array read, srcOffset: size/32, ByteCount: size/32, hStream: stream) since 2000; is category=copy immediate waits=transfer from=array to=host
 cuMemcpyAtoHAsync_v2(dstHost: pointer written, srcArray: array read, srcOffset: size, ByteCount: size, hStream: stream) since 3020; ptsz 7000; is category=copy immediate waits=transfer from=array to=host
 cuMemcpyAtoH_v2(dstHost: pointer written, srcArray: array read, srcOffset: size, ByteCount: size) since 3020; ptds 7000; is category=copy immediate waits=transfer from=array to=host
-cuMemcpyBatchAsync(dsts: opaque, srcs: opaque, sizes: opaque, count: uint/64, attrs: opaque, attrsIdxs: opaque, numAttrs: uint/64, failIdx: opaque, hStream: stream) since 12080; ptsz 12080; items dst: pointer written, src: pointer read, size: size; before list_copies(dsts, srcs, sizes, count); is category=copy immediate waits=transfer
-cuMemcpyBatchAsync_v2(dsts: opaque, srcs: opaque, sizes: opaque, count: uint/64, attrs: opaque, attrsIdxs: opaque, numAttrs: uint/64, hStream: stream) since 13000; ptsz 13000; items dst: pointer written, src: pointer read, size: size; before list_copies(dsts, srcs, sizes, count); is category=copy immediate waits=transfer
+cuMemcpyBatchAsync(dsts: opaque, srcs: opaque, sizes: opaque, count: uint/64, attrs: opaque, attrsIdxs: opaque, numAttrs: uint/64, failIdx: opaque, hStream: stream) since 12080; ptsz 12080; items dst: pointer written, src: pointer read, size: size, srcAccessOrder: enum:CUmemcpySrcAccessOrder; before list_copies(dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs); is category=copy immediate waits=transfer
+cuMemcpyBatchAsync_v2(dsts: opaque, srcs: opaque, sizes: opaque, count: uint/64, attrs: opaque, attrsIdxs: opaque, numAttrs: uint/64, hStream: stream) since 13000; ptsz 13000; items dst: pointer written, src: pointer read, size: size, srcAccessOrder: enum:CUmemcpySrcAccessOrder; before list_copies(dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs); is category=copy immediate waits=transfer
 cuMemcpyDtoA(dstArray: array written, dstOffset: size/32, srcDevice: pointer/32 read, ByteCount: size/32) since 2000; is category=copy immediate waits=transfer from=device to=array
 cuMemcpyDtoA_v2(dstArray: array written, dstOffset: size, srcDevice: pointer read, ByteCount: size) since 3020; ptds 7000; is category=copy immediate waits=transfer from=device to=array
 cuMemcpyDtoD(dstDevice: pointer/32 written, srcDevice: pointer/32 read, ByteCount: size/32) since 2000; is category=copy immediate waits=transfer from=device to=device
@@ -47,6 +48,7 @@ cuMemcpyHtoDAsync_v2(dstDevice: pointer written, srcHost: pointer read, ByteCoun
 cuMemcpyHtoD_v2(dstDevice: pointer written, srcHost: pointer read, ByteCount: size) since 3020; ptds 7000; is category=copy immediate waits=transfer from=host to=device
 cuMemcpyPeer(dstDevice: pointer written, dstContext: context, srcDevice: pointer read, srcContext: context, ByteCount: size) since 4000; ptds 7000; is category=copy immediate waits=transfer from=device to=device
 cuMemcpyPeerAsync(dstDevice: pointer written, dstContext: context, srcDevice: pointer read, srcContext: context, ByteCount: size, hStream: stream) since 4000; ptsz 7000; is category=copy immediate waits=transfer from=device to=device
+cuMemcpyWithAttributesAsync(dst: pointer written, src: pointer read, size: size, attr: *CUmemcpyAttributes, hStream: stream) since 13020; ptsz 13020; is category=copy immediate waits=transfer
 cuMemsetD16(dstDevice: pointer/32 written, us: uint/16, N: uint) since 2000; is category=copy immediate waits=transfer accompaniesKernel elementBytes=2
 cuMemsetD16Async(dstDevice: pointer written, us: uint/16, N: uint/64, hStream: stream) since 3020; ptsz 7000; is category=copy immediate waits=transfer accompaniesKernel elementBytes=2
 cuMemsetD16_v2(dstDevice: pointer written, us: uint/16, N: uint/64) since 3020; ptds 7000; is category=copy immediate waits=transfer accompaniesKernel elementBytes=2
@@ -82,6 +84,7 @@ cudaMemcpy3DBatchAsync(numOps: uint/64, opList: opaque, failIdx: opaque, flags: 
 cudaMemcpy3DBatchAsync(numOps: uint/64, opList: opaque, flags: flags/64, stream: stream) runtime 13; ptsz; is category=copy immediate
 cudaMemcpy3DPeer(p: *cudaMemcpy3DPeerParms) runtime 12 13; ptds; is category=copy immediate
 cudaMemcpy3DPeerAsync(p: *cudaMemcpy3DPeerParms, stream: stream) runtime 12 13; ptsz; is category=copy immediate
+cudaMemcpy3DWithAttributesAsync(op: opaque, flags: flags/64, stream: stream) runtime 13; ptsz; is category=copy immediate
 cudaMemcpyArrayToArray(dst: array written, wOffsetDst: size, hOffsetDst: uint/64, src: array read, wOffsetSrc: size, hOffsetSrc: uint/64, count: size, kind: enum:cudaMemcpyKind) runtime 12 13; ptds; is category=copy immediate
 cudaMemcpyAsync(dst: pointer written, src: pointer read, count: size, kind: enum:cudaMemcpyKind, stream: stream) runtime 12 13; ptsz; is category=copy immediate
 cudaMemcpyBatchAsync(dsts: opaque, srcs: opaque, sizes: opaque, count: uint/64, attrs: opaque, attrsIdxs: opaque, numAttrs: uint/64, failIdx: opaque, stream: stream) runtime 12; ptsz; is category=copy immediate
@@ -96,6 +99,7 @@ cudaMemcpyToArray(dst: array written, wOffset: size, hOffset: uint/64, src: poin
 cudaMemcpyToArrayAsync(dst: array written, wOffset: size, hOffset: uint/64, src: pointer read, count: size, kind: enum:cudaMemcpyKind, stream: stream) runtime 12 13; ptsz; is category=copy immediate
 cudaMemcpyToSymbol(symbol: opaque, src: pointer read, count: size, offset: size, kind: enum:cudaMemcpyKind) runtime 12 13; ptds; is category=copy immediate
 cudaMemcpyToSymbolAsync(symbol: opaque, src: pointer read, count: size, offset: size, kind: enum:cudaMemcpyKind, stream: stream) runtime 12 13; ptsz; is category=copy immediate
+cudaMemcpyWithAttributesAsync(dst: pointer written, src: pointer read, size: size, attr: opaque, stream: stream) runtime 13; ptsz; is category=copy immediate
 cudaMemset(devPtr: pointer written, value: int, count: size) runtime 12 13; ptds; is category=copy immediate accompaniesKernel
 cudaMemset2D(devPtr: pointer written, pitch: size, value: int, width: size, height: uint/64) runtime 12 13; ptds; is category=copy immediate accompaniesKernel
 cudaMemset2DAsync(devPtr: pointer written, pitch: size, value: int, width: size, height: uint/64, stream: stream) runtime 12 13; ptsz; is category=copy immediate accompaniesKernel

@@ -17,8 +17,8 @@ cuGraphAddMemAllocNode(out phGraphNode: graphNode created, hGraph: graph, depend
 cuGraphAddMemFreeNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, dptr: pointer) since 11040; is category=memory releases accompaniesKernel addsNode node=memFree
 cuGraphAddMemcpyNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, copyParams: *CUDA_MEMCPY3D, ctx: context) since 10000; is category=copy immediate accompaniesKernel addsNode node=memcpy
 cuGraphAddMemsetNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, memsetParams: *CUDA_MEMSET_NODE_PARAMS, ctx: context) since 10000; is category=copy immediate accompaniesKernel addsNode node=memset
-cuGraphAddNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12020; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode
-cuGraphAddNode_v2(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12030; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode
+cuGraphAddNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12020; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode
+cuGraphAddNode_v2(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12030; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode
 cuGraphBatchMemOpNodeGetParams(hNode: graphNode, nodeParams_out: opaque) since 11070; guarded; is query probe accompaniesKernel node=batchMemOp
 cuGraphBatchMemOpNodeSetParams(hNode: graphNode, nodeParams: opaque) since 11070; is accompaniesKernel setsNode node=batchMemOp
 cuGraphChildGraphNodeGetGraph(hNode: graphNode, out phGraph: graph) since 10000; is query accompaniesKernel node=childGraph
@@ -40,6 +40,7 @@ cuGraphExecEventWaitNodeSetEvent(hGraphExec: graphExec, hNode: graphNode, event:
 cuGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) since 11020; is accompaniesKernel setsNode node=semaphoreSignal
 cuGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) since 11020; is accompaniesKernel setsNode node=semaphoreWait
 cuGraphExecGetFlags(hGraphExec: graphExec, out flags: flags/64) since 12000; guarded; is query probe
+cuGraphExecGetId(hGraphExec: graphExec, out graphId: opaque/32) since 13010; guarded; is query probe
 cuGraphExecHostNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: *CUDA_HOST_NODE_PARAMS) since 10020; before watch_host_node(&nodeParams, nodeParams.fn); is accompaniesKernel setsNode node=host
 cuGraphExecKernelNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: *CUDA_KERNEL_NODE_PARAMS_v1) since 10010; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.func, 0, nodeParams.kernelParams, nodeParams.extra); after learn_kernel(nodeParams.func, 0, nodeParams.kernelParams, nodeParams.extra); is accompaniesKernel setsNode node=kernel
 cuGraphExecKernelNodeSetParams_v2(hGraphExec: graphExec, hNode: graphNode, nodeParams: *CUDA_KERNEL_NODE_PARAMS) since 12000; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.func, nodeParams.kern, nodeParams.kernelParams, nodeParams.extra); after learn_kernel(nodeParams.func, nodeParams.kern, nodeParams.kernelParams, nodeParams.extra); is accompaniesKernel setsNode node=kernel
@@ -54,6 +55,7 @@ cuGraphExternalSemaphoresWaitNodeGetParams(hNode: graphNode, params_out: opaque)
 cuGraphExternalSemaphoresWaitNodeSetParams(hNode: graphNode, nodeParams: opaque) since 11020; is accompaniesKernel setsNode node=semaphoreWait
 cuGraphGetEdges(hGraph: graph, from: opaque, to: opaque, out numEdges: uint/64) since 10000; guarded; is query probe
 cuGraphGetEdges_v2(hGraph: graph, from: opaque, to: opaque, edgeData: opaque, out numEdges: uint/64) since 12030; guarded; is query probe
+cuGraphGetId(hGraph: graph, out graphId: opaque/32) since 13010; guarded; is query probe
 cuGraphGetNodes(hGraph: graph, nodes: opaque, out numNodes: uint/64) since 10000; items out node: graphNode; before expect_handles(nodes, &numNodes); after list_handles(nodes, numNodes); is query accompaniesKernel
 cuGraphGetRootNodes(hGraph: graph, rootNodes: opaque, out numRootNodes: uint/64) since 10000; guarded; is query probe accompaniesKernel
 cuGraphHostNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_HOST_NODE_PARAMS) since 10000; guarded; after restore_host_node(nodeParams); is query probe accompaniesKernel node=host
@@ -77,11 +79,15 @@ cuGraphMemcpyNodeSetParams(hNode: graphNode, nodeParams: *CUDA_MEMCPY3D) since 1
 cuGraphMemsetNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_MEMSET_NODE_PARAMS) since 10000; guarded; is query probe category=copy immediate accompaniesKernel node=memset
 cuGraphMemsetNodeSetParams(hNode: graphNode, nodeParams: *CUDA_MEMSET_NODE_PARAMS) since 10000; is category=copy immediate accompaniesKernel setsNode node=memset
 cuGraphNodeFindInClone(out phNode: graphNode, hOriginalNode: graphNode, hClonedGraph: graph) since 10000; is query probe accompaniesKernel
+cuGraphNodeGetContainingGraph(hNode: graphNode, out phGraph: graph) since 13010; is query probe accompaniesKernel
 cuGraphNodeGetDependencies(hNode: graphNode, dependencies: opaque, out numDependencies: uint/64) since 10000; guarded; is query probe accompaniesKernel
 cuGraphNodeGetDependencies_v2(hNode: graphNode, dependencies: opaque, edgeData: opaque, out numDependencies: uint/64) since 12030; guarded; is query probe accompaniesKernel
 cuGraphNodeGetDependentNodes(hNode: graphNode, dependentNodes: opaque, out numDependentNodes: uint/64) since 10000; guarded; is query probe accompaniesKernel
 cuGraphNodeGetDependentNodes_v2(hNode: graphNode, dependentNodes: opaque, edgeData: opaque, out numDependentNodes: uint/64) since 12030; guarded; is query probe accompaniesKernel
 cuGraphNodeGetEnabled(hGraphExec: graphExec, hNode: graphNode, out isEnabled: uint) since 11060; guarded; is query probe accompaniesKernel
+cuGraphNodeGetLocalId(hNode: graphNode, out nodeId: uint) since 13010; guarded; is query probe accompaniesKernel
+cuGraphNodeGetParams(hNode: graphNode, out nodeParams: *CUgraphNodeParams) since 13020; adds out firstBody: graph, out secondBody: graph; after read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) restore_generic_node(nodeParams, nodeParams.host.fn); is query probe accompaniesKernel
+cuGraphNodeGetToolsId(hNode: graphNode, out toolsNodeId: opaque) since 13010; guarded; is query probe accompaniesKernel
 cuGraphNodeGetType(hNode: graphNode, out type: enum:CUgraphNodeType) since 10000; guarded; is query probe accompaniesKernel
 cuGraphNodeSetEnabled(hGraphExec: graphExec, hNode: graphNode, isEnabled: uint) since 11060; is accompaniesKernel
 cuGraphNodeSetParams(hNode: graphNode, nodeParams: *CUgraphNodeParams) since 12020; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra); is accompaniesKernel setsNode
@@ -121,6 +127,7 @@ cudaGraphAddNode_v2(out pGraphNode: graphNode created, graph: graph, pDependenci
 cudaGraphChildGraphNodeGetGraph(node: graphNode, out pGraph: graph) runtime 12 13; is query accompaniesKernel
 cudaGraphClone(out pGraphClone: graph created, originalGraph: graph) runtime 12 13
 cudaGraphConditionalHandleCreate(out pHandle_out: handle created, graph: graph, defaultLaunchValue: uint, flags: flags) runtime 12 13
+cudaGraphConditionalHandleCreate_v2(out pHandle_out: handle created, graph: graph, ctx: handle, defaultLaunchValue: uint, flags: flags) runtime 13
 cudaGraphCreate(out pGraph: graph created, flags: flags) runtime 12 13
 cudaGraphDebugDotPrint(graph: graph, path: text, flags: flags) runtime 12 13
 cudaGraphDestroy(graph: graph destroyed) runtime 12 13
@@ -136,6 +143,7 @@ cudaGraphExecEventWaitNodeSetEvent(hGraphExec: graphExec, hNode: graphNode, even
 cudaGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) runtime 12 13; is accompaniesKernel
 cudaGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) runtime 12 13; is accompaniesKernel
 cudaGraphExecGetFlags(graphExec: graphExec, out flags: flags/64) runtime 12 13; guarded; is query probe
+cudaGraphExecGetId(hGraphExec: graphExec, out graphID: opaque/32) runtime 13; guarded; is query probe
 cudaGraphExecHostNodeSetParams(hGraphExec: graphExec, node: graphNode, pNodeParams: *cudaHostNodeParams) runtime 12 13; is accompaniesKernel
 cudaGraphExecKernelNodeSetParams(hGraphExec: graphExec, node: graphNode, pNodeParams: *cudaKernelNodeParams) runtime 12 13; is accompaniesKernel
 cudaGraphExecMemcpyNodeSetParams(hGraphExec: graphExec, node: graphNode, pNodeParams: *cudaMemcpy3DParms) runtime 12 13; is category=copy immediate accompaniesKernel
@@ -152,6 +160,7 @@ cudaGraphExternalSemaphoresWaitNodeSetParams(hNode: graphNode, nodeParams: opaqu
 cudaGraphGetEdges(graph: graph, from: opaque, to: opaque, edgeData: opaque, out numEdges: uint/64) runtime 13; guarded; is query probe
 cudaGraphGetEdges(graph: graph, from: opaque, to: opaque, out numEdges: uint/64) runtime 12; guarded; is query probe
 cudaGraphGetEdges_v2(graph: graph, from: opaque, to: opaque, edgeData: opaque, out numEdges: uint/64) runtime 12; guarded; is query probe
+cudaGraphGetId(hGraph: graph, out graphID: opaque/32) runtime 13; guarded; is query probe
 cudaGraphGetNodes(graph: graph, nodes: opaque, out numNodes: uint/64) runtime 12 13; is query accompaniesKernel
 cudaGraphGetRootNodes(graph: graph, pRootNodes: opaque, out pNumRootNodes: uint/64) runtime 12 13; guarded; is query probe accompaniesKernel
 cudaGraphHostNodeGetParams(node: graphNode, out pNodeParams: *cudaHostNodeParams) runtime 12 13; guarded; is query probe accompaniesKernel
@@ -176,6 +185,7 @@ cudaGraphMemcpyNodeSetParamsToSymbol(node: graphNode, symbol: opaque, src: point
 cudaGraphMemsetNodeGetParams(node: graphNode, out pNodeParams: *cudaMemsetParams) runtime 12 13; guarded; is query probe category=copy immediate accompaniesKernel
 cudaGraphMemsetNodeSetParams(node: graphNode, pNodeParams: *cudaMemsetParams) runtime 12 13; is category=copy immediate accompaniesKernel
 cudaGraphNodeFindInClone(out pNode: graphNode, originalNode: graphNode, clonedGraph: graph) runtime 12 13; is query probe accompaniesKernel
+cudaGraphNodeGetContainingGraph(hNode: graphNode, out phGraph: graph) runtime 13; is query probe accompaniesKernel
 cudaGraphNodeGetDependencies(node: graphNode, pDependencies: opaque, edgeData: opaque, out pNumDependencies: uint/64) runtime 13; guarded; is query probe accompaniesKernel
 cudaGraphNodeGetDependencies(node: graphNode, pDependencies: opaque, out pNumDependencies: uint/64) runtime 12; guarded; is query probe accompaniesKernel
 cudaGraphNodeGetDependencies_v2(node: graphNode, pDependencies: opaque, edgeData: opaque, out pNumDependencies: uint/64) runtime 12; guarded; is query probe accompaniesKernel
@@ -183,6 +193,9 @@ cudaGraphNodeGetDependentNodes(node: graphNode, pDependentNodes: opaque, edgeDat
 cudaGraphNodeGetDependentNodes(node: graphNode, pDependentNodes: opaque, out pNumDependentNodes: uint/64) runtime 12; guarded; is query probe accompaniesKernel
 cudaGraphNodeGetDependentNodes_v2(node: graphNode, pDependentNodes: opaque, edgeData: opaque, out pNumDependentNodes: uint/64) runtime 12; guarded; is query probe accompaniesKernel
 cudaGraphNodeGetEnabled(hGraphExec: graphExec, hNode: graphNode, out isEnabled: uint) runtime 12 13; guarded; is query probe accompaniesKernel
+cudaGraphNodeGetLocalId(hNode: graphNode, out nodeId: uint) runtime 13; guarded; is query probe accompaniesKernel
+cudaGraphNodeGetParams(node: graphNode, out nodeParams: *cudaGraphNodeParams) runtime 13; is query probe accompaniesKernel
+cudaGraphNodeGetToolsId(hNode: graphNode, out toolsNodeId: opaque) runtime 13; guarded; is query probe accompaniesKernel
 cudaGraphNodeGetType(node: graphNode, out pType: enum:cudaGraphNodeType) runtime 12 13; guarded; is query probe accompaniesKernel
 cudaGraphNodeSetEnabled(hGraphExec: graphExec, hNode: graphNode, isEnabled: uint) runtime 12 13; is accompaniesKernel
 cudaGraphNodeSetParams(node: graphNode, nodeParams: *cudaGraphNodeParams) runtime 12 13; is accompaniesKernel

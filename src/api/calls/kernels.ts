@@ -4,6 +4,7 @@ export const driver: string = `
 cuFuncGetAttribute(out pi: int, attrib: enum:CUfunction_attribute, hfunc: function) since 2020; guarded; is query probe needsContext preparesKernel
 cuFuncGetModule(out hmod: module, hfunc: function) since 11000; is query needsContext preparesKernel
 cuFuncGetName(name: opaque, hfunc: function) since 12030; guarded; is query probe needsContext preparesKernel
+cuFuncGetParamCount(func: function, out paramCount: uint/64) since 13020; guarded; is query probe needsContext preparesKernel
 cuFuncGetParamInfo(func: function, paramIndex: uint/64, out paramOffset: size, out paramSize: size) since 12040; guarded; is query probe needsContext preparesKernel
 cuFuncIsLoaded(out state: enum:CUfunctionLoadingState, function: function) since 12040; guarded; is query probe needsContext preparesKernel
 cuFuncLoad(function: function) since 12040; is waits=load preparesKernel
@@ -16,6 +17,7 @@ cuKernelGetAttribute(out pi: int, attrib: enum:CUfunction_attribute, kernel: fun
 cuKernelGetFunction(out pFunc: function, kernel: function) since 12000; after name_function_of_kernel(pFunc, kernel); is query waits=load preparesKernel
 cuKernelGetLibrary(out pLib: library, kernel: function) since 12050; is query preparesKernel
 cuKernelGetName(name: opaque, hfunc: function) since 12030; guarded; is query probe preparesKernel
+cuKernelGetParamCount(kernel: function, out paramCount: uint/64) since 13020; guarded; is query probe preparesKernel
 cuKernelGetParamInfo(kernel: function, paramIndex: uint/64, out paramOffset: size, out paramSize: size) since 12040; guarded; is query probe preparesKernel
 cuKernelSetAttribute(attrib: enum:CUfunction_attribute, val: int, kernel: function, dev: device) since 12000; is waits=load preparesKernel
 cuKernelSetCacheConfig(kernel: function, config: enum:CUfunc_cache, dev: device) since 12000; is preparesKernel
@@ -25,8 +27,9 @@ cuLaunchCooperativeKernelMultiDevice(launchParamsList: opaque, numDevices: uint,
 cuLaunchGrid(f: function, grid_width: int, grid_height: int) since 2000; is category=launch immediate
 cuLaunchGridAsync(f: function, grid_width: int, grid_height: int, hStream: stream) since 2000; is category=launch immediate
 cuLaunchHostFunc(hStream: stream, fn: opaque, userData: opaque) since 10000; ptsz 10000; before watch_callback(&fn); is category=launch immediate
+cuLaunchHostFunc_v2(hStream: stream, fn: opaque, userData: opaque, syncMode: uint) since 13010; ptsz 13010; before watch_callback(&fn); is category=launch immediate
 cuLaunchKernel(f: function, gridDimX: uint, gridDimY: uint, gridDimZ: uint, blockDimX: uint, blockDimY: uint, blockDimZ: uint, sharedMemBytes: size/32, hStream: stream, kernelParams: opaque, extra: opaque) since 4000; ptsz 7000; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra); after learn_kernel(f, 0, kernelParams, extra); is category=launch immediate waits=launch
-cuLaunchKernelEx(config: *CUlaunchConfig, f: function, kernelParams: opaque, extra: opaque) since 11060; ptsz 11060; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra); after learn_kernel(f, 0, kernelParams, extra); is category=launch immediate waits=launch
+cuLaunchKernelEx(config: *CUlaunchConfig, f: function, kernelParams: opaque, extra: opaque) since 11060; ptsz 11060; adds programmaticEvent: event, launchCompletionEvent: event, sharedMemoryMode: enum:CUsharedMemoryMode; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra) read_launch_attributes(config.attrs, config.numAttrs, &programmaticEvent, &launchCompletionEvent, &sharedMemoryMode); after learn_kernel(f, 0, kernelParams, extra); is category=launch immediate waits=launch
 cuLibraryEnumerateKernels(kernels: opaque, numKernels: uint, lib: library) since 12040; is query probe preparesKernel
 cuLibraryGetGlobal(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes); is query waits=load preparesKernel
 cuLibraryGetKernel(out pKernel: function, library: library, name: text) since 12000; after name_kernel(pKernel, &name); is query preparesKernel
@@ -73,6 +76,7 @@ export const runtime: string = `
 __cudaLaunchKernel(func: function, gridDim: dim3, blockDim: dim3, args: opaque, sharedMem: uint/64, stream: stream) runtime 12 13; ptsz; is category=launch immediate accompaniesKernel
 cudaFuncGetAttributes(attr: opaque, func: function) runtime 12 13; guarded; is query probe preparesKernel
 cudaFuncGetName(name: opaque, func: function) runtime 12 13; guarded; is query probe preparesKernel
+cudaFuncGetParamCount(func: function, out paramCount: uint/64) runtime 13; guarded; is query probe preparesKernel
 cudaFuncGetParamInfo(func: function, paramIndex: uint/64, out paramOffset: size, out paramSize: size) runtime 12 13; guarded; is query probe preparesKernel
 cudaFuncSetAttribute(func: function, attr: enum:cudaFuncAttribute, value: int) runtime 12 13; is preparesKernel
 cudaFuncSetCacheConfig(func: function, cacheConfig: enum:cudaFuncCache) runtime 12 13; is preparesKernel
@@ -83,6 +87,7 @@ cudaKernelSetAttributeForDevice(kernel: function, attr: enum:cudaFuncAttribute, 
 cudaLaunchCooperativeKernel(func: function, gridDim: dim3, blockDim: dim3, args: opaque, sharedMem: uint/64, stream: stream) runtime 12 13; ptsz; is category=launch immediate accompaniesKernel cooperative
 cudaLaunchCooperativeKernelMultiDevice(launchParamsList: opaque, numDevices: uint, flags: flags) runtime 12; is category=launch immediate accompaniesKernel cooperative
 cudaLaunchHostFunc(stream: stream, fn: opaque, userData: opaque) runtime 12 13; ptsz; is category=launch immediate
+cudaLaunchHostFunc_v2(stream: stream, fn: opaque, userData: opaque, syncMode: uint) runtime 13; ptsz; is category=launch immediate
 cudaLaunchKernel(func: function, gridDim: dim3, blockDim: dim3, args: opaque, sharedMem: uint/64, stream: stream) runtime 12 13; ptsz; is category=launch immediate accompaniesKernel
 cudaLaunchKernelExC(config: *cudaLaunchConfig_t, func: function, args: opaque) runtime 12 13; ptsz; is category=launch immediate accompaniesKernel
 cudaLibraryEnumerateKernels(kernels: opaque, numKernels: uint, lib: library) runtime 12 13; is query probe preparesKernel

@@ -23,8 +23,8 @@ cuDeviceTotalMem(out bytes: size/32, dev: device) since 2000; distinct; is query
 cuDeviceTotalMem_v2(out bytes: size, dev: device) since 3020; distinct; is query probe
 cuIpcCloseMemHandle(dptr: pointer destroyed) since 4010; after explain_failed_free(dptr); is waits=free slow
 cuIpcGetMemHandle(out pHandle: hash/512, dptr: pointer) since 4010; is query slow
-cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; after note_imported_memory(pdptr); is slow
-cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; after note_imported_memory(pdptr); is slow
+cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; adds out size: size; after note_imported_memory(pdptr, &size); is slow
+cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; adds out size: size; after note_imported_memory(pdptr, &size); is slow
 cuLogsDumpToMemory(iterator: opaque, buffer: opaque, out size: size, flags: flags) since 12090
 cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory managesMemory releases
 cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory
@@ -75,7 +75,7 @@ cuMemPoolExportToShareableHandle(handle_out: opaque, pool: pool, handleType: enu
 cuMemPoolGetAccess(out flags: enum:CUmemAccess_flags, memPool: pool, location: *CUmemLocation) since 11020; guarded; is query probe category=memory slow
 cuMemPoolGetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020; guarded; is query probe category=memory slow
 cuMemPoolImportFromShareableHandle(out pool_out: pool created, handle: opaque, handleType: enum:CUmemAllocationHandleType, flags: flags/64) since 11020; is category=memory slow
-cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020; after note_imported_memory(ptr_out); is category=memory slow
+cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020; adds out size: size; after note_imported_memory(ptr_out, &size); is category=memory slow
 cuMemPoolSetAccess(pool: pool, map: opaque, count: uint/64) since 11020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(map, count); is category=memory slow
 cuMemPoolSetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020; is category=memory slow
 cuMemPoolTrimTo(pool: pool, minBytesToKeep: size) since 11020; is category=memory slow
@@ -96,7 +96,9 @@ cuMipmappedArrayGetMemoryRequirements(memoryRequirements: opaque, mipmap: mipmap
 cuMipmappedArrayGetSparseProperties(sparseProperties: opaque, mipmap: mipmappedArray) since 11010; guarded; is query probe
 cuMulticastAddDevice(mcHandle: physical, dev: device) since 12010
 cuMulticastBindAddr(mcHandle: physical, mcOffset: size, memptr: pointer, size: size, flags: flags/64) since 12010
+cuMulticastBindAddr_v2(mcHandle: physical, dev: device, mcOffset: size, memptr: pointer, size: size, flags: flags/64) since 13010
 cuMulticastBindMem(mcHandle: physical, mcOffset: size, memHandle: physical, memOffset: size, size: size, flags: flags/64) since 12010
+cuMulticastBindMem_v2(mcHandle: physical, dev: device, mcOffset: size, memHandle: physical, memOffset: size, size: size, flags: flags/64) since 13010
 cuMulticastCreate(out mcHandle: physical created, prop: *CUmulticastObjectProp) since 12010
 cuMulticastGetGranularity(out granularity: size, prop: *CUmulticastObjectProp, option: enum:CUmulticastGranularity_flags) since 12010; distinct; is query probe
 cuMulticastUnbind(mcHandle: physical, dev: device, mcOffset: size, size: size) since 12010

@@ -101,6 +101,7 @@ export const driverResults: Readonly<Record<number, string>> = {
   914: 'CUDA_ERROR_INVALID_RESOURCE_TYPE',
   915: 'CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION',
   916: 'CUDA_ERROR_KEY_ROTATION',
+  917: 'CUDA_ERROR_STREAM_DETACHED',
   999: 'CUDA_ERROR_UNKNOWN',
 };
 
@@ -115,6 +116,7 @@ export const runtimeResults: Readonly<Record<number, string>> = {
   7: 'cudaErrorProfilerAlreadyStarted',
   8: 'cudaErrorProfilerAlreadyStopped',
   9: 'cudaErrorInvalidConfiguration',
+  10: 'cudaErrorVersionTranslation',
   12: 'cudaErrorInvalidPitchValue',
   13: 'cudaErrorInvalidSymbol',
   16: 'cudaErrorInvalidHostPointer',
@@ -237,6 +239,7 @@ export const runtimeResults: Readonly<Record<number, string>> = {
   913: 'cudaErrorFunctionNotLoaded',
   914: 'cudaErrorInvalidResourceType',
   915: 'cudaErrorInvalidResourceConfiguration',
+  917: 'cudaErrorStreamDetached',
   999: 'cudaErrorUnknown',
   10000: 'cudaErrorApiFailureBase',
 };

@@ -22,6 +22,7 @@ cuStreamAttachMemAsync(hStream: stream, dptr: pointer, length: size, flags: flag
 cuStreamBatchMemOp(stream: stream, count: uint, paramArray: opaque, flags: flags) since 8000; ptsz 8000; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
 cuStreamBatchMemOp_v2(stream: stream, count: uint, paramArray: opaque, flags: flags) since 11070; ptsz 11070; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
 cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000; is immediate
+cuStreamBeginCaptureToCig(hStream: stream, streamCigCaptureParams: opaque) since 13010; ptsz 13010; is immediate
 cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010; is immediate
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
 cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream); is lifetime=stream
@@ -29,12 +30,14 @@ cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority:
 cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream); is releases lifetime=stream
 cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream); is releases lifetime=stream
 cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; is immediate
+cuStreamEndCaptureToCig(hStream: stream) since 13010; ptsz 13010; is immediate
 cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded; is query probe
 cuStreamGetCaptureInfo(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque) since 10010; ptsz 10010; guarded; is query probe probesCapture
 cuStreamGetCaptureInfo_v2(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) since 11030; ptsz 11030; guarded; after log_if_set(graph_out); is query probe probesCapture
 cuStreamGetCaptureInfo_v3(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) since 12030; ptsz 12030; guarded; after log_if_set(graph_out); is query probe probesCapture
 cuStreamGetCtx(hStream: stream, out pctx: context) since 9020; ptsz 9020; guarded; is query probe probesContext
 cuStreamGetCtx_v2(hStream: stream, out pCtx: context, out pGreenCtx: greenContext) since 12050; ptsz 12050; guarded; is query probe probesContext
+cuStreamGetDevResource(hStream: stream, resource: opaque, type: enum:CUdevResourceType) since 13010; ptsz 13010; guarded; is query probe
 cuStreamGetDevice(hStream: stream, out device: device) since 12080; ptsz 12080; guarded; is query probe
 cuStreamGetFlags(hStream: stream, out flags: flags) since 5050; ptsz 7000; guarded; is query probe
 cuStreamGetGreenCtx(hStream: stream, out phCtx: greenContext) since 12040; guarded; is query probe
@@ -68,6 +71,9 @@ cudaEventQuery(event: event) runtime 12 13; poll; is query probe poll
 cudaEventRecord(event: event, stream: stream) runtime 12 13; ptsz
 cudaEventRecordWithFlags(event: event, stream: stream, flags: flags) runtime 12 13; ptsz
 cudaEventSynchronize(event: event) runtime 12 13; is category=wait immediate
+cudaExecutionCtxRecordEvent(ctx: handle, event: event) runtime 13
+cudaExecutionCtxStreamCreate(out phStream: stream created, ctx: handle, flags: flags, priority: int) runtime 13
+cudaExecutionCtxWaitEvent(ctx: handle, event: event) runtime 13; is immediate
 cudaIpcGetEventHandle(out handle: hash/512, event: event) runtime 12 13; is query
 cudaIpcOpenEventHandle(out event: event created, handle: hash/512) runtime 12 13
 cudaStreamAddCallback(stream: stream, callback: opaque, userData: opaque, flags: flags) runtime 12 13; ptsz
@@ -83,6 +89,7 @@ cudaStreamGetAttribute(hStream: stream, attr: enum:cudaLaunchAttributeID, value_
 cudaStreamGetCaptureInfo(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 13; ptsz; guarded; is query probe probesCapture
 cudaStreamGetCaptureInfo_v2(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded; is query probe probesCapture
 cudaStreamGetCaptureInfo_v3(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 12; ptsz; guarded; is query probe probesCapture
+cudaStreamGetDevResource(hStream: stream, resource: opaque, type: enum:cudaDevResourceType) runtime 13; ptsz; guarded; is query probe
 cudaStreamGetDevice(hStream: stream, out device: device) runtime 12 13; ptsz; guarded; is query probe
 cudaStreamGetFlags(hStream: stream, out flags: flags) runtime 12 13; ptsz; guarded; is query probe
 cudaStreamGetId(hStream: stream, out streamId: opaque) runtime 12 13; ptsz; guarded; is query probe

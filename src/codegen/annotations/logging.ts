@@ -14,7 +14,7 @@ export const loggingRules: readonly (readonly [RegExp, Logging])[] = [
   ],
   [/Get(Default)?MemPool$|HostGetDevicePointer|GetMapped|GetPlane$|Get(MipmappedArray)?Level$|IpcGet/, 'logged'],
   [/GraphGetNodes|ChildGraphNodeGetGraph|FuncGetModule|GetHandleForAddressRange|GetExportTable|MemGetInfo/, 'logged'],
-  [/^cudaGet(Kernel|FuncBySymbol|SymbolAddress)$/, 'logged'],
+  [/^cudaGet(Kernel|FuncBySymbol|SymbolAddress)$|GraphNodeGet(Params|ContainingGraph)$/, 'logged'],
 
   // What a new driver or another device may answer differently.
   [

@@ -33,7 +33,7 @@ export const roleRules: readonly RoleRule[] = [
   { role: undefined, functions: /FreeAsync/, params: /: stream/ },
   {
     role: 'destroyed',
-    functions: /Destroy|Free|Unload|IpcClose|Unregister|^cuMem(Release|Unmap)$|^cuCtxDetach$/,
+    functions: /Destroy|Free|Unload|IpcClose|(Un|De)register|^cuMem(Release|Unmap)$|^cuCtxDetach$/,
     params: new RegExp(`^${object}`),
   },
 

@@ -1,4 +1,4 @@
-/** Clauses for the rows whose symbol matches: columns of items, and hooks in native/interpose/domains/driver. */
+/** Clauses for the rows whose symbol matches: added values, columns of items, and hooks in native/interpose/domains/driver. */
 
 const kernelPointers = 'items offset: uint, pointer: pointer';
 
@@ -8,6 +8,9 @@ function kernel(args: string): string[] {
 
 const nodeKernel =
   'nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra';
+
+const sourceOrder = 'srcAccessOrder: enum:CUmemcpySrcAccessOrder';
+const copies3d = `items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read, ${sourceOrder}`;
 
 export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuInit$/, ['before begin_init()', 'after describe_devices()']],
@@ -33,6 +36,13 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuLibraryGetKernel$/, ['after name_kernel(pKernel, &name)']],
   [/^cuKernelGetFunction$/, ['after name_function_of_kernel(pFunc, kernel)']],
   [/^cuLaunchKernel(Ex)?$/, kernel('f, 0, kernelParams, extra')],
+  [
+    /^cuLaunchKernelEx$/,
+    [
+      'adds programmaticEvent: event, launchCompletionEvent: event, sharedMemoryMode: enum:CUsharedMemoryMode',
+      'before read_launch_attributes(config.attrs, config.numAttrs, &programmaticEvent, &launchCompletionEvent, &sharedMemoryMode)',
+    ],
+  ],
   [/^cuLaunchCooperativeKernel$/, kernel('f, 0, kernelParams, 0')],
   [
     /^cuGraph(AddKernelNode|(Exec)?KernelNodeSetParams)$/,
@@ -47,27 +57,33 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
     [...kernel(nodeKernel), 'before watch_generic_node(&nodeParams, nodeParams.host.fn)'],
   ],
   [
+    /^cuGraph(AddNode(_v2)?|NodeGetParams)$/,
+    [
+      'adds out firstBody: graph, out secondBody: graph',
+      'after read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody)',
+    ],
+  ],
+  [
     /^cuGraphGetNodes$/,
     ['items out node: graphNode', 'before expect_handles(nodes, &numNodes)', 'after list_handles(nodes, numNodes)'],
   ],
   [/^cuStreamGetCaptureInfo_v[23]$/, ['after log_if_set(graph_out)']],
 
-  [/^cuLaunchHostFunc$/, ['before watch_callback(&fn)']],
+  [/^cuLaunchHostFunc(_v2)?$/, ['before watch_callback(&fn)']],
   [/^cuStreamAddCallback$/, ['before watch_callback(&callback)']],
   [/^cuGraph(AddHostNode|(Exec)?HostNodeSetParams)$/, ['before watch_host_node(&nodeParams, nodeParams.fn)']],
   [/^cuGraphHostNodeGetParams$/, ['after restore_host_node(nodeParams)']],
+  [/^cuGraphNodeGetParams$/, ['after restore_generic_node(nodeParams, nodeParams.host.fn)']],
 
   [
     /^cuMemcpyBatchAsync/,
-    ['items dst: pointer written, src: pointer read, size: size', 'before list_copies(dsts, srcs, sizes, count)'],
-  ],
-  [
-    /^cuMemcpy3DBatchAsync/,
     [
-      'items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read',
-      'before list_3d_copies(opList, numOps)',
+      `items dst: pointer written, src: pointer read, size: size, ${sourceOrder}`,
+      'before list_copies(dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs)',
     ],
   ],
+  [/^cuMemcpy3DBatchAsync/, [copies3d, 'before list_3d_copies(opList, numOps)']],
+  [/^cuMemcpy3DWithAttributesAsync$/, [copies3d, 'before list_3d_copies(op, 1)']],
   [
     /^cuMem(Prefetch|Discard|DiscardAndPrefetch)BatchAsync$/,
     ['items dptr: pointer, size: size', 'before list_ranges(dptrs, sizes, count)'],
@@ -95,8 +111,8 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuExternalMemoryGetMappedBuffer$/, ['after note_memory(devPtr, bufferDesc.size)']],
   [/^cuGraphicsResourceGetMappedPointer_v2$/, ['after note_memory(pDevPtr, pSize)']],
   [/^cuGLMapBufferObject(Async)?_v2$/, ['after note_memory(dptr, size)']],
-  [/^cuIpcOpenMemHandle/, ['after note_imported_memory(pdptr)']],
-  [/^cuMemPoolImportPointer$/, ['after note_imported_memory(ptr_out)']],
+  [/^cuIpcOpenMemHandle/, ['adds out size: size', 'after note_imported_memory(pdptr, &size)']],
+  [/^cuMemPoolImportPointer$/, ['adds out size: size', 'after note_imported_memory(ptr_out, &size)']],
 
   [/^cuMemFree(_v2|Async)?$|^cuIpcCloseMemHandle$/, ['after explain_failed_free(dptr)']],
   [/^cuMem(FreeHost|HostUnregister)$/, ['after explain_failed_free(p)']],

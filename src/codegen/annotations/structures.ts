@@ -96,7 +96,8 @@ export const structureFields: Readonly<Record<string, readonly string[]>> = {
   ],
   CUmemPoolProps: poolProps,
   CUmulticastObjectProp: ['numDevices: uint', 'size: size', 'handleTypes: flags'],
-  CUlaunchConfig: [...geometry, 'hStream: stream', 'numAttrs: uint'],
+  CUlaunchConfig: [...geometry, 'hStream: stream', 'numAttrs: uint', 'attrs: opaque'],
+  CUmemcpyAttributes: ['srcAccessOrder: enum:CUmemcpySrcAccessOrder'],
   CUDA_KERNEL_NODE_PARAMS_v1: kernelNodeV1,
   CUDA_KERNEL_NODE_PARAMS: kernelNode,
   CUDA_MEMSET_NODE_PARAMS: memsetNode,
@@ -116,6 +117,7 @@ export const structureFields: Readonly<Record<string, readonly string[]>> = {
     ...member('type=7', 'eventRecord', ['event: event']),
     ...member('type=10', 'alloc', allocNode),
     ...member('type=11', 'free', ['dptr: pointer']),
+    ...member('type=13', 'conditional', ['size: uint', 'out phGraph_out: opaque']),
   ],
 
   // The driver calls beneath a runtime call hold the details, so these need only be enough to read.

@@ -17,7 +17,7 @@ export const handleTypes: readonly (readonly [RegExp, string])[] = [
   [/^(CUgraphNode|cudaGraphNode_t)$/, 'graphNode'],
   [/^(CUgraphExec|cudaGraphExec_t)$/, 'graphExec'],
   [/^CU(linkState|texref|surfref|texObject|surfObject|devResourceDesc)$/, 'handle'],
-  [/^cuda(Texture|Surface)Object_t$/, 'handle'],
+  [/^cuda(TextureObject|SurfaceObject|ExecutionContext|DevResourceDesc)_t$/, 'handle'],
   [
     /^(CU|cuda)(external(Memory|Semaphore)|userObject|graphicsResource|graphConditionalHandle|\w+CallbackHandle)(_t)?$/i,
     'handle',
@@ -29,7 +29,7 @@ export const hashedTypes = /^(CU|cuda|struct cuda)(ipc(Mem|Event)Handle(_t)?|mem
 
 /** Non-constant pointers that are not single outputs of a successful call: lists, cursors and failure reports. */
 export const listNames =
-  /^(p?(dependencies|dependentNodes|rootNodes)|nodes|from|to|functions|kernels|resources|dsts|srcs|dptrs|\w*sizes|\w+Idxs|\w*options|attributes|capabilities|pCudaDevices|device_arr|pBorderColor|deviceNodeMask|conn|iterator|prefetchLocs|failIdx|errorIndex|p?hErrorNode(_out)?)$/i;
+  /^(p?(dependencies|dependentNodes|rootNodes)|nodes|from|to|functions|kernels|resources|dsts|srcs|dptrs|\w*sizes|\w+Idxs|\w*options|attrs|attributes|capabilities|pCudaDevices|device_arr|pBorderColor|deviceNodeMask|conn|iterator|prefetchLocs|failIdx|errorIndex|p?hErrorNode(_out)?)$/i;
 
 /** Of `void *` and `void **`, those that are addresses of memory rather than of something private. */
 export const addressNames =
@@ -46,7 +46,7 @@ export const byteCountFunctions = /Mem(cpy|set|Prefetch|Advise|Range)(?!\w*Batch
 /** In these `width` is in elements. */
 export const elementWidthFunctions = /MallocArray|MemsetD2D(16|32)/;
 /** Numbers that differ between equal runs. */
-export const uniqueNames = /^(ctxId|streamId|greenCtxId|id_out|pid|tid|iterator_out)$/;
+export const uniqueNames = /^(ctxId|streamId|greenCtxId|graphI[dD]|toolsNodeId|id_out|pid|tid|iterator_out)$/;
 
 /** Declarations that the patterns above would get wrong, by `function.parameter`. */
 export const declarationOverrides: Readonly<Record<string, string>> = {
@@ -56,6 +56,9 @@ export const declarationOverrides: Readonly<Record<string, string>> = {
   'cudaGetExportTable.pExportTableId': 'in pExportTableId: uuid/128',
   'cuPointerSetAttribute.value': 'in value: uint',
   'cuMemRetainAllocationHandle.addr': 'addr: pointer',
+  // Reports keep the names that these had before CUDA 13.1.
+  'cuDevSmResourceSplitByCount.remainder': 'remaining: opaque',
+  'cuDevSmResourceSplitByCount.flags': 'useFlags: flags',
   'cuParamSetv.ptr': 'ptr: opaque',
   'cudaGraphMemFreeNodeGetParams.dptr_out': 'out dptr_out: pointer',
 };

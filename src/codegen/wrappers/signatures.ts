@@ -81,9 +81,9 @@ function defineHooks(hooks: readonly Hook[], signature: Signature, definitions: 
 
 function hookArgument(text: string, { args, params }: Signature): string {
   if (/^\d+$/.test(text)) return text;
-  return text.startsWith('&')
-    ? `&call->args[${indexOf(text.slice(1), args)}]`
-    : `call->values[${indexOf(text, params)}]`;
+  if (!text.startsWith('&')) return `call->values[${indexOf(text, params)}]`;
+  const argument = args.findIndex(({ name }) => name === text.slice(1));
+  return argument < 0 ? `&call->values[${indexOf(text.slice(1), params)}]` : `&call->args[${argument}]`;
 }
 
 function indexOf(name: string, list: readonly { readonly name: string }[]): number {

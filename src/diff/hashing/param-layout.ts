@@ -50,7 +50,9 @@ export function layoutOf(fn: FunctionInfo, versions: readonly FunctionInfo[]): P
     numbers: inputs.filter(({ form }) => form === 'number'),
     references: inputs.filter(({ form }) => form !== 'number'),
     outputs: params.filter(({ param }) => param.out),
-    columns: comparedOf(fn, fn.items),
+    columns: comparedOf(fn, fn.items).filter(({ key }) =>
+      versions.every((version) => version.items.some((column) => keyOf(column) === key)),
+    ),
     creates: created.length > 0,
     createsInContext: !fn.domain.forwards && created.some(({ type }) => ofContexts.includes(type)),
     launches: hasKernelPointers(fn),

@@ -1,6 +1,6 @@
 #include "extras.h"
 
-enum { HOST_NODE_TYPE = 3 };
+enum { HOST_NODE_TYPE = 3, CONDITIONAL_NODE_TYPE = 13 };
 
 void (*while_asking)(void);
 
@@ -43,12 +43,24 @@ CUresult cuGraphAddHostNode(void **node, void *graph, void *dependencies, size_t
 
 CUresult cuGraphAddNode_v2(void **node, void *graph, void *dependencies, void *edges, size_t count, Node *parameters) {
   if (parameters->type == HOST_NODE_TYPE) host_node = parameters->host;
+  static void *bodies[] = {(void *)0x1000, (void *)0x2000, (void *)0x3000};
+  if (parameters->type == CONDITIONAL_NODE_TYPE) parameters->conditional.bodies = bodies;
   *node = &host_node;
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphHostNodeGetParams(void *node, HostNode *parameters) {
   *parameters = host_node;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetParams(void *node, Node *parameters) {
+  *parameters = (Node){.type = HOST_NODE_TYPE, .host = host_node};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc_v2(CUstream stream, void (*function)(void *), void *data, unsigned mode) {
+  function(data);
   return CUDA_SUCCESS;
 }
 
@@ -81,6 +93,10 @@ CUresult cuStreamIsCapturing(CUstream stream, int *status) {
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) { return require(pointer); }
+
+CUresult cuLaunchKernelEx(const void *config, CUfunction function, void **parameters, void **extra) {
+  return require(config);
+}
 
 CUresult cuMemcpy2D_v2(const void *copy) { return require(copy); }
 

@@ -28,6 +28,11 @@ typedef struct {
       void *kernel;
       CUcontext context;
     } kernel;
+    struct {
+      uint64_t handle;
+      unsigned type, size;
+      void **bodies;
+    } conditional;
     long long padding[30];
   };
 } Node;
@@ -46,6 +51,8 @@ CUresult cuKernelGetParamInfo(void *kernel, size_t index, size_t *offset, size_t
 CUresult cuGraphAddHostNode(void **node, void *graph, void *dependencies, size_t count, const HostNode *parameters);
 CUresult cuGraphAddNode_v2(void **node, void *graph, void *dependencies, void *edges, size_t count, Node *parameters);
 CUresult cuGraphHostNodeGetParams(void *node, HostNode *parameters);
+CUresult cuGraphNodeGetParams(void *node, Node *parameters);
+CUresult cuLaunchHostFunc_v2(CUstream stream, void (*function)(void *), void *data, unsigned mode);
 CUresult cuGraphGetNodes(void *graph, void **nodes, size_t *count);
 CUresult cuGraphLaunch(void *graph, CUstream stream);
 
@@ -56,6 +63,7 @@ CUresult cuStreamIsCapturing(CUstream stream, int *status);
 
 // These only check for null.
 CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags);
+CUresult cuLaunchKernelEx(const void *config, CUfunction function, void **parameters, void **extra);
 CUresult cuMemcpy2D_v2(const void *copy);
 CUresult cuMemcpyBatchAsync_v2(void *to, void *from, void *sizes, size_t count, void *attributes, void *indexes,
                                size_t attribute_count, CUstream stream);

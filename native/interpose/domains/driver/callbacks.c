@@ -90,3 +90,7 @@ void restore_host_node(HOOK, uint64_t params) {
     }
   }
 }
+
+void restore_generic_node(HOOK, uint64_t params, uint64_t function) {
+  if (function) restore_host_node(call, params + GENERIC_NODE_UNION_OFFSET);
+}

@@ -9,3 +9,4 @@ void watch_callback(HOOK, uint64_t *function);
 void watch_host_node(HOOK, uint64_t *params, uint64_t function);
 void watch_generic_node(HOOK, uint64_t *params, uint64_t function);
 void restore_host_node(HOOK, uint64_t params);
+void restore_generic_node(HOOK, uint64_t params, uint64_t function);

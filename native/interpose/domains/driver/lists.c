@@ -1,5 +1,7 @@
 #include "domains/driver/lists.h"
 
+#include <string.h>
+
 #include "base/pointers.h"
 #include "base/readable.h"
 #include "base/wire.h"
@@ -20,10 +22,38 @@ typedef struct {
 typedef struct {
   uint32_t operation;
   uint64_t address;
-  uint64_t rest[4];
+  uint64_t reduction_address;
+  uint64_t rest[3];
 } MemoryOperation;
 
-enum { OPERATION_FLUSH_REMOTE_WRITES = 3, OPERATION_BARRIER = 6 };
+enum { OPERATION_FLUSH_REMOTE_WRITES = 3, OPERATION_BARRIER = 6, OPERATION_ATOMIC_REDUCTION = 8 };
+
+// CUmemcpyAttributes
+typedef struct {
+  uint32_t source_order;
+  uint32_t rest[5];
+} CopyAttributes;
+
+// The arrays of a batch of copies. Each attribute holds from its first row to the next one's.
+typedef struct {
+  const uint64_t *columns[3];
+  const CopyAttributes *attributes;
+  const uint64_t *first_rows;
+  uint64_t attribute_count;
+} Batch;
+
+// CUlaunchAttribute
+typedef struct {
+  uint32_t id;
+  union {
+    uint64_t event;
+    uint32_t mode;
+    uint8_t bytes[64];
+  };
+} LaunchAttribute;
+
+enum { ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12, ATTRIBUTE_SHARED_MEMORY_MODE = 18 };
+enum { MAX_LAUNCH_ATTRIBUTES = 64 };
 
 // CUmemcpy3DOperand
 typedef struct {
@@ -43,7 +73,8 @@ typedef struct {
   uint64_t width;
   uint64_t height;
   uint64_t depth;
-  uint64_t rest;
+  uint32_t source_order;
+  uint32_t flags;
 } Copy3D;
 
 typedef uint8_t *(*WriteItems)(uint8_t *at, const Items *items);
@@ -77,9 +108,31 @@ static uint8_t *write_columns(uint8_t *at, const Items *items) {
   return at;
 }
 
-void list_copies(HOOK, uint64_t destinations, uint64_t sources, uint64_t sizes, uint64_t count) {
+static uint8_t *write_copies(uint8_t *at, const Items *items) {
+  const Batch *batch = items->source[0];
+  uint32_t order = 0;
+  for (size_t row = 0, next = 0; row < items->count; row++) {
+    if (next < batch->attribute_count && batch->first_rows[next] <= row) order = batch->attributes[next++].source_order;
+    for (size_t column = 0; column < COUNT_OF(batch->columns); column++)
+      at = wire_varint(at, batch->columns[column][row]);
+    at = wire_varint(at, order);
+  }
+  return at;
+}
+
+void list_copies(HOOK, uint64_t destinations, uint64_t sources, uint64_t sizes, uint64_t count, uint64_t attributes,
+                 uint64_t first_rows, uint64_t attribute_count) {
   call->items =
-      list_of((ListType){write_columns, 3, sizeof(uint64_t)}, count, (uint64_t[]){destinations, sources, sizes}, 3);
+      list_of((ListType){write_copies, 4, sizeof(uint64_t)}, count, (uint64_t[]){destinations, sources, sizes}, 3);
+  if (attribute_count > call->items.count) attribute_count = call->items.count;
+  if (!is_readable(attributes, attribute_count * sizeof(CopyAttributes)) ||
+      !is_readable(first_rows, attribute_count * sizeof(uint64_t)))
+    attribute_count = 0;
+  Batch batch = {{pointer_to(destinations), pointer_to(sources), pointer_to(sizes)},
+                 pointer_to(attributes),
+                 pointer_to(first_rows),
+                 attribute_count};
+  call->items.source[0] = memcpy(call->replacement, &batch, sizeof batch);
 }
 
 void list_ranges(HOOK, uint64_t addresses, uint64_t sizes, uint64_t count) {
@@ -104,7 +157,8 @@ static uint8_t *write_memory_operations(uint8_t *at, const Items *items) {
   const MemoryOperation *list = items->source[0];
   for (const MemoryOperation *each = list; each < list + items->count; each++) {
     bool has_address = each->operation != OPERATION_FLUSH_REMOTE_WRITES && each->operation != OPERATION_BARRIER;
-    at = wire_varint(wire_varint(at, each->operation), has_address ? each->address : 0);
+    uint64_t address = each->operation == OPERATION_ATOMIC_REDUCTION ? each->reduction_address : each->address;
+    at = wire_varint(wire_varint(at, each->operation), has_address ? address : 0);
   }
   return at;
 }
@@ -135,12 +189,13 @@ static uint8_t *write_3d_copies(uint8_t *at, const Items *items) {
     at = wire_varint(at, span_of(copy, &copy->source));
     at = wire_varint(at, operand_of_type(&copy->destination, OPERAND_ARRAY));
     at = wire_varint(at, operand_of_type(&copy->source, OPERAND_ARRAY));
+    at = wire_varint(at, copy->source_order);
   }
   return at;
 }
 
 void list_3d_copies(HOOK, uint64_t operations, uint64_t count) {
-  call->items = list_of((ListType){write_3d_copies, 7, sizeof(Copy3D)}, count, &operations, 1);
+  call->items = list_of((ListType){write_3d_copies, 8, sizeof(Copy3D)}, count, &operations, 1);
 }
 
 void expect_handles(HOOK, uint64_t handles, const uint64_t *capacity) {
@@ -156,4 +211,23 @@ void list_handles(HOOK, uint64_t handles, uint64_t count) {
       list_of((ListType){write_columns, 1, sizeof(uint64_t)}, count < capacity ? count : capacity, &handles, 1);
   uint8_t *at = items.count ? addendum_begin(call, items.most_bytes + WIRE_MAX_FIELD) : NULL;
   if (at) addendum_commit(call, write_items(at, ADDENDUM_FIELD_ITEMS, &items));
+}
+
+void read_launch_attributes(HOOK, uint64_t attributes, uint64_t count, uint64_t *programmatic_event,
+                            uint64_t *completion_event, uint64_t *shared_memory_mode) {
+  if (!count || count > MAX_LAUNCH_ATTRIBUTES || !is_readable(attributes, count * sizeof(LaunchAttribute))) return;
+  const LaunchAttribute *list = pointer_to(attributes);
+  for (const LaunchAttribute *each = list; each < list + count; each++) {
+    if (each->id == ATTRIBUTE_PROGRAMMATIC_EVENT) *programmatic_event = each->event;
+    if (each->id == ATTRIBUTE_LAUNCH_COMPLETION_EVENT) *completion_event = each->event;
+    if (each->id == ATTRIBUTE_SHARED_MEMORY_MODE) *shared_memory_mode = each->mode;
+  }
+}
+
+// The array is the driver's own. Only a switch has more than two bodies.
+void read_bodies(HOOK, uint64_t graphs, uint64_t count, uint64_t *first, uint64_t *second) {
+  if (!is_readable(graphs, (count > 1 ? 2 : 1) * sizeof(uint64_t))) return;
+  const uint64_t *bodies = pointer_to(graphs);
+  if (count > 0) *first = bodies[0];
+  if (count > 1) *second = bodies[1];
 }

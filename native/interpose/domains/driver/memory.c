@@ -20,10 +20,11 @@ void note_pitched_memory(HOOK, uint64_t address, uint64_t pitch, uint64_t height
 }
 
 // Another process's memory comes without its size.
-void note_imported_memory(HOOK, uint64_t address) {
+void note_imported_memory(HOOK, uint64_t address, uint64_t *bytes) {
   if (!address) return;
   uint64_t start = address;
   uint64_t size = 0;
   int result = ASK(call->thread, cuMemGetAddressRange_v2, word_of(&start), word_of(&size), address);
   note_memory(call, result == RESULT_SUCCESS ? start : address, size);
+  if (result == RESULT_SUCCESS) *bytes = start + size - address;
 }

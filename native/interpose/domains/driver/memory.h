@@ -23,4 +23,4 @@ static inline bool is_near_cuda_memory(uint64_t word) {
 
 void note_memory(HOOK, uint64_t address, uint64_t size);
 void note_pitched_memory(HOOK, uint64_t address, uint64_t pitch, uint64_t height);
-void note_imported_memory(HOOK, uint64_t address);
+void note_imported_memory(HOOK, uint64_t address, uint64_t *bytes);
