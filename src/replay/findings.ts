@@ -105,7 +105,12 @@ export class Findings {
 
   private describe({ rule, draft, severity, count, stalledNs, calls, consequences }: Group): Finding {
     const { describer } = this;
-    const links = (draft.related ?? []).filter((link) => link !== undefined).slice(0, RELATED_LIMIT);
+    // A rule may share its links among occurrences, and one of them is then the call itself.
+    const isOwn = ({ role, call }: Link): boolean => role === 'earlier' && call === draft.call;
+    const links = (draft.related ?? [])
+      .filter((link) => link !== undefined)
+      .filter((link) => !isOwn(link))
+      .slice(0, RELATED_LIMIT);
     const followers = consequences.map(
       (call): Link => ({ role: 'consequence', label: this.consequenceLabel(call), call }),
     );

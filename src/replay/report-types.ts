@@ -7,6 +7,9 @@ import type { Frame } from '../symbols/frame.js';
 
 export const SCHEMA_VERSION = 1;
 
+/** The function of a related call that is really the opening of an NVTX range. Its index is that of the call before. */
+export const RANGE_OPENING = 'nvtxRangePush';
+
 export interface ProcessRef {
   /** Unique across hosts and exec. */
   readonly id: string;

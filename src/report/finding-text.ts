@@ -1,7 +1,7 @@
 /** One finding, laid out as a compiler lays out an error. */
 
 import { counted, formatMs, formatRuns, formatShare } from '../base/units.js';
-import type { CallReport, Finding, Related, Severity } from '../replay/report-types.js';
+import { type CallReport, type Finding, RANGE_OPENING, type Related, type Severity } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';
 import { originOfModule, originOfSource } from '../symbols/origin.js';
@@ -117,7 +117,7 @@ export function describeStep({ call, label }: Related, culprit: CallReport, name
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
   const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;
   const thread = otherThread && call.threadName ? `, on "${call.threadName}"` : '';
-  return `${what}call ${call.index}${process}${thread}${ranges}`;
+  return `${what}${call.function === RANGE_OPENING ? 'after ' : ''}call ${call.index}${process}${thread}${ranges}`;
 }
 
 function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {

@@ -11,7 +11,7 @@ export const crossThreadStall = stallRule(
     if (blocker && !kind) {
       return {
         reason: waitedFor(checker, stall),
-        hint: `The cure is at the blocked call on ${threadName(blocker.step.call)}. ${fixFor(blocker)}`,
+        hint: `The fix is at the blocked call on ${threadName(blocker.step.call)}. ${fixFor(checker, blocker)}`,
         related: blockerLinks(checker, blocker),
       };
     }
@@ -21,7 +21,7 @@ export const crossThreadStall = stallRule(
     const scope = kind === 'synchronise' ? 'it waits' : 'the driver makes it wait';
     return {
       reason: `for ${mayBeOwnWork ? 'its own work and ' : ''}${worksName(checker, unrelated)} of ${alone ? threadName(first.call) : 'other threads'}, because ${scope} for every stream`,
-      hint: fixFor(stall),
+      hint: fixFor(checker, stall),
       related: [...workLinks(checker, suspects), blocker && blockerLinks(checker, blocker)[0]],
     };
   },

@@ -1,5 +1,6 @@
 import type { Call } from '../../trace/call.js';
 import type { MemoryView, ModelView, Step, Work } from '../model/view.js';
+import { frameworkOf } from './libraries.js';
 import type { Stall } from './stalls/stall.js';
 import { stallRule, workLinks, worksName } from './stalls/stall-rule.js';
 import { inApiOf, streamName } from './words.js';
@@ -31,12 +32,14 @@ function isTransfer({ kind }: Work): boolean {
 /** The work on other streams that the call had no wish to wait for. */
 function unwanted(model: ModelView, { step, kind, works, unrelated }: Stall): readonly Work[] {
   const own = works.filter(({ stream }) => stream === step.stream);
-  const others = works.filter(({ stream }) => stream !== step.stream);
+  // It waits for a non-blocking stream only through an event, which is what the program asked for.
+  const isImplied = ({ stream }: Work): boolean => stream !== step.stream && stream.kind !== 'nonBlocking';
+  const others = works.filter(isImplied);
   if (kind !== 'copy' && kind !== 'synchronise') return others;
   // Its own stream's kernels may have been all that it waited for.
   const hasKernels = !own.every(isTransfer);
   if (kind === 'copy') return hasKernels || isDeliberate(model, step, others) ? [] : others;
-  if (unrelated.length > 0 || hasKernels || own.length === 0) return unrelated;
+  if (unrelated.length > 0 || hasKernels || own.length === 0) return unrelated.filter(isImplied);
   // An asynchronous copy and a synchronise are a plain copy in two steps.
   return others.filter((work) => !isTransfer(work) && !own.some((copy) => sharesMemory(model.memory, copy.call, work)));
 }
@@ -52,7 +55,9 @@ export const defaultStreamStall = stallRule(
     if (!first) return undefined;
     return {
       reason: `for ${worksName(checker, others)} on ${streamName(first.stream)}, because the legacy default stream waits for every blocking stream`,
-      hint: `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`,
+      hint: frameworkOf(checker, call)
+        ? 'Do this work on a stream of your own, or make the other streams non-blocking (in CuPy, Stream(non_blocking=True)).'
+        : `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`,
       related: workLinks(checker, others),
     };
   },

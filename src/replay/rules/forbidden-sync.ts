@@ -3,6 +3,8 @@ import { CutraceError } from '../../base/errors.js';
 import { wildcards } from '../../base/wildcards.js';
 import type { Call, Range } from '../../trace/call.js';
 import type { WaitKind } from '../model/blocking.js';
+import { RANGE_OPENING } from '../report-types.js';
+import { frameworkOf } from './libraries.js';
 import type { Rule } from './rule.js';
 import { watchWaits } from './stalls/waits.js';
 import { link, nameOf } from './words.js';
@@ -16,14 +18,15 @@ const offences: Partial<Record<WaitKind, string>> = {
 
 /** PyTorch runs a backward pass on these threads while the thread that called for it waits. */
 const proxyThread = /^pt_autograd/;
+const TORCH_SYNCS = ' In PyTorch, .item(), .cpu(), printing a tensor and testing one with `if` all synchronise.';
 const NAMES_KEPT = 20;
 
-/** The opening of a range, in the shape of a call, so that a finding can lead back to its line. */
-function openingOf(range: Range, near: Call): Call {
+/** The opening of a range, in the shape of a call, so that a finding can lead back to its line. `index` is the call's before it. */
+function openingOf(range: Range, index: number, near: Call): Call {
   const fn = {
     ...near.fn,
-    name: 'nvtxRangePush',
-    symbol: 'nvtxRangePush',
+    name: RANGE_OPENING,
+    symbol: RANGE_OPENING,
     domain: runtime,
     traits: {},
     params: [],
@@ -31,7 +34,7 @@ function openingOf(range: Range, near: Call): Call {
   } as const;
   const { thread, site, start, parent } = range;
   const nothing = { args: [], items: [], kernel: undefined, detail: undefined, parent: undefined };
-  return { ...near, ...nothing, fn, thread, site, start, end: start, result: 0, range: parent };
+  return { ...near, ...nothing, index, fn, thread, site, start, end: start, result: 0, range: parent };
 }
 
 interface Seen {
@@ -49,26 +52,31 @@ export const forbiddenSync: Rule<Seen> = {
       expression: new RegExp(`^${wildcards(text)}$`, 's'),
     }));
     if (patterns.length === 0) return {};
-    /** The guarded ranges that are open, and whether each was pushed on one thread. */
-    const open = new Map<Range, boolean>();
+    /** The guarded ranges that are open, and whether each was pushed on one thread, and the latest call before it. */
+    const open = new Map<Range, { readonly pushed: boolean; readonly after: number }>();
+    let latest = 0;
     const [matched, names] = [new Set<string>(), new Set<string>()];
 
     checker.shared(watchWaits).onWait(({ call, failed }, kind) => {
       const offence = offences[kind];
       if (!offence || open.size === 0 || failed) return;
       const isProxy = proxyThread.test(call.thread.name ?? '');
-      const [range] = [...open].findLast(([{ thread }, pushed]) => !pushed || isProxy || thread === call.thread) ?? [];
-      if (!range) return;
+      const [range, opening] =
+        [...open].findLast(([{ thread }, { pushed }]) => !pushed || isProxy || thread === call.thread) ?? [];
+      if (!range || !opening) return;
       checker.report({
         call,
         message: `${nameOf(checker, call)} ${offence} inside the range "${range.name}", where nothing may.`,
-        hint: 'Move it out of the range, or keep the value on the device until after it. In PyTorch, .item(), .cpu(), printing a tensor and testing one with `if` all synchronise.',
-        related: [link('began', 'the range began here', openingOf(range, call))],
+        hint: `Move it out of the range, or keep the value on the device until after it.${frameworkOf(checker, call) === 'PyTorch' ? TORCH_SYNCS : ''}`,
+        related: [link('began', 'the range began here', openingOf(range, opening.after, call))],
         stalledNs: checker.describer.durationOf(call),
       });
     });
 
     return {
+      entered({ call }) {
+        latest = call.index;
+      },
       marked(mark) {
         if (mark.kind === 'rangeEnd') open.delete(mark.range);
         if (mark.kind !== 'rangeBegin') return;
@@ -76,7 +84,7 @@ export const forbiddenSync: Rule<Seen> = {
         for (const { text, expression } of patterns) {
           if (!expression.test(mark.range.name)) continue;
           matched.add(text);
-          open.set(mark.range, mark.pushed);
+          open.set(mark.range, { pushed: mark.pushed, after: latest });
         }
       },
       finished: () => checker.publish({ matched: [...matched], names: [...names] }),

@@ -10,7 +10,7 @@ const rule = stallRule('implicit-sync', 'A call that is not a synchronise waits 
     : `${kind === 'free' ? 'a free' : 'this call'} first waits for every stream of the context`;
   return {
     reason: `${waitedFor(checker, stall)}, because ${why}`,
-    hint: fixFor(stall),
+    hint: fixFor(checker, stall),
     related: stallLinks(checker, stall),
   };
 });

@@ -9,7 +9,7 @@ export const lazyLoadStall = stallRule(
     if (stall.kind !== 'load') return undefined;
     return {
       reason: `${waitedFor(checker, stall)}, because ${stall.step.work ? 'a first launch loads its kernel, and ' : ''}loading code waits for all streams`,
-      hint: fixFor(stall),
+      hint: fixFor(checker, stall),
       related: stallLinks(checker, stall),
       unproven: isInLibrary(checker, stall.step.call),
     };

@@ -1,4 +1,5 @@
-import { fixFor } from './stalls/fixes.js';
+import { libraryEntry } from './libraries.js';
+import { fixFor, returnsToHost } from './stalls/fixes.js';
 import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
 
 export const pageableAsyncCopy = stallRule(
@@ -7,9 +8,11 @@ export const pageableAsyncCopy = stallRule(
   (checker, stall) => {
     if (stall.kind !== 'pageable') return undefined;
     const side = stall.step.transfer?.to === 'pageable' ? 'destination' : 'source';
+    const isResult = returnsToHost(libraryEntry(checker, stall.step.call), stall);
+    const why = isResult ? 'it returns its result to the host' : `its ${side} is pageable host memory`;
     return {
-      reason: `${waitedFor(checker, stall)}, because its ${side} is pageable host memory`,
-      hint: fixFor(stall),
+      reason: `${waitedFor(checker, stall)}, because ${why}`,
+      hint: fixFor(checker, stall),
       related: stallLinks(checker, stall),
     };
   },

@@ -1,6 +1,8 @@
+import { obtain } from '../../base/collections.js';
 import type { Call } from '../../trace/call.js';
 import { lineKeyOf } from '../describe.js';
 import { isDone, type Step, type ThreadState } from '../model/view.js';
+import { isAskedFor } from './libraries.js';
 import { type Draft, type Link, named, type Rule } from './rule.js';
 import { nameOf } from './words.js';
 
@@ -27,12 +29,17 @@ export const redundantSync: Rule = {
   watch(checker) {
     const { order } = checker.model;
     const previous = new WeakMap<ThreadState, Previous>();
+    const askedFor = new Map<number, boolean>();
     const wordsBySite = new Map<number, Words>();
 
     /** Whether all that the call waits for was complete when the previous one returned. */
     function isRedundant({ awaited = [], stream }: Step, { sequence }: Previous): boolean {
       const isComplete = awaited.every((point) => isDone(point) && point.after.length === 0);
       return isComplete && (stream ? stream.submitted <= sequence : order.sequence === sequence);
+    }
+
+    function isUsers(call: Call): boolean {
+      return obtain(askedFor, call.site, () => isAskedFor(checker, call));
     }
 
     function isSameLine(a: Call, b: Call): boolean {
@@ -69,7 +76,7 @@ export const redundantSync: Rule = {
         const last = previous.get(thread) ?? { call: undefined, sequence: 0 };
         previous.set(thread, last);
         const waits = call.fn.traits.waits === 'synchronise' && step.succeeded && step.awaited !== undefined;
-        if (waits && last.call && !step.open && isRedundant(step, last)) report(call, last.call);
+        if (waits && last.call && !step.open && isRedundant(step, last) && isUsers(call)) report(call, last.call);
         // A record or a wait is something queued, though it is no work.
         last.call = waits ? call : undefined;
         last.sequence = order.sequence;

@@ -1,5 +1,8 @@
 import { formatNs } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
+import { inputOf } from '../../trace/params.js';
+import { waitKindOf } from '../model/blocking.js';
+import type { Step } from '../model/view.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import {
   endlessPoll,
@@ -12,16 +15,26 @@ import {
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
 import { STUCK_NS } from './stalls/thresholds.js';
 import { watchWaits } from './stalls/waits.js';
-import { actor, capitalised } from './words.js';
+import { actor, capitalised, link, threadName } from './words.js';
 
 const waitingHint =
   'The work that it waits for had not finished. Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
+
+const callbackHint =
+  "The host function never returned, so its stream cannot go on. Look for a lock that it needs and that this thread holds, such as an interpreter's; release that around this call.";
 
 const idleHint =
   'The model knows of nothing that it waits for. If it was there for long, look at the other threads and at the kernel log (dmesg).';
 
 /** Reports a call that was under way when the trace ends. `waiting` follows the word "waiting". */
-function reportStuck(checker: Checker, call: Call, state: string, waiting?: string, related?: Draft['related']): void {
+function reportStuck(
+  checker: Checker,
+  call: Call,
+  state: string,
+  waiting?: string,
+  related?: Draft['related'],
+  hint = waiting ? waitingHint : idleHint,
+): void {
   const { ending } = checker.process;
   const age = ending.time - call.start;
   const isRunning = ending.kind === 'running';
@@ -34,7 +47,7 @@ function reportStuck(checker: Checker, call: Call, state: string, waiting?: stri
     call,
     severity: isRunning ? 'warning' : 'error',
     message: `${capitalised(actor(checker, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
-    hint: waiting ? waitingHint : idleHint,
+    hint,
     related,
   });
 }
@@ -61,22 +74,33 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
       }
     }
 
+    /** The call that submitted a host function which has begun on another thread and has not ended. */
+    function stuckCallback({ thread, stream }: Step): Call | undefined {
+      const holdsUp = ({ fn, args }: Call): boolean =>
+        !stream || stream.kind === 'legacy' || args[inputOf(fn, 'stream')] === stream.handle;
+      return [...checker.model.contexts.threads.values()].find(
+        (other) => other !== thread && other.callback && holdsUp(other.callback),
+      )?.callback;
+    }
+
     function reportHang(): void {
       for (const latest of threads.byThread.values()) {
         const { last } = latest;
         const poll = endlessPoll(checker, latest);
         const stall = waits.open.get(last);
-        if (poll)
-          reportStuck(
-            checker,
-            poll.call,
-            'polling',
-            `for ${worksName(checker, poll.works)}`,
-            workLinks(checker, poll.works),
-          );
-        else if (last.returned || checker.isExplained(last.call)) continue;
-        else if (stall) reportStuck(checker, last.call, 'stuck', waitedFor(checker, stall), stallLinks(checker, stall));
-        else reportStuck(checker, last.call, 'running');
+        const works = poll?.works ?? [];
+        const callback = poll || waitKindOf(last, last.firstLaunch) || stall ? stuckCallback(last) : undefined;
+        if (!poll && (last.returned || checker.isExplained(last.call))) continue;
+        const [call, state] = poll ? [poll.call, 'polling'] : [last.call, 'stuck'];
+        if (callback) {
+          const links = [
+            link('waited-for', `the host function was submitted here, by ${threadName(callback)}`, callback),
+          ];
+          reportStuck(checker, call, state, 'for a host function that never returned', links, callbackHint);
+        } else if (poll)
+          reportStuck(checker, call, state, `for ${worksName(checker, works)}`, workLinks(checker, works));
+        else if (stall) reportStuck(checker, call, state, waitedFor(checker, stall), stallLinks(checker, stall));
+        else reportStuck(checker, call, 'running');
       }
     }
 

@@ -16,7 +16,7 @@ export function unrelatedAmong(step: Step, works: readonly Work[]): Work[] {
   const foreign = works.filter((work) => work.call.thread !== call.thread && !isOwn(work.stream));
   if (foreign.length === 0) return foreign;
   // The legacy stream depends on every blocking one whether the program means it to or not.
-  const ends = [...own].filter(({ kind }) => kind !== 'legacy').map(tail);
+  const ends = [...own, ...(step.stream ? [step.stream] : [])].filter(({ kind }) => kind !== 'legacy').map(tail);
   return foreign.filter((work) => !ends.some((end) => precedes(work, end)));
 }
 

@@ -1,11 +1,13 @@
 /** What the rules about stalls have in common. */
+
 import { formatNs } from '../../../base/units.js';
 import type { Work } from '../../model/view.js';
 import type { Finding, Severity } from '../../report-types.js';
+import { hasNoUserLine, isDeepInFramework, libraryEntry } from '../libraries.js';
 import type { Checker, Link, Rule, RuleSettings } from '../rule.js';
 import { actor, capitalised, link, streamName, threadName, workName } from '../words.js';
 import type { Stall } from './stall.js';
-import { DEFAULT_STALL_THRESHOLD_MS, WORST_STALL_SHARE } from './thresholds.js';
+import { DEFAULT_STALL_THRESHOLD_MS, FRAMEWORK_REPEATS, FRAMEWORK_SHARE, WORST_STALL_SHARE } from './thresholds.js';
 import { watchWaits } from './waits.js';
 
 /** Leaves room among a finding's related calls for the call that held it up. */
@@ -74,9 +76,15 @@ export function stallLinks(checker: Checker, { works, blocker }: Stall): (Link |
     : blockerLinks(checker, blocker);
 }
 
-function gradeByTime({ severity, stalledMs = 0, worstMs = 0 }: Finding, settings: RuleSettings): Severity {
-  const { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS } = settings;
-  return stalledMs >= stallThresholdMs && worstMs >= stallThresholdMs * WORST_STALL_SHARE ? severity : 'note';
+/** What a framework does for reasons of its own is the user's concern only where it recurs, and costs much. */
+function grade(finding: Finding, { stallThresholdMs = DEFAULT_STALL_THRESHOLD_MS }: RuleSettings): Severity {
+  const { severity, stalledMs = 0, worstMs = 0, shareOfRun = 0, count, occurrences, related, call } = finding;
+  if (stalledMs < stallThresholdMs || worstMs < stallThresholdMs * WORST_STALL_SHARE) return 'note';
+  const culprit = related[0]?.role === 'blocked-by' ? related[0].call : call;
+  const perProcess = count / new Set(occurrences.map(({ process }) => process)).size;
+  return isDeepInFramework(culprit) && (perProcess < FRAMEWORK_REPEATS || shareOfRun < FRAMEWORK_SHARE)
+    ? 'note'
+    : severity;
 }
 
 /** A rule that reports the stalls which `explain` can explain. */
@@ -89,7 +97,7 @@ export function stallRule(
     id,
     severity: 'warning',
     summary,
-    grade: gradeByTime,
+    grade,
     watch(checker) {
       checker.shared(watchWaits).onStall((stall) => {
         const explanation = explain(checker, stall);
@@ -97,13 +105,14 @@ export function stallRule(
         const { call } = stall.step;
         const { reason, hint, related, unproven } = explanation;
         const waited = `${unproven ? 'may have waited up to' : 'waited'} ${formatNs(stall.lostNs)}`;
-        const message = `${capitalised(actor(checker, call))} ${waited} ${reason}.`;
+        const message = `${libraryEntry(checker, call) ?? capitalised(actor(checker, call))} ${waited} ${reason}.`;
+        const culprit = stall.blocker && !stall.kind ? stall.blocker : stall;
         checker.report({
           call,
           message,
           hint,
           related,
-          severity: unproven ? 'note' : 'warning',
+          severity: unproven || hasNoUserLine(checker, culprit.step.call) ? 'note' : 'warning',
           stalledNs: stall.lostNs,
         });
       });

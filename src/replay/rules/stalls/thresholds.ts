@@ -91,6 +91,12 @@ export const BLOCKED_SHARE = 1 / 2;
 export const DEFAULT_STALL_THRESHOLD_MS = 20;
 /** The worst of them must reach this share of that, so that many tiny waits stay a note. Judgement. */
 export const WORST_STALL_SHARE = 1 / 4;
+/**
+ * A stall deep inside a framework is a warning from this many in a process, and this share of the run. Judgement: the
+ * start-up of DistributedDataParallel stalled twice at a line in each rank, for 0.1% of a run of some seconds.
+ */
+export const FRAMEWORK_REPEATS = 10;
+export const FRAMEWORK_SHARE = 0.05;
 
 // Hangs.
 

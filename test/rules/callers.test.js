@@ -1,0 +1,92 @@
+// Who made a call decides whether its stall is a warning, and how the fix is worded.
+import test from 'ava';
+import { at, MS, scenario } from './scenario.js';
+
+const PACKAGES = '/usr/lib/python3/site-packages';
+const native = (module, name) => ({ module, function: name, offset: 0x100 });
+const TORCH = native(`${PACKAGES}/torch/lib/libtorch_cuda.so`);
+const DEEP = [TORCH, `${PACKAGES}/torch/ddp.py:5 sync`, `${PACKAGES}/torch/module.py:9 call`, 'train.py:17'];
+
+function download(p, site, hStream = p.stream()) {
+  p.launch(hStream, 10);
+  const copy = { dstHost: 0x5600_0000_0000, srcDevice: p.allocate(), ByteCount: 4, hStream };
+  p.main.call('cuMemcpyDtoHAsync', copy, { site, duration: 100 * MS });
+}
+
+async function stalls(p) {
+  return (await p.check()).findings.filter(({ stalledMs }) => stalledMs !== undefined);
+}
+
+for (const [caller, site, severity, hint, message = /^cuMemcpyDtoHAsync waited/] of [
+  ['the program', 'main.cu:11 main', 'warning', /^Pin the host buffer \(cuMemAllocHost\)/],
+  ['a PyTorch method', [TORCH, 'train.py:17'], 'warning', /non_blocking=True/],
+  ['a CuPy method', [native(`${PACKAGES}/cupy/_core/core.so`), 'train.py:17'], 'warning', /empty_pinned/],
+  ["a framework's start-up", DEEP, 'note', /non_blocking=True/],
+  ["a library's own thread", [native(`${PACKAGES}/jax_plugins/xla_cuda_plugin.so`)], 'note', /./],
+  [
+    'cuBLAS',
+    [native('/usr/lib/libcublas.so.13', 'cublasSdot_v2'), 'main.cu:11 main'],
+    'warning',
+    /CUBLAS_POINTER_MODE_DEVICE/,
+    /^cublasSdot waited .* because it returns its result to the host/,
+  ],
+]) {
+  test(`a pageable download by ${caller} is a ${severity}`, async (t) => {
+    const p = scenario();
+    download(p, site);
+    const [stall, ...others] = await stalls(p);
+    t.like(stall, { rule: 'pageable-async-copy', severity });
+    t.regex(stall.hint, hint);
+    t.regex(stall.message, message);
+    t.deepEqual(others, []);
+  });
+}
+
+test('a stall deep in a framework is a warning where it comes in every step', async (t) => {
+  const p = scenario();
+  for (let step = 0; step < 12; step++) download(p, DEEP);
+  t.like(await stalls(p), [{ severity: 'warning', count: 12 }]);
+});
+
+for (const [caller, site, count] of [
+  ['torch.cuda.synchronize', [TORCH, `${PACKAGES}/torch/cuda/__init__.py:5 synchronize`, 'train.py:17'], 1],
+  ["a framework's insides", DEEP, 0],
+]) {
+  test(`redundant synchronises by ${caller} give ${count} findings`, async (t) => {
+    const p = scenario();
+    for (let step = 0; step < 200; step++) p.main.call('cuCtxSynchronize', {}, { site });
+    t.is((await stalls(p)).length, count);
+  });
+}
+
+test('a redundant synchronise is not its own predecessor', async (t) => {
+  const p = scenario();
+  p.main.call('cuCtxSynchronize', {}, at(10, { duration: MS }));
+  p.main.call('cuCtxSynchronize', {}, at(10));
+  const [{ call, related }] = await stalls(p);
+  t.true(related.length > 0 && related.every((link) => link.call.index < call.index));
+});
+
+test("a wait for another thread's event is neither the legacy stream's doing nor that thread's", async (t) => {
+  for (const isLegacy of [true, false]) {
+    const p = scenario();
+    const [theirs, hEvent, thread] = [p.stream(), p.event(), p.thread('producer')];
+    const hStream = isLegacy ? 0 : p.stream();
+    p.launch(theirs, 10, { thread: isLegacy ? p.main : thread });
+    thread.call('cuEventRecord', { hEvent, hStream: theirs });
+    p.main.call('cuStreamWaitEvent', { hStream, hEvent });
+    if (isLegacy)
+      p.main.call('cuMemcpyDtoHAsync', { dstHost: p.pin(), srcDevice: p.allocate(), ByteCount: 4, hStream });
+    p.main.call('cuStreamSynchronize', { hStream }, at(11, { duration: 100 * MS }));
+    t.deepEqual(await stalls(p), []);
+  }
+});
+
+test('a forbidden synchronise leads back to before the call that it is about', async (t) => {
+  const p = scenario();
+  p.main.push('step', at(9));
+  p.main.call('cuCtxSynchronize', {}, at(10));
+  const { findings } = await p.check({ noSyncIn: ['step'] });
+  const [{ call, related }] = findings;
+  t.like(related, [{ role: 'began', call: { index: call.index - 1, location: { line: 9 } } }]);
+});
