@@ -20,7 +20,7 @@ import { type SettingFlags, settingsOf } from './settings.js';
 import { inform, print, warn } from './terminal.js';
 
 export interface CheckFlags extends SettingFlags {
-  readonly format?: 'text' | 'json' | 'sarif' | 'junit';
+  readonly format?: 'text' | 'json' | 'sarif' | 'sarif-full' | 'junit';
   readonly allowIncomplete?: boolean;
   readonly verbose?: boolean;
 }
@@ -50,7 +50,7 @@ export async function runCheck(
   for (const { place, reason } of result.unusedSuppressions ?? []) {
     warn(`${place}: this suppression matched nothing (${reason})`);
   }
-  output(format(result, new Sources(paths), { ...flags, failOn, names: nameProcesses(trace.processes) }));
+  output(format(result, paths, { ...flags, failOn, names: nameProcesses(trace.processes) }));
   return statusOf({ found: result.findings.some((finding) => fails(finding, failOn)), complete, allowIncomplete });
 }
 
@@ -64,16 +64,18 @@ function accept(result: CheckResult, policy: Policy, path: string): Policy {
 
 function format(
   result: JudgedResult,
-  sources: Sources,
+  paths: readonly string[],
   flags: CheckFlags & { failOn: FailOn; names: ProcessNames },
 ): Iterable<Text> {
+  const sources = new Sources(paths);
   switch (flags.format ?? 'text') {
     case 'text':
       return checkLines(result, { sources, verbose: flags.verbose, names: flags.names });
     case 'json':
       return jsonLines(result);
     case 'sarif':
-      return jsonLines(toSarif(result, { rules, sources }));
+    case 'sarif-full':
+      return jsonLines(toSarif(result, { rules, sources, trace: paths[0] ?? '', full: flags.format === 'sarif-full' }));
     case 'junit':
       return junitLines(result, { rules, sources, failOn: flags.failOn, allowIncomplete: flags.allowIncomplete });
   }

@@ -1,9 +1,12 @@
 /** A check as a SARIF 2.1.0 log, for code scanning. */
-import { isAbsolute } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { distinct } from '../base/collections.js';
+import { counted } from '../base/units.js';
 import type { JudgedResult } from '../config/policy.js';
-import type { CallReport, Finding } from '../replay/report-types.js';
+import type { CallReport, Finding, Summary } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
+import { endedBadly, jobSentences } from './endings-text.js';
 import { formatExtent } from './finding-text.js';
 import { packageVersion } from './package.js';
 import { type RuleInfo, rulePage } from './rule-pages.js';
@@ -12,32 +15,66 @@ import type { Sources } from './sources.js';
 export interface SarifOptions {
   readonly rules: readonly RuleInfo[];
   readonly sources: Sources;
+  /** The trace's path, which stands as the place of a call that has no other. */
+  readonly trace: string;
+  /**
+   * Use SARIF's own marks for accepted findings and incomplete traces. GitHub ignores the first, and so opens alerts for
+   * them, and refuses a log with the second.
+   */
+  readonly full?: boolean;
 }
 
-export function toSarif(result: JudgedResult, { rules, sources }: SarifOptions): object {
+/** GitHub refuses a run with more. */
+const MAX_RESULTS = 25_000;
+
+export function toSarif(result: JudgedResult, options: SarifOptions): object {
   const { findings, suppressed = [], baselined, summary } = result;
-  const results = [
-    ...findings.map((finding) => ({ ...toResult(finding, sources), ...(baselined && { baselineState: 'new' }) })),
-    ...(baselined ?? []).map((finding) => ({ ...toResult(finding, sources), baselineState: 'unchanged' })),
+  const { rules, sources, full } = options;
+  const seen = new Map<string, number>();
+  const resultOf = (finding: Finding) => {
+    const repeat = (seen.get(finding.fingerprint) ?? 0) + 1;
+    seen.set(finding.fingerprint, repeat);
+    return toResult(finding, repeat, options);
+  };
+  const open = findings.map((finding) => ({ ...resultOf(finding), ...(baselined && { baselineState: 'new' }) }));
+  const accepted = [
+    ...(baselined ?? []).map((finding) => ({ ...resultOf(finding), baselineState: 'unchanged' })),
     ...suppressed.map((finding) => ({
-      ...toResult(finding, sources),
+      ...resultOf(finding),
       suppressions: [{ kind: 'external', justification: finding.reason }],
     })),
   ];
-  const problems = summary.calls === 0 ? ['it holds no CUDA calls', ...summary.losses] : summary.losses;
+  const omitted = full ? 0 : open.length - MAX_RESULTS;
   const invocation = {
-    executionSuccessful: summary.complete && summary.calls > 0,
-    toolExecutionNotifications: [...new Set(problems)].map((problem) => ({
-      level: 'warning',
-      message: message(`The trace is incomplete: ${problem}`),
-    })),
+    executionSuccessful: !full || (summary.complete && summary.calls > 0),
+    workingDirectory: { uri: fileUri(join(sources.workingDirectory, '/')) },
+    toolExecutionNotifications: [
+      ...notificationsOf(summary),
+      ...(omitted > 0 ? [notification('warning', `The mildest ${counted(omitted, 'finding')} did not fit.`)] : []),
+    ],
   };
   const driver = { name: 'cutrace', version: packageVersion(), rules: rules.map(toDescriptor) };
+  const contents = full
+    ? { results: [...open, ...accepted], properties: { summary } }
+    : { results: open.slice(0, MAX_RESULTS), properties: { summary, accepted } };
   return {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',
-    runs: [{ tool: { driver }, invocations: [invocation], results, properties: { summary } }],
+    runs: [{ tool: { driver }, invocations: [invocation], ...contents }],
   };
+}
+
+function notificationsOf(summary: Summary): object[] {
+  const problems = summary.calls === 0 ? ['it holds no CUDA calls', ...summary.losses] : summary.losses;
+  const level = summary.endings.some(endedBadly) || summary.missingRanks.length > 0 ? 'warning' : 'note';
+  return [
+    ...distinct(problems).map((problem) => notification('warning', `The trace is incomplete: ${problem}`)),
+    ...jobSentences(summary).map((sentence) => notification(level, sentence)),
+  ];
+}
+
+function notification(level: 'warning' | 'note', text: string): object {
+  return { level, message: message(text) };
 }
 
 function toDescriptor({ id, severity, summary }: RuleInfo): object {
@@ -50,7 +87,9 @@ function toDescriptor({ id, severity, summary }: RuleInfo): object {
   };
 }
 
-function toResult(finding: Finding, sources: Sources): object {
+/** `repeat` counts the findings with this fingerprint, from 1. */
+function toResult(finding: Finding, repeat: number, options: SarifOptions): object {
+  const { sources } = options;
   const { rule, severity, count, call, related, stalledMs, worstMs, ranks } = finding;
   const extent = formatExtent(finding);
   const frames = call.stack.map((frame) => ({
@@ -61,15 +100,19 @@ function toResult(finding: Finding, sources: Sources): object {
     ruleId: rule,
     level: severity,
     message: message(`${finding.message}${extent && ` (${extent})`}\n${finding.hint}`.trim()),
-    locations: [locationOfCall(call, sources)],
+    locations: [locationOfCall(call, options)],
     relatedLocations: related.map((step, position) => ({
       id: position + 1,
-      ...locationOfCall(step.call, sources),
+      ...locationOfCall(step.call, options),
       message: message(step.label),
       properties: { role: step.role },
     })),
     ...(frames.length > 0 && { stacks: [{ frames }] }),
-    partialFingerprints: { 'cutrace/v1': finding.fingerprint },
+    // GitHub follows an alert from run to run by the second alone.
+    partialFingerprints: {
+      'cutrace/v1': finding.fingerprint,
+      primaryLocationLineHash: `${finding.fingerprint}:${repeat}`,
+    },
     occurrenceCount: count,
     properties: { stalledMs, worstMs, ranks },
   };
@@ -80,18 +123,25 @@ function message(text: string): { text: string } {
   return { text: text.replace(/\[([^[\]]*)\]\(/g, '\\[$1\\](') };
 }
 
-function locationOfCall(call: CallReport, sources: Sources): object {
-  const frame = call.location;
-  return frame ? toLocation(frame, sources) : { logicalLocations: [{ name: call.function, kind: 'function' }] };
+/** Code scanning needs a file and a line of every location, so a binary, or at worst the trace, stands with line 1. */
+function locationOfCall(call: CallReport, { sources, trace }: SarifOptions): object {
+  const frame = [call.location, ...call.stack].find((each) => each?.file || each?.module);
+  const { physicalLocation, logicalLocations } = frame
+    ? toLocation(frame, sources)
+    : {
+        physicalLocation: { artifactLocation: toArtifact(sources.path(trace)) },
+        logicalLocations: [{ name: call.function, kind: 'function' }],
+      };
+  return { physicalLocation: { region: { startLine: 1 }, ...physicalLocation }, logicalLocations };
 }
 
-function toLocation(frame: Frame, sources: Sources): object {
+function toLocation(frame: Frame, sources: Sources) {
   const logicalLocations = frame.function ? [{ fullyQualifiedName: frame.function, kind: 'function' }] : undefined;
   return { physicalLocation: toPhysicalLocation(frame, sources), logicalLocations };
 }
 
 function toPhysicalLocation({ file, line, module, offset }: Frame, sources: Sources): object | undefined {
-  if (file) return { artifactLocation: toArtifact(sources.path(file)), region: line ? { startLine: line } : undefined };
+  if (file) return { artifactLocation: toArtifact(sources.path(file)), ...(line && { region: { startLine: line } }) };
   if (!module) return undefined;
   const address = Number(offset ?? Number.NaN);
   return {
@@ -102,7 +152,10 @@ function toPhysicalLocation({ file, line, module, offset }: Frame, sources: Sour
 
 /** Relative paths are from the working directory, which code scanning takes to be the repository's root. */
 function toArtifact(path: string): object {
-  const url = pathToFileURL(path);
-  if (isAbsolute(path)) return { uri: url.href.replace(/[[\]|^]/g, encodeURIComponent) };
+  if (isAbsolute(path)) return { uri: fileUri(path) };
   return { uri: Buffer.from(path).toString().split(/[\\/]/).map(encodeURIComponent).join('/'), uriBaseId: '%SRCROOT%' };
+}
+
+function fileUri(path: string): string {
+  return pathToFileURL(path).href.replace(/[[\]|^]/g, encodeURIComponent);
 }

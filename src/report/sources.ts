@@ -10,16 +10,16 @@ const sourceExtension = /\.(cuh?|[chit](pp|xx|\+\+)|cc?|hh?|in[lc]|tcc|py[xw]?|r
 
 /** Finds the source files that frames name: where they were, else beside the traces or in the working directory. */
 export class Sources {
-  readonly #workingDirectory: string;
+  readonly workingDirectory: string;
   readonly #roots: readonly string[];
   readonly #locate = memoize((file: string) => (sourceExtension.test(file) ? this.#search(file) : undefined));
-  readonly #shorten = memoize((path: string) => within(this.#workingDirectory, path));
+  readonly #shorten = memoize((path: string) => within(this.workingDirectory, path));
   readonly #read = memoize(readLines);
 
   /** `traces` are the paths of trace files or folders. */
   constructor(traces: readonly string[] = [], workingDirectory = process.cwd()) {
     const folders = traces.map((trace) => resolve(workingDirectory, trace));
-    this.#workingDirectory = workingDirectory;
+    this.workingDirectory = workingDirectory;
     this.#roots = [...new Set([...folders.map((path) => (isFolder(path) ? path : dirname(path))), workingDirectory])];
   }
 

@@ -20,7 +20,7 @@ test('every command has an example in its help', async (t) => {
 const refusals = [
   [['chek'], /unknown command 'chek' \(Did you mean check\?\)/],
   [['check'], /missing required argument 'trace'/],
-  [['check', '--format', 'xml', trace], /Allowed choices are text, json, sarif, junit/],
+  [['check', '--format', 'xml', trace], /Allowed choices are text, json, sarif, sarif-full, junit/],
   [['check', 'missing.cutrace'], /cannot read missing.cutrace: no such file/],
   [['stats', CUTRACE], /is not a cutrace trace/],
   [['show', '--range', '9-3', trace], /Expected an index or a range/],

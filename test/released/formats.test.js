@@ -114,9 +114,9 @@ test('SARIF gives a finding its rule, level, place, history and fingerprint', as
   t.true(runs[0].results[0].stacks[0].frames.length > 0);
 });
 
-test('SARIF marks what is suppressed, known or incomplete', async (t) => {
+test('full SARIF marks what is suppressed, known or incomplete', async (t) => {
   const [{ results, invocations }] = JSON.parse(
-    await printed(['check', '--format', 'sarif', RELEASED], { cwd: HERE }),
+    await printed(['check', '--format', 'sarif-full', RELEASED], { cwd: HERE }),
   ).runs;
   t.is(results.filter(({ suppressions }) => suppressions?.length > 0).length, 3);
   t.like(

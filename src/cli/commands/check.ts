@@ -17,7 +17,7 @@ export const checkCommand = new Subcommand({
   ],
 })
   .argument('<trace...>', TRACE_HELP)
-  .addOption(formatOption('text', 'json', 'sarif', 'junit'))
+  .addOption(formatOption('text', 'json', 'sarif', 'sarif-full', 'junit'))
   .addOption(
     new Option('--fail-on <level>', 'the mildest severity that exits 1 (default: error)').choices(failOnLevels),
   )
