@@ -1,6 +1,7 @@
 /** The entry point of parallel.ts's worker threads. A job is the id of a process. */
 import { workerData } from 'node:worker_threads';
 import { CutraceError } from '../base/errors.js';
+import { adoptSymbols } from '../symbols/symbol-cache.js';
 import { openTrace } from '../trace/open.js';
 import type { Trace } from '../trace/process.js';
 import { ProcessCheck } from './check-process.js';
@@ -8,7 +9,8 @@ import type { WorkerSetup } from './parallel.js';
 import { rules } from './rules/index.js';
 import { serve } from './workers.js';
 
-const { paths, ruleIds, ...settings } = workerData as WorkerSetup;
+const { paths, symbols, ruleIds, ...settings } = workerData as WorkerSetup;
+adoptSymbols(symbols);
 const chosen = ruleIds.flatMap((ruleId) => rules.filter(({ id }) => id === ruleId));
 let trace: Trace | undefined;
 

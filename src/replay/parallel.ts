@@ -1,5 +1,8 @@
 /** Checks a trace's processes on worker threads. */
 import { availableParallelism } from 'node:os';
+import { groupBy } from '../base/collections.js';
+import { type KnownSymbols, readLinesFor } from '../symbols/symbol-cache.js';
+import { isRawPath } from '../trace/file.js';
 import type { Trace } from '../trace/process.js';
 import type { CheckSettings, ProcessResult } from './check-process.js';
 import { rules as builtInRules } from './rules/index.js';
@@ -7,6 +10,7 @@ import { runInWorkers } from './workers.js';
 
 export interface WorkerSetup extends Omit<CheckSettings, 'rules'> {
   readonly paths: readonly string[];
+  readonly symbols: KnownSymbols;
   readonly ruleIds: readonly string[];
 }
 
@@ -31,8 +35,14 @@ export function checkInParallel(
   onProgress: (position: number, fraction: number) => void,
 ): Promise<ProcessResult[]> {
   const paths = [...new Set(processes.map(({ path }) => path))];
+  // Ranks of one program mostly pass through the same lines, so one of each stands for all.
+  const programs = groupBy(
+    processes.filter(({ path }) => isRawPath(path)),
+    ({ info }) => info.executable,
+  );
   const workerData: WorkerSetup = {
     paths,
+    symbols: readLinesFor(programs.map(([first]) => first)),
     ruleIds: rules.map(({ id }) => id),
     noSyncIn,
     stallThresholdMs,

@@ -27,6 +27,12 @@ const PLACES: readonly Place[] = [
   { label: '<python>/', origin: 'system', prefix: /^.*\/lib(64)?\/python\d[\d.]*t?\// },
   { label: '<c++>/', origin: 'system', prefix: /^.*\/(include\/c\+\+|lib\/gcc)\// },
   { label: '<generated>/', origin: 'library', prefix: /^.*\/(torchinductor_[^/]*|\.triton|\.cupy)\// },
+  // Their caches can be put anywhere, so Inductor's and Triton's files are also known by their names.
+  {
+    label: '<generated>/',
+    origin: 'library',
+    prefix: /^(.*\/)?(?=(c[a-z2-7]{51}|__triton_launcher|cuda_utils(?=\.cpython|\.so))\.[^/]*$)/,
+  },
   { label: '<installed>/', origin: 'library', prefix: /^(\/usr)?\/(lib|lib64|include|local\/include)\// },
   {
     label: '<installed>/',

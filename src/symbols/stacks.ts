@@ -1,10 +1,9 @@
 import { memoize } from '../base/memoize.js';
 import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
-import { Binaries } from './binaries.js';
 import type { Frame, Stacks } from './frame.js';
 import { type AttributedFrame, attributeNative, attributePython, interleave, locationOf, viaOf } from './location.js';
 import { demangle } from './names.js';
-import { symbolize } from './symbolize.js';
+import { symbolsAt } from './symbol-cache.js';
 
 const UNKNOWN: SourceFrame = { function: undefined, file: undefined, line: undefined };
 
@@ -21,10 +20,7 @@ export function stacksOf(process: ProcessTrace): Stacks {
 }
 
 function resolveStacks(process: ProcessTrace): Stacks {
-  const symbolsOf = memoize((module: ModuleInfo) => {
-    const binary = new Binaries().find(module).match;
-    return binary && symbolize(module, binary, unresolvedOffsets(process, module));
-  });
+  const symbolsOf = memoize((module: ModuleInfo) => symbolsAt(process, module));
   const attribute = memoize(({ module, offset, source }: NativeFrame) => {
     const sources = source ?? (module && symbolsOf(module)?.get(offset));
     const isMain = module?.path === process.info.executable;
@@ -53,13 +49,4 @@ function resolveStacks(process: ProcessTrace): Stacks {
     isUsers: memoize((site: number) => locationOf(attributed(site))?.origin === 'user'),
     via: memoize((site: number) => viaOf(attributed(site))),
   };
-}
-
-/** All of a module's frames are resolved at once, because opening its symbols is the slow part. */
-function* unresolvedOffsets(process: ProcessTrace, module: ModuleInfo): Iterable<number> {
-  for (let site = 1; site <= process.siteCount; site++) {
-    for (const frame of process.site(site).native) {
-      if (frame.module === module && !frame.source) yield frame.offset;
-    }
-  }
 }

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { withoutPrefix } from '../../dist/symbols/origin.js';
+import { originOfSource, withoutPrefix } from '../../dist/symbols/origin.js';
 import { stacksOf } from '../../dist/symbols/stacks.js';
 
 const PACKAGES = '/home/ada/venv/lib/python3.12/site-packages';
@@ -157,4 +157,11 @@ test("Python's frames take the place of the interpreter's", (t) => {
 
 test('a call without a stack has no location', (t) => {
   t.is(stacksWith([]).location(1), null);
+});
+
+test("generated files are not the user's, wherever their cache is", (t) => {
+  const inductor = `/scratch/cache/bc/c${'bcdefghij234567az'.repeat(3)}.py`;
+  const triton = '/scratch/cache/ABCD/__triton_launcher.cpython-312-x86_64-linux-gnu.so';
+  const origins = [inductor, withoutPrefix(inductor), triton, '/scratch/cache/cuda_utils.py'].map(originOfSource);
+  t.deepEqual(origins, ['library', 'library', 'library', 'user']);
 });
