@@ -5,6 +5,16 @@ export class CutraceError extends Error {
   override readonly name = 'CutraceError';
 }
 
+/** One that calls for an exit status of its own. */
+export class StatusError extends CutraceError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { CutraceError, messageOf } from '../base/errors.js';
+import { CutraceError, messageOf, StatusError } from '../base/errors.js';
 import { announceAddonBuild } from '../native/parts.js';
 import { packageVersion } from '../report/package.js';
 import { checkCommand } from './commands/check.js';
@@ -43,7 +43,7 @@ export async function main(argv: readonly string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? exitStatus.ok : failureStatus;
     } else {
       reportFailure(error);
-      process.exitCode = failureStatus;
+      process.exitCode = error instanceof StatusError ? error.status : failureStatus;
     }
   }
 }

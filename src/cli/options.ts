@@ -1,6 +1,7 @@
 /** Options and value parsers that several commands share. */
 import { InvalidArgumentError, Option } from 'commander';
 import type { IndexRange } from '../report/show.js';
+import type { Access } from '../trace/replace-file.js';
 
 export const TRACE_HELP = 'a .cutrace file, a raw file, or a folder of either';
 
@@ -11,6 +12,22 @@ export function formatOption(...formats: readonly [string, ...string[]]): Option
 
 export function allowIncompleteOption(): Option {
   return new Option('--allow-incomplete', 'exit 0 even if the trace has no calls or lost some');
+}
+
+export function anonymizeOption(): Option {
+  return new Option('--anonymize', 'keep host names, user names and folders out of the trace');
+}
+
+export function sharedOption(): Option {
+  return new Option(
+    '--shared',
+    'let other users read what is written, as far as the umask allows (env: CUTRACE_SHARED=1)',
+  );
+}
+
+/** The variable is read as the recorder reads it. */
+export function accessOf({ shared }: { readonly shared?: boolean }): Access {
+  return shared || !['', '0'].includes(process.env.CUTRACE_SHARED ?? '') ? 'shared' : 'private';
 }
 
 export function processOption(only = 'only'): Option {

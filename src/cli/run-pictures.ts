@@ -15,6 +15,7 @@ import { checkAndLocate } from '../report/timeline/occurrences.js';
 import { openTrace } from '../trace/open.js';
 import { replaceFile } from '../trace/replace-file.js';
 import { openAndWarn, warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { accessOf } from './options.js';
 import { withProgress } from './progress.js';
 import { type SettingFlags, type Settings, settingsOf } from './settings.js';
 import { inform } from './terminal.js';
@@ -22,6 +23,7 @@ import { inform } from './terminal.js';
 export interface PictureFlags extends SettingFlags {
   readonly output: string;
   readonly process?: string;
+  readonly shared?: boolean;
 }
 
 type Opened = Omit<ReportSide, 'result' | 'located'>;
@@ -36,7 +38,7 @@ export async function runReport(path: string, other: string | undefined, flags: 
       ? { sides: [await checked(open([path], '', flags), settings)] }
       : await compared(open([path], 'A', flags), open([other], 'B', flags), settings);
   const page = await withProgress('Drawing', (onProgress) => htmlPage(content, onProgress));
-  replaceFile(flags.output, (write) => write(Buffer.from(page)));
+  replaceFile(flags.output, (write) => write(Buffer.from(page)), accessOf(flags));
   informOfOutput(flags.output);
 }
 
@@ -45,7 +47,7 @@ export async function runExport(paths: readonly string[], flags: PictureFlags): 
   const settings = settingsOf(flags);
   const side = await checked(open(paths, '', flags), settings);
   await withProgress('Writing', (onProgress) =>
-    replaceFile(flags.output, (write) => writePerfetto(side.trace, { ...side, onProgress }, write)),
+    replaceFile(flags.output, (write) => writePerfetto(side.trace, { ...side, onProgress }, write), accessOf(flags)),
   );
   informOfOutput(flags.output);
 }

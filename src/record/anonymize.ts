@@ -4,6 +4,8 @@ import { originOfModule, withoutPrefix } from '../symbols/origin.js';
 import type { PackOptions } from '../trace/pack.js';
 import type { ProcessTrace } from '../trace/process.js';
 
+type Described = Pick<ProcessTrace, 'info'> & Partial<Pick<ProcessTrace, 'modules' | 'properties'>>;
+
 /** The folders of a path within a text. A folder's name may hold spaces, so this would rather take too much. */
 const FOLDERS = String.raw`\/(?:[^/:,;='"\n]*\/)*`;
 const ABSOLUTE_FOLDERS = new RegExp(String.raw`(?<![\w.])${FOLDERS}`, 'g');
@@ -15,7 +17,7 @@ const GPU_SERIAL = /\b(GPU|MIG)-[0-9a-f-]{8,}/g;
  * Rewrites a trace's strings for sharing. Names that tell processes or hosts apart stay distinct, and come out the
  * same in every trace of a job. They are made from random ids, so guessing a host's name does not confirm it.
  */
-export function anonymizer(processes: readonly ProcessTrace[]): NonNullable<PackOptions['rewrite']> {
+export function anonymizer(processes: readonly Described[]): NonNullable<PackOptions['rewrite']> {
   const hosts = new Map(processes.map(({ info }) => [info.host, `host-${digest(info.bootId).slice(0, 6)}`]));
   const directories = new Set(processes.map(({ info }) => info.directory));
   const withoutNames = replacer([
@@ -48,12 +50,12 @@ function withoutDirectory(text: string, directory: string): string {
 }
 
 /** The user who packs, and those whose home folders the trace mentions: it may have been recorded by another. */
-function userNames(processes: readonly ProcessTrace[]): string[] {
-  const texts = processes.flatMap(({ info, modules, properties }) => [
+function userNames(processes: readonly Described[]): string[] {
+  const texts = processes.flatMap(({ info, modules = [], properties }) => [
     info.directory,
     ...info.command,
     ...modules.map((module) => module.path),
-    ...properties.values(),
+    ...(properties?.values() ?? []),
   ]);
   const homes = texts.flatMap((text) => [...text.matchAll(HOME)].map((match) => match[1]));
   return [ownName(), process.env.USER, process.env.LOGNAME, ...homes].filter((name) => name !== undefined);

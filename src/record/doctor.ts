@@ -68,10 +68,16 @@ function tryDriver(recorder: string, build: BuildOptions): Diagnosis[] {
   let raw: RawFolder | undefined;
   try {
     const probe = probePath(build);
-    raw = RawFolder.claim(undefined);
-    const env = recordingEnvironment({ recorder, rawFolder: raw.path, jobId: 'doctor' });
+    raw = RawFolder.claim(undefined, 'private');
+    const env = recordingEnvironment({
+      recorder,
+      rawFolder: raw.path,
+      jobId: 'doctor',
+      listener: '',
+      access: 'private',
+    });
     const run = spawnSync(probe, { env, encoding: 'utf8', timeout: PROBE_TIME_LIMIT_MS, killSignal: 'SIGKILL' });
-    return judgeProbe(run, raw.processes()[0]);
+    return judgeProbe(run, raw.open().processes[0]);
   } catch (error) {
     return [{ subject: 'driver', state: 'failed', detail: `not tried: ${messageOf(error)}` }];
   } finally {

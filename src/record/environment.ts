@@ -4,19 +4,21 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CutraceError } from '../base/errors.js';
 import { ownFolderIn } from '../native/folders.js';
+import { RECORDING_VARIABLE } from '../trace/launchers.js';
+import type { Access } from '../trace/replace-file.js';
 
 export interface RecorderSettings {
   readonly recorder: string;
   readonly rawFolder: string;
   readonly jobId: string;
+  /** Where the recorder sends its notices. */
+  readonly listener: string;
+  readonly access: Access;
   readonly allCalls?: boolean;
   readonly maxSize?: string;
   /** The folder of another user-mode driver. */
   readonly driver?: string;
 }
-
-/** Marks the processes of one recording, so that they can be found once their parents have gone. */
-export const JOB_VARIABLE = 'CUTRACE_JOB';
 
 /** The dynamic loader splits its lists at these or expands them, and has no way to quote. */
 const SPECIAL_TO_LOADER = /[\s:;$]/;
@@ -32,7 +34,9 @@ export function recordingEnvironment(settings: RecorderSettings): NodeJS.Process
   prepend('ASAN_OPTIONS', 'verify_asan_link_order=0');
   if (settings.driver) prepend('LD_LIBRARY_PATH', spellForLoader(settings.driver));
   env.CUTRACE_OUTPUT = settings.rawFolder.replaceAll('%', '%%');
-  env[JOB_VARIABLE] = settings.jobId;
+  env[RECORDING_VARIABLE] = settings.jobId;
+  env.CUTRACE_LISTENER = settings.listener;
+  if (settings.access === 'shared') env.CUTRACE_SHARED = '1';
   if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
   if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
   return env;

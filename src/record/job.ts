@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JOB_VARIABLE } from './environment.js';
-import { liveProcesses, readProcFile, statusOf } from './procfs.js';
+import { RAW_EXTENSION } from '../trace/file.js';
+import { RECORDING_VARIABLE } from '../trace/launchers.js';
+import { isAnotherUsers, liveProcesses, readProcFile, statusOf } from './procfs.js';
 import { type Program, sendSignal } from './program.js';
 import type { RawFolder } from './raw-folder.js';
 
@@ -63,9 +64,25 @@ export class Job {
     }
   }
 
+  /** Why some live process may be calling CUDA with nothing to show for it in the raw folder. */
+  hiddenProcess(): string | undefined {
+    const names = this.raw.files().map((path) => `/${basename(path)}`);
+    const recording = new Set(this.recording());
+    for (const pid of this.members().filter((member) => !recording.has(member))) {
+      const maps = readProcFile(pid, 'maps');
+      if (maps === '' && isAnotherUsers(pid)) return `pid ${pid} runs as another user`;
+      if (maps.includes('/libcuda.so') && !maps.includes('/libcutrace')) return `pid ${pid} runs without the recorder`;
+      // A fork that has made no call yet still has its parent's file.
+      if (maps.includes(RAW_EXTENSION) && !names.some((name) => maps.includes(name))) {
+        return `the raw file of pid ${pid} was removed, or is another recording's`;
+      }
+    }
+    return undefined;
+  }
+
   /** A process is known by its environment or its parent; one that overwrote its title, by its raw file. */
   private members(): number[] {
-    const marker = `${JOB_VARIABLE}=${this.id}`;
+    const marker = `${RECORDING_VARIABLE}=${this.id}`;
     const others = liveProcesses().filter(({ pid }) => pid !== process.pid);
     const members = new Set(this.commandEnded ? [] : [this.program.pid]);
     for (const pid of this.recording()) members.add(pid);

@@ -4,16 +4,8 @@ import { basename, dirname, extname, join } from 'node:path';
 import { CutraceError } from '../base/errors.js';
 import { canAccess, findProgram } from '../native/programs.js';
 import { PACKED_EXTENSION, RAW_EXTENSION, writing } from '../trace/file.js';
-
-/** Each launcher's variables for a process's rank and for the number of ranks. In the recorder's order: inner first. */
-const LAUNCHERS = [
-  ['RANK', 'WORLD_SIZE'],
-  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE'],
-  ['PMIX_RANK', 'SLURM_STEP_NUM_TASKS'],
-  ['PMI_RANK', 'PMI_SIZE'],
-  ['MV2_COMM_WORLD_RANK', 'MV2_COMM_WORLD_SIZE'],
-  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS'],
-] as const;
+import { hasPeers, rankIn } from '../trace/launchers.js';
+import type { Access } from '../trace/replace-file.js';
 
 export interface Placement {
   readonly rank: number;
@@ -23,9 +15,7 @@ export interface Placement {
 
 /** Where a launcher put this process. Without one it is rank 0 of one. */
 export function placement(): Placement {
-  const launcher = LAUNCHERS.find(([rank]) => /^\d+$/.test(process.env[rank] ?? ''));
-  const [rank = 0, size = 1] = launcher?.map((name) => Number(process.env[name])) ?? [];
-  return { rank, hasPeers: rank > 0 || size > 1 };
+  return { rank: rankIn(process.env) ?? 0, hasPeers: hasPeers(process.env) };
 }
 
 export function expand(pattern: string, rank: number, pid: number): string {
@@ -46,16 +36,21 @@ export function outputPattern(given: string | undefined, program: string): strin
 }
 
 /** A folder whose name has placeholders cannot be made beforehand, so it is made here. */
-export function prepareOutput(pattern: string, rank: number, pid: number): string {
+export function prepareOutput(pattern: string, rank: number, pid: number, access: Access): string {
   const path = expand(pattern, rank, pid);
-  if (hasPlaceholder(dirname(pattern))) writing(path, () => mkdirSync(dirname(path), { recursive: true }));
+  if (hasPlaceholder(dirname(pattern)))
+    writing(path, () => mkdirSync(dirname(path), { recursive: true, mode: folderMode(access) }));
   return path;
 }
 
-/** Finds out now, rather than after a long run, that the trace could not be saved. */
-export function checkPattern(pattern: string): void {
-  if (!hasPlaceholder(dirname(pattern))) checkWritable(expand(pattern, placement().rank, process.pid));
-  else checkPattern(dirname(pattern).replace(/[^/]*$/, '.cutrace-%p'));
+export function folderMode(access: Access): number {
+  return access === 'shared' ? 0o777 : 0o700;
+}
+
+/** Finds out now, rather than after a long run, that the trace could not be saved. Returns as `checkWritable` does. */
+export function checkPattern(pattern: string): number {
+  if (!hasPlaceholder(dirname(pattern))) return checkWritable(expand(pattern, placement().rank, process.pid));
+  return checkPattern(dirname(pattern).replace(/[^/]*$/, '.cutrace-%p'));
 }
 
 /** A slip such as `-o app -- ./app` must not put the trace in the place of the program or of its script. */
@@ -71,10 +66,13 @@ export function isSameFile(...paths: readonly [string, string]): boolean {
   return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
 }
 
-/** `-o *.cutraw` or `-o a.cutrace b.cutrace` is a slip, so only a trace replaces a trace, and nothing a raw file. */
-export function checkWritable(path: string, content: 'trace' | 'picture' = 'trace'): void {
+/**
+ * `-o *.cutraw` or `-o a.cutrace b.cutrace` is a slip, so only a trace replaces a trace, and nothing a raw file.
+ * Returns the time by the file system's clock, which on a cluster is not this host's.
+ */
+export function checkWritable(path: string, content: 'trace' | 'picture' = 'trace'): number {
   const spared = content === 'trace' ? [RAW_EXTENSION] : [RAW_EXTENSION, PACKED_EXTENSION];
-  writing(path, () => {
+  return writing(path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory() || /(^|\/)$/.test(path)) throw new Error('it is a folder');
     if (existing && !existing.isFile()) throw new Error('it is not a regular file');
@@ -82,6 +80,8 @@ export function checkWritable(path: string, content: 'trace' | 'picture' = 'trac
     if (existing && !canAccess(path, constants.W_OK)) throw new Error('permission denied');
     const probe = join(dirname(path), `.cutrace-${hostname()}-${process.pid}`);
     closeSync(openSync(probe, 'w'));
+    const { ctimeMs } = statSync(probe);
     rmSync(probe);
+    return ctimeMs;
   });
 }

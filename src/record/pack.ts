@@ -3,14 +3,22 @@ import { Binaries, type Binary } from '../symbols/binaries.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
 import { originOfModule } from '../symbols/origin.js';
 import { symbolize } from '../symbols/symbolize.js';
-import { packTrace } from '../trace/pack.js';
-import type { ModuleInfo, ProcessTrace, SourceFrame } from '../trace/process.js';
+import { type PackOptions, readBack, type Steps, writePacked } from '../trace/pack.js';
+import type { ModuleInfo, ProcessTrace, SourceFrame, Trace } from '../trace/process.js';
+import { type Access, Draft } from '../trace/replace-file.js';
 import { anonymizer } from './anonymize.js';
+import type { Interruption } from './interruption.js';
 
 export interface PackSettings {
   readonly anonymize?: boolean;
   /** Folders in which to look for binaries and debug files. */
   readonly symbols?: readonly string[];
+  readonly access: Access;
+  readonly interruption: Interruption;
+  /** Publishes the finished file, and returns the name that it got. By default it replaces what is there. */
+  readonly deliver?: (draft: Draft) => string;
+  /** From 0 to 1. */
+  readonly onProgress: (fraction: number) => void;
   readonly onWarning: (message: string) => void;
 }
 
@@ -21,22 +29,49 @@ export interface Packed {
   readonly processes: number;
 }
 
-/** Writes processes to one file with their symbols resolved, so that it needs neither the binaries nor the machine. */
-export function pack(processes: readonly ProcessTrace[], path: string, settings: PackSettings): Packed {
+/** Writing takes about this much of the time, and reading back the rest. */
+const WRITING_SHARE = 0.8;
+
+/**
+ * Writes a trace to one file with its symbols resolved, so that it needs neither the binaries nor the machine. The file
+ * gets its name only once it has been read back whole.
+ */
+export async function pack(trace: Trace, path: string, settings: PackSettings): Promise<Packed> {
+  const { processes, bystanders = [] } = trace;
+  const { interruption, onProgress } = settings;
+  await interruption.look();
   const binaries = new Binaries(settings.symbols);
   const symbols = new Map<string, Map<number, SourceFrame[]>>();
   for (const [key, { module, offsets }] of unresolvedFrames(processes)) {
     const binary = binaryOf(module, binaries, settings.onWarning);
     if (binary) symbols.set(key, symbolize(module, binary, offsets));
+    await interruption.look();
   }
-  const { bytes, calls } = packTrace({ processes }, path, {
+  const options: PackOptions = {
     symbols: ({ module, offset, source }) => {
       const found = module && symbols.get(keyOf(module))?.get(offset);
       return found?.length || !source ? found : source;
     },
-    rewrite: settings.anonymize ? anonymizer(processes) : undefined,
-  });
-  return { path, bytes, calls, processes: processes.length };
+    rewrite: settings.anonymize ? anonymizer([...processes, ...bystanders]) : undefined,
+  };
+  const run = async <Result>(steps: Steps<Result>, from: number, to: number): Promise<Result> => {
+    for (let step = steps.next(); ; step = steps.next()) {
+      if (step.done) return step.value;
+      onProgress(from + step.value * (to - from));
+      await interruption.look();
+    }
+  };
+
+  const draft = new Draft(path, settings.access);
+  try {
+    const written = await run(writePacked(trace, draft.write, options), 0, WRITING_SHARE);
+    draft.sync();
+    await run(readBack(draft.path, trace, written), WRITING_SHARE, 1);
+    if (!settings.deliver) draft.publish();
+    return { path: settings.deliver?.(draft) ?? path, ...written, processes: processes.length };
+  } finally {
+    draft.close();
+  }
 }
 
 function keyOf(module: ModuleInfo): string {

@@ -23,6 +23,15 @@ export function statusOf(pid: number): ProcessStatus | undefined {
   return hasEnded ? undefined : { pid, parent: Number(parent), group: Number(group) };
 }
 
+export function bootId(): string {
+  return attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()) ?? '';
+}
+
+export function isAnotherUsers(pid: number): boolean {
+  const effective = /^Uid:\s+\d+\s+(\d+)/m.exec(readProcFile(pid, 'status'))?.[1];
+  return effective !== undefined && Number(effective) !== process.geteuid?.();
+}
+
 /** SIGHUP is the lowest bit of the mask. */
 export function ignoresHangup(pid: number): boolean {
   return /^SigIgn:.*[13579bdf]$/m.test(readProcFile(pid, 'status'));

@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
-import { CutraceError } from '../base/errors.js';
+import { StatusError } from '../base/errors.js';
 import { candidatesFor, findProgram } from '../native/programs.js';
 import { ignoresHangup } from './procfs.js';
 
@@ -12,13 +12,9 @@ const CANNOT_RUN = 126;
 const NOT_FOUND = 127;
 
 /** The command did not start. The statuses are those of `env`. */
-export class LaunchError extends CutraceError {
-  constructor(
-    name: string,
-    reason: string,
-    readonly status: number,
-  ) {
-    super(`cannot run '${name}': ${reason}`);
+class LaunchError extends StatusError {
+  constructor(name: string, reason: string, status: number) {
+    super(`cannot run '${name}': ${reason}`, status);
   }
 }
 

@@ -1,10 +1,12 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { CutraceError } from '../base/errors.js';
 import { RAW_EXTENSION, writing } from '../trace/file.js';
 import { openTrace } from '../trace/open.js';
-import type { ProcessTrace } from '../trace/process.js';
-import { expand, placement } from './output.js';
+import type { Trace } from '../trace/process.js';
+import type { Access } from '../trace/replace-file.js';
+import { expand, folderMode, placement } from './output.js';
 
 const CLAIM = '.cutrace-recording';
 
@@ -16,12 +18,19 @@ export class RawFolder {
   ) {}
 
   /** The given folder, or a new one within it if another recording has used it; by default, a temporary one. */
-  static claim(pattern: string | undefined): RawFolder {
+  static claim(pattern: string | undefined, access: Access): RawFolder {
     const parent = resolve(pattern ? expand(pattern, placement().rank, process.pid) : tmpdir());
     return writing(`raw files to ${parent}`, () => {
-      const madeHere = mkdirSync(parent, { recursive: true }) !== undefined;
-      if (pattern && claimUnused(parent)) return new RawFolder(parent, madeHere);
-      return new RawFolder(mkdtempSync(join(parent, 'cutrace-')), true);
+      const madeHere = mkdirSync(parent, { recursive: true, mode: folderMode(access) }) !== undefined;
+      const isOwn = Boolean(pattern) && claimUnused(parent);
+      const folder = isOwn
+        ? new RawFolder(parent, madeHere)
+        : new RawFolder(mkdtempSync(join(parent, 'cutrace-')), true);
+      // A `record` within this one is given this folder too.
+      if (!isOwn) claimUnused(folder.path);
+      // As in /tmp, a process that has become another user can add its own file and remove no other.
+      if (access === 'shared' && folder.madeHere) chmodSync(folder.path, 0o1777);
+      return folder;
     });
   }
 
@@ -30,9 +39,14 @@ export class RawFolder {
   }
 
   /** As far as they have got by now. */
-  processes(): readonly ProcessTrace[] {
+  open(): Trace {
     const files = this.files();
-    return files.length > 0 ? openTrace(files).processes : [];
+    try {
+      return files.length > 0 ? openTrace(files) : { processes: [] };
+    } catch (error) {
+      if (error instanceof CutraceError) return { processes: [], losses: [error.message] };
+      throw error;
+    }
   }
 
   /** Gives up the folder. Only these files go, and the folder itself if it was made here and is then empty. */

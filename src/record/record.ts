@@ -1,17 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { CutraceError, messageOf } from '../base/errors.js';
+import { sum } from '../base/collections.js';
+import { CutraceError, messageOf, reasonOf } from '../base/errors.js';
+import { formatBytes } from '../base/units.js';
 import { recorderPath } from '../native/parts.js';
-import type { ProcessTrace } from '../trace/process.js';
-import { noteEnding } from '../trace/raw/header.js';
+import type { Trace } from '../trace/process.js';
+import type { Access } from '../trace/replace-file.js';
+import { deliver } from './deliver.js';
 import { driverFolder, driverProblem } from './driver.js';
 import { recordingEnvironment } from './environment.js';
+import { byOutput, harvest, leaveNotes, noCallsMessage } from './finish.js';
+import { Interrupted, Interruption } from './interruption.js';
 import { Job } from './job.js';
-import { checkNotInCommand, checkPattern, expand, outputPattern, placement, prepareOutput } from './output.js';
-import { type Packed, pack } from './pack.js';
+import { Notices } from './notices.js';
+import { checkNotInCommand, checkPattern, expand, outputPattern, placement } from './output.js';
+import { type Packed, type PackSettings, pack } from './pack.js';
 import { inheritedDescriptors } from './procfs.js';
-import { checkRunnable, keepingNohup, launch, type ProgramEnd } from './program.js';
+import { checkRunnable, keepingNohup, launch } from './program.js';
 import { RawFolder } from './raw-folder.js';
+import type { Run } from './roll-call.js';
 import { SignalRelay } from './signals.js';
 import { Watchdog } from './watchdog.js';
 
@@ -20,6 +26,7 @@ export interface RecordOptions {
   readonly output?: string;
   readonly rawDir?: string;
   readonly pack: boolean;
+  readonly access: Access;
   readonly anonymize?: boolean;
   readonly allCalls?: boolean;
   readonly maxSize?: string;
@@ -31,23 +38,24 @@ export interface RecordOptions {
 export interface Listener {
   inform(message: string): void;
   warn(message: string): void;
+  /** Of the packing, from 0 to 1. */
+  onProgress(fraction: number): void;
 }
 
 export interface Recording {
   /** The program's exit status. */
   readonly status: number;
   readonly rawFolder: string;
-  /** Empty if the program made no CUDA call. */
-  readonly processes: readonly ProcessTrace[];
+  /** Without processes if the program made no CUDA call. */
+  readonly trace: Trace;
+  /** Those that hold it: packed, or else raw. */
+  readonly files: readonly string[];
   /** Empty if the raw files were left as they are. */
   readonly packed: readonly Packed[];
 }
 
-interface Run extends ProgramEnd {
-  readonly pid: number;
-  /** The processes that were ended for making no progress, and when. */
-  readonly killed: ReadonlyMap<number, number>;
-}
+/** From this many bytes of calls, packing takes long enough to be announced. */
+const LONG_PACKING = 32 << 20;
 
 /** Runs a command and its children under the recorder, and finishes their trace. */
 export async function record(
@@ -59,89 +67,119 @@ export async function record(
   const [name = ''] = command;
   checkRunnable(name);
   const pattern = outputPattern(options.output, name);
-  if (options.pack) {
-    checkPattern(pattern);
-    checkNotInCommand(pattern, command);
-  }
+  const since = options.pack ? checkPattern(pattern) : 0;
+  if (options.pack) checkNotInCommand(pattern, command);
   const driver = options.driver === undefined ? undefined : driverFolder(options.driver);
   const recorder = recorderPath({ onBuild: () => listener.inform('building the recorder, which is needed only once') });
 
-  const raw = RawFolder.claim(options.rawDir);
+  const raw = RawFolder.claim(options.rawDir, options.access);
   const jobId = randomUUID();
+  const notices = new Notices(jobId);
   let job: Job | undefined;
-  // It stays while the trace is packed: a launcher that ends a job, or an impatient user, signals more than once.
+  // It stays while the trace is packed: a launcher that ends a job signals more than once. Only Ctrl-C stops that.
   const signals = new SignalRelay((signal, toGroup) => job?.relay(signal, toGroup));
+  const interruption = new Interruption(['SIGINT']);
   let spent: string[] = [];
+  let run: Run | undefined;
   try {
-    const env = recordingEnvironment({ ...options, recorder, driver, jobId, rawFolder: raw.path });
+    await notices.listen().catch((error) => {
+      listener.warn(`a process that cannot record will go unnoticed, for want of a socket: ${reasonOf(error)}`);
+    });
+    const env = recordingEnvironment({
+      ...options,
+      recorder,
+      driver,
+      jobId,
+      listener: notices.name,
+      rawFolder: raw.path,
+    });
     listener.inform(`recording to ${raw.path}`);
+    const startedAt = Date.now();
     const program = await launch(keepingNohup(command), env, descriptors);
     job = new Job(jobId, program, raw);
-    const run = { pid: program.pid, ...(await supervise(job, raw, options.hangTimeout, listener)) };
+    const end = await supervise({ job, raw, notices }, options.hangTimeout, listener);
+    run = { ...end, jobId, command, startedAt, pid: program.pid };
 
-    const { processes, packed } = finish(raw, run, pattern, { ...options, driver }, listener);
+    await notices.drain();
+    const trace = harvest(raw, run, notices);
+    const { processes } = trace;
+    const problem = driver && driverProblem(driver, processes);
+    if (problem) listener.warn(problem);
+    if (processes.length + trace.losses.length === 0) listener.warn(noCallsMessage(trace, pattern, run.pid));
     const running = processes.filter((process) => process.ending.kind === 'running').map(({ info }) => info.pid);
+    const notes = leaveNotes(raw, trace, options.access, options.pack ? () => undefined : listener.warn);
+    const rawFiles = [...processes.map(({ path }) => path), ...notes];
+    const outputs = options.pack ? byOutput(trace, pattern, run.pid, options.access) : new Map();
+    const packed = await packAll(outputs, since, { ...options, interruption }, listener);
     if (running.length > 0) {
       listener.warn(`still running: pid ${running.join(', ')}; later calls go to ${raw.path}, for \`cutrace pack\``);
-    } else if (packed.length > 0) spent = processes.map((process) => process.path);
-    return { status: run.status, rawFolder: raw.path, processes, packed };
+    } else if (options.pack) spent = rawFiles;
+    const files = options.pack ? packed.map(({ path }) => path) : rawFiles;
+    return { status: run.status, rawFolder: raw.path, trace, files, packed };
+  } catch (error) {
+    throw run ? withRemedy(error, run, raw, pattern, options) : error;
   } finally {
     raw.release(spent);
+    notices.close();
+    interruption.close();
     signals.close();
   }
 }
 
-async function supervise(job: Job, raw: RawFolder, hangTimeout: number | undefined, listener: Listener) {
+async function supervise(
+  { job, raw, notices }: { job: Job; raw: RawFolder; notices: Notices },
+  hangTimeout: number | undefined,
+  listener: Listener,
+) {
   let killed = new Map<number, number>();
   const onHang = () => {
     killed = job.kill();
     listener.warn(`the job made no progress for ${hangTimeout} s and was ended; \`cutrace check\` says where it hung`);
   };
-  const watchdog = hangTimeout ? new Watchdog(raw, hangTimeout * 1000, onHang) : undefined;
+  const onBlind = (reason: string) =>
+    listener.warn(`--hang-timeout leaves the job alone while it cannot see it: ${reason}`);
+  const watchdog = hangTimeout ? new Watchdog({ job, raw, notices, onHang, onBlind }, hangTimeout * 1000) : undefined;
   const end = await job.program.ended;
   await job.settle((pids) => listener.inform(`waiting for pid ${pids.join(', ')}, which outlived the command`));
   watchdog?.stop();
   return { ...end, killed };
 }
 
-function finish(raw: RawFolder, run: Run, pattern: string, options: RecordOptions, listener: Listener) {
-  try {
-    for (const process of raw.processes()) noteHowKilled(process, run);
-    const processes = raw.processes();
-    const problem = options.driver && driverProblem(options.driver, processes);
-    if (problem) listener.warn(problem);
-    if (processes.length === 0) listener.warn(noCallsMessage(expand(pattern, placement().rank, run.pid)));
-    const settings = { anonymize: options.anonymize, onWarning: listener.warn };
-    const outputs = options.pack ? [...byOutput(processes, pattern, run.pid)] : [];
-    return { processes, packed: outputs.map(([path, group]) => pack(group, path, settings)) };
-  } catch (error) {
-    const remedy = `the program's status was ${run.status}, and its raw files remain in ${raw.path}`;
-    throw new CutraceError(`${messageOf(error)}; ${remedy}`, { cause: error });
+async function packAll(
+  outputs: ReadonlyMap<string, Trace>,
+  since: number,
+  settings: Pick<PackSettings, 'anonymize' | 'access' | 'interruption'>,
+  listener: Listener,
+): Promise<Packed[]> {
+  const bytes = sum(outputs.values(), ({ processes }) => sum(processes, ({ size }) => size));
+  if (bytes >= LONG_PACKING) listener.inform(`packing ${formatBytes(bytes)} of calls; Ctrl-C leaves the raw files`);
+  const packed: Packed[] = [];
+  for (const [path, trace] of outputs) {
+    const file = await pack(trace, path, {
+      ...settings,
+      onWarning: listener.warn,
+      onProgress: (fraction) => listener.onProgress((packed.length + fraction) / outputs.size),
+      deliver: (draft) => deliver(draft, path, since),
+    });
+    if (file.path !== path) listener.warn(`${path} is another recording of this run, so this one is ${file.path}`);
+    packed.push(file);
   }
+  return packed;
 }
 
-function noCallsMessage(output: string): string {
-  const stale = existsSync(output) ? ` (${output} is from an earlier run)` : '';
-  return `the program made no CUDA calls, so no trace was written${stale}`;
+function withRemedy(error: unknown, run: Run, raw: RawFolder, pattern: string, options: RecordOptions): Error {
+  const remedy = `the program's status was ${run.status}, and its raw files remain in ${raw.path}`;
+  if (!(error instanceof Interrupted)) return new CutraceError(`${messageOf(error)}; ${remedy}`, { cause: error });
+  const words = [
+    raw.path,
+    '-o',
+    expand(pattern, placement().rank, run.pid),
+    ...(options.anonymize ? ['--anonymize'] : []),
+  ];
+  const command = `cutrace pack ${words.map(quoted).join(' ')}`;
+  return new Interrupted(`interrupted; ${remedy}. To pack them: ${command}`, run.status || error.status);
 }
 
-/** With %r, each rank has a file. A launcher that itself used CUDA has no rank of its own, and joins the first. */
-function byOutput(processes: readonly ProcessTrace[], pattern: string, pid: number): Map<string, ProcessTrace[]> {
-  const rankOf = ({ info }: ProcessTrace) => (info.pid === pid ? undefined : info.rank);
-  const firstRank = processes.map(rankOf).find((rank) => rank !== undefined) ?? placement().rank;
-  const groups = new Map<string, ProcessTrace[]>();
-  for (const process of processes) {
-    const path = prepareOutput(pattern, rankOf(process) ?? firstRank, pid);
-    groups.set(path, [...(groups.get(path) ?? []), process]);
-  }
-  return groups;
-}
-
-/** A killed process cannot say what ended it. */
-function noteHowKilled({ ending, info, path }: ProcessTrace, run: Run): void {
-  if (ending.kind !== 'abrupt') return;
-  const stoppedAt = run.killed.get(info.pid);
-  const time = ((stoppedAt ?? run.endedAt) - info.originEpochMs) * 1e6;
-  if (stoppedAt) noteEnding(path, { kind: 'timeout', time });
-  else if (info.pid === run.pid && run.signal) noteEnding(path, { kind: 'abrupt', signal: run.signal, time });
+function quoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

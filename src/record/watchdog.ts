@@ -1,21 +1,35 @@
+import { messageOf } from '../base/errors.js';
 import type { Call } from '../trace/call.js';
 import type { ProcessTrace } from '../trace/process.js';
+import type { Job } from './job.js';
+import type { Notices } from './notices.js';
+import { statusOf } from './procfs.js';
 import type { RawFolder } from './raw-folder.js';
+import { causeOf } from './roll-call.js';
 
 const SHORTEST_SLEEP_MS = 50;
 /** The longest delay that a timer takes. */
 const LONGEST_SLEEP_MS = 2 ** 31 - 1;
 
+export interface Watched {
+  readonly job: Job;
+  readonly raw: RawFolder;
+  readonly notices: Notices;
+  onHang(): void;
+  /** Called once, when the job has shown no progress but may have made some. */
+  onBlind(reason: string): void;
+}
+
 /** Calls `onHang` once no process of a recording has made progress for the timeout. */
 export class Watchdog {
   private timer: NodeJS.Timeout;
   private lastProgress = Date.now();
-  private losses = '';
+  private wasBlind = false;
+  private hasWarned = false;
 
   constructor(
-    private readonly raw: RawFolder,
+    private readonly watched: Watched,
     private readonly timeoutMs: number,
-    private readonly onHang: () => void,
   ) {
     this.timer = this.wakeIn(timeoutMs);
   }
@@ -30,26 +44,41 @@ export class Watchdog {
 
   private look(): void {
     const now = Date.now();
-    try {
-      this.readProgress(now);
-    } catch {
-      // A job is not ended for want of seeing it.
-      this.lastProgress = now;
+    const blindness = this.readProgress(now);
+    if (blindness && !this.hasWarned) {
+      this.hasWarned = true;
+      this.watched.onBlind(blindness);
     }
+    // A job is not ended for want of seeing it, and what was out of sight may have worked until a moment ago.
+    if (blindness || this.wasBlind) this.lastProgress = now;
+    this.wasBlind = blindness !== undefined;
     const deadline = this.lastProgress + this.timeoutMs;
-    if (deadline <= now) this.onHang();
+    if (deadline <= now) this.watched.onHang();
     else this.timer = this.wakeIn(deadline - Date.now());
   }
 
-  private readProgress(now: number): void {
-    const processes = this.raw.processes();
-    // Past the size cap calls are only counted, and the loss says how many.
-    const losses = processes.flatMap((process) => process.losses.map((loss) => loss.reason)).join();
-    if (losses !== this.losses) this.lastProgress = now;
-    this.losses = losses;
-    const since = this.lastProgress;
-    this.lastProgress = Math.max(since, ...processes.map((process) => lastProgressOf(process, since)));
+  /** Returns why the job cannot be judged, if it seems to hang. */
+  private readProgress(now: number): string | undefined {
+    const { job, raw, notices } = this.watched;
+    try {
+      const { processes, losses = [] } = raw.open();
+      const since = this.lastProgress;
+      const firstCalls = [notices.failures, notices.recording].map((list) => list.at(-1)?.heardAt ?? 0);
+      this.lastProgress = Math.max(since, ...firstCalls, ...processes.map((each) => lastProgressOf(each, since)));
+      if (this.lastProgress + this.timeoutMs > now) return undefined;
+      const failed = notices.failures.find(({ pid }) => statusOf(pid));
+      if (failed) return `pid ${failed.pid} could not record: ${causeOf(failed)}`;
+      const stopped = processes.find((process) => process.ending.kind === 'running' && hasStopped(process));
+      if (stopped) return `the recording of pid ${stopped.info.pid} has stopped: ${stopped.losses[0]?.reason}`;
+      return losses[0] ?? job.hiddenProcess();
+    } catch (error) {
+      return messageOf(error);
+    }
   }
+}
+
+function hasStopped({ losses }: ProcessTrace): boolean {
+  return losses.some(({ to }) => to === Number.POSITIVE_INFINITY);
 }
 
 /**
@@ -59,7 +88,8 @@ export class Watchdog {
 function lastProgressOf(process: ProcessTrace, since: number): number {
   const answers = new Set<string>();
   const cursor = process.cursor((since - process.info.originEpochMs) * 1e6);
-  let last = 0;
+  // One that lost its last calls may have worked to its end.
+  let last = hasStopped(process) && process.ending.kind !== 'running' ? process.ending.time : 0;
   for (let call = cursor.next(); call; call = cursor.next()) {
     if (call.kind !== 'call' || call.parent) continue;
     if (isWork(call)) {

@@ -1,4 +1,4 @@
-import { checkOptions, formatOption, processOption, TRACE_HELP } from '../options.js';
+import { checkOptions, formatOption, processOption, sharedOption, TRACE_HELP } from '../options.js';
 import type { PictureFlags } from '../run-pictures.js';
 import { Subcommand } from '../subcommand.js';
 
@@ -14,6 +14,7 @@ export const exportCommand = new Subcommand({
   .addOption(formatOption('perfetto'))
   .requiredOption('-o, --output <file>', 'the file to write')
   .addOption(processOption())
+  .addOption(sharedOption())
   .addOptions(checkOptions())
   .action(async (paths: string[], flags: PictureFlags) => {
     const { runExport } = await import('../run-pictures.js');

@@ -1,17 +1,6 @@
-import { Option } from 'commander';
-import { counted, formatBytes } from '../../base/units.js';
-import type { Packed } from '../../record/pack.js';
-import { lossesOf } from '../../trace/losses.js';
-import { warnOfLosses } from '../incomplete.js';
-import { repeated } from '../options.js';
+import { anonymizeOption, repeated, sharedOption } from '../options.js';
+import type { PackFlags } from '../run-pack.js';
 import { Subcommand } from '../subcommand.js';
-import { inform, warn } from '../terminal.js';
-
-interface Flags {
-  readonly output: string;
-  readonly symbols?: readonly string[];
-  readonly anonymize?: boolean;
-}
 
 export const packCommand = new Subcommand({
   name: 'pack',
@@ -25,21 +14,8 @@ export const packCommand = new Subcommand({
   .requiredOption('-o, --output <file>', 'the trace to write')
   .option('--symbols <dir>', 'look here too for the binaries or their debug files (repeatable)', repeated)
   .addOption(anonymizeOption())
-  .action(async (paths: string[], { output, symbols, anonymize }: Flags) => {
-    const { checkWritable } = await import('../../record/output.js');
-    const { pack } = await import('../../record/pack.js');
-    const { openTrace } = await import('../../trace/open.js');
-    checkWritable(output);
-    const { processes } = openTrace(paths);
-    informOfPacked(pack(processes, output, { symbols, anonymize, onWarning: warn }));
-    warnOfLosses(lossesOf({ processes }));
+  .addOption(sharedOption())
+  .action(async (paths: string[], flags: PackFlags) => {
+    const { runPack } = await import('../run-pack.js');
+    await runPack(paths, flags);
   });
-
-export function anonymizeOption(): Option {
-  return new Option('--anonymize', 'keep host names, user names and folders out of the trace');
-}
-
-export function informOfPacked({ path, calls, processes, bytes }: Packed): void {
-  const from = processes > 1 ? ` of ${counted(processes, 'process', 'processes')}` : '';
-  inform(`wrote ${path}: ${counted(calls, 'call')}${from}, ${formatBytes(bytes)}`);
-}

@@ -1,17 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { CutraceError } from '../../base/errors.js';
-import { counted } from '../../base/units.js';
-import type { RecordOptions } from '../../record/record.js';
-import { lossesOf } from '../../trace/losses.js';
-import { warnOfLosses } from '../incomplete.js';
-import { nonNegativeNumber } from '../options.js';
-import { exitStatus, Subcommand } from '../subcommand.js';
-import { complain, inform, printAside, warn } from '../terminal.js';
-import { anonymizeOption, informOfPacked } from './pack.js';
-
-interface Flags extends RecordOptions {
-  readonly check?: boolean;
-}
+import { anonymizeOption, nonNegativeNumber, sharedOption } from '../options.js';
+import type { RecordFlags } from '../run-record.js';
+import { Subcommand } from '../subcommand.js';
 
 export const recordCommand = new Subcommand({
   name: 'record',
@@ -39,45 +29,11 @@ export const recordCommand = new Subcommand({
   )
   .addOption(new Option('--raw-dir <dir>', 'where raw files go (default: a temporary folder)').env('CUTRACE_OUTPUT'))
   .addOption(new Option('--no-pack', 'leave the raw files as they are').conflicts(['anonymize', 'output']))
-  .action(async (command: string[], flags: Flags) => {
-    const { LaunchError } = await import('../../record/program.js');
-    try {
-      process.exitCode = await recordAndReport(command, flags);
-    } catch (error) {
-      if (!(error instanceof LaunchError)) throw error;
-      complain(error.message);
-      process.exitCode = error.status;
-    }
+  .addOption(sharedOption())
+  .action(async (command: string[], flags: RecordFlags) => {
+    const { runRecord } = await import('../run-record.js');
+    process.exitCode = await runRecord(command, flags);
   });
-
-async function recordAndReport(command: readonly string[], flags: Flags): Promise<number> {
-  const { record } = await import('../../record/record.js');
-  // A mistake in the configuration should not wait for the end of a long run.
-  if (flags.check) (await import('../settings.js')).settingsOf({});
-  const { status, processes, packed, rawFolder } = await record(command, flags, { inform, warn });
-  for (const file of packed) informOfPacked(file);
-  if (processes.length > 0 && !flags.pack) inform(`left ${counted(processes.length, 'raw file')} in ${rawFolder}`);
-  if (!flags.check) {
-    warnOfLosses(lossesOf({ processes }));
-    return status;
-  }
-  if (processes.length === 0) return status || exitStatus.trouble;
-  const traces = flags.pack ? packed.map((file) => file.path) : processes.map((each) => each.path);
-  const verdict = await verdictOn(traces);
-  return status || verdict;
-}
-
-/** The status that `check` would exit with. Its refusal is no failure of `record`, which has written the trace. */
-async function verdictOn(traces: readonly string[]): Promise<number> {
-  const { runCheck } = await import('../run-check.js');
-  try {
-    return await runCheck(traces, {}, printAside);
-  } catch (error) {
-    if (!(error instanceof CutraceError)) throw error;
-    complain(error.message);
-    return exitStatus.trouble;
-  }
-}
 
 /** A size as the recorder reads it: whole bytes. */
 function size(value: string): string {

@@ -1,4 +1,4 @@
-import { checkOptions, processOption, TRACE_HELP } from '../options.js';
+import { checkOptions, processOption, sharedOption, TRACE_HELP } from '../options.js';
 import type { PictureFlags } from '../run-pictures.js';
 import { Subcommand } from '../subcommand.js';
 
@@ -14,6 +14,7 @@ export const reportCommand = new Subcommand({
   .argument('[other]', 'the same, to compare with it')
   .requiredOption('-o, --output <file>', 'the page to write')
   .addOption(processOption('draw only'))
+  .addOption(sharedOption())
   .addOptions(checkOptions())
   .action(async (path: string, other: string | undefined, flags: PictureFlags) => {
     const { runReport } = await import('../run-pictures.js');

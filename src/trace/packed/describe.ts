@@ -1,7 +1,7 @@
 import type { Param } from '../../api/types.js';
 import type { FunctionInfo } from '../call.js';
 import { lossKinds } from '../losses.js';
-import type { Ending, NativeFrame, ProcessTrace, PythonFrame, SourceFrame } from '../process.js';
+import type { Ending, NativeFrame, ProcessInfo, ProcessTrace, PythonFrame, SourceFrame, Trace } from '../process.js';
 import { encode } from '../schema.js';
 import { endingKinds } from './layout.js';
 
@@ -43,39 +43,18 @@ export class Describer {
   private readonly pythonCodes = new Map<string, number>();
   private readonly frames = new Set<NativeFrame>();
 
+  readonly rewrite: ReturnType<typeof rewriterOf>;
+
   constructor(
     private readonly process: ProcessTrace,
     private readonly options: PackOptions,
-  ) {}
-
-  rewrite(text: string, kind: TextKind, key?: string): string {
-    return text && this.options.rewrite ? this.options.rewrite(text, kind, key) : text;
+  ) {
+    this.rewrite = rewriterOf(options);
   }
 
   outline(): Uint8Array {
-    const { info } = this.process;
     const ending = this.options.ending?.(this.process) ?? this.process.ending;
-    return encode('Outline', {
-      process: {
-        id: this.rewrite(info.id, 'id'),
-        pid: info.pid,
-        parentPid: info.parentPid,
-        host: this.rewrite(info.host, 'host'),
-        bootId: this.rewrite(info.bootId, 'bootId'),
-        command: info.command.map((word) => this.rewrite(word, 'argument')),
-        executable: this.rewrite(info.executable, 'path'),
-        directory: this.rewrite(info.directory, 'path'),
-        rank: info.rank,
-        forkedFrom: this.rewrite(info.forkedFrom?.id ?? '', 'id'),
-        forkTime: info.forkedFrom?.time,
-      },
-      origin: { low: Number(BigInt.asUintN(32, info.origin)), high: Number(info.origin >> 32n) },
-      originEpochMs: info.originEpochMs,
-      ending: endingKinds.indexOf(ending.kind),
-      endTime: Math.max(Math.round(ending.time), 0),
-      signal: ending.kind === 'abrupt' ? ending.signal : undefined,
-      exitCode: ending.kind === 'exit' ? ending.code : undefined,
-    });
+    return encode('Outline', outlineOf(this.process.info, ending, this.options));
   }
 
   /** All but texts and kernels, which are defined as the calls come to use them. */
@@ -159,4 +138,52 @@ export class Describer {
 export function functionMessage(fn: FunctionInfo): object {
   const param = ({ name, type, out, role }: Param) => ({ name, type, out, role });
   return { ...fn, domain: fn.domain.name, params: fn.params.map(param), items: fn.items.map(param) };
+}
+
+function rewriterOf(options: PackOptions) {
+  return (text: string, kind: TextKind, key?: string) =>
+    text && options.rewrite ? options.rewrite(text, kind, key) : text;
+}
+
+function outlineOf(info: ProcessInfo, ending: Ending, options: PackOptions): object {
+  const rewrite = rewriterOf(options);
+  return {
+    process: {
+      id: rewrite(info.id, 'id'),
+      pid: info.pid,
+      parentPid: info.parentPid,
+      host: rewrite(info.host, 'host'),
+      bootId: rewrite(info.bootId, 'bootId'),
+      command: info.command.map((word) => rewrite(word, 'argument')),
+      executable: rewrite(info.executable, 'path'),
+      directory: rewrite(info.directory, 'path'),
+      rank: info.rank,
+      forkedFrom: rewrite(info.forkedFrom?.id ?? '', 'id'),
+      forkTime: info.forkedFrom?.time,
+    },
+    origin: { low: Number(BigInt.asUintN(32, info.origin)), high: Number(info.origin >> 32n) },
+    originEpochMs: info.originEpochMs,
+    ending: endingKinds.indexOf(ending.kind),
+    endTime: Math.max(Math.round(ending.time), 0),
+    signal: ending.kind === 'abrupt' ? ending.signal : undefined,
+    exitCode: ending.kind === 'exit' ? ending.code : undefined,
+  };
+}
+
+const ITEMS_A_MESSAGE = 256;
+
+/** The `Job` messages of a trace; none if it has only its processes to tell of. */
+export function* jobMessages({ losses = [], bystanders = [] }: Trace, options: PackOptions): Generator<Uint8Array> {
+  const rewrite = rewriterOf(options);
+  for (let at = 0; at < Math.max(losses.length, bystanders.length); at += ITEMS_A_MESSAGE) {
+    yield encode('Job', {
+      loss: losses.slice(at, at + ITEMS_A_MESSAGE).map((reason) => rewrite(reason, 'reason')),
+      bystander: bystanders.slice(at, at + ITEMS_A_MESSAGE).map(({ info, ending, launch }) => ({
+        ...outlineOf(info, ending, options),
+        launch: Object.fromEntries(
+          Object.entries(launch).map(([name, value = '']) => [name, rewrite(value, 'property', `env.${name}`)]),
+        ),
+      })),
+    });
+  }
 }

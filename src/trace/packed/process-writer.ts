@@ -7,13 +7,16 @@ import { Signature } from '../signature.js';
 import { BlockWriter } from './block-writer.js';
 import { type Definition, Describer, type PackOptions } from './describe.js';
 import { SectionKind } from './layout.js';
-import { encodeSection } from './sections.js';
+import { encodeDefinitions, encodeSection } from './sections.js';
 
 /** Blocks start small and double, so that a cut or damaged block never takes most of a short trace with it. */
 const FIRST_BLOCK_ENTRIES = 64;
 const DEFINITION_SECTION_BYTES = limits.sectionBytes / 4;
 /** Calls keep the ids of their texts. Ranges come without any, and get theirs from the other end. */
 const LAST_TEXT_ID = 0xffffffff;
+/** A program can make new texts for ever. Past this many they are forgotten, and defined again if they recur. */
+const REMEMBERED_TEXTS = 1 << 18;
+const DEFINITIONS_A_STEP = 1 << 14;
 
 /** Writes the sections of one process. */
 export class ProcessWriter {
@@ -26,6 +29,7 @@ export class ProcessWriter {
   private readonly kernels = new Set<KernelInfo>();
   private readonly texts = new Set<number>();
   private readonly rangeNames = new Map<string, number>();
+  private nextRangeName = LAST_TEXT_ID;
   private readonly rangeIds = new Map<Range, number>();
   private readonly freeRangeIds: number[] = [];
 
@@ -42,9 +46,13 @@ export class ProcessWriter {
     this.writeSection(SectionKind.outline, this.describer.outline());
   }
 
-  /** Returns the number of calls. */
-  writeBody(): number {
-    for (const definition of this.describer.opening()) this.define(definition);
+  /** Yields its progress, and returns the number of calls. */
+  *writeBody(): Generator<number, number> {
+    let defined = 0;
+    for (const definition of this.describer.opening()) {
+      this.define(definition);
+      if (++defined % DEFINITIONS_A_STEP === 0) yield 0;
+    }
     const cursor = this.process.cursor();
     let calls = 0;
     let capacity = FIRST_BLOCK_ENTRIES;
@@ -63,6 +71,7 @@ export class ProcessWriter {
       this.time = reached;
       this.writeSection(SectionKind.block, block.finish());
       capacity = Math.min(2 * capacity, limits.blockEntries);
+      yield cursor.progress;
     }
     for (const definition of this.describer.closing()) this.define(definition);
     this.writeDefinitions(SectionKind.last);
@@ -92,6 +101,7 @@ export class ProcessWriter {
   private defineText(id: number): void {
     const value = this.process.text(id);
     if (value === undefined || this.texts.has(id)) return;
+    if (this.texts.size >= REMEMBERED_TEXTS) this.texts.clear();
     this.texts.add(id);
     this.define(['text', { id, value: this.describer.rewrite(value, 'text') }]);
   }
@@ -133,7 +143,8 @@ export class ProcessWriter {
   private nameOf({ name }: Range): number {
     let id = this.rangeNames.get(name);
     if (id === undefined) {
-      id = LAST_TEXT_ID - this.rangeNames.size;
+      if (this.rangeNames.size >= REMEMBERED_TEXTS) this.rangeNames.clear();
+      id = this.nextRangeName--;
       this.rangeNames.set(name, id);
       this.define(['text', { id, value: this.describer.rewrite(name, 'text') }]);
     }
@@ -154,6 +165,7 @@ export class ProcessWriter {
   }
 
   private writeSection(kind: number, message: Uint8Array): void {
-    this.write(encodeSection({ kind, process: this.place, sequence: this.sequence++, time: this.time }, message));
+    const label = { kind, process: this.place, sequence: this.sequence++, time: this.time };
+    this.write(kind === SectionKind.block ? encodeSection(label, message) : encodeDefinitions(label, message));
   }
 }

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
 import { FORMAT_VERSION, type ReadAt } from '../file.js';
 import { limits } from '../limits.js';
 import { Damage } from '../losses.js';
+import { encodeFields } from '../schema.js';
 import { Header, PACKED_MAGIC, SECTION_MAGIC, SectionHeader } from './layout.js';
 
 export interface SectionLabel {
@@ -45,6 +47,18 @@ export function encodeSection(label: SectionLabel, message: Uint8Array): Buffer 
   header.writeUInt32LE(crc32(payload), SectionHeader.payloadChecksum);
   header.writeUInt32LE(crc32(header.subarray(0, SectionHeader.checksum)), SectionHeader.checksum);
   return Buffer.concat([header, payload]);
+}
+
+/** No message has this field, so readers pass over it. */
+const PADDING_FIELD = 1000;
+
+/** Readers refuse definitions that expand too far. A program's own can, so noise is added to those. */
+export function encodeDefinitions(label: SectionLabel, message: Uint8Array): Buffer {
+  const section = encodeSection(label, message);
+  if (message.length <= limits.expansion * (section.length - SectionHeader.payload)) return section;
+  const outputLength = Math.ceil((1.1 * message.length) / limits.expansion) + 16;
+  const noise = createHash('shake256', { outputLength }).digest();
+  return encodeSection(label, Buffer.concat([message, encodeFields([[PADDING_FIELD, noise]])]));
 }
 
 /** The section whose header is `bytes`; undefined if that fails its checksum. */

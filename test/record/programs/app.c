@@ -29,6 +29,8 @@ static void start_endless_kernel(void) {
 int main(int count, char **arguments) {
   const char *mode = count > 1 ? arguments[1] : "";
   CUcontext context;
+  if (!strcmp(mode, "idle")) return 0;
+  if (getenv("BECOME") && setuid(atoi(getenv("BECOME"))) != 0) return 4;
   if (cuInit(0) != CUDA_SUCCESS) return 3;
   cuCtxCreate(&context, NULL, 0, 0);
   work();
@@ -42,8 +44,8 @@ int main(int count, char **arguments) {
     cuMemFree(memory);
     cuMemFree(memory);
   }
-  for (int i = 0; !strcmp(mode, "much") && i < 100000; i++) work();
-  for (int i = 0; !strcmp(mode, "slow") && i < 40; i++, usleep(100000)) work();
+  for (int i = 0; strstr(mode, "much") && i < 100000; i++) work();
+  for (int i = 0; strstr(mode, "slow") && i < 40; i++, usleep(100000)) work();
   if (!strcmp(mode, "hang") || !strcmp(mode, "poll")) start_endless_kernel();
   if (!strcmp(mode, "hang")) cuCtxSynchronize();
   while (!strcmp(mode, "poll") && cuStreamQuery(NULL) != CUDA_SUCCESS) {

@@ -1,0 +1,54 @@
+/** The work of `record`. */
+import { CutraceError } from '../base/errors.js';
+import { counted } from '../base/units.js';
+import { type RecordOptions, record } from '../record/record.js';
+import { lossesOf } from '../trace/losses.js';
+import { warnOfLosses } from './incomplete.js';
+import { accessOf } from './options.js';
+import { withLoggedProgress } from './progress.js';
+import { informOfPacked } from './run-pack.js';
+import { exitStatus } from './subcommand.js';
+import { complain, inform, printAside, warn } from './terminal.js';
+
+export interface RecordFlags extends Omit<RecordOptions, 'access'> {
+  readonly check?: boolean;
+  readonly shared?: boolean;
+}
+
+/** The recorder raises a smaller cap to this. */
+const SMALLEST_MAX_SIZE = 128 << 10;
+
+/** Returns the exit status. */
+export async function runRecord(command: readonly string[], flags: RecordFlags): Promise<number> {
+  // A mistake in the configuration should not wait for the end of a long run.
+  if (flags.check) (await import('./settings.js')).settingsOf({});
+  const cap = Number(flags.maxSize);
+  if (cap > 0 && cap < SMALLEST_MAX_SIZE) {
+    warn(`--max-size is only ${counted(cap, 'byte')}, so the least cap, 128K, holds; a size takes a unit, as in 500M`);
+  }
+  const { status, trace, files, packed, rawFolder } = await withLoggedProgress('Packing', (onProgress) =>
+    record(command, { ...flags, access: accessOf(flags) }, { inform, warn, onProgress }),
+  );
+  for (const file of packed) informOfPacked(file);
+  if (files.length > 0 && !flags.pack) inform(`left ${counted(files.length, 'raw file')} in ${rawFolder}`);
+  if (!flags.check || trace.processes.length === 0) {
+    warnOfLosses(lossesOf(trace));
+    return status || (flags.check ? exitStatus.trouble : exitStatus.ok);
+  }
+  const verdict = await verdictOn(files);
+  // On a full disk the raw files may be all that could be written.
+  if (verdict === exitStatus.ok) warnOfLosses(trace.losses ?? []);
+  return status || verdict || (trace.losses?.length ? exitStatus.trouble : exitStatus.ok);
+}
+
+/** The status that `check` would exit with. Its refusal is no failure of `record`, which has written the trace. */
+async function verdictOn(traces: readonly string[]): Promise<number> {
+  const { runCheck } = await import('./run-check.js');
+  try {
+    return await runCheck(traces, {}, printAside);
+  } catch (error) {
+    if (!(error instanceof CutraceError)) throw error;
+    complain(error.message);
+    return exitStatus.trouble;
+  }
+}
