@@ -2,8 +2,15 @@
  * Recognises autotuning: a library times candidate kernels, and goes on with whichever happened to be the fastest, as XLA
  * and cuDNN do. Both the trials and the choice differ between equal runs.
  *
- * A kernel is a candidate if a library launched it between two events and read their elapsed time, with no frame of the
- * user's below the point where those two stacks part. Once any run has a candidate, these calls of libraries are affected:
+ * A kernel is a candidate if a library launched it between two events and read their elapsed time. But the same calls serve
+ * to measure the program's own work, as for a log. So all of these must hold too:
+ *
+ * - No frame of the user's lies below the point where those two stacks part. Otherwise the user's code chooses, if any does.
+ * - The thread launches nothing from outside that point until it has read the time: a choice must be made before the work
+ *   that it is for, while a measurement can be read at leisure.
+ * - The process timed at least two different pieces of work in that way, since one leaves no choice.
+ *
+ * Once any run has a candidate, these calls of libraries are affected:
  *
  * 1. Every launch of a candidate.
  * 2. Every call that prepares a kernel or manages memory, anywhere in the process: candidates need their own code, and
@@ -11,7 +18,7 @@
  * 3. Every call beneath the tuner, which is the library's frame where the two stacks part.
  * 4. Calls that only some kernels need around their launch, from a line that launches a candidate.
  */
-import { distinct, obtain } from '../../base/collections.js';
+import { allEqual, distinct, obtain } from '../../base/collections.js';
 import type { AttributedFrame } from '../../symbols/location.js';
 import { stacksOf } from '../../symbols/stacks.js';
 import type { SiteGroup } from '../match/site-groups.js';
@@ -52,12 +59,17 @@ export class Autotuning {
           .filter(({ origin }) => origin !== 'system')
           .reverse(),
       );
+    const timings = [...timedLaunches.timed].flatMap(([launch, timing]) => {
+      const common = commonStart(pathOf(launch), pathOf(timing.reading));
+      const inLibrary = [launch, timing.reading].every((each) => !pathOf(each).slice(common.length).some(isUsers));
+      // Deep stacks lose their outer frames, so only the innermost shared one is looked for.
+      const isParting = (frame: AttributedFrame) => keyOfFrames([frame]) === keyOfFrames(common.slice(-1));
+      const readAtOnce = common.length === 0 || timing.meanwhile.every((each) => pathOf(each).some(isParting));
+      return inLibrary && readAtOnce ? [{ ...timing, launch, common }] : [];
+    });
+    if (allEqual(timings.map(({ work }) => work)) && !timings.some(({ varies }) => varies)) return;
     const tuners: string[] = [];
-    for (const [launch, reading] of timedLaunches.timed) {
-      const common = commonStart(pathOf(launch), pathOf(reading));
-      // Where the user's code does both the launching and the reading, it is measuring, and chooses for itself.
-      const inLibrary = [launch, reading].every((callSite) => !pathOf(callSite).slice(common.length).some(isUsers));
-      if (!inLibrary) continue;
+    for (const { launch, common } of timings) {
       this.candidates.add(launch.kernel);
       if (common.length > 0 && !isUsers(common.at(-1))) tuners.push(keyOfFrames(common));
     }
