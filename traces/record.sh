@@ -1,6 +1,6 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls (these need the GPU to themselves) and drivers. All of them by default.
+# PARTs: build, then any of cases, stalls (these need the GPU to themselves), drivers and pairs. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -25,6 +25,7 @@ targets() {
   printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
+  printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
 }
 
 build() {
@@ -65,4 +66,16 @@ drivers() {
   record drivers/free-managed-595 --driver "$SECOND_DRIVER" -- ./free-managed
 }
 
-for part in ${@:-build cases stalls drivers}; do $part; done
+pairs() {
+  for run in 1 2; do
+    for name in loader jax_matmul; do record "pairs/$name.$run" -- python "$here/pairs/$name.py" & done
+  done
+  for batch in 32 64; do GLOO_SOCKET_IFNAME=lo record "pairs/ddp-$batch" -- python "$here/pairs/ddp.py" $batch & done
+  wait
+  for _ in {1..20}; do timeout 60 sh -c 'while "$0"; do :; done' "$bin/neighbour" & done
+  for run in 1 2; do record "pairs/crowded-one-free.$run" -- ./cases/memory-probe-before-own-context.fixed; done
+  record pairs/crowded-many-frees -- ./cases/early-continue-leaks-scratch.fixed
+  wait
+}
+
+for part in ${@:-build cases stalls drivers pairs}; do $part; done

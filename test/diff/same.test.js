@@ -69,14 +69,13 @@ test("a caching allocator's blocks may lie anywhere", async (t) => {
   t.deepEqual(told(result), []);
 });
 
-test('whichever thread comes first may initialise, and a collector may run anywhere', async (t) => {
+test('whichever thread comes first may initialise', async (t) => {
   const result = await compare((main, isB) => {
     const backward = spawn(main, library(['bind', 'engine']));
     const [thread, site] = isB ? [backward, library(['load', 'engine'])] : [main, library('load', 3)];
-    const { module } = thread.call('cuModuleLoadData', {}, { site });
+    thread.call('cuModuleLoadData', {}, { site });
     for (let step = 0; step < 4; step++) {
       launch(main, 'forward', { site: library('forward', 5) });
-      if (step === (isB ? 1 : 3)) main.call('cuModuleUnload', { hmod: module }, { site: library('collect', 5 + step) });
       launch(backward, 'backward', { site: library(['backward', 'engine']) });
     }
   });
@@ -124,25 +123,53 @@ test('more workers may share the same work, but not do more of it', async (t) =>
   );
 });
 
-/** Times two kernels, and launches one of them three times. `lineOfReading` is where the time is read. */
-function tuning(lineOfReading) {
+/** A library times each kernel, for line 4 of a script. Then it launches one of two kernels three times. */
+function timing({ kernels = ['tiled', 'split'], lineOfReading = 4, beforeReading } = {}) {
   return (main, isB) => {
     const [hStart, hEnd] = [0, 1].map(() => main.call('cuEventCreate', {}, { site: library('timer', 4) }).phEvent);
-    for (const candidate of ['tiled', 'split']) {
+    for (const kernel of kernels) {
       main.call('cuEventRecord', { hEvent: hStart }, { site: library(['start', 'tune'], 4) });
-      launch(main, candidate, { site: library(['trial', 'tune'], 4) });
+      launch(main, kernel, { site: library(['trial', 'tune'], 4) });
       main.call('cuEventRecord', { hEvent: hEnd }, { site: library(['stop', 'tune'], 4) });
+      if (beforeReading) launch(main, 'fill', { site: library(beforeReading, 4) });
       main.call('cuEventElapsedTime', { hStart, hEnd }, { site: library(['read', 'tune'], lineOfReading) });
     }
     for (let step = 0; step < 3; step++) launch(main, isB ? 'split' : 'tiled', { site: library('gemm', 8) });
   };
 }
 
-test("a library's autotuning may choose other kernels, but a script that measures its own gets no such leave", async (t) => {
-  const tuned = await compare(tuning(4));
-  t.deepEqual(told(tuned), []);
-  t.regex(tuned.remarks[0], /chose kernels by timing them/);
-  t.deepEqual(told(await compare(tuning(5))), ['calls 8 cuLaunchKernel launches tiled in A, but split in B x3']);
+test("a library's autotuning may choose other kernels, and clear a cache between its trials", async (t) => {
+  for (const options of [{}, { beforeReading: ['clear', 'tune'] }]) {
+    const tuned = await compare(timing(options));
+    t.deepEqual(told(tuned), []);
+    t.regex(tuned.remarks[0], /chose kernels by timing them/);
+  }
+});
+
+for (const [measuring, options] of [
+  ['the script reads the time', { lineOfReading: 5 }],
+  ['the work goes on before the time is read', { beforeReading: 'optimise' }],
+  ['the same work is timed again and again', { kernels: ['tiled', 'tiled'] }],
+]) {
+  test(`it is no autotuning if ${measuring}`, async (t) => {
+    t.deepEqual(told(await compare(timing(options))), [
+      'calls 8 cuLaunchKernel launches tiled in A, but split in B x3',
+    ]);
+  });
+}
+
+test('a call that is slow behind short work is no wait, unless the time is missing from a later one', async (t) => {
+  const destroying = (msOfContext, msSaved) => (main, isB) => {
+    main.call('cuCtxCreate', {}, { site: 'main.cu:3', duration: msOfContext * MS });
+    const hStream = main.call('cuStreamCreate', {}, { site: 'main.cu:4' }).phStream;
+    launch(main, 'step', { site: 'main.cu:5' });
+    main.call('cuStreamDestroy', { hStream }, { site: 'main.cu:6', duration: isB ? 100 * MS : 5000 });
+    main.call('cuCtxSynchronize', {}, { site: 'main.cu:7', duration: 5000 + (isB ? 0 : msSaved * MS) });
+  };
+  for (const msOfContext of [150, 3000]) {
+    t.deepEqual(told(await compare(destroying(msOfContext, 0))), []);
+    t.regex(told(await compare(destroying(msOfContext, 100))).join(), /^blocking 6 cuStreamDestroy now blocks/);
+  }
 });
 
 test('a static and a shared runtime are compared by their driver calls', async (t) => {
@@ -198,34 +225,6 @@ test('nor is a load that is slow in both runs, and slow enough to be a stall in 
   };
   t.deepEqual(told(await compare(loading(150))), []);
   t.like(await compare(loading(1)), { differences: [{ rule: 'lazy-load-stall' }] });
-});
-
-test("a library's call may be held up once in a long run, but not the program's own", async (t) => {
-  const freeing = (site, msInB) => (main, isB) => {
-    const { dptr } = main.call('cuMemAlloc', { bytesize: 64 }, { site: 'main.cu:3' });
-    main.call('cuCtxSynchronize', {}, { site: 'main.cu:4', duration: 10_000 * MS });
-    launch(main, 'long', { site: 'main.cu:5' });
-    main.call('cuMemFree', { dptr }, { site, duration: (isB ? msInB : 1) * MS });
-  };
-  t.deepEqual(told(await compare(freeing(library('release', 6), 100))), []);
-  t.like(await compare(freeing(library('release', 6), 300)), { differences: [{ kind: 'finding' }] });
-  t.like(await compare(freeing('main.cu:6', 100)), { differences: [{ kind: 'finding' }] });
-});
-
-test("a library's threads may borrow more streams, each of which is synchronised before it is destroyed", async (t) => {
-  const lending = (extraWaits) => (main, isB) => {
-    const worker = spawn(main, library(['bind', 'loop']));
-    const streams = Array.from(
-      { length: isB ? 4 : 2 },
-      () => worker.call('cuStreamCreate', {}, { site: library(['borrow', 'loop']) }).phStream,
-    );
-    for (const hStream of [...streams, ...(isB ? streams.slice(0, extraWaits) : [])]) {
-      main.call('cuStreamSynchronize', { hStream }, { site: library('drain', 9) });
-    }
-    for (const hStream of streams) main.call('cuStreamDestroy', { hStream }, { site: library('destroy', 9) });
-  };
-  t.deepEqual(told(await compare(lending(0))), []);
-  t.like(await compare(lending(1)), { differences: [{ function: 'cuStreamSynchronize' }] });
 });
 
 test('a helper may take a share of the tasks, but a thread that only sets itself up is new', async (t) => {

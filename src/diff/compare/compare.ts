@@ -48,7 +48,7 @@ function compareThread(
   const ordered = both((side) => ({
     hashLog: hashLogs[side],
     callSites: hashed[side].survey.callSites,
-    groups: hashed[side].policies.map((each) => (each?.ordered && agrees(each.group) ? each.group : undefined)),
+    groups: hashed[side].policies.map((each) => (each && agrees(each.group) ? each.group : undefined)),
   }));
   return [...changes, ...movesIn(ordered)];
 }

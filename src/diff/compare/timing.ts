@@ -4,8 +4,7 @@
  *
  * 1. If CUDA_LAUNCH_BLOCKING is 1 on one side only, all launches are one `blocking` change.
  * 2. `blocking`: in every run of one side the calls wait for the GPU, and the other side's are far quicker.
- *    A synchronise never qualifies. A call that is often slow for other reasons needs more evidence: many waits, or less
- *    waiting in synchronises and copies. A library's call must also have lost more than its jitter.
+ *    A synchronise never qualifies. The time must also be shown to have gone to the GPU's work, and not to other processes.
  * 3. `timing`: the typical duration differs by enough, and Welch's test over the runs agrees. With one run on a side there
  *    is no test, and the change is only a remark.
  *
@@ -13,6 +12,7 @@
  */
 import { distinct, groupBy, sum } from '../../base/collections.js';
 import { formatNs } from '../../base/units.js';
+import { EXPLAINED_SHARE } from '../../replay/rules/stalls/thresholds.js';
 import { launchesBlock } from '../../trace/properties.js';
 import { Durations } from '../hashing/durations.js';
 import type { HashedProcess } from '../hashing/hashed-process.js';
@@ -33,9 +33,6 @@ const WAITING_SHARE = 0.5;
 const SAVED_SHARE = 0.5;
 /** ...after allowing for this side's time in those to vary by this factor. */
 const WAIT_VARIATION = 2;
-/** A library's jitter: what its call can lose to other processes and threads, as a share of the run and at most. */
-const JITTER_SHARE = 0.02;
-const MOST_JITTER_NS = 500e6;
 
 /** The chance of reporting any timing difference between equal sides. */
 const SIGNIFICANCE = 0.01;
@@ -53,6 +50,12 @@ interface TimedLine {
   readonly sample: CallSite;
   /** By run. */
   readonly durations: Both<readonly Durations[]>;
+}
+
+interface Waiting {
+  /** What a side's runs spent waiting in synchronises and copies, on average. */
+  readonly waitedNs: number;
+  readonly sharesDriver: boolean;
 }
 
 export interface TimeChange {
@@ -85,13 +88,14 @@ export function timeChangesOf(plan: Plan, hashed: Both<readonly HashedProcess[]>
   const isForced = ({ sample }: SiteGroup) => forced !== undefined && sample.fn.traits.waits === 'launch';
   const lines = groupBy(timed, (group) => isForced(group) || `${group.name} ${group.sample.caller.location}`);
   const totalNs = mean(runs.map(({ durations }) => sum(durations, (each) => each?.totalNs ?? 0)));
-  const waitedNs = both((side) => mean(hashed[side].map((run) => timeInWaits(plan, run))));
+  const waiting = both((side) => ({
+    waitedNs: mean(hashed[side].map((run) => timeInWaits(plan, run))),
+    sharesDriver: hashed[side].some(({ survey }) => survey.sharesDriver),
+  }));
   return lines.flatMap((groups) => {
     const line = timedLineOf(groups);
     if (forced && isForced(groups[0])) return forcedLaunches(line, forced);
-    const blocking = blockingAt(line, waitedNs);
-    if (blocking && blocking.gainNs >= jitterAt(groups[0], plan)) return blocking;
-    return timingAt(line, lines.length, totalNs) ?? [];
+    return blockingAt(line, waiting) ?? timingAt(line, lines.length, totalNs) ?? [];
   });
 }
 
@@ -104,7 +108,7 @@ export function timeGained(plan: Plan, hashed: Both<readonly HashedProcess[]>, s
   for (const { group, variance } of plan.policies) {
     const spent = ({ durations }: HashedProcess) => durations[group.id]?.totalNs ?? 0;
     const extra = spent(own) - Math.max(...hashed[opposite(side)].map(spent));
-    const gain = variance === 'autotuning' || Math.abs(extra) < jitterAt(group, plan) ? 0 : extra;
+    const gain = variance === 'autotuning' ? 0 : extra;
     const callSites = group.callSites[run] ?? [];
     for (const key of distinct(
       callSites.map((callSite) => `${outerName(callSite, own.survey.process)} ${callSite.caller.location}`),
@@ -113,11 +117,6 @@ export function timeGained(plan: Plan, hashed: Both<readonly HashedProcess[]>, s
     }
   }
   return gained;
-}
-
-function jitterAt({ byLibrary, counts }: SiteGroup, { surveys }: Plan): number {
-  if (!byLibrary || counts.includes(0)) return 0;
-  return Math.min(MOST_JITTER_NS, JITTER_SHARE * Math.max(...surveys.map(({ spanNs }) => spanNs)));
 }
 
 function forcesWaits({ survey }: HashedProcess): boolean {
@@ -159,32 +158,44 @@ function forcedLaunches(line: TimedLine, side: Side): TimeChange {
   return { ...timeChange('blocking', line, side, predicate), allLaunches: true };
 }
 
-/** `waitedNs` is what each side spent waiting in synchronises and copies. */
-function blockingAt(line: TimedLine, waitedNs: Both<number>): TimeChange | undefined {
-  const side = sides.find((own) => waitsOnlyIn(own, line, waitedNs[opposite(own)] - WAIT_VARIATION * waitedNs[own]));
-  const waiting = side && line.durations[side][0];
-  if (!side || !waiting) return undefined;
+function blockingAt(line: TimedLine, waiting: Both<Waiting>): TimeChange | undefined {
+  const side = sides.find((own) => waitsOnlyIn(own, line, waiting));
+  const slow = side && line.durations[side][0];
+  if (!side || !slow) return undefined;
   const verb = side === 'b' ? 'now blocks' : 'no longer blocks';
   const { a, b } = both((each) => formatNs(line.durations[each][0]?.totalNs ?? 0));
   const found = timeChange('blocking', line, side, `${verb} while the GPU has work: in all, ${a} in A and ${b} in B`);
-  return { ...found, count: waiting.waits, calls: { ...found.calls, [side]: waiting.worst } };
+  return { ...found, count: slow.waits, calls: { ...found.calls, [side]: slow.worst } };
 }
 
-function waitsOnlyIn(side: Side, { sample: { fn }, durations }: TimedLine, savedNs: number): boolean {
-  const waitClass = fn.traits.waits;
+function waitsOnlyIn(side: Side, line: TimedLine, waiting: Both<Waiting>): boolean {
+  const { sample, durations } = line;
   // A synchronise waits by definition, for as long as the GPU takes.
-  if (waitClass === 'synchronise') return false;
-  // Some calls also load code, or queue for locks that all processes share. If they did wait for
-  // the GPU, later synchronises and copies had less to wait for.
-  const isQuick = fn.params.some(({ type, out }) => type === 'stream' && !out);
-  const needsProof = waitClass === 'load' || waitClass === 'launch' || (!waitClass && !isQuick);
+  if (sample.fn.traits.waits === 'synchronise') return false;
   return durations[side].every(
-    ({ count, waits, waitedNs }) =>
-      waitedNs >= LEAST_WAIT_NS &&
-      waits >= WAITING_SHARE * count &&
-      (!needsProof || waits >= MANY_CALLS || savedNs >= SAVED_SHARE * waitedNs) &&
-      durations[opposite(side)].every((other) => (WAIT_FACTOR * other.totalNs) / other.count <= waitedNs / count),
+    (own) =>
+      own.waitedNs >= LEAST_WAIT_NS &&
+      own.waits >= WAITING_SHARE * own.count &&
+      durations[opposite(side)].every(
+        (other) => (WAIT_FACTOR * other.totalNs) / other.count <= own.waitedNs / own.count,
+      ) &&
+      isForGpu(own, side, line, waiting),
   );
+}
+
+/** Any call can also queue for a lock that all processes share, as it does while another starts or exits. */
+function isForGpu({ waits, waitedNs }: Durations, side: Side, line: TimedLine, waiting: Both<Waiting>): boolean {
+  const waitClass = line.sample.fn.traits.waits;
+  const elsewhereNs = both((each) => {
+    const hereNs = waitClass === 'transfer' ? mean(line.durations[each].map((run) => run.waitedNs)) : 0;
+    return waiting[each].waitedNs - hereNs;
+  });
+  const otherNs = elsewhereNs[opposite(side)];
+  if (otherNs - WAIT_VARIATION * elsewhereNs[side] >= SAVED_SHARE * waitedNs) return true;
+  if (waiting[side].sharesDriver) return false;
+  // A wait for another thread's work spares that thread nothing. Loads and launches are often slow of themselves.
+  const isKnownToWait = waitClass !== undefined && waitClass !== 'load' && waitClass !== 'launch';
+  return waits >= MANY_CALLS || (isKnownToWait && otherNs >= EXPLAINED_SHARE * waitedNs);
 }
 
 /** The runs are the samples, since the calls of one run are not independent. The level is divided among all lines. */

@@ -82,7 +82,7 @@ export class HashedProcess {
     const inputHash = mix(group.id, inputs);
     this.hashLogs[matchedThread.id]?.push(inputHash, outcome, callSite.id, call.index);
     sums[group.id] = (sums[group.id] ?? 0) + mix(inputHash, outcome);
-    if (!matchedThread.sequential && policy.ordered && !call.parent) this.predecessors.add(call.thread.id, group.id);
+    if (!matchedThread.sequential && !call.parent) this.predecessors.add(call.thread.id, group.id);
   }
 
   private countOutcome(inputHash: number, outcome: number, callSite: CallSite, index: number): void {

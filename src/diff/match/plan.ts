@@ -12,8 +12,6 @@ export interface ComparePolicy {
   /** Why the number of its calls is not compared, if it is not. */
   readonly variance: VarianceReason | undefined;
   readonly matchedThread: MatchedThread;
-  /** The program decides when its calls are made, so a call that moved is a difference. */
-  readonly ordered: boolean;
   /** The objects that it makes are told apart by their order. */
   readonly numbered: boolean;
 }
@@ -55,7 +53,6 @@ function decidePolicy(group: SiteGroup, matchedThread: MatchedThread, countVaria
     group,
     variance,
     matchedThread,
-    ordered: !group.byLibrary || group.traits.immediate === true,
     numbered: matchedThread.deterministic && few && !variance,
   };
 }

@@ -1,6 +1,7 @@
 /** The first pass over a process: which calls are made where, how often and by which threads. It needs no model. */
 
 import { INVALID_CONTEXT } from '../../replay/model/codes.js';
+import { CONTENDED_CONTEXT_NS } from '../../replay/rules/stalls/thresholds.js';
 import { BY_RUNTIME, type Call, NO_RESULT } from '../../trace/call.js';
 import type { Cursor, ProcessTrace } from '../../trace/process.js';
 import { CallSite } from './call-site.js';
@@ -25,10 +26,10 @@ interface PollingLoop {
 export class Survey {
   readonly callSites: CallSite[] = [];
   calls = 0;
-  /** From the first call's start to the last one's. */
-  spanNs = 0;
   /** Some call never returned. */
   hasUnfinishedCall = false;
+  /** Making a context was so slow that other processes must have kept the driver busy. */
+  sharesDriver = false;
   readonly timedLaunches = new TimedLaunches();
   private readonly measuresTime: boolean;
   private readonly callers: Callers;
@@ -74,8 +75,8 @@ export class Survey {
     if (isLazyBinding(call)) return;
     const callSite = this.callSiteOf(call) ?? this.open(call);
     callSite.add(call.thread.id);
-    this.spanNs = call.start - (this.callSites[0] ?? callSite).first.start;
     if (call.result === NO_RESULT) this.hasUnfinishedCall = true;
+    else if (call.fn.traits.makesContext && call.end - call.start >= CONTENDED_CONTEXT_NS) this.sharesDriver = true;
     if (this.measuresTime) this.timedLaunches.add(callSite, call);
     if (callSite.isPoll) this.followPoll(callSite, call);
     else if (this.loops.size > 0) this.followLoopBody(callSite, call);

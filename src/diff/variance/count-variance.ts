@@ -7,19 +7,17 @@
  * 1. `poll`: it asks whether work is done.
  * 2. `query`: it only asks, and some run counted such calls instead of logging them.
  * 3. `binding`: a library or a pooled thread sets its current context, device or capture mode.
- * 4. `pool`: it makes or destroys something that is pooled. That is a library's events; its pinned memory, if any run polls
- *    events; and its streams, if a library's own threads make or destroy any. The program's own objects qualify only where
- *    every run has the group, the counts differ, and some poll of several events found one busy.
+ * 4. `pool`: it makes or destroys something that is pooled. That is a library's events, and its pinned memory if any run
+ *    polls events. The program's own events and pinned memory qualify only where every run has the group, the counts
+ *    differ, and some poll of several events found one busy.
  * 5. `autotuning`: it depends on a library's timing of kernels, as autotuning.ts decides.
  *
  * Only where the counts differ:
  *
  * 6. `polling loop`: they are equal without the calls made between a not-ready poll and the next.
  * 7. `thread set-up`: each worker makes as many, and the same work was spread over more or fewer workers.
- * 8. A library's synchronise whose count differs exactly as that of a release on the same line has the release's reason,
- *    if that is one of 1 to 5.
  */
-import { allEqual, groupBy, sum } from '../../base/collections.js';
+import { allEqual, sum } from '../../base/collections.js';
 import type { SiteGroup } from '../match/site-groups.js';
 import type { Survey } from '../survey/survey.js';
 import { Autotuning } from './autotuning.js';
@@ -33,8 +31,6 @@ export class CountVariance {
   private readonly pollsEvents: boolean;
   /** Some poll found events busy, as a pool does before it grows. */
   private readonly findsEventsBusy: boolean;
-  /** A library's own threads make streams, as they need them. */
-  private readonly workersMakeStreams: boolean;
 
   constructor(
     surveys: readonly Survey[],
@@ -46,10 +42,6 @@ export class CountVariance {
     const polls = surveys.flatMap(({ callSites }) => callSites.filter(({ fn }) => fn.name === 'cuEventQuery'));
     this.pollsEvents = polls.length > 0;
     this.findsEventsBusy = polls.some(({ foundBusy, pollsSeveral }) => foundBusy && pollsSeveral);
-    this.workersMakeStreams = groups.some(
-      ({ traits, callsByThread }) =>
-        traits.lifetime === 'stream' && callsByThread.flat().some(({ role }) => role.libraryOnly),
-    );
   }
 
   reasonFor(group: SiteGroup): VarianceReason | undefined {
@@ -57,7 +49,7 @@ export class CountVariance {
     if (variance || group.hasEqualCounts) return variance;
     const outsideLoops = group.callSites.map((own) => sum(own, ({ count, whilePolling }) => count - whilePolling));
     if (allEqual(outsideLoops)) return 'polling loop';
-    return this.isThreadSetUp(group) ? 'thread set-up' : this.reasonOfRelease(group);
+    return this.isThreadSetUp(group) ? 'thread set-up' : undefined;
   }
 
   private inherentReason(group: SiteGroup): VarianceReason | undefined {
@@ -72,21 +64,9 @@ export class CountVariance {
   /** A pool grows whenever all that it holds is still in use. */
   private fillsPool({ traits, byLibrary, hasEqualCounts, counts }: SiteGroup): boolean {
     const { lifetime } = traits;
-    if (lifetime === 'stream') return byLibrary && this.workersMakeStreams;
-    if (byLibrary) return lifetime === 'event' || (lifetime === 'pinned' && this.pollsEvents);
-    return lifetime !== undefined && this.findsEventsBusy && !hasEqualCounts && !counts.includes(0);
-  }
-
-  /** A library synchronises before it releases something, and so as often as it has things to release. */
-  private reasonOfRelease({ traits, byLibrary, counts, sample }: SiteGroup): VarianceReason | undefined {
-    if (!byLibrary || traits.category !== 'wait') return undefined;
-    const releases = this.groups.filter(
-      (other) => other.traits.releases && other.sample.caller.location === sample.caller.location,
-    );
-    const explaining = groupBy(releases, (other) => other.name).find((alike) =>
-      allEqual(counts.map((count, run) => count - sum(alike, (other) => other.counts[run] ?? 0))),
-    );
-    return explaining && this.inherentReason(explaining[0]);
+    if (lifetime !== 'event' && lifetime !== 'pinned') return false;
+    if (byLibrary) return lifetime === 'event' || this.pollsEvents;
+    return this.findsEventsBusy && !hasEqualCounts && !counts.includes(0);
   }
 
   /** Whether each worker does this alike, and the runs merely spread the same work over more or fewer workers. */
