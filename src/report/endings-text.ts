@@ -19,7 +19,8 @@ function phraseOf({ kind, exitCode, signal }: ProcessEnding, several: boolean): 
 /** A rank stands for its processes only if all of them ended alike. */
 function subjectOf(group: readonly ProcessEnding[], all: readonly ProcessEnding[]): string {
   if (all.length === 1) return 'the process';
-  if (group.length === all.length) return `all ${counted(all.length, 'process', 'processes')}`;
+  if (group.length === all.length)
+    return all.length === 2 ? 'both processes' : `all ${counted(all.length, 'process', 'processes')}`;
   const ranks = new Set(group.flatMap(({ process }) => process.rank ?? []));
   const ofRanks = all.filter(({ process }) => process.rank !== null && ranks.has(process.rank));
   const unranked = group.filter(({ process }) => process.rank === null).map(({ process }) => String(process.pid));

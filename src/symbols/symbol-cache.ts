@@ -32,8 +32,8 @@ export function adoptSymbols(symbols: KnownSymbols): void {
 }
 
 function resolve(process: ProcessTrace, module: ModuleInfo, binary: Binary): Map<number, SourceFrame[]> {
-  // A binary without a build id may have been rebuilt since an earlier trace was read.
-  const version = binary.buildId || statSync(binary.path, { throwIfNoEntry: false })?.mtimeMs;
+  // It may have been rebuilt or stripped since an earlier trace was read.
+  const version = statSync(binary.path, { throwIfNoEntry: false })?.ctimeMs;
   const symbols = obtain(known, `${version} ${binary.path}`, () => new Map());
   const offsets = new Set<number>();
   for (let site = 1; site <= process.siteCount; site++) {

@@ -18,7 +18,9 @@ test('no recording is left out', (t) => {
 for (const name of NAMES) {
   const outputs = JSON.parse(brotliDecompressSync(readFileSync(join(RELEASED, 'outputs', `${name}.json.br`))));
 
-  for (const [trace, byView] of Object.entries(outputs)) {
+  for (const [kind, byView] of Object.entries(outputs)) {
+    // It is one rank of two. As a folder it lacks the other, so its file is named.
+    const trace = name === 'python' && kind === 'raw' ? 'raw/node1-3745-44577ef7.cutraw' : kind;
     test.serial(`${name}, ${trace}: show and stats give all that the release gave`, async (t) => {
       const folder = folderWith(t);
       unpack(name, folder);

@@ -81,6 +81,6 @@ export function edits(bytes) {
 /** The `[kind, message]` of each section of a packed file's first process. */
 export function packedMessages(path) {
   const file = new TraceFile(path);
-  const [{ sections }] = scanSections(file);
+  const [{ sections }] = scanSections(file).parts;
   return sections.map((section) => [section.kind, file.use((read) => messageIn(read, section))]);
 }
