@@ -14,6 +14,10 @@ $(OUT)/results: $(call objects,results)
 $(OUT)/generate $(OUT)/probe $(OUT)/results:
 	$(NVCC) $(FLAGS) $^ -o $@ $(LDFLAGS) -lcuda
 
+# Needs CUDA 13.2 or later. Its newest functions are bound on first use, so that it runs on an older driver.
+$(OUT)/features: results/main.cu $(wildcard features/*) results/cases.h
+	$(NVCC) $(FLAGS) $(filter %.cu,$^) -o $@ $(LDFLAGS) -lcuda -Xlinker -z,lazy
+
 $(OUT)/kernels.cubin: results/kernels.cu
 	mkdir -p $(@D)
 	$(NVCC) -arch=$(ARCH) -cubin $< -o $@

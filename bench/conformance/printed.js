@@ -1,12 +1,19 @@
 // Finds, in recordings of the cases in results/, the calls that the cases printed, and what the model said of each.
 
+import { baseName } from '../../dist/api/names.js';
 import { resultCode } from '../../dist/api/results.js';
 import { CallDescriber } from '../../dist/replay/describe.js';
 import { hasDiverged, predictionOf } from '../../dist/replay/model/prediction.js';
 import { NO_RESULT } from '../../dist/trace/call.js';
 import { replay } from './tally.js';
 
-const wrappers = { launch: 'cuLaunchKernel', end: 'cuStreamEndCapture' };
+const wrappers = {
+  launch: 'cuLaunchKernel',
+  launch_with: 'cuLaunchKernelEx',
+  end: 'cuStreamEndCapture',
+  prefetch: 'cuMemPrefetchAsync',
+  advise: 'cuMemAdvise',
+};
 
 export function caseOf(process) {
   return process.info.command.at(-1);
@@ -17,7 +24,7 @@ export function parsePrinted(output) {
   return output.split('\n').flatMap((line) => {
     const [test, text = '', result] = line.split('\t');
     const callee = /^(\w+)\(.*\)$/.exec(text)?.[1] ?? '';
-    const name = callee.startsWith('cu') ? callee : wrappers[callee];
+    const name = callee.startsWith('cu') ? baseName(callee) : wrappers[callee];
     return name ? [{ test, text, name, result: result ? resultCode(result) : NO_RESULT }] : [];
   });
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # record.sh OUT [PART...]: ask a real driver, on a machine with a GPU and nvcc, and put its answers under OUT.
-# PARTs: random (recordings of the generator), results (of the cases in results/) and probes. All of them by default.
+# PARTs: random (recordings of the generator), results and features (of the cases in those folders; features needs
+# CUDA 13.2) and probes. All of them by default.
 # Settings: DRIVER (a folder with another user-mode driver), SEEDS (1 to 3), CALLS (350000 for each seed), and
 # SECONDS_EACH (45, which each seed's run should fit in).
 set -euo pipefail
@@ -11,7 +12,7 @@ ulimit -c 0
 export CUDA_DEVICE_MAX_CONNECTIONS=2 LD_LIBRARY_PATH=${DRIVER:+$DRIVER:}${LD_LIBRARY_PATH:-}
 
 make -s -j "$(nproc)" -C "$here" OUT="$out/bin"
-mkdir -p "$out"/{random,results}
+mkdir -p "$out"/{random,results,features}
 cd "$out/bin"
 
 # record NAME [OPTION...] -- COMMAND...: some programs crash on purpose, so their status is not ours.
@@ -28,11 +29,19 @@ random() {
   grep -E '^(total|crashed|hung|faulted)' "$out"/random/*.log
 }
 
-results() {
-  for name in $(./results); do record "results/$name" --all-calls -- ./results "$name"; done
-  awk -F '\t' 'NF > 1' "$out"/results/*.log >"$out/results.tsv"
+# cases PROGRAM [OPTION...]
+cases() {
+  for name in $("./$1"); do record "$1/$name" "${@:2}" -- "./$1" "$name"; done
+  awk -F '\t' 'NF > 1' "$out/$1"/*.log >"$out/$1.tsv"
+}
+
+results() { cases results --all-calls; }
+
+features() {
+  make -s -C "$here" OUT="$out/bin" "$out/bin/features"
+  cases features
 }
 
 probes() { for name in $(./probe); do ./probe "$name"; done >"$out/probes.tsv"; }
 
-for part in ${@:-random results probes}; do $part; done
+for part in ${@:-random results features probes}; do $part; done
