@@ -61,15 +61,24 @@ function peekingCalls(process, isTried) {
 for (const driver of ['580', '595']) {
   const trace = openTrace([pathOf(`results-${driver}.cutrace`)]);
 
-  test(`the cases' printed calls are predicted on driver ${driver}, but for the known ones`, (t) => {
-    const printed = printedCalls(readFileSync(pathOf(`results-${driver}.tsv`), 'utf8'), trace);
-    const unpredicted = printed.filter((call) => !isPredicted(call));
-    const verdictOn = (call) => (isDefined(call) ? (call.step ? 'unpredicted' : 'not in the trace') : 'undefined');
-    assertSnapshot(t, `predictions/results-${driver}.txt`, [
-      `cases ${new Set(printed.map((call) => call.test)).size}, printed calls ${printed.length}`,
-      ...unpredicted.map((call) => `${verdictOn(call)}: ${call.test}, ${call.text}`).sort(),
-    ]);
-  });
+  for (const [program, recording] of Object.entries({
+    results: trace,
+    features: openTrace([pathOf(`features-${driver}.cutrace`)]),
+  })) {
+    test(`the calls that ${program} prints are predicted on driver ${driver}, but for the known ones`, (t) => {
+      const printed = printedCalls(readFileSync(pathOf(`${program}-${driver}.tsv`), 'utf8'), recording);
+      const unpredicted = printed.filter((call) => !isPredicted(call));
+      const verdictOn = (call) => (isDefined(call) ? (call.step ? 'unpredicted' : 'not in the trace') : 'undefined');
+      assertSnapshot(t, `predictions/${program}-${driver}.txt`, [
+        `cases ${new Set(printed.map((call) => call.test)).size}, printed calls ${printed.length}`,
+        ...unpredicted.map((call) => `${verdictOn(call)}: ${call.test}, ${call.text}`).sort(),
+      ]);
+    });
+
+    test(`the cases of ${program} replay with no divergence on driver ${driver}`, (t) => {
+      t.deepEqual(divergences(recording), []);
+    });
+  }
 
   test(`random programs are predicted on driver ${driver}, but for the known calls`, (t) => {
     const sample = openTrace([pathOf(`random-${driver}.cutrace`)]);
@@ -85,10 +94,6 @@ for (const driver of ['580', '595']) {
     const { processes } = openTrace([pathOf(`random-${driver}.cutrace`)]);
     const isTried = ({ index }) => index < 600 && index % 3 === 0;
     t.deepEqual(peekingCalls(processes[0], isTried), []);
-  });
-
-  test(`the cases replay with no divergence on driver ${driver}`, (t) => {
-    t.deepEqual(divergences(trace), []);
   });
 
   test(`the legal cases get no error on driver ${driver}`, async (t) => {

@@ -13,6 +13,7 @@ export const INVALID_HANDLE = 400;
 export const ILLEGAL_STATE = 401;
 export const NOT_FOUND = 500;
 export const NOT_READY = 600;
+export const ILLEGAL_ADDRESS = 700;
 export const LAUNCH_OUT_OF_RESOURCES = 701;
 export const PEER_ACCESS_ALREADY_ENABLED = 704;
 export const PEER_ACCESS_NOT_ENABLED = 705;
@@ -30,6 +31,7 @@ export const CAPTURE_ISOLATION = 905;
 export const CAPTURE_IMPLICIT = 906;
 export const CAPTURED_EVENT = 907;
 export const CAPTURE_WRONG_THREAD = 908;
+export const STREAM_DETACHED = 917;
 
 const stickyFaults: ReadonlySet<number> = new Set([
   214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911,

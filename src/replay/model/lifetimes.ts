@@ -126,5 +126,6 @@ function shutDown(model: Model, context: Context, ending: Destruction, changes: 
 function retire(model: Model, stream: Stream, call: Call): void {
   const capture = model.captures.of(stream);
   if (capture?.origin === stream) model.captures.end(capture, call);
+  else if (capture && stream.lostWithContext) model.captures.invalidate(capture, call);
   model.order.retire(stream);
 }

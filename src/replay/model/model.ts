@@ -48,6 +48,10 @@ export class Model {
   fault: Call | undefined = undefined;
   /** The latest resources whose handle or address the model still took for live when they were made. */
   readonly early: Resource[] = [];
+  /** The latest launch with attributes of which the trace, being of format 1, has only the number. Any may record an event. */
+  unreadLaunch: { readonly call: Call; readonly stream: Stream } | undefined = undefined;
+  /** The latest call that made or handed out graphs which the trace does not name: the bodies of a conditional node. */
+  unnamedGraphs: Call | undefined = undefined;
   /** Of the calls that ended something, the last to return. */
   lastEnder: Call | undefined = undefined;
 

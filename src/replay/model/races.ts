@@ -43,7 +43,30 @@ export function touch(model: Model, step: Step, work: Work, use: Use): void {
   else if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
 }
 
-/** The same for one of a launch's pointers. */
+/** The same for a read that is over when its call returns, and so races with nothing later. */
+export function touchBriefly(model: Model, step: Step, work: Work, use: Use): void {
+  use.allocation.usedBy |= BY_TRANSFER;
+  const own = logOf(use.allocation, work);
+  if (own.others) findRace(model, step, use, accessOf(use, work), own);
+}
+
+/** Nothing orders the copies of one batch. Each is the bytes that it reads and writes, where the model follows them. */
+export function checkIndependent(step: Step, work: Work, copies: readonly (readonly Use[])[]): void {
+  const sorted = copies.flatMap((copy) => copy.map((use) => ({ use, copy }))).sort((a, b) => a.use.from - b.use.from);
+  // Of the reads and of the writes so far, the one that reaches furthest.
+  const furthest: Partial<Record<AccessKind, (typeof sorted)[number]>> = {};
+  for (const each of sorted) {
+    const { use, copy } = each;
+    for (const other of [furthest.write, use.kind === 'write' ? furthest.read : undefined]) {
+      if (!other || other.copy === copy || other.use.to <= use.from) continue;
+      step.violate({ kind: 'race', use, other: accessOf(other.use, work), doubt: undefined, outcome: 'accepts' });
+      return;
+    }
+    if (use.to > (furthest[use.kind]?.use.to ?? 0)) furthest[use.kind] = each;
+  }
+}
+
+/** As `touch`, for one of a launch's pointers. */
 export function touchByArgument(model: Model, step: Step, work: Work, allocation: Allocation, index: number): void {
   const own = logOf(allocation, work);
   allocation.usedBy |= BY_KERNEL;

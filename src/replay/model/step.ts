@@ -5,7 +5,7 @@ import type { MemoryKind } from './state/memory.js';
 import type { Context, Point, Resource, Stream, Work } from './state/resources.js';
 import type { ThreadState } from './state/threads.js';
 
-export type TransferSide = MemoryKind | 'pageable' | 'array' | 'unknown';
+export type TransferSide = MemoryKind | 'pageable' | 'array' | 'foreign' | 'unknown';
 
 export interface Transfer {
   /** Undefined for a memset. */

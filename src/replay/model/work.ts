@@ -42,8 +42,10 @@ const FLAG_BYTES = 8;
 
 /** Notes where the work's use of memory may tell a polling host how far its stream has got. */
 export function noteSignal({ order }: Model, work: Work, allocation: Allocation, copiedBytes?: number): void {
+  const { actsAs } = allocation;
+  const onHost = actsAs === 'pinned' || actsAs === 'registered';
   if (copiedBytes !== undefined) {
-    if (allocation.onHost && copiedBytes <= FLAG_BYTES) order.signal(work, 'maybeFlagged');
-  } else if (allocation.onHost) order.signal(work, allocation.size <= FLAG_BUFFER_BYTES ? 'flagged' : 'maybeFlagged');
-  else if (allocation.kind === 'managed' && allocation.size <= FLAG_BYTES) order.signal(work, 'maybeFlagged');
+    if (onHost && copiedBytes <= FLAG_BYTES) order.signal(work, 'maybeFlagged');
+  } else if (onHost) order.signal(work, allocation.size <= FLAG_BUFFER_BYTES ? 'flagged' : 'maybeFlagged');
+  else if (actsAs === 'managed' && allocation.size <= FLAG_BYTES) order.signal(work, 'maybeFlagged');
 }

@@ -8,12 +8,17 @@ export const captureViolation: Rule = {
   severity: 'error',
   summary: 'A call breaks the capture of a graph',
   watch(checker) {
-    function report({ call, thread }: Step, capture: Capture | undefined, why: string): void {
+    function report({ call, thread, violations }: Step, capture: Capture | undefined, why: string): void {
       const branch = call.fn.name === 'cuStreamEndCapture' ? capture?.unjoined : undefined;
+      // The driver refuses some calls, such as a batch of copies, and leaves the capture valid.
+      const survives =
+        capture?.brokenBy === undefined &&
+        violations.length > 0 &&
+        violations.every(({ kind }) => kind !== 'breaks-capture');
       const foreign = capture?.mode === 'global' && capture.thread !== thread;
       checker.report({
         call,
-        message: `${capitalised(actor(checker, call))} ${why}${call.fn.name === 'cuStreamEndCapture' ? '' : ', so the capture is lost'}.`,
+        message: `${capitalised(actor(checker, call))} ${why}${call.fn.name === 'cuStreamEndCapture' || survives ? '' : ', so the capture is lost'}.`,
         hint: branch
           ? 'Record an event at the end of each forked stream, and have the origin stream wait for it before the capture ends.'
           : foreign

@@ -1,4 +1,4 @@
-import type { AccessKind } from '../model/view.js';
+import type { AccessKind, Stream } from '../model/view.js';
 import type { Rule } from './rule.js';
 import {
   actor,
@@ -8,6 +8,7 @@ import {
   inApiOf,
   link,
   nounOf,
+  ofDevice,
   streamName,
   threadName,
   workName,
@@ -31,6 +32,18 @@ export const streamRace: Rule = {
     violated({ call, stream, work }, violation) {
       if (violation.kind !== 'race') return;
       const { use, other, doubt } = violation;
+      if (other.work === work) {
+        checker.report({
+          call,
+          message: `In ${actor(checker, call)}, one copy ${verbs[use.kind]} ${nounOf(use.allocation)} that another ${verbs[other.kind]}, and nothing orders the copies of a batch.`,
+          hint: 'Put the copy that must come second in a later batch.',
+          related: [creation(use.allocation)],
+          about: [work],
+        });
+        return;
+      }
+      const spansDevices = stream !== undefined && stream.context.device !== other.work.stream.context.device;
+      const placeOf = (each: Stream): string => streamName(each) + (spansDevices ? ofDevice(each) : '');
       const isProven = !doubt && use.kind !== 'argument' && other.kind !== 'argument';
       const polled = doubt ? 'If the host polls for that write before this call, nothing is wrong. Otherwise: ' : '';
       const [record, wait] = [
@@ -39,12 +52,12 @@ export const streamRace: Rule = {
       ];
       // The later stream may well have been given the same handle.
       const isDestroyed = other.work.stream.ending !== undefined;
-      const earlier = `${workName(checker, other.work)} on ${streamName(other.work.stream)}${isDestroyed ? ', since destroyed,' : ''}`;
+      const earlier = `${workName(checker, other.work)} on ${placeOf(other.work.stream)}${isDestroyed ? ', since destroyed,' : ''}`;
       const mixesDefault = [stream?.kind, other.work.stream.kind].includes('legacy');
       checker.report({
         call,
         severity: doubt?.likely ? 'note' : isProven ? 'error' : 'warning',
-        message: `${capitalised(actor(checker, call))}${stream ? ` on ${streamName(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and ${doubt ? 'no CUDA call' : 'nothing'} orders the two.`,
+        message: `${capitalised(actor(checker, call))}${stream ? ` on ${placeOf(stream)}` : ''} ${verbs[use.kind]} ${nounOf(use.allocation)} that ${earlier} ${verbs[other.kind]}, and ${doubt ? 'no CUDA call' : 'nothing'} orders the two.`,
         hint:
           polled +
           (stream

@@ -64,6 +64,11 @@ export function streamName({ kind, handle }: Stream): string {
   return `${kind === 'nonBlocking' ? 'non-blocking ' : ''}stream ${hex(handle)}`;
 }
 
+/** To follow the name of a stream or of its work, where several devices are involved. */
+export function ofDevice({ context: { device } }: Stream): string {
+  return device ? ` of device ${device.ordinal}` : '';
+}
+
 export function threadName({ thread }: Call): string {
   return `thread ${thread.id}`;
 }

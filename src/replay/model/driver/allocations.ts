@@ -8,6 +8,7 @@ import { touch, useOf } from '../races.js';
 import type { Allocation, MemoryKind } from '../state/memory.js';
 import type { Step } from '../step.js';
 import { submit } from '../work.js';
+import { locating, locationOf } from './locations.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 /** The flags that each kind of allocation accepts. */
@@ -72,10 +73,11 @@ function register(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-/** An allocation of which the model knows where it begins and no more. */
+/** An allocation from which the model predicts nothing. One whose size is not known may cover any dead memory above it. */
 export function allocateUncertain(model: Model, step: Step, kind: MemoryKind, base: number, size: number): Allocation {
   const allocation = allocate(model, step, kind, base, size);
   allocation.uncertain = true;
+  if (size === 0) model.memory.forgetDead(allocation.to, Number.POSITIVE_INFINITY);
   return allocation;
 }
 
@@ -87,8 +89,12 @@ function streamOrdered(model: Model, fn: FunctionInfo): Handlers {
       const { call, work } = step;
       const [base, bytes] = [arg(call, address), arg(call, size)];
       if (base === 0) return;
-      if (!work) allocateUncertain(model, step, 'graph', base, bytes);
-      else touch(model, step, work, useOf('alloc', allocate(model, step, 'pool', base, bytes), base, base + bytes));
+      const location = locationOf(step.subject);
+      const allocation = work
+        ? allocate(model, step, 'pool', base, bytes)
+        : allocateUncertain(model, step, 'graph', base, bytes);
+      allocation.location = location;
+      if (work) touch(model, step, work, useOf('alloc', allocation, base, base + bytes));
     },
   };
 }
@@ -110,17 +116,34 @@ function variable(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
-/** Opening the same handle again gives the same address, and takes a further reference. */
+/** Opening the same handle again gives the same address, and takes a further reference. Format 1 lacks the size. */
 function openShared(model: Model, fn: FunctionInfo): Handlers {
-  const address = outputOf(fn, 'pointer');
+  const [address, size] = [outputOf(fn, 'pointer'), outputOf(fn, 'size')];
+  const kind = fn.name === 'cuIpcOpenMemHandle' ? 'imported' : 'pool';
   return {
     leave(step) {
       const base = arg(step.call, address);
       const open = model.memory.liveAt(base);
-      if (open?.kind === 'imported' && open.handle === base) {
+      if (open?.kind === 'imported' && open.handle === base && open.created?.fn.name === fn.name) {
         open.references++;
         step.subject = open;
-      } else allocateUncertain(model, step, fn.name === 'cuIpcOpenMemHandle' ? 'imported' : 'pool', base, 0);
+        return;
+      }
+      const location = locationOf(step.subject);
+      allocateUncertain(model, step, kind, base, arg(step.call, size)).location = location;
+    },
+  };
+}
+
+/** Which resources a call unmaps is not recorded, so a graphics buffer stays until something else takes its addresses. */
+function graphicsBuffer(model: Model, fn: FunctionInfo): Handlers {
+  const [address, size] = [outputOf(fn, 'pointer'), outputOf(fn, 'size')];
+  return {
+    leave(step) {
+      const [base, bytes] = [arg(step.call, address), arg(step.call, size)];
+      const known = model.memory.liveAt(base);
+      if (base === 0 || (known?.handle === base && known.size === bytes && known.kind === 'imported')) return;
+      allocateUncertain(model, step, 'imported', base, bytes).location = { actsAs: 'foreign' };
     },
   };
 }
@@ -179,10 +202,33 @@ export const allocationCalls: readonly Semantics[] = [
     bind: variable,
   },
   { functions: ['cuIpcOpenMemHandle', 'cuMemPoolImportPointer'], needs: 'context', open: true, bind: openShared },
+  {
+    functions: ['cuGLMapBufferObject', 'cuGLMapBufferObjectAsync', 'cuGraphicsResourceGetMappedPointer'],
+    needs: 'driver',
+    open: true,
+    bind: graphicsBuffer,
+  },
   { functions: ['cuIpcGetMemHandle'], needs: 'context', bind: exportShared },
   { functions: ['cuMemPoolExportPointer'], needs: 'driver', bind: exportShared },
   { functions: ['cuMemRetainAllocationHandle'], needs: 'driver', open: true, bind: retainPhysical },
-  { functions: ['cuMemPoolCreate', 'cuMemPoolTrimTo'], needs: 'driver', unsafe: true },
+  {
+    functions: ['cuMemPoolCreate'],
+    needs: 'driver',
+    unsafe: true,
+    bind: (model, fn) => locating(model, fn, INVALID_VALUE),
+  },
+  {
+    functions: [
+      'cuMemGetDefaultMemPool',
+      'cuMemGetMemPool',
+      'cuMemImportFromShareableHandle',
+      'cuMemPoolImportFromShareableHandle',
+    ],
+    needs: 'driver',
+    open: true,
+    bind: locating,
+  },
+  { functions: ['cuMemPoolTrimTo'], needs: 'driver', unsafe: true },
   { functions: ['cuMemPoolDestroy'], needs: 'driver', unsafe: true, bind: destroyPool },
   { functions: ['cuMemPoolSetAccess'], needs: 'driver', unsafe: true, open: true },
   { functions: ['cuDeviceSetMemPool', 'cuMemPoolSetAttribute'], needs: 'driver', open: true },

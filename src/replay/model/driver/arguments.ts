@@ -7,6 +7,11 @@ import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
 import { noteSignal } from '../work.js';
 import { boundaryUse, isPastTheEnd, neighbourBefore, noteUnallocated } from './boundaries.js';
+import { isOrdinaryAgain } from './regions.js';
+
+function isClosedImport({ kind, ending }: Allocation): boolean {
+  return kind === 'imported' && ending?.of.type === 'memory';
+}
 
 /** States that the kernel should not be given this dead memory, unless the pointer may well be a leftover. */
 function checkDead(model: Model, step: Step, allocation: Allocation, index: number): void {
@@ -20,6 +25,7 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
   if (!isDirect && !isBase && address % 4 !== 0) return;
   // Host addresses can come back as ordinary memory, and structures often carry those along unused.
   if (allocation.kind === 'registered' ? !(isDirect && isBase) : allocation.onHost && !isDirect && !isBase) return;
+  if (isOrdinaryAgain(model, step, allocation, address)) return;
   if (isBase && isPastTheEnd(model, call, index, allocation)) return;
   isDead(step, allocation);
   step.violate({ kind: 'dead-memory', allocation, address, use: 'argument', doubtful, outcome: 'accepts' });
@@ -36,7 +42,7 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
     const address = items[index + 1] as number;
     const allocation = model.memory.at(address);
     if (!allocation && isTrusted(call, index)) noteUnallocated(model, call, index);
-    if (!allocation || allocation.uncertain) continue;
+    if (!allocation || (allocation.uncertain && !isClosedImport(allocation))) continue;
     if (allocation.ending) {
       checkDead(model, step, allocation, index);
       continue;

@@ -75,6 +75,13 @@ function end(model: Model, fn: FunctionInfo): Handlers {
     leave(step) {
       const capture = ending.get(step);
       if (!capture || arg(step.call, slot) === 0) return;
+      // A capture into an existing graph gives that one back.
+      const given =
+        capture.began.fn.name === 'cuStreamBeginCapture' ? undefined : model.handles.graph.get(arg(step.call, slot));
+      if (given && !given.ending) {
+        step.subject = given;
+        return;
+      }
       const graph = new Graph('graph', arg(step.call, slot), step.call, undefined);
       graph.nodes = capture.nodes;
       graph.uncertain = capture.began.fn.name !== 'cuStreamBeginCapture';

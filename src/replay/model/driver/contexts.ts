@@ -21,13 +21,17 @@ import { forbid } from './capture-checks.js';
 import { checkCurrent } from './handles.js';
 import type { Handlers, Semantics } from './semantics.js';
 
-/** States that the ordinal must name a device, and returns that device. */
-function checkDevice(model: Model, step: Step, ordinal: number): Device {
+/** States that the ordinal must name a device. */
+export function checkOrdinal(model: Model, step: Step, ordinal: number, result = INVALID_DEVICE): void {
   const count = model.process.devices.length;
   if (count === 0) step.open = true;
   else if (ordinal < 0 || ordinal >= count) {
-    step.refuse(INVALID_DEVICE, `there is no device ${ordinal}: the process sees ${count}`);
+    step.refuse(result, `there is no device ${ordinal}: the process sees ${count}`);
   }
+}
+
+function checkDevice(model: Model, step: Step, ordinal: number): Device {
+  checkOrdinal(model, step, ordinal);
   return model.contexts.device(ordinal);
 }
 

@@ -1,5 +1,5 @@
 /** Events: recording them, and waiting for them on a stream or on the host. */
-import { arg, type FunctionInfo } from '../../../trace/call.js';
+import { arg, type Call, type FunctionInfo } from '../../../trace/call.js';
 import { inputOf, outputOf } from '../../../trace/params.js';
 import {
   CAPTURE_IMPLICIT,
@@ -60,6 +60,26 @@ function create(model: Model, fn: FunctionInfo): Handlers {
   };
 }
 
+/** Makes the event stand for the stream's work so far. */
+export function recordEvent({ captures, order }: Model, call: Call, event: Event, stream: Stream): void {
+  const capture = captures.of(stream);
+  event.record = call;
+  event.point = capture ? undefined : order.mark(stream);
+  event.captured = capture?.mark(stream);
+}
+
+/** Whether a launch whose attributes the trace lacks may have made the event's latest record. */
+function mayBeFromLaunch({ unreadLaunch }: Model, { timed, record, created }: Event): boolean {
+  return unreadLaunch !== undefined && !timed && unreadLaunch.call.start > ((record ?? created)?.start ?? 0);
+}
+
+/** An event that is waited for during a capture, and has no other record that could count, is taken to be that launch's. */
+function assumeLaunchRecord(model: Model, event: Event): void {
+  const launch = model.unreadLaunch;
+  if (!launch || !model.captures.of(launch.stream) || (event.record && !event.captured?.capture.ended)) return;
+  recordEvent(model, launch.call, event, launch.stream);
+}
+
 function record(model: Model, fn: FunctionInfo): Handlers {
   const [slot, flags] = [inputOf(fn, 'event'), inputOf(fn, 'flags')];
   return {
@@ -70,11 +90,9 @@ function record(model: Model, fn: FunctionInfo): Handlers {
       checkSameContext(step, event, stream);
       checkExternal(model, step, stream, arg(call, flags));
       if (step.failed) return;
-      event.record = call;
-      const capture = model.captures.of(stream);
-      event.point = capture ? undefined : model.order.mark(stream);
-      event.captured = arg(call, flags) & EXTERNAL ? undefined : capture?.mark(stream);
-      if (!capture || event.captured) return;
+      recordEvent(model, call, event, stream);
+      if (!event.captured || !(arg(call, flags) & EXTERNAL)) return;
+      event.captured = undefined;
       event.recordedUnseen = true;
       submit(model, step, 'other', []);
     },
@@ -109,6 +127,8 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
       if (!event || !stream || stream.ending) return;
       checkExternal(model, step, stream, arg(step.call, flags));
       followBadArgument(model, step);
+      const fromLaunch = mayBeFromLaunch(model, event);
+      if (fromLaunch && !event.recordedUnseen) assumeLaunchRecord(model, event);
       // Whether a graph's event record node has run is not followed.
       if (event.recordedUnseen && !event.point && event.record?.fn.name === 'cuEventRecordWithFlags') step.open = true;
       if (model.captures.of(stream) && arg(step.call, flags) & EXTERNAL) {
@@ -118,7 +138,7 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
       } else if (model.captures.of(stream) || event.captured) waitInCapture(model, step, stream, event);
       else if (!step.failed) {
         if (event.point) model.order.wait(stream, event.point);
-        if (event.recordedUnseen) submit(model, step, 'other', [], true);
+        if (event.recordedUnseen || fromLaunch) submit(model, step, 'other', [], true);
       }
     },
   };
@@ -129,6 +149,7 @@ function checkObserved(model: Model, step: Step, event: Event): Point[] {
   const capture = event.captured?.capture;
   if (capture && !capture.ended) forbid(model, step, capture, CAPTURED_EVENT, 'asks for an event of the capture');
   else if (capture) step.refuse(INVALID_VALUE, 'the event was last recorded in a capture', event);
+  if (step.succeeded && mayBeFromLaunch(model, event)) model.order.doubtAll();
   // A graph may have recorded it, and nothing that this may have proved must look unordered.
   if (event.recordedUnseen && !event.point) return model.order.busyStreams().map((stream) => model.order.end(stream));
   return event.point ? [event.point] : [];

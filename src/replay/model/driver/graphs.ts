@@ -8,12 +8,14 @@ import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
 import { Graph, type GraphNode, NodeHandle } from '../state/graphs.js';
 import type { Use } from '../state/memory.js';
+import type { Resource } from '../state/resources.js';
 import type { Step } from '../step.js';
 import { submit } from '../work.js';
 import { allocateUncertain } from './allocations.js';
 import { checkArguments } from './arguments.js';
 import { wasMeant } from './boundaries.js';
 import { geometryCheck } from './kernels.js';
+import { isOrdinaryAgain } from './regions.js';
 import type { Handlers, Semantics } from './semantics.js';
 import { boxCopy, memset } from './transfers.js';
 
@@ -33,6 +35,8 @@ const nodeTypes: readonly NodeType[] = [
   'memFree',
   'batchMemOp',
 ];
+
+const CONDITIONAL = 13;
 
 /** A launch notes its graph's memory for races only up to this many uses, so that replaying a large graph stays cheap. */
 const TRACKED_USES = 64;
@@ -82,8 +86,26 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
   };
 }
 
+/** For a function that may make or hand out a conditional node's bodies. They end with `owner`. */
+function bodyFollower(model: Model, fn: FunctionInfo): (step: Step, owner?: Resource) => void {
+  const [type, count] = [slotOf(fn, 'nodeParams.type'), slotOf(fn, 'nodeParams.conditional.size')];
+  const slots = [slotOf(fn, 'firstBody'), slotOf(fn, 'secondBody')];
+  return (step, owner) => {
+    const { call, subject } = step;
+    if (arg(call, type) !== CONDITIONAL) return;
+    const bodies = slots.map((slot) => arg(call, slot)).filter((handle) => handle !== 0);
+    if (bodies.length === 0 || bodies.length < arg(call, count)) model.unnamedGraphs = call;
+    if (!owner) return;
+    for (const handle of bodies) {
+      const body = new Graph('graph', handle, undefined, undefined);
+      addHandle(model, step, body, owner);
+    }
+    step.subject = subject;
+  };
+}
+
 function addNode(model: Model, fn: FunctionInfo): Handlers {
-  const read = nodeReader(model, fn);
+  const [read, followBodies] = [nodeReader(model, fn), bodyFollower(model, fn)];
   const [graphSlot, handle] = [inputOf(fn, 'graph'), outputOf(fn, 'graphNode')];
   const [address, size] = [outputOf(fn, 'pointer'), fieldOf(fn, 'bytesize')];
   return {
@@ -97,6 +119,7 @@ function addNode(model: Model, fn: FunctionInfo): Handlers {
     leave(step) {
       const { call } = step;
       if (arg(call, address) !== 0) allocateUncertain(model, step, 'graph', arg(call, address), arg(call, size));
+      followBodies(step, liveGraph(model, 'graph', arg(call, graphSlot)));
     },
   };
 }
@@ -208,7 +231,8 @@ function checkMemory(model: Model, step: Step, graph: Graph): void {
       if (kind === 'boundary' && !wasMeant(allocation, maybeEnd)) continue;
       // Mapping new memory at the same addresses is how programs keep graphs valid while they move their memory.
       if (!allocation.ending || (allocation.kind === 'mapped' && model.memory.liveAt(from))) continue;
-      if (allocation.kind === 'registered' && kind !== 'argument') continue;
+      if (allocation.kind === 'registered' && (kind !== 'argument' || isOrdinaryAgain(model, step, allocation, from)))
+        continue;
       isDead(step, allocation);
       const use = kind === 'read' || kind === 'write' ? kind : 'argument';
       const outcome = use === 'argument' ? 'accepts' : 'undefined';
@@ -269,6 +293,12 @@ export const graphCalls: readonly Semantics[] = [
   { functions: 'setsNode', needs: 'driver', mindsCurrent: true, bind: setParams },
   { functions: ['cuGraphNodeSetEnabled'], needs: 'driver', bind: setEnabled },
   { functions: ['cuGraphDestroyNode'], needs: 'driver', bind: destroyNode },
+  {
+    functions: ['cuGraphNodeGetParams'],
+    needs: 'driver',
+    open: true,
+    bind: (model, fn) => ({ leave: bodyFollower(model, fn) }),
+  },
   { functions: ['cuGraphGetNodes'], needs: 'driver', bind: listNodes },
   { functions: ['cuGraphExecUpdate'], needs: 'driver', open: true, bind: update },
   { functions: ['cuGraphLaunch'], needs: 'stream', submits: true, uncapturable: true, bind: launch },

@@ -6,7 +6,7 @@ import { adopt } from '../lifetimes.js';
 import { checkContext, isDead } from '../liveness.js';
 import type { Model, TrackedType } from '../model.js';
 import type { HandleTable } from '../state/handle-table.js';
-import { LEGACY_STREAM, PER_THREAD_STREAM, type Resource, Stream } from '../state/resources.js';
+import { Context, LEGACY_STREAM, PER_THREAD_STREAM, type Resource, Stream } from '../state/resources.js';
 import type { Step } from '../step.js';
 
 export interface HandleParam {
@@ -30,19 +30,33 @@ export function handleParams(model: Model, fn: FunctionInfo, out: boolean): Hand
 export function checkHandle(
   model: Model,
   step: Step,
-  { slot, type, isStream, table }: HandleParam,
+  { slot, type, isStream, table, role }: HandleParam,
 ): Resource | undefined {
   const handle = arg(step.call, slot);
   if (handle === 0 || (isStream && handle <= PER_THREAD_STREAM)) return undefined;
   const resource = table.get(handle);
   if (resource && !isDead(step, resource)) return resource;
-  // Kernels are also handed out by calls that are only counted, so a dead one's handle can come back unseen.
-  if (!resource || (type === 'function' && step.succeeded && !step.contended)) {
+  if (!resource || (step.succeeded && !step.contended && mayBeBack(model, resource))) {
     step.open = true;
     return step.succeeded ? adopt(model, step, type, handle, undefined) : undefined;
   }
-  step.violate({ kind: 'dead-handle', resource, outcome: 'undefined' });
+  const ender = resource.ending?.of;
+  if (isStream && ender instanceof Context && ender.kind === 'green')
+    checkDetached(model, step, resource, role === 'destroyed');
+  else step.violate({ kind: 'dead-handle', resource, outcome: 'undefined' });
   return resource;
+}
+
+/** Whether a dead handle can have been handed out again unseen: by a call that is only counted, or as a conditional's body. */
+function mayBeBack({ unnamedGraphs }: Model, { type, ending }: Resource): boolean {
+  return type === 'function' || (type === 'graph' && (unnamedGraphs?.end ?? 0) > (ending?.call.start ?? 0));
+}
+
+/** A stream outlasts its green context as a handle, which newer drivers expect the program to destroy. */
+function checkDetached({ quirks }: Model, step: Step, stream: Resource, destroys: boolean): void {
+  const result = quirks.detachedStream?.[destroys ? 'destroy' : 'use'];
+  if (result !== 0) step.violate({ kind: 'dead-handle', resource: stream, outcome: result ? [result] : 'open' });
+  if (destroys && step.succeeded) stream.ending = { call: step.call, of: stream };
 }
 
 /** Follows a handle that a successful call returned, unless the function's own semantics already did. */

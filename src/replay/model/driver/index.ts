@@ -1,11 +1,13 @@
 import type { FunctionInfo } from '../../../trace/call.js';
 import { allocationCalls } from './allocations.js';
 import { arrayCalls } from './arrays.js';
+import { batchCalls } from './batches.js';
 import { captureCalls } from './captures.js';
 import { contextCalls } from './contexts.js';
 import { eventCalls } from './events.js';
 import { freeCalls } from './frees.js';
 import { graphCalls } from './graphs.js';
+import { hintCalls } from './hints.js';
 import { kernelCalls } from './kernels.js';
 import { queryCalls } from './queries.js';
 import type { Semantics } from './semantics.js';
@@ -20,6 +22,8 @@ export const driverSemantics: readonly Semantics[] = [
   ...freeCalls,
   ...virtualMemoryCalls,
   ...transferCalls,
+  ...batchCalls,
+  ...hintCalls,
   ...kernelCalls,
   ...streamCalls,
   ...eventCalls,

@@ -3,7 +3,7 @@
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { fieldOf, inputOf, outputOf } from '../../../trace/params.js';
 import { launchesBlock } from '../../../trace/properties.js';
-import { COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_HANDLE, INVALID_VALUE } from '../codes.js';
+import { COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { addHandle, shareOwnership } from '../lifetimes.js';
 import type { Model } from '../model.js';
 import { Kernel } from '../state/kernels.js';
@@ -13,6 +13,7 @@ import type { Step } from '../step.js';
 import { submit } from '../work.js';
 import { checkArguments } from './arguments.js';
 import { followBadArgument } from './capture-checks.js';
+import { recordEvent } from './events.js';
 import { checkSameContext } from './handles.js';
 import type { Handlers, Semantics } from './semantics.js';
 
@@ -25,17 +26,31 @@ const DEFAULT_SHARED_BYTES = 48 * 1024;
 
 const MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
 
-function checkSharedMemory(model: Model, step: Step, handle: number, bytes: number): void {
+/** Of CUsharedMemoryMode: a launch's own say on whether it may go beyond the default. */
+const REQUIRE_PORTABLE = 1;
+const ALLOW_NON_PORTABLE = 2;
+
+/** `mode` is undefined for a launch that has attributes which the trace lacks. */
+function checkSharedMemory(model: Model, step: Step, handle: number, bytes: number, mode: number | undefined): void {
+  if (mode === REQUIRE_PORTABLE || mode === ALLOW_NON_PORTABLE) {
+    if (bytes <= DEFAULT_SHARED_BYTES) return;
+    // The device's limit is not recorded.
+    if (mode === ALLOW_NON_PORTABLE) step.open = true;
+    else
+      step.refuse(INVALID_VALUE, 'it asks for more than 48 KiB of shared memory, which its shared-memory mode forbids');
+    return;
+  }
   const kernel = model.handles.function.get(handle);
   const optIn = kernel instanceof Kernel ? kernel.optIn : undefined;
   // A library's kernel can opt in differently for each device and context, and only the latest value is kept.
   const exact = optIn !== undefined && (!optIn.ofLibrary || optIn.bytes === undefined);
   if (bytes <= (optIn?.bytes ?? DEFAULT_SHARED_BYTES) && (exact || model.process.devices.length === 1)) return;
   if (!exact && bytes <= DEFAULT_SHARED_BYTES) return;
+  const mayOptIn = mode === undefined && model.quirks.hasSharedMemoryMode !== false;
   const result = step.call.fn.traits.cooperative ? COOPERATIVE_LAUNCH_TOO_LARGE : INVALID_VALUE;
   const limit = optIn?.bytes === undefined ? '48 KiB' : `${optIn.bytes} bytes`;
   const why = `it asks for more than ${limit} of shared memory, which a kernel must opt in to and its device must have`;
-  step.violate({ kind: 'invalid', why, outcome: exact ? [result] : 'open' });
+  step.violate({ kind: 'invalid', why, outcome: exact && !mayOptIn ? [result] : 'open' });
 }
 
 /** For any function that takes a launch's geometry, directly or in a structure. */
@@ -43,6 +58,7 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
   const [gridX, gridY, gridZ] = [fieldOf(fn, 'gridDimX'), fieldOf(fn, 'gridDimY'), fieldOf(fn, 'gridDimZ')];
   const [blockX, blockY, blockZ] = [fieldOf(fn, 'blockDimX'), fieldOf(fn, 'blockDimY'), fieldOf(fn, 'blockDimZ')];
   const [shared, kernel] = [fieldOf(fn, 'sharedMemBytes'), inputOf(fn, 'function')];
+  const [attributes, mode] = [fieldOf(fn, 'numAttrs'), slotOf(fn, 'sharedMemoryMode')];
   const { cooperative } = fn.traits;
   return (step) => {
     const { call } = step;
@@ -56,7 +72,10 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
       step.refuse(INVALID_VALUE, `the block's z dimension is above ${BLOCK_DEPTH}`);
     } else if (arg(call, gridX) > GRID_WIDTH || arg(call, gridY) > GRID_HEIGHT || arg(call, gridZ) > GRID_HEIGHT) {
       step.refuse(INVALID_VALUE, `the grid is too large: x may be up to ${GRID_WIDTH}, y and z up to ${GRID_HEIGHT}`);
-    } else if (arg(call, shared) > 0) checkSharedMemory(model, step, arg(call, kernel), arg(call, shared));
+    } else if (arg(call, shared) > 0) {
+      const known = mode >= 0 || arg(call, attributes) === 0;
+      checkSharedMemory(model, step, arg(call, kernel), arg(call, shared), known ? arg(call, mode) : undefined);
+    }
     // All its blocks must be resident at once, and how many of them fit is not recorded.
     if (cooperative && blocks > 1) step.open = true;
   };
@@ -68,8 +87,39 @@ function noteLaunch(step: Step, kernel: Kernel, context: Context): void {
   if (step.firstLaunch) kernel.launchedIn = [...launchedIn.filter(({ ending }) => !ending), context];
 }
 
+/** Submits a launch that has attributes, and follows those that record an event. */
+function attributedSubmission(model: Model, fn: FunctionInfo): (step: Step, uses: Use[]) => void {
+  const [completion, programmatic] = [slotOf(fn, 'launchCompletionEvent'), slotOf(fn, 'programmaticEvent')];
+  const mode = slotOf(fn, 'sharedMemoryMode');
+  const { hasSharedMemoryMode } = model.quirks;
+  function eventAt(step: Step, slot: number) {
+    const handle = arg(step.call, slot);
+    const event = handle === 0 ? undefined : model.handles.event.get(handle);
+    if (event?.timed) step.refuse(NOT_SUPPORTED, 'an event that a launch records must have timing disabled', event);
+    return event;
+  }
+  return (step, uses) => {
+    const { call, stream } = step;
+    const begun = eventAt(step, completion);
+    const triggered = eventAt(step, programmatic);
+    if (arg(call, mode) !== 0 && !hasSharedMemoryMode) {
+      const why = 'the driver is too old for a shared-memory mode';
+      step.violate({ kind: 'invalid', why, outcome: hasSharedMemoryMode === false ? [INVALID_VALUE] : 'open' });
+    }
+    if (!stream || stream.ending || step.failed) return;
+    // The one event says only that the kernel has begun. In a capture it is an edge from the kernel's node all the same.
+    const isCaptured = model.captures.of(stream) !== undefined;
+    if (begun && !isCaptured) recordEvent(model, call, begun, stream);
+    submit(model, step, 'kernel', uses);
+    if (begun && isCaptured) recordEvent(model, call, begun, stream);
+    if (triggered) recordEvent(model, call, triggered, stream);
+    if (mode < 0) model.unreadLaunch = { call, stream };
+  };
+}
+
 function launch(model: Model, fn: FunctionInfo): Handlers {
   const [slot, checkGeometry] = [inputOf(fn, 'function'), geometryCheck(model, fn)];
+  const [attributes, submitAttributed] = [fieldOf(fn, 'numAttrs'), attributedSubmission(model, fn)];
   const blocks = launchesBlock(model.process);
   return {
     enter(step) {
@@ -77,7 +127,8 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       else if (step.subject && step.stream) checkSameContext(step, step.subject, step.stream);
       checkGeometry(step);
       const uses: Use[] = [];
-      submit(model, step, 'kernel', uses);
+      if (arg(step.call, attributes) > 0) submitAttributed(step, uses);
+      else submit(model, step, 'kernel', uses);
       checkArguments(model, step, uses);
       if (!step.work) return followBadArgument(model, step);
       const { context } = step.work.stream;

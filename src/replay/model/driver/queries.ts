@@ -1,9 +1,10 @@
 /** Calls that only ask. Most are logged only when they fail, or with --all-calls. */
 import { arg, type FunctionInfo, slotOf } from '../../../trace/call.js';
-import { inputOf } from '../../../trace/params.js';
+import { inputOf, outputOf } from '../../../trace/params.js';
 import { INVALID_CONTEXT, INVALID_VALUE, NOT_FOUND } from '../codes.js';
 import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
+import { checkOrdinal } from './contexts.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 /** These answer from the current context's handle, even if it is dead. */
@@ -31,9 +32,15 @@ function aboutLife(model: Model): Handlers {
   };
 }
 
+function aboutDevice(model: Model, fn: FunctionInfo): Handlers {
+  const slot = inputOf(fn, 'device');
+  return { enter: (step) => checkOrdinal(model, step, arg(step.call, slot)) };
+}
+
 function aboutPointer(model: Model, fn: FunctionInfo): Handlers {
   const slot = inputOf(fn, 'pointer');
   const result = fn.name === 'cuMemGetAddressRange' ? NOT_FOUND : INVALID_VALUE;
+  const alias = outputOf(fn, 'pointer');
   const wantsHost = fn.name === 'cuMemHostGetDevicePointer' || fn.name === 'cuMemHostGetFlags';
   return {
     enter(step) {
@@ -44,6 +51,12 @@ function aboutPointer(model: Model, fn: FunctionInfo): Handlers {
       if (allocation?.uncertain || reserved || (!allocation && afterImport)) step.open = true;
       else if (!allocation) step.refuse(result, 'CUDA does not know the address');
       else if (wantsHost && !allocation.onHost) step.open = true;
+    },
+    leave({ call }) {
+      // Write-combined and some registered memory has a second address, for the device.
+      const [address, other] = [arg(call, slot), arg(call, alias)];
+      const allocation = wantsHost && other !== 0 ? model.memory.liveAt(address) : undefined;
+      if (allocation) model.memory.forgetDead(other, other + allocation.end - address);
     },
   };
 }
@@ -75,6 +88,7 @@ export const queryCalls: readonly Semantics[] = [
   {
     functions: ['cuDeviceGetName', 'cuDeviceGetUuid', 'cuDevicePrimaryCtxGetState', 'cuDeviceTotalMem'],
     needs: 'driver',
+    bind: aboutDevice,
     survivesFault: true,
   },
   { functions: ['cuCtxGetApiVersion'], needs: 'driver', survivesFault: true, bind: aboutLife },
@@ -92,6 +106,6 @@ export const queryCalls: readonly Semantics[] = [
   },
   { functions: ['cuStreamGetFlags'], needs: 'stream', uncapturable: true },
   { functions: ['cuStreamGetCtx', 'cuStreamGetDevice', 'cuStreamGetId', 'cuStreamGetPriority'], needs: 'stream' },
-  { functions: ['cuFuncGetName', 'cuKernelGetName'], needs: 'driver' },
+  { functions: ['cuFuncGetName', 'cuFuncGetParamCount', 'cuKernelGetName', 'cuKernelGetParamCount'], needs: 'driver' },
   { functions: ['cuFuncGetParamInfo', 'cuKernelGetParamInfo'], needs: 'driver', bind: aboutParameter },
 ];

@@ -4,6 +4,8 @@ import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
 import type { Allocation, Use } from '../state/memory.js';
 import type { Step, TransferSide } from '../step.js';
+import type { Outcome } from '../violation.js';
+import { reachesPageable } from './locations.js';
 
 /** What the function takes the address to be. */
 export type Space = 'host' | 'device' | 'unified';
@@ -17,6 +19,10 @@ export interface Region {
   /** Both 0 without gaps. */
   readonly pitch: number;
   readonly width: number;
+}
+
+export function linear(kind: Region['kind'], space: Space, from: number, span: number): Region {
+  return { kind, space, from, span, pitch: 0, width: 0 };
 }
 
 /** The driver rounds allocations up to this, so an address in the remainder is surely nobody's. */
@@ -34,9 +40,10 @@ export function checkRegion(model: Model, step: Step, region: Region, uses: Use[
   if (!allocation) return checkUnknown(model, step, region);
   if (allocation.ending) return checkDead(model, step, region, allocation);
   step.subject ??= allocation;
-  const onDevice = !allocation.onHost && allocation.kind !== 'managed';
+  const actsAs = allocation.actsAs === 'foreign' && region.space === 'device' ? allocation.kind : allocation.actsAs;
+  const onDevice = !isOnHost(actsAs) && actsAs !== 'managed';
   if (allocation.uncertain || (region.space === 'host' && onDevice)) step.open = true;
-  if (allocation.uncertain) return allocation.kind;
+  if (allocation.uncertain) return actsAs;
   const last = lastReached(model, allocation, from + span);
   if (from + span > last.end) {
     step.violate({
@@ -50,7 +57,22 @@ export function checkRegion(model: Model, step: Step, region: Region, uses: Use[
   } else if (!allocation.accessible || !last.accessible) {
     step.refuse(INVALID_VALUE, 'the range is mapped, but cuMemSetAccess has not made it accessible', allocation);
   } else uses.push({ kind, allocation, from, to: from + span, pitch, width, maybeEnd: false });
-  return allocation.kind;
+  return actsAs;
+}
+
+export function isOnHost(side: TransferSide | undefined): boolean {
+  return side === 'pageable' || side === 'pinned' || side === 'registered';
+}
+
+/** What the driver does about dead memory that a call takes for the device's. */
+export function deadOutcome({ onHost, lostWithContext, lingers, kind }: Allocation): Outcome {
+  return onHost || lostWithContext || lingers || kind === 'global' ? 'undefined' : [INVALID_VALUE];
+}
+
+/** Whether the address is ordinary memory by now, for a device that can use that. A dead allocation's own first address is likelier stale. */
+export function isOrdinaryAgain(model: Model, step: Step, dead: Allocation, address: number): boolean {
+  const mayBeReused = (dead.kind === 'pinned' || dead.kind === 'managed') && address !== dead.handle;
+  return (dead.kind === 'registered' || mayBeReused) && reachesPageable(model, step) === true;
 }
 
 /** Mappings that adjoin make one range. */
@@ -74,14 +96,12 @@ function checkDead(model: Model, step: Step, region: Region, allocation: Allocat
     return checkUnknown(model, step, region);
   }
   isDead(step, allocation);
-  const gone = !allocation.lostWithContext && !allocation.lingers && allocation.kind !== 'global';
-  const certain = space === 'device' && !allocation.onHost && gone;
   step.violate({
     kind: 'dead-memory',
     allocation,
     address,
     use,
-    outcome: certain ? [INVALID_VALUE] : 'undefined',
+    outcome: space === 'device' ? deadOutcome(allocation) : 'undefined',
   });
   return 'unknown';
 }
@@ -95,8 +115,8 @@ function overshot(model: Model, address: number): Allocation | undefined {
 
 /** Whether an address outside any allocation is surely the program's ordinary memory, and out of the device's reach. */
 function isPlainlyPageable(model: Model, step: Step, address: number): boolean {
-  const { memory, process } = model;
-  if (process.devices[step.home?.device?.ordinal ?? -1]?.attributes.get('PAGEABLE_MEMORY_ACCESS') !== 0) return false;
+  const { memory } = model;
+  if (reachesPageable(model, step) !== false) return false;
   if ((address >= ARENAS.from && address < ARENAS.to) || !memory.knowsAnyIn(ARENAS.to, Number.POSITIVE_INFINITY))
     return false;
   return !memory.knowsAnyIn(address - NEIGHBOURHOOD, address + NEIGHBOURHOOD);

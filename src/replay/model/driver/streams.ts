@@ -9,6 +9,7 @@ import { PER_THREAD_STREAM, Stream } from '../state/resources.js';
 import { submit } from '../work.js';
 import { checkUncapturable, forbid } from './capture-checks.js';
 import { namedContext } from './contexts.js';
+import { deadOutcome } from './regions.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 const NON_BLOCKING = 1;
@@ -89,7 +90,8 @@ function opaqueWork({ waits = false, signals = false }): (model: Model, fn: Func
         for (const address of slot >= 0 ? [arg(call, slot)] : listed) {
           const allocation = model.memory.at(address);
           if (!allocation || allocation.kind === 'registered' || !isDead(step, allocation)) continue;
-          step.violate({ kind: 'dead-memory', allocation, address, use, outcome: 'undefined' });
+          const outcome = use === 'write' ? deadOutcome(allocation) : 'undefined';
+          step.violate({ kind: 'dead-memory', allocation, address, use, outcome });
         }
         submit(model, step, 'other', [], waits);
         if (signals && step.work) model.order.signal(step.work, 'flagged');

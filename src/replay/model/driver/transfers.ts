@@ -1,14 +1,14 @@
 /** Copies and memsets in all their forms, as calls and as graph nodes. */
 import { arg, type Call, type FunctionInfo, slotOf } from '../../../trace/call.js';
 import { fieldOf, inputOf, roleOf } from '../../../trace/params.js';
-import { CAPTURE_UNSUPPORTED, INVALID_VALUE } from '../codes.js';
-import { isDead } from '../liveness.js';
+import { INVALID_VALUE } from '../codes.js';
 import type { Model } from '../model.js';
 import type { Allocation, Use } from '../state/memory.js';
 import type { Step, Transfer, TransferSide } from '../step.js';
 import { submit } from '../work.js';
 import { type Box, checkArray } from './arrays.js';
-import { checkRegion, type Region, type Space } from './regions.js';
+import { peerOrdering } from './peers.js';
+import { checkRegion, isOnHost, linear, type Region, type Space } from './regions.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 /** Checks a call's regions, adds them to `uses`, and says what it moves. Undefined if it moves nothing. */
@@ -16,10 +16,6 @@ export type TransferCheck = (step: Step, uses: Use[]) => Transfer | undefined;
 
 /** By CUmemorytype. */
 const memoryTypes: readonly (Space | 'array' | undefined)[] = [undefined, 'host', 'device', 'array', 'unified'];
-
-function linear(kind: Region['kind'], space: Space, from: number, span: number): Region {
-  return { kind, space, from, span, pitch: 0, width: 0 };
-}
 
 function isAsync(fn: FunctionInfo): boolean {
   return inputOf(fn, 'stream') >= 0;
@@ -98,7 +94,7 @@ function boxSide(
       const before = step.violations.length;
       const place = checkRegion(model, step, pitchedRegion(kind, space, from, box, stride, rows), uses);
       // These copies may run over the end of a pool's allocation into the rest of the pool.
-      if (place === 'pool') step.excuse(before, 'open');
+      if (model.memory.liveAt(from)?.kind === 'pool') step.excuse(before, 'open');
       return place;
     }
     return 'unknown';
@@ -115,46 +111,6 @@ export function boxCopy(model: Model, fn: FunctionInfo): TransferCheck {
     const box = { width: arg(call, width), height: arg(call, height), depth: depth < 0 ? 1 : arg(call, depth) };
     const bytes = box.width * box.height * box.depth;
     return bytes === 0 ? undefined : { to: destination(step, box, uses), from: source(step, box, uses), bytes, async };
-  };
-}
-
-function batchCopy(model: Model, fn: FunctionInfo): TransferCheck {
-  const column = (name: string): number => fn.items.findIndex((item) => item.name === name);
-  const size = column('size');
-  const { batchWithoutContext } = model.quirks;
-  const side = (name: 'src' | 'dst', kind: Region['kind']) => {
-    const [address, span, handle] = [column(name), column(`${name}Span`), column(`${name}Array`)];
-    return (step: Step, row: readonly number[], uses: Use[]): TransferSide => {
-      if (row[handle]) return checkArray(model, step, row[handle]);
-      const bytes = row[span] ?? row[size] ?? 0;
-      // The gaps of a 3D copy are not recorded, so its span says too little for a race.
-      return checkRegion(
-        model,
-        step,
-        linear(kind, 'unified', row[address] ?? 0, bytes),
-        bytes === row[size] ? uses : [],
-      );
-    };
-  };
-  const [source, destination] = [side('src', 'read'), side('dst', 'write')];
-  return (step, uses) => {
-    const { items } = step.call;
-    if (step.stream?.kind === 'legacy') step.refuse(INVALID_VALUE, 'a batch cannot go into the legacy default stream');
-    else if (model.captures.of(step.stream)) step.refuse(CAPTURE_UNSUPPORTED, 'a batch cannot be captured');
-    else if (!step.context && batchWithoutContext !== 0) {
-      step.violate({ kind: 'no-context', outcome: batchWithoutContext ? [batchWithoutContext] : 'open' });
-    }
-    let transfer: Transfer | undefined;
-    for (let start = 0; start < items.length && fn.items.length > 0; start += fn.items.length) {
-      const row = items.slice(start, start + fn.items.length);
-      if (row[size] === 0) step.refuse(INVALID_VALUE, 'a copy in the batch is empty');
-      const [to, from] = [destination(step, row, uses), source(step, row, uses)];
-      const bytes = (transfer?.bytes ?? 0) + (row[size] ?? 0);
-      // One pageable side makes the whole batch behave as pageable.
-      const decisive = !transfer || to === 'pageable' || from === 'pageable' ? { from, to } : transfer;
-      transfer = { from: decisive.from, to: decisive.to, bytes, async: true };
-    }
-    return transfer;
   };
 }
 
@@ -199,57 +155,36 @@ export function memset(model: Model, fn: FunctionInfo): TransferCheck {
   };
 }
 
-function isOnHost(place: TransferSide | undefined): boolean {
-  return place === 'pageable' || place === 'pinned' || place === 'registered';
-}
-
 /**
  * Whether the transfer is over when the call returns. A plain upload from pageable memory is only staged by then, but
  * programs so commonly take it for complete, and are so rarely wrong, that the model does too.
  */
-function isSettled({ from, to, async }: Transfer): boolean {
+export function isSettled({ from, to, async }: Transfer): boolean {
   if (to === 'pageable' || (isOnHost(from) && isOnHost(to))) return true;
-  return !async && (isOnHost(from) || isOnHost(to) || from === 'managed' || to === 'managed');
+  return !async && (mayBeOnHost(from) || mayBeOnHost(to));
+}
+
+function mayBeOnHost(side: TransferSide | undefined): boolean {
+  return isOnHost(side) || side === 'managed' || side === 'foreign';
 }
 
 function submitting(kind: 'copy' | 'memset', checker: (model: Model, fn: FunctionInfo) => TransferCheck) {
   return (model: Model, fn: FunctionInfo): Handlers => {
     const check = checker(model, fn);
+    const orderPeers = kind === 'copy' ? peerOrdering(model, fn) : undefined;
     return {
       enter(step) {
         const uses: Use[] = [];
         const transfer = check(step, uses);
         if (!transfer) return;
         step.transfer = transfer;
+        const peers = orderPeers?.(step, uses);
         submit(model, step, kind, uses);
-        if (step.work && isSettled(transfer)) step.awaited = [step.work];
+        if (!step.work) return;
+        if (peers) for (const context of peers) model.order.waitAll(context, step.work);
+        if (isSettled(transfer)) step.awaited = [step.work];
       },
     };
-  };
-}
-
-/** Prefetches, discards and attachments: the memory must be alive, but they neither read nor write it. */
-function hint(model: Model, fn: FunctionInfo): Handlers {
-  const [slot, size, submits] = [inputOf(fn, 'pointer'), inputOf(fn, 'size'), isAsync(fn)];
-  // Discards and attachments have further conditions.
-  const plain = fn.name === 'cuMemPrefetchAsync' || fn.name === 'cuMemAdvise';
-  return {
-    enter(step) {
-      const address = arg(step.call, slot);
-      const allocation = model.memory.at(address);
-      if (allocation && !allocation.onHost && isDead(step, allocation)) {
-        step.violate({ kind: 'dead-memory', allocation, address, use: 'other', outcome: 'open' });
-      } else if (allocation && !allocation.onHost && allocation.kind !== 'managed' && allocation.kind !== 'global') {
-        const outcome = plain && !allocation.uncertain ? [INVALID_VALUE] : 'open';
-        step.violate({ kind: 'invalid', why: 'the memory is not managed', resource: allocation, outcome });
-      }
-      const bytes = arg(step.call, size);
-      const covered =
-        allocation?.kind === 'managed' && !allocation.uncertain && bytes > 0 && address + bytes <= allocation.end;
-      const migrates = model.process.devices.every(({ attributes }) => attributes.get('CONCURRENT_MANAGED_ACCESS'));
-      if (!plain || !covered || !migrates) step.open = true;
-      if (submits) submit(model, step, 'other', []);
-    },
   };
 }
 
@@ -298,7 +233,6 @@ export const transferCalls: readonly Semantics[] = [
     uncapturable: true,
     bind: inBoxes,
   },
-  { functions: ['cuMemcpy3DBatchAsync', 'cuMemcpyBatchAsync'], ...copying, bind: submitting('copy', batchCopy) },
   {
     functions: [
       'cuMemsetD16Async',
@@ -317,17 +251,4 @@ export const transferCalls: readonly Semantics[] = [
     uncapturable: true,
     bind: setting,
   },
-  {
-    functions: [
-      'cuMemDiscardAndPrefetchBatchAsync',
-      'cuMemDiscardBatchAsync',
-      'cuMemPrefetchAsync',
-      'cuMemPrefetchBatchAsync',
-    ],
-    ...streamed,
-    uncapturable: true,
-    bind: hint,
-  },
-  { functions: ['cuStreamAttachMemAsync'], ...streamed, uncapturable: true, unsafe: true, bind: hint },
-  { functions: ['cuMemAdvise'], needs: 'context', unsafe: true, bind: hint },
 ];

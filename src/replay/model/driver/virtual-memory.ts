@@ -1,11 +1,12 @@
 /** Address reservations, and the physical memory mapped into them. */
 import { arg, type FunctionInfo } from '../../../trace/call.js';
 import { fieldOf, inputOf, outputOf } from '../../../trace/params.js';
-import { INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
+import { INVALID_DEVICE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { allocate, beginLife, dropReference } from '../lifetimes.js';
 import type { Model } from '../model.js';
 import { Reservation } from '../state/memory.js';
 import type { Step } from '../step.js';
+import { locating, locationOf } from './locations.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 /** The least granularity of a mapping, on every device that has memory of its own. */
@@ -39,8 +40,11 @@ function ranged(
 /** Which handle types can be had, beyond a file descriptor, depends on the machine's set-up. */
 function createPhysical(model: Model, fn: FunctionInfo): Handlers {
   const [slot, size] = [fieldOf(fn, 'requestedHandleTypes'), inputOf(fn, 'size')];
+  const { enter, leave } = locating(model, fn, INVALID_DEVICE);
   return {
+    leave,
     enter(step) {
+      enter(step);
       checkGranular(model, step, arg(step.call, size));
       if (arg(step.call, slot) > 1) step.open = true;
     },
@@ -91,7 +95,8 @@ function checkMappable(model: Model, step: Step, from: number, to: number): void
 }
 
 function map(model: Model, step: Step, from: number, to: number): void {
-  allocate(model, step, 'mapped', from, to - from).accessible = false;
+  const location = locationOf(step.subject);
+  Object.assign(allocate(model, step, 'mapped', from, to - from), { accessible: false, location });
 }
 
 function unmap(model: Model, step: Step, from: number, to: number): void {

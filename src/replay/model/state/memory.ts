@@ -23,6 +23,13 @@ export type MemoryKind =
   /** Another process's, or a graphics API's. */
   | 'imported';
 
+/** Where a pool or a physical allocation has its memory. */
+export interface Location {
+  /** The kind of memory that it behaves as, if that is not the device's. `foreign` memory may be anywhere. */
+  readonly actsAs?: 'pinned' | 'managed' | 'foreign';
+  readonly device?: number;
+}
+
 /** How many dead allocations a new one remembers having taken the addresses of. */
 const DISPLACED_LIMIT = 4;
 
@@ -45,6 +52,8 @@ export class Allocation extends Resource implements Span {
   /** What has plainly been given it, at any time of its life. */
   usedBy = 0;
   log: AccessLog | undefined = undefined;
+  /** That of its pool, or of the physical memory that it maps. */
+  location: Location | undefined = undefined;
 
   constructor(
     readonly kind: MemoryKind,
@@ -64,6 +73,11 @@ export class Allocation extends Resource implements Span {
 
   get lingers(): boolean {
     return this.deferredFree !== undefined && !isDone(this.deferredFree);
+  }
+
+  /** Its kind, as far as copies, hints and the host's own reads go. */
+  get actsAs(): MemoryKind | 'foreign' {
+    return this.location?.actsAs ?? this.kind;
   }
 
   get onHost(): boolean {
@@ -170,6 +184,11 @@ export class Memory {
     }
     this.map.insert(allocation);
     return abandoned;
+  }
+
+  /** Something has come to lie at these addresses, as far as the next live allocation, so they no longer lead to the dead. */
+  forgetDead(from: number, to: number): void {
+    for (let old = this.map.firstIn(from, to); old?.ending; old = this.map.firstIn(from, to)) this.forget(old);
   }
 
   /** Keeps an ended allocation in place, so that later uses of its addresses lead back to it. */
