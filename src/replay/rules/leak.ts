@@ -13,7 +13,7 @@ import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
-import type { Progress, ResourceType } from '../model/state/resources.js';
+import type { Progress, ResourceType } from '../model/view.js';
 import { isAllocation, type Resource } from '../model/view.js';
 import { isInLibrary, libraryEntry } from './libraries.js';
 import type { Checker, Rule } from './rule.js';
