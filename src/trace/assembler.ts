@@ -1,4 +1,15 @@
-import { BY_RUNTIME, type Call, type CallDetail, IN_CALLBACK, type KernelInfo, type Mark, type Range } from './call.js';
+import {
+  BY_RUNTIME,
+  type Call,
+  type CallDetail,
+  depthOf,
+  HANDLER_LEVELS,
+  IN_CALLBACK,
+  type KernelInfo,
+  type Mark,
+  NO_RESULT,
+  type Range,
+} from './call.js';
 import type { Definitions, Thread } from './definitions.js';
 import { limits } from './limits.js';
 import { Damage } from './losses.js';
@@ -14,19 +25,40 @@ export const MarkKind = {
   rangeEnd: 5,
   callbackEnter: 6,
   callbackLeave: 7,
+  callsLeft: 8,
 } as const;
+
+/** The id of the mark that says that this call, and those beneath it, were left. */
+export function leftMarkId(call: Call): number {
+  return depthOf(call) * 256 + (call.flags & HANDLER_LEVELS);
+}
+
+interface OpenCalls {
+  /** The latest call at each depth below `depth`. */
+  calls: Call[];
+  depth: number;
+}
 
 /** The calls and NVTX ranges that are open on one thread. */
 export class OpenSpans {
-  /** The latest call at each depth below `depth`. */
-  calls: Call[] = [];
-  depth = 0;
+  private readonly own: OpenCalls = { calls: [], depth: 0 };
+  private inHandlers: Map<number, OpenCalls> | undefined = undefined;
   readonly pushed: { readonly range: Range; readonly domain: bigint }[] = [];
   /** Pushes past the limit, whose pops are to be ignored too. */
   excess = 0;
   range: Range | undefined = undefined;
 
   constructor(readonly thread: Thread) {}
+
+  /** A signal handler's calls have nothing to do with those that it interrupted. */
+  callsAt(flags: number): OpenCalls {
+    const level = flags & HANDLER_LEVELS;
+    if (level === 0) return this.own;
+    this.inHandlers ??= new Map();
+    const open = this.inHandlers.get(level) ?? { calls: [], depth: 0 };
+    this.inHandlers.set(level, open);
+    return open;
+  }
 }
 
 /** What many calls have in common, with its ids looked up. */
@@ -82,8 +114,9 @@ export class Assembler {
     const { spans } = shape;
     if (shape.depth > limits.callDepth) throw new Damage(`calls are nested more than ${limits.callDepth} deep`);
     // Where the calls around this one were lost, it hangs on the deepest that is left, if that is still open.
-    let depth = Math.min(shape.depth, spans.depth);
-    while (depth > 0 && (spans.calls[depth - 1]?.end ?? 0) < start) depth--;
+    const open = spans.callsAt(shape.flags);
+    let depth = Math.min(shape.depth, open.depth);
+    while (depth > 0 && (open.calls[depth - 1]?.end ?? 0) < start) depth--;
     const call: Call = {
       kind: 'call',
       index: this.index++,
@@ -94,16 +127,16 @@ export class Assembler {
       start,
       end,
       result: shape.result,
-      parent: depth > 0 ? spans.calls[depth - 1] : undefined,
-      flags: shape.flags & (BY_RUNTIME | IN_CALLBACK),
+      parent: depth > 0 ? open.calls[depth - 1] : undefined,
+      flags: shape.flags & (BY_RUNTIME | IN_CALLBACK | HANDLER_LEVELS),
       args: values.args,
       items: values.items,
       kernel: shape.kernel,
       range: spans.range,
       detail: detail ? { ...detail, ...values.detail } : values.detail,
     };
-    spans.calls[depth] = call;
-    spans.depth = depth + 1;
+    open.calls[depth] = call;
+    open.depth = depth + 1;
     return call;
   }
 
@@ -112,10 +145,12 @@ export class Assembler {
     const { thread } = spans;
     const name = this.definitions.texts.get(textId) ?? '';
     switch (kind) {
-      case MarkKind.threadExit:
-        spans.calls = spans.calls.slice(0, spans.depth).filter(({ end }) => end >= start);
-        spans.depth = spans.calls.length;
+      case MarkKind.threadExit: {
+        const open = spans.callsAt(0);
+        open.calls = open.calls.slice(0, open.depth).filter(({ end }) => end >= start);
+        open.depth = open.calls.length;
         return { kind: 'threadExit', thread, start };
+      }
       case MarkKind.threadName:
         thread.name = name || thread.name;
         return undefined;
@@ -138,10 +173,21 @@ export class Assembler {
         return { kind: 'callbackEnter', thread, start, hostFunction: Number(id) };
       case MarkKind.callbackLeave:
         return { kind: 'callbackLeave', thread, start };
+      case MarkKind.callsLeft:
+        return leave(spans, Number(id & 0xffffn), start);
       default:
         return undefined;
     }
   }
+}
+
+/** The recorder may have been left before it logged a call, or after it logged the return. */
+function leave(spans: OpenSpans, id: number, start: number): Mark | undefined {
+  const open = spans.callsAt(id);
+  const [first, ...rest] = open.calls.slice(id >> 8, open.depth).filter(({ result }) => result === NO_RESULT);
+  if (!first) return undefined;
+  open.depth = depthOf(first);
+  return { kind: 'callsLeft', thread: spans.thread, start, calls: [first, ...rest] };
 }
 
 function push(spans: OpenSpans, domain: bigint, range: Range): Mark | undefined {

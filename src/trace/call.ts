@@ -75,6 +75,8 @@ export const NO_RESULT = -1;
 /** Bits of `Call.flags`. */
 export const BY_RUNTIME = 1;
 export const IN_CALLBACK = 2;
+/** These count the signal handlers that have interrupted a call on the thread, and are still running. */
+export const HANDLER_LEVELS = 0xe0;
 
 /**
  * One logged call. It refers to no buffer of the reader's, so it can be kept; it may share its arrays. Times are nanoseconds since the
@@ -115,6 +117,8 @@ export type Mark = { readonly thread: ThreadInfo; readonly start: number } & (
   | { readonly kind: 'rangeBegin' | 'rangeEnd'; readonly range: Range; readonly pushed: boolean }
   | { readonly kind: 'callbackEnter'; readonly hostFunction: number }
   | { readonly kind: 'callbackLeave' }
+  /** The thread exited or jumped out of these calls, outermost first. They never return, and are not stuck. */
+  | { readonly kind: 'callsLeft'; readonly calls: readonly [Call, ...Call[]] }
 );
 
 export type Entry = Call | Mark;
@@ -142,6 +146,13 @@ export function arg(call: Call, slot: number): number {
 export function exactArg(call: Call, slot: number): bigint {
   const value = slot < call.args.length ? arg(call, slot) : (call.items[slot - call.args.length] ?? 0);
   return call.detail?.wide?.get(slot) ?? (Number.isInteger(value) ? BigInt(value) : 0n);
+}
+
+/** How many calls are open around it. */
+export function depthOf(call: Call): number {
+  let depth = 0;
+  for (let outer = call.parent; outer; outer = outer.parent) depth++;
+  return depth;
 }
 
 /** The call that the program itself made: the runtime call around a driver call, if that was logged. */

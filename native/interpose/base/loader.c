@@ -6,6 +6,7 @@
 
 #include "base/compiler.h"
 #include "base/objects.h"
+#include "base/signals.h"
 
 enum { MAX_PINNED = 16 };
 
@@ -101,5 +102,6 @@ void module_pin(const LoadedModule *module) {
     if (atomic_compare_exchange_strong(&pinned[i], &known, module->dynamic)) break;
     if (known == module->dynamic) return;
   }
+  HOLD_SIGNALS;
   if (!dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlerror();
 }

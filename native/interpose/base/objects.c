@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/signals.h"
 
 // glibc's struct dl_find_object, which the headers of releases before 2.35 lack.
 typedef struct {
@@ -49,6 +50,7 @@ static int try_object(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 bool object_search(bool (*accepts)(const Object *object, void *context), void *context, Object *object) {
+  HOLD_SIGNALS;
   if (pthread_rwlock_rdlock(&searching) != 0) return false;
   bool found = dl_iterate_phdr(try_object, &(Search){accepts, context, object});
   pthread_rwlock_unlock(&searching);

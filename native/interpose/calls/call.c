@@ -5,12 +5,15 @@
 //    it runs in a host callback, all calls are wanted, or it is given a handle that may be dead.
 // 3. Logging an entry first logs those of the open calls around it, so that it has its parents. It takes its parent's
 //    stack, unless a host callback began between them.
-// 4. Make the real call, with no lock held.
+// 4. Make the real call, with no lock held. Before and after it the thread's level is claimed: see stacks/levels.h.
 // 5. If the entry was logged, fill in the result in place. Two kinds of record are taken back instead, if nothing
 //    follows them: a poll that repeats an earlier "not ready", and a query that has turned out not to matter.
 // 6. If it was not, log the whole call now if it failed, gave a new answer or a hook wants it. Otherwise count it.
 #include "calls/call.h"
 
+#include <string.h>
+
+#include "base/objects.h"
 #include "calls/distinct.h"
 #include "calls/handles.h"
 #include "calls/polls.h"
@@ -20,37 +23,62 @@
 #include "log/functions.h"
 #include "log/options.h"
 #include "resolve/routes.h"
+#include "stacks/levels.h"
 #include "stacks/site.h"
-
-// Frames further apart than this are taken to be on different stacks.
-enum { SAME_STACK_DISTANCE = 1 << 20 };
 
 static inline Call *outer_of(Call *call) { return call->depth ? call - 1 : NULL; }
 
-// A call that was left by longjmp or an exception is still open. It shows by a frame no higher than the present one.
-static inline uint32_t live_depth(const CallThreadState *state, uintptr_t frame) {
-  uint32_t depth = state->open_count;
-  while (depth && unlikely(frame - state->open[depth - 1].frame < SAME_STACK_DISTANCE)) depth--;
-  return depth;
+static void learn_forwarder(CallThreadState *state, const void *caller) {
+  const Domain *domain = state->open[state->open_count - 1].entry->domain;
+  Object object;
+  if (!domain->forwards || !object_find((uintptr_t)caller, &object)) return;
+  LoadedModule module = object_module(&object);
+  if (strncmp(elf_soname(&module), domain->library_stem, strlen(domain->library_stem)) != 0) return;
+  Bytes code = object_segment_around(&object, (uintptr_t)caller);
+  state->forwarder_code = (Span){(uintptr_t)code.start, (uintptr_t)code.start + code.size};
 }
 
-static inline Call *open_call(EntryPoint *entry, uint64_t *args, bool by_runtime, uintptr_t frame) {
+static COLD Thread *level_by_stack(Thread *first, const FrameRecord *frame, const void *caller) {
+  PRESERVE_ERRNO;
+  Thread *thread = level_find(first, frame);
+  if (!thread) file_count_lost_call();
+  if (thread == first && first->calls.open_count) learn_forwarder(&first->calls, caller);
+  return thread;
+}
+
+// A runtime's calls to the driver are known by where they come from, which spares them a walk: a signal handler gets
+// into the runtime's code only through a call of its own.
+static inline Thread *level_for(Thread *first, const FrameRecord *frame, const void *caller) {
+  const CallThreadState *state = &first->calls;
+  if (likely(!(state->busy | state->open_count))) return first;
+  bool is_forwarded = !state->busy && span_holds(state->forwarder_code, (uintptr_t)caller, 1) &&
+                      !(first->above && thread_is_in_use(first->above));
+  return likely(is_forwarded) ? first : level_by_stack(first, frame, caller);
+}
+
+// Leaves the call's level claimed.
+static inline Call *open_call(EntryPoint *entry, uint64_t *args, bool by_runtime, const FrameRecord *frame,
+                              const void *caller) {
   Thread *thread = thread_current();
-  if (unlikely(!thread)) return NULL;
+  if (unlikely(!thread || !(thread = level_for(thread, frame, caller)))) return NULL;
+  level_claim(thread, frame);
   CallThreadState *state = &thread->calls;
-  uint32_t depth = live_depth(state, frame);
+  uint32_t depth = state->open_count;
   if (unlikely(depth == MAX_OPEN_CALLS)) {
+    level_release(thread);
     file_count_lost_call();
     return NULL;
   }
-  state->open_count = depth + 1;
   Call *call = &state->open[depth];
+  call->frame = (uintptr_t)frame;
+  atomic_signal_fence(memory_order_seq_cst);
+  state->open_count = depth + 1;
   call->thread = thread;
   call->entry = entry;
   call->args = args;
-  call->frame = frame;
   call->depth = depth;
-  call->flags = (by_runtime ? CALL_FLAG_BY_RUNTIME : 0) | (state->callback_depth ? CALL_FLAG_IN_CALLBACK : 0);
+  call->flags =
+      state->flags | (by_runtime ? CALL_FLAG_BY_RUNTIME : 0) | (state->callback_depth ? CALL_FLAG_IN_CALLBACK : 0);
   // In a host callback even a query is a mistake.
   call->wanted = entry->signature->logging <= LOGGING_POLL || options.all_calls || state->callback_depth;
   call->entered = false;
@@ -90,7 +118,7 @@ static void enter(Call *call) {
   call->addendum_room = 0;
   values_read_inputs(call);
   if (signature->before) signature->before(call);
-  call->site = serves_outer ? outer->site : site_current();
+  call->site = serves_outer ? outer->site : site_current(call->thread);
   record_entry(call, current_context(call->thread));
   if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
 }
@@ -119,7 +147,7 @@ static COLD void describe_domain(const Call *call) {
 }
 
 static void finish_entered(Call *call) {
-  uint64_t end = clock_ticks();
+  uint64_t end = clock_ticks_after();
   read_results(call);
   if (unlikely(!call->chunk)) return;
   if (call->entry->signature->logging == LOGGING_POLL) {
@@ -143,7 +171,7 @@ static void finish_query(Call *call) {
   enter(call);
   if (!call->chunk) return;
   if (call->result == RESULT_SUCCESS) values_read_outputs(call);
-  record_return(call, clock_ticks());
+  record_return(call, clock_ticks_after());
 }
 
 static COLD int missing_result(const EntryPoint *entry) { return entry->domain->ops->missing_result; }
@@ -152,11 +180,15 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   const Signature *signature = entry->signature;
   Target target = entry_target(entry, caller);
   if (unlikely(!target.function)) return missing_result(entry);
-  Call *call = open_call(entry, args, target.by_runtime, (uintptr_t)__builtin_frame_address(0));
+  const FrameRecord *frame = __builtin_frame_address(0);
+  Call *call = open_call(entry, args, target.by_runtime, frame, caller);
   if (unlikely(!call)) return signature->invoke(target.function, args);
 
   if (call->wanted || may_crash(signature, args)) enter(call);
-  int result = call->result = signature->invoke(target.function, args);
+  level_release(call->thread);
+  int result = signature->invoke(target.function, args);
+  level_claim(call->thread, frame);
+  call->result = result;
   if (call->entered) {
     finish_entered(call);
   } else if (result != RESULT_SUCCESS || signature->after || signature->logging == LOGGING_DISTINCT) {
@@ -165,6 +197,7 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
     count(call);
   }
   call->thread->calls.open_count = call->depth;
+  level_release(call->thread);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "log/calibration.h"
 
 #include "base/fork.h"
+#include "base/signals.h"
 #include "log/chunk.h"
 #include "log/clock.h"
 #include "log/file.h"
@@ -13,6 +14,7 @@ static atomic_flag calibrating = ATOMIC_FLAG_INIT;
 
 // Readings come at doubling intervals, so no logged time lies further beyond the latest than that is from the first.
 COLD void clock_calibrate(void) {
+  HOLD_SIGNALS;
   if (atomic_flag_test_and_set(&calibrating)) return;
   ClockReading reading = clock_read();
   uint64_t elapsed = reading.ticks - clock_first_reading.ticks;

@@ -24,7 +24,7 @@ typedef struct {
   uint32_t size;
   _Atomic uint32_t committed;
   uint64_t ticks;
-  uint64_t reserved;
+  uint64_t level;  // of a call chunk's writer
   uint8_t payload[];
 } ChunkHeader;
 
@@ -67,6 +67,7 @@ static inline size_t chunk_room(const Chunk *chunk) { return (size_t)(chunk->lim
 // Makes `end` the end of the committed records.
 static inline void chunk_commit(Chunk *chunk, uint8_t *end) {
   atomic_store_explicit(&chunk->header->committed, (uint32_t)(end - chunk->header->payload), memory_order_release);
+  atomic_signal_fence(memory_order_seq_cst);
   if (unlikely(chunk->write_through)) chunk_write_commit(chunk, end);
   chunk->cursor = end;
 }

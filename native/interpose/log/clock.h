@@ -23,4 +23,10 @@ void clock_start(void);
 ClockReading clock_read(void);
 uint64_t clock_monotonic_ns(void);
 
+// No later than anything that the thread goes on to do can be seen by another: the time of an entry.
 static inline uint64_t clock_ticks(void) { return likely(clock_counts_cycles) ? arch_cycles() : clock_monotonic_ns(); }
+
+// No earlier than all that the thread has done: the time of a return.
+static inline uint64_t clock_ticks_after(void) {
+  return likely(clock_counts_cycles) ? arch_cycles_after() : clock_monotonic_ns();
+}

@@ -95,11 +95,10 @@ uint64_t storage_size_limit(void) {
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-// The kernel lets one thread at a time write to a file, and has the others spin. Here they sleep. It is recursive for
-// the sake of a signal handler that exits, and so calls CUDA.
-static pthread_mutex_t allocating = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+// The kernel lets one thread at a time write to a file, and has the others spin. Here they sleep. Signals are held.
+static pthread_mutex_t allocating = PTHREAD_MUTEX_INITIALIZER;
 
-static void reset_allocating(void) { allocating = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+static void reset_allocating(void) { allocating = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 RESET_AFTER_FORK(reset_allocating);
 
 // Writing zeros is what claims the space, also where preallocation is refused. It fills the page cache in large pieces

@@ -6,6 +6,7 @@
 
 #include "base/fork.h"
 #include "base/lock.h"
+#include "base/signals.h"
 #include "base/wire.h"
 #include "log/calibration.h"
 #include "log/clock.h"
@@ -65,8 +66,11 @@ static void retire_chunk(Writer *writer) {
 
 COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
   if (writer->orphaned || file_has_stopped()) return NULL;
+  HOLD_SIGNALS;
   Chunk *chunk = chunk_create(CHUNK_KIND_CALLS, WIRE_MAX_FIELD + size, next_chunk_size(writer));
   if (!chunk) return NULL;
+  chunk->header->level = writer->level;
+  chunk_amended(chunk, &chunk->header->level, chunk->header->payload);
   retire_chunk(writer);
   writer->chunk = chunk;
   write_thread_id(writer);
@@ -75,6 +79,7 @@ COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
 }
 
 COLD void log_drop_retired(Writer *writer, Chunk *chunk) {
+  HOLD_SIGNALS;
   for (Chunk **link = &writer->retired; *link; link = &(*link)->next) {
     if (*link != chunk) continue;
     *link = chunk->next;
@@ -103,12 +108,7 @@ bool writer_create(Writer *writer) {
   return writer->counters != NULL;
 }
 
-void writer_begin_thread(Writer *writer) {
-  writer->id = ++last_id;
-  writer->tid = (uint32_t)syscall(SYS_gettid);
-  writer->start = clock_ticks();
-  prctl(PR_GET_NAME, writer->name);
-  define_thread(writer);
+static void take_over_chunk(Writer *writer) {
   if (chunk_room(writer->chunk) >= WIRE_MAX_FIELD && !file_has_stopped()) {
     write_thread_id(writer);
   } else {
@@ -116,11 +116,39 @@ void writer_begin_thread(Writer *writer) {
   }
 }
 
+void writer_begin_thread(Writer *writer) {
+  writer->id = ++last_id;
+  writer->tid = (uint32_t)syscall(SYS_gettid);
+  writer->start = clock_ticks();
+  prctl(PR_GET_NAME, writer->name);
+  define_thread(writer);
+  take_over_chunk(writer);
+}
+
+void writer_join_thread(Writer *writer, const Writer *first) {
+  writer->id = first->id;
+  writer->tid = first->tid;
+  writer->start = first->start;
+  memcpy(writer->name, first->name, THREAD_NAME_SIZE);
+  take_over_chunk(writer);
+}
+
+// The committed length is stored first, and so is what counts.
+void writer_recover(Writer *writer) {
+  Chunk *chunk = writer->chunk;
+  if (!chunk->header) return;
+  chunk->cursor = chunk->header->payload + chunk->header->committed;
+  chunk_amended(chunk, chunk->header, chunk->cursor);
+}
+
+void writer_drop_holds(Writer *writer) {
+  while (writer->retired) log_drop_retired(writer, writer->retired);
+  writer->chunk->holds = 0;
+}
+
 void writer_end_thread(Writer *writer) {
   refresh_name(writer);
   log_mark(writer, MARK_KIND_THREAD_EXIT, 0, 0, 0);
-  while (writer->retired) log_drop_retired(writer, writer->retired);
-  writer->chunk->holds = 0;
 }
 
 void writer_orphan(Writer *writer) {

@@ -26,6 +26,8 @@ typedef struct {
   Chunk *counter_chunk;
   bool orphaned;  // left over from before a fork; calls that were open then still refer to it
 
+  uint32_t level;  // see Thread
+
   // The Thread message of the thread that writes.
   uint32_t id;  // 0 while the writer waits for a new thread
   uint32_t tid;
@@ -39,6 +41,15 @@ bool writer_create(Writer *writer);
 // Starts and ends the calling thread's records. Starting needs the recorder lock.
 void writer_begin_thread(Writer *writer);
 void writer_end_thread(Writer *writer);
+
+// Makes a signal handler's writer one of the same thread as `first`. Needs the recorder lock.
+void writer_join_thread(Writer *writer, const Writer *first);
+
+// For when a signal handler has jumped out of the code that was using the writer. Signals must be held.
+void writer_recover(Writer *writer);
+
+// For when no record will be amended any more. Signals must be held.
+void writer_drop_holds(Writer *writer);
 
 // Defines the thread again if this name is new. Needs the recorder lock.
 void writer_rename(Writer *writer, const char *name);

@@ -4,16 +4,15 @@
 #include "base/lock.h"
 #include "log/definitions.h"
 #include "log/functions.h"
-#include "resolve/thunks.h"
 #include "threads/thread.h"
 
 _Static_assert(sizeof(Route) == ROUTE_SIZE && offsetof(Route, wrapper) == 0, "the thunks rely on this");
 
 extern INTERNAL char route_thunks[MAX_ROUTES][THUNK_SIZE];
 
-THREAD_LOCAL const Route *current_route;
+THREAD_LOCAL uint64_t pending_routes;
 Route routes[MAX_ROUTES];
-static size_t route_count;
+static size_t route_count = 1;
 
 static const Route *find_or_add(Route wanted) {
   EntryPoint *entry = wanted.entry;
@@ -59,11 +58,11 @@ static bool follows_recorder(const Route *route) {
 
 // Called by route_forward, for an unknown entry point or on behalf of another interposer.
 void *route_destination(void) {
-  const Route *route = current_route;
+  const Route *route = pending_route();
   EntryPoint *entry = route->entry;
   bool recorded = route->forwarder && follows_recorder(route);
   if (!recorded && entry->wrapper != route_forward) return entry->wrapper;
-  current_route = NULL;
+  pending_routes >>= ROUTE_BITS;
   Thread *thread = recorded ? NULL : thread_current();
   if (thread) log_count(&thread->writer, entry_id(entry));
   return route->target.function;

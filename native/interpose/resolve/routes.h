@@ -3,6 +3,7 @@
 #pragma once
 
 #include "resolve/linking.h"
+#include "resolve/thunks.h"
 #include "table/entry_point.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
   bool by_runtime;  // its calls get CALL_FLAG_BY_RUNTIME, going by how the caller obtained the pointer
 } Target;
 
-// A program that looks a function up is given a thunk, which leaves its route in current_route and jumps to the
+// A program that looks a function up is given a thunk, which leaves its route in pending_routes and jumps to the
 // wrapper.
 typedef struct Route {
   void *wrapper;
@@ -20,14 +21,20 @@ typedef struct Route {
   const struct Route *next;
 } Route;
 
-extern INTERNAL THREAD_LOCAL const Route *current_route;
+// The first is never used, and has no entry point.
+extern INTERNAL Route routes[MAX_ROUTES];
+
+// A stack of indexes in one word, since a signal handler may make calls between a thunk and its wrapper.
+extern INTERNAL THREAD_LOCAL uint64_t pending_routes;
+
+static inline const Route *pending_route(void) { return &routes[pending_routes % (1 << ROUTE_BITS)]; }
 
 // Where the present call must go: no function if no loaded library has it. Every wrapper calls this exactly once,
 // before anything else.
 static inline Target entry_target(EntryPoint *entry, const void *caller) {
-  const Route *route = current_route;
-  if (!route) return (Target){entry_function_for(entry, caller), false};
-  current_route = NULL;
+  const Route *route = pending_route();
+  if (!pending_routes || route->entry != entry) return (Target){entry_function_for(entry, caller), false};
+  pending_routes >>= ROUTE_BITS;
   return route->target;
 }
 

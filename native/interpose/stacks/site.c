@@ -59,20 +59,15 @@ static uint32_t site_of(NativeStack native, PythonFrames *frames) {
 }
 
 // Never inlined, because the walk starts from this function's frame record.
-__attribute__((noinline)) uint32_t site_current(void) {
-  Thread *thread = thread_current();
-  // A signal handler that interrupts a capture finds the buffers taken.
-  if (!thread || thread->stacks.busy || file_has_stopped()) return 0;
+__attribute__((noinline)) uint32_t site_current(Thread *thread) {
+  if (file_has_stopped()) return 0;
   if (unlikely(!caches_in_use)) caches_in_use = true;
   StackThreadState *state = &thread->stacks;
-  state->busy = true;
   if (unlikely(state->name_is_pending)) {
     state->name_is_pending = false;
     pending_log_name(&thread->writer);
   }
-  uint32_t id = site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
-  state->busy = false;
-  return id;
+  return site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
 }
 
 static void forget_stacks(void) {

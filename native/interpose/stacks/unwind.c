@@ -11,7 +11,7 @@
 #define RECORDER_MODULE UINT32_MAX
 
 // Leaves room for the recorder's own frames, and ends a walk that damaged signal frames lead in a circle.
-enum { MAX_STEPS = 2 * MAX_NATIVE_FRAMES };
+enum { MAX_STEPS = 2 * MAX_NATIVE_FRAMES, MAX_SEARCH_STEPS = 1 << 16 };
 
 // All that is known about a return address.
 typedef union {
@@ -32,7 +32,7 @@ typedef struct {
   uintptr_t frame_pointer;       // 0 until it is read
   uintptr_t frame_pointer_slot;  // where it is saved; 0 if it is lost
   Window window;
-  ReadSet *reads;
+  ReadSet *reads;  // or NULL
 } Cursor;
 
 DEFINE_CACHE(steps, 16);
@@ -64,7 +64,7 @@ static inline Step step_for(uintptr_t return_address, uint32_t epoch) {
 static ALWAYS_INLINE uintptr_t load(Cursor *cursor, uintptr_t address) {
   if (unlikely(!window_holds_word(&cursor->window, address))) return 0;
   uintptr_t value = stack_word(address);
-  read_set_add(cursor->reads, address, value);
+  if (cursor->reads) read_set_add(cursor->reads, address, value);
   return value;
 }
 
@@ -81,7 +81,7 @@ static ALWAYS_INLINE uintptr_t locate(Cursor *cursor, Base base, intptr_t offset
   return origin ? origin + (uintptr_t)offset : 0;
 }
 
-static inline bool step_to_caller(Cursor *cursor, UnwindRule rule) {
+static ALWAYS_INLINE bool step_to_caller(Cursor *cursor, UnwindRule rule) {
   uintptr_t cfa = locate(cursor, rule.cfa_base, rule.cfa_offset, 0);
   if (rule.cfa_is_stored) cfa = load(cursor, cfa);
   if (cfa <= cursor->stack_pointer && !rule.is_signal_frame) return false;
@@ -96,24 +96,28 @@ static inline bool step_to_caller(Cursor *cursor, UnwindRule rule) {
 
 // The interrupted code may be on another stack. Its address is that of an instruction, perhaps a function's first, and
 // is moved past the instruction's start, as a return address is.
-static inline void enter_interrupted_frame(Cursor *cursor) {
-  cursor->reads->usable = false;
+static ALWAYS_INLINE void enter_interrupted_frame(Cursor *cursor) {
+  if (cursor->reads) cursor->reads->usable = false;
   cursor->return_address++;
   frame_pointer_of(cursor);
   cursor->window = window_from(cursor->stack_pointer - ARCH_RED_ZONE);
 }
 
-void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
-  NativeFrames *frames = &state->native;
-  Cursor cursor = {
+static ALWAYS_INLINE Cursor cursor_at(const FrameRecord *start, ReadSet *reads) {
+  return (Cursor){
       .stack_pointer = (uintptr_t)(start + 1),
       .frame_pointer_slot = (uintptr_t)&start->frame_pointer,
       .window = window_from((uintptr_t)start),
-      .reads = &state->reads,
+      .reads = reads,
   };
+}
+
+void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
+  NativeFrames *frames = &state->native;
+  Cursor cursor = cursor_at(start, &state->reads);
   read_set_begin(cursor.reads, start, cursor.window.is_own && epoch_is_settled(epoch));
   cursor.return_address = load(&cursor, (uintptr_t)&start->return_address);
-  frames->count = 0;
+  frames->count = frames->interrupted = 0;
   for (int i = 0; i < MAX_STEPS && cursor.return_address && frames->count < MAX_NATIVE_FRAMES; i++) {
     Step step = step_for(cursor.return_address, epoch);
     if (step.module != RECORDER_MODULE) {
@@ -121,8 +125,35 @@ void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
       frames->offsets[frames->count++] = step.module ? step.offset : cursor.return_address;
     }
     if (!step_to_caller(&cursor, step.rule)) break;
-    if (step.rule.is_signal_frame) enter_interrupted_frame(&cursor);
+    if (!step.rule.is_signal_frame) continue;
+    enter_interrupted_frame(&cursor);
+    frames->interrupted = frames->count;
   }
+}
+
+FrameSearch unwind_to(const FrameRecord *start, uintptr_t frame) {
+  uint32_t epoch = unload_epoch();
+  Cursor cursor = cursor_at(start, NULL);
+  cursor.return_address = load(&cursor, (uintptr_t)&start->return_address);
+  FrameSearch search = {0};
+  // The recorder's frames at the start are those of the present call, whatever stood there before.
+  bool has_left_recorder = false;
+  for (int i = 0; i < MAX_SEARCH_STEPS && cursor.return_address && !search.found && !search.overwritten; i++) {
+    Step step = step_for(cursor.return_address, epoch);
+    uintptr_t low = cursor.stack_pointer;
+    has_left_recorder |= step.module != RECORDER_MODULE;
+    if (!step_to_caller(&cursor, step.rule)) break;
+    if (step.rule.is_signal_frame) {
+      enter_interrupted_frame(&cursor);
+      search.past_signal = true;
+    } else if (frame >= low && frame < cursor.stack_pointer) {
+      search.found =
+          has_left_recorder && step.module == RECORDER_MODULE && cursor.stack_pointer == frame + sizeof *start;
+      search.overwritten = !search.found;
+    }
+  }
+  search.end = cursor.stack_pointer;
+  return search;
 }
 
 void unwind_reset(void) { cache_clear(steps); }

@@ -9,4 +9,14 @@
 // Fills in the state's native frames and read set, starting with the caller of the function that `start` belongs to.
 void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch);
 
+typedef struct {
+  bool found;
+  bool overwritten;  // another function's frame has taken its place
+  bool past_signal;  // the walk came out of a signal handler
+  uintptr_t end;     // the stack pointer at which it stopped
+} FrameSearch;
+
+// Walks in search of the frame record of one of the recorder's functions. It uses no thread's buffers.
+FrameSearch unwind_to(const FrameRecord *start, uintptr_t frame);
+
 void unwind_reset(void);

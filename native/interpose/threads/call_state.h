@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/readable.h"
 #include "table/signature.h"
 
 enum { MAX_OPEN_CALLS = 8, MAX_FOLDED_POLLS = 64 };
@@ -65,7 +66,10 @@ typedef struct {
 } PollRun;
 
 typedef struct {
+  uintptr_t busy;  // the frame of the recorder's function that is using this Thread; 0 during the real call
   uint32_t open_count;
+  uint32_t flags;       // that each call gets
+  Span forwarder_code;  // of the library, such as a runtime, that was last seen to pass a call on
   uint32_t callback_depth;
   uint64_t context;
   bool context_is_known;

@@ -9,6 +9,7 @@ enum { MAX_NATIVE_FRAMES = 256, MAX_PYTHON_FRAMES = 256, MAX_READ_SET = 320 };
 // Innermost first.
 typedef struct {
   uint32_t count;
+  uint32_t interrupted;  // the outermost frame that a signal interrupted; 0 if none
   uint32_t modules[MAX_NATIVE_FRAMES];
   uint64_t offsets[MAX_NATIVE_FRAMES];
 } NativeFrames;
@@ -31,7 +32,6 @@ typedef struct {
 } PythonFrames;
 
 typedef struct {
-  volatile bool busy;
   _Atomic bool name_is_pending;  // another thread has named this one, which logs that at its next capture
   ReadSet reads;
   NativeFrames native;

@@ -6,6 +6,7 @@
 #include "base/loader.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "session/session.h"
 #include "threads/pending_marks.h"
 
@@ -34,8 +35,31 @@ Thread *thread_with_tid(uint32_t tid) {
   return thread;
 }
 
+void thread_leave_calls(Thread *thread, uint32_t depth) {
+  PRESERVE_ERRNO;
+  HOLD_SIGNALS;
+  CallThreadState *state = &thread->calls;
+  if (state->busy) writer_recover(&thread->writer);
+  state->busy = 0;
+  state->poll_run.count = 0;
+  state->context_is_known = false;
+  if (depth < state->open_count) {
+    state->open_count = depth;
+    log_mark(&thread->writer, MARK_KIND_CALLS_LEFT, 0, depth * (UINT8_MAX + 1) + state->flags, 0);
+  }
+  if (!state->open_count) writer_drop_holds(&thread->writer);
+}
+
+void thread_leave_all_calls(void) {
+  for (Thread *level = current_thread; level; level = level->above) {
+    if (thread_is_in_use(level)) thread_leave_calls(level, 0);
+  }
+}
+
 static void thread_exit(void *state) {
+  HOLD_SIGNALS;
   Thread *thread = state;
+  thread_leave_all_calls();
   // Other destructors may still call CUDA, so let them all run once first.
   if (!thread->exiting) {
     thread->exiting = true;
@@ -44,8 +68,10 @@ static void thread_exit(void *state) {
   }
   writer_end_thread(&thread->writer);
   current_thread = NULL;
-  memset(&thread->calls, 0, sizeof thread->calls);
-  memset(&thread->stacks, 0, sizeof thread->stacks);
+  for (Thread *level = thread; level; level = level->above) {
+    memset(&level->calls, 0, offsetof(CallThreadState, scratch));
+    memset(&level->stacks, 0, sizeof level->stacks);
+  }
   recorder_lock();
   thread->writer.id = 0;
   thread->next_idle = idle_threads;
@@ -65,8 +91,26 @@ static Thread *create_thread(void) {
     memory_unmap(thread, sizeof *thread);
     return NULL;
   }
-  thread->next = all_threads;
-  return all_threads = thread;
+  return thread;
+}
+
+static COLD Thread *start_level(Thread *below) {
+  PRESERVE_ERRNO;
+  recorder_lock();
+  if (!below->above) below->above = create_thread();
+  Thread *thread = below->above;
+  if (thread && thread->writer.id != below->writer.id) {
+    thread->writer.level = below->writer.level + 1;
+    thread->calls.flags = thread->writer.level * CALL_FLAG_HANDLER_LEVEL;
+    writer_join_thread(&thread->writer, &below->writer);
+  }
+  recorder_unlock();
+  return thread;
+}
+
+Thread *thread_above(Thread *thread) {
+  if (thread->above && thread->above->writer.id == thread->writer.id) return thread->above;
+  return thread->writer.level < MAX_LEVEL ? start_level(thread) : NULL;
 }
 
 // Needs the lock.
@@ -75,6 +119,10 @@ static Thread *adopt_calling_thread(void) {
   if (!thread) {
     file_stop(LOSS_MEMORY);
     return NULL;
+  }
+  if (!idle_threads) {
+    thread->next = all_threads;
+    all_threads = thread;
   }
   idle_threads = thread->next_idle;
   thread->handle = pthread_self();
@@ -85,6 +133,9 @@ static Thread *adopt_calling_thread(void) {
 
 COLD Thread *thread_start(void) {
   PRESERVE_ERRNO;
+  HOLD_SIGNALS;
+  // A signal handler may have got here first.
+  if (current_thread) return current_thread;
   recorder_lock();
   create_exit_key();
   Thread *thread = current_thread = session_open() ? adopt_calling_thread() : NULL;
@@ -96,7 +147,7 @@ COLD Thread *thread_start(void) {
 
 // The fork may have come from inside a call, which will return in the child too and must not touch the parent's file.
 static void orphan(Thread *thread) {
-  writer_orphan(&thread->writer);
+  for (Thread *level = thread; level; level = level->above) writer_orphan(&level->writer);
   if (has_exit_key) pthread_setspecific(exit_key, NULL);
 }
 

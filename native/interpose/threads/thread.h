@@ -1,4 +1,6 @@
-// Everything that the recorder keeps for one thread.
+// Everything that the recorder keeps for one thread, at one level. A thread's own code runs at level 0. A signal
+// handler that interrupts a call, or the recorder itself, gets the Thread above that one, and so shares nothing with
+// it.
 #pragma once
 
 #include <pthread.h>
@@ -9,8 +11,11 @@
 #include "threads/call_state.h"
 #include "threads/stack_state.h"
 
+enum { MAX_LEVEL = UINT8_MAX / CALL_FLAG_HANDLER_LEVEL };
+
 typedef struct Thread {
   Writer writer;
+  struct Thread *above;
   pthread_t handle;
   bool exiting;
   struct Thread *next;
@@ -25,8 +30,19 @@ extern INTERNAL THREAD_LOCAL Thread *current_thread;
 
 Thread *thread_start(void);
 
+// The next level up, made on first use. NULL if there is none to be had.
+Thread *thread_above(Thread *thread);
+
+static inline bool thread_is_in_use(const Thread *thread) { return thread->calls.busy || thread->calls.open_count; }
+
+// For when the code that was busy with this level, and its open calls from `depth` on, will never be returned to.
+void thread_leave_calls(Thread *thread, uint32_t depth);
+
+// The same for all that is open on the calling thread.
+void thread_leave_all_calls(void);
+
 // NULL if no such thread has state. Needs the recorder lock.
 Thread *thread_with_tid(uint32_t tid);
 
-// The calling thread's state. The first use in a process creates the raw file. NULL if nothing can be recorded.
+// The calling thread's level 0. The first use in a process creates the raw file. NULL if nothing can be recorded.
 static inline Thread *thread_current(void) { return likely(current_thread) ? current_thread : thread_start(); }

@@ -70,6 +70,7 @@ export class TimelineReplay implements Observer {
     const tracks = this.#tracksOf(mark.thread);
     if ('range' in mark) (mark.pushed ? tracks.ranges : this.#ranges).mark(mark);
     else if (mark.kind === 'callbackLeave') tracks.leaveCallback(mark.start);
+    else if (mark.kind === 'callsLeft') tracks.leave(mark.calls[0], mark.start);
     else if (mark.kind === 'callbackEnter') {
       tracks.enterCallback(mark.start);
       this.#streams.settle(mark.start, undefined);

@@ -50,9 +50,9 @@ export class ThreadTracks {
     if (call.detail?.lastRepeat !== undefined && call.detail.repeats) this.#poll(call, call.detail.lastRepeat);
   }
 
-  leave(call: Call): void {
+  leave(call: Call, time = call.end): void {
     const depth = this.#open.findLastIndex((subject) => subject.kind === 'call' && subject.call === call);
-    this.#popTo(depth, call.end);
+    this.#popTo(depth, time, time !== call.end);
   }
 
   enterCallback(time: number): void {

@@ -1,5 +1,5 @@
 import { addressFields } from '../address.js';
-import type { Call } from '../call.js';
+import { type Call, depthOf } from '../call.js';
 import { limits } from '../limits.js';
 import { encodeFields } from '../schema.js';
 import type { Signature } from '../signature.js';
@@ -44,15 +44,13 @@ export class BlockWriter {
 
   /** Returns whether the call's values are new to the block. */
   addCall(call: Call, signature: Signature): boolean {
-    let depth = 0;
-    for (let outer = call.parent; outer; outer = outer.parent) depth++;
     const { shapes, duration } = this.columns;
     shapes.integer(0);
     shapes.integer(call.thread.id);
     shapes.integer(call.site);
     shapes.integer(call.fn.id);
     shapes.integer(call.context);
-    shapes.integer((depth << FLAG_BITS) | call.flags);
+    shapes.integer((depthOf(call) << FLAG_BITS) | call.flags);
     shapes.integer(call.kernel?.id ?? 0);
     shapes.integer(call.result + 1);
     if (Number.isFinite(call.end)) duration.integer(call.end - call.start);

@@ -1,4 +1,4 @@
-import { MarkKind } from '../assembler.js';
+import { leftMarkId, MarkKind } from '../assembler.js';
 import type { Call, FunctionInfo, KernelInfo, Mark, Range } from '../call.js';
 import { limits } from '../limits.js';
 import type { ProcessTrace } from '../process.js';
@@ -117,6 +117,9 @@ export class ProcessWriter {
       }
       case 'rangeEnd':
         add(mark.pushed ? MarkKind.rangePop : MarkKind.rangeEnd, this.endRange(mark.range));
+        break;
+      case 'callsLeft':
+        add(MarkKind.callsLeft, leftMarkId(mark.calls[0]));
         break;
       case 'callbackEnter':
         add(MarkKind.callbackEnter, mark.hostFunction);

@@ -15,8 +15,8 @@ export interface Chunk {
   readonly cut: boolean;
   /** No later than its first record. */
   readonly time: number;
-  /** The thread that wrote a call chunk's first record. */
-  readonly thread: number;
+  /** Stands for the thread that wrote a call chunk's first record, and for the level at which it did. */
+  readonly writer: number;
 }
 
 /** A chunk's header, and the field that names its first thread. */
@@ -81,20 +81,20 @@ function chunkAt(bytes: Buffer, start: number, fileSize: number, header: RawHead
     length: Math.min(committed, fileSize - offset),
     cut: offset + committed > fileSize,
     time: clampTime(header.clock.timeAt(bytes, ChunkHeader.ticks)),
-    thread: typeof first?.value === 'number' ? first.value : 0,
+    writer: (typeof first?.value === 'number' ? first.value : 0) * 256 + bytes.readUInt8(ChunkHeader.level),
   };
 }
 
 /**
  * Of call chunks in order of time, those that can tell of `since` or later. Of the earlier ones that takes each
- * thread's last two, since a call can stay open while those beneath it go on into the next chunk.
+ * writer's last two, since a call can stay open while those beneath it go on into the next chunk.
  */
 export function chunksReaching(chunks: readonly Chunk[], since: number): Chunk[] {
   const kept = new Map<number, number>();
-  const isNeeded = ({ time, thread }: Chunk) => {
+  const isNeeded = ({ time, writer }: Chunk) => {
     if (time >= since) return true;
-    const later = kept.get(thread) ?? 0;
-    kept.set(thread, later + 1);
+    const later = kept.get(writer) ?? 0;
+    kept.set(writer, later + 1);
     return later < 2;
   };
   return chunks.toReversed().filter(isNeeded).reverse();

@@ -30,7 +30,7 @@ export const NotedKind = { abrupt: 1, timeout: 2 } as const;
 export const CHUNK_MAGIC = 0x4b4e4843;
 
 /** Offsets in a chunk. */
-export const ChunkHeader = { kind: 4, size: 8, committed: 12, ticks: 16, payload: 32 } as const;
+export const ChunkHeader = { kind: 4, size: 8, committed: 12, ticks: 16, level: 24, payload: 32 } as const;
 
 export const ChunkKind = { definitions: 1, calls: 2, counters: 3 } as const;
 

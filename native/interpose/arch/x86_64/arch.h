@@ -6,4 +6,11 @@
 // The kernel's name for the clock source that arch_cycles reads.
 #define ARCH_CLOCK_SOURCE "tsc"
 
+// The processor may read the counter before earlier instructions are done, but no later store is seen before it has.
 static inline uint64_t arch_cycles(void) { return __builtin_ia32_rdtsc(); }
+
+// Waits for earlier instructions first.
+static inline uint64_t arch_cycles_after(void) {
+  __builtin_ia32_lfence();
+  return __builtin_ia32_rdtsc();
+}

@@ -4,21 +4,24 @@
 
   .text
 
-// Thunk i sets current_route to &routes[i] and jumps to that route's wrapper.
+// Thunk i pushes i onto pending_routes and jumps to that route's wrapper.
   .hidden route_thunks
 begin route_thunks
   .set index, 0
   .rept MAX_ROUTES
   endbr64
-  lea routes + index * ROUTE_SIZE(%rip), %r11
+  mov $index, %r11d
   jmp 1f
   .balign THUNK_SIZE
   .set index, index + 1
   .endr
 1:
-  mov current_route@gottpoff(%rip), %r10
-  mov %r11, %fs:(%r10)
-  jmp *(%r11)
+  mov pending_routes@gottpoff(%rip), %r10
+  shlq $ROUTE_BITS, %fs:(%r10)
+  or %r11, %fs:(%r10)
+  imul $ROUTE_SIZE, %r11
+  lea routes(%rip), %r10
+  jmp *(%r10, %r11)
 end route_thunks
 
 // A wrapper for any signature: jumps to the function that route_destination returns.

@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "base/pointers.h"
 #include "base/readable.h"
+#include "stacks/levels.h"
 #include "table/domain.h"
-#include "threads/thread.h"
 
 enum { RELAY_COUNT = 256 };
 enum { HOST_NODE_SIZE = 16, GENERIC_NODE_SIZE = 256, GENERIC_NODE_UNION_OFFSET = 16 };
@@ -21,13 +21,13 @@ __attribute__((noinline)) static void run_callback(uint64_t first, uint64_t seco
   uint64_t function = atomic_load_explicit(&bound_functions[relay], memory_order_acquire);
   Thread *thread = thread_current();
   if (thread) {
-    log_mark(&thread->writer, MARK_KIND_CALLBACK_ENTER, 0, function, 0);
+    level_log_mark(thread, MARK_KIND_CALLBACK_ENTER, function, NULL);
     thread->calls.callback_depth++;
   }
   ((Callback)function)(first, second, third);
   if (thread) {
     thread->calls.callback_depth--;
-    log_mark(&thread->writer, MARK_KIND_CALLBACK_LEAVE, 0, function, 0);
+    level_log_mark(thread, MARK_KIND_CALLBACK_LEAVE, function, NULL);
   }
 }
 

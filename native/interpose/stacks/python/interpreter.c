@@ -101,7 +101,11 @@ const Interpreter *interpreter_for(const NativeFrames *frames) {
   for (uint32_t i = 0; interpreter_count && !found && i < frames->count; i++)
     found = interpreter_in(frames->modules[i]);
   if (!found) found = resident_interpreter();
-  return found && found->layout ? found : NULL;
+  if (!found || !found->layout) return NULL;
+  // Between two of its own instructions, the interpreter's frames may be half made.
+  bool was_interrupted = frames->interrupted && frames->interrupted < frames->count &&
+                         frames->modules[frames->interrupted] == found->module;
+  return was_interrupted ? NULL : found;
 }
 
 void interpreters_reset(void) {

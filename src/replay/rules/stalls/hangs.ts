@@ -15,7 +15,7 @@
  * 3. Put first one that exited or crashed while others went on; then one that is outside CUDA while others wait in it;
  *    then one that has made the fewest launches; then one that waits at a line where fewer than half do.
  */
-import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
+import { type Call, HANDLER_LEVELS, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
@@ -50,8 +50,12 @@ export class LastCalls implements Watcher {
   readonly byThread = new Map<ThreadState, LastCall>();
   private recent: LastCall | undefined = undefined;
 
+  /** With `outlivesHandlers`, a call that a signal handler interrupted is taken to go on once the handler's have returned. */
+  constructor(private readonly outlivesHandlers: boolean) {}
+
   entered(step: Step): void {
     const { call, thread } = step;
+    if (call.flags & HANDLER_LEVELS && step.returned && this.outlivesHandlers) return;
     if (call.fn.domain.forwards && call.result !== NO_RESULT) return;
     if (this.recent?.last.thread !== thread) {
       this.recent = this.byThread.get(thread) ?? { last: step, firstPoll: undefined, polledUntil: 0 };
@@ -66,12 +70,17 @@ export class LastCalls implements Watcher {
   }
 
   marked(mark: Mark, thread: ThreadState): void {
-    if (mark.kind === 'threadExit') this.byThread.delete(thread);
+    const isLeft =
+      mark.kind === 'callsLeft' && mark.calls.some((call) => call === this.byThread.get(thread)?.last.call);
+    if (mark.kind !== 'threadExit' && !isLeft) return;
+    this.byThread.delete(thread);
+    this.recent = undefined;
   }
 }
 
-export function watchLastCalls(): LastCalls {
-  return new LastCalls();
+/** A signal that can be caught may have ended the process from within its handler. */
+export function watchLastCalls({ process: { ending } }: Checker): LastCalls {
+  return new LastCalls(ending.kind !== 'abrupt' || (ending.signal ?? 'SIGKILL') === 'SIGKILL');
 }
 
 export function isCrash(ending: Ending): boolean {

@@ -26,7 +26,7 @@
  *
  * thresholds.ts holds every number, with its source.
  */
-import { type Call, NO_RESULT } from '../../../trace/call.js';
+import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import { awaitedBy, blocksOtherThreads, type WaitKind, waitKindOf } from '../../model/blocking.js';
 import type { Context, Resource, Step, Work } from '../../model/view.js';
 import { isInLibrary } from '../libraries.js';
@@ -99,6 +99,16 @@ export class Waits implements Watcher {
     timing.waitListener?.stallEnded(opened);
     for (const listener of this.stallListeners) if (!checker.isExplained(step.call)) listener(stall);
     if (stall.excuse && !checker.isExplained(step.call)) this.excuse(step.call, stall.excuse);
+  }
+
+  /** A call that was left is no stall, and one that then waits for the same work only takes its place. */
+  marked(mark: Mark): void {
+    if (mark.kind !== 'callsLeft') return;
+    for (const [step, stall] of this.open) {
+      if (!mark.calls.includes(step.call)) continue;
+      this.open.delete(step);
+      this.timing.waitListener?.stallEnded(stall);
+    }
   }
 
   private examine(step: Step, kind: WaitKind | undefined, wasLoaded: boolean): void {

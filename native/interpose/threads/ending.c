@@ -1,5 +1,5 @@
-// Notes in the header that the process ended on purpose, so that readers can tell an exit or exec from a kill. No
-// record depends on this. The hooks run in signal handlers and vfork children, so they take no lock.
+// Notes in the header that the process ended on purpose, so that readers can tell an exit or exec from a kill. The
+// hooks run in signal handlers and vfork children.
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,14 +10,17 @@
 #include "log/file.h"
 #include "session/notice.h"
 #include "session/session.h"
+#include "threads/thread.h"
 
 #define NEXT(name) ((__typeof__(&name))next_function(&next_##name, #name))
 
-static _Atomic(void *) next__exit, next_execve, next_execv, next_execvp, next_execvpe, next_fexecve;
+static _Atomic(void *) next_exit, next_quick_exit, next__exit, next_execve, next_execv, next_execvp, next_execvpe,
+    next_fexecve;
 
 static void note_exit(void) {
   if (!session_was_tried()) notice_idle();
   if (!file_is_ours()) return;
+  thread_leave_all_calls();
   file_store_exit_time(clock_ticks());
   clock_calibrate();
 }
@@ -35,12 +38,28 @@ __attribute__((constructor)) static void watch_exit(void) {
   on_exit(exit_is_done, NULL);
   at_quick_exit(note_exit);
   // Looking these up takes the loader's lock, which is not safe where the hooks run.
+  (void)NEXT(exit);
+  (void)NEXT(quick_exit);
   (void)NEXT(_exit);
   (void)NEXT(execve);
   (void)NEXT(execv);
   (void)NEXT(execvp);
   (void)NEXT(execvpe);
   (void)NEXT(fexecve);
+}
+
+// A signal handler that exits never returns to the call that it interrupted, which the exit handlers' calls then
+// follow.
+EXPORT void exit(int status) {
+  if (file_is_ours()) thread_leave_all_calls();
+  NEXT(exit)(status);
+  __builtin_unreachable();
+}
+
+EXPORT void quick_exit(int status) {
+  if (file_is_ours()) thread_leave_all_calls();
+  NEXT(quick_exit)(status);
+  __builtin_unreachable();
 }
 
 EXPORT void _exit(int status) {
