@@ -46,6 +46,6 @@ if(CUTRACE_SANITIZE)
   target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
   # A sanitizer calls dlsym before it can run instrumented code.
-  set_source_files_properties(base/elf.c base/loader.c resolve/dlsym.c table/domain.c
+  set_source_files_properties(base/elf.c base/loader.c resolve/dlopen.c resolve/dlsym.c table/domain.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

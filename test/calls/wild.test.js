@@ -57,7 +57,7 @@ test('a name and a list are recorded as far as they can be read', async (t) => {
     refusing,
   );
   t.is(process.text(argsOf(named('cuModuleGetFunction')[0]).name), 'abc');
-  t.deepEqual(named('cuMemcpyBatchAsync')[0].items, [5, 5, 5, 6, 6, 6]);
+  t.deepEqual(named('cuMemcpyBatchAsync')[0].items, [5, 5, 5, 0, 6, 6, 6, 0]);
 });
 
 test('a lookup of a wild name is refused', async (t) => {

@@ -130,6 +130,13 @@ test('_exit is an exit', async (t) => {
   t.is((await life(t, 'immediate_exit')).process.ending.kind, 'exit');
 });
 
+for (const way of ['return', 'exit', '_exit', '_Exit', 'quick_exit']) {
+  test(`a process that ends by ${way} records its own status`, async (t) => {
+    const code = `#include <unistd.h>\n#include "check.h"\nint main(void) { cuInit(0); ${way}(256 + 7); }`;
+    t.like((await recorded(t, compile({ code }), { ending: { status: 7 } })).process.ending, { kind: 'exit', code: 7 });
+  });
+}
+
 test('a call in which the process dies is in the trace', async (t) => {
   const { calls } = await life(t, 'killed_inside_call', killed);
   t.like(calls.at(-1), { fn: { name: 'cuStreamWaitEvent' }, result: NO_RESULT });

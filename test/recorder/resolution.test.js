@@ -156,9 +156,68 @@ test("a plugin's private stub does not get another plugin's calls", async (t) =>
   t.is((await inHost(t, [stub, plugin(initialises)])).stdout, '0\n0\n');
 });
 
-unsanitized('a deep-bound plugin runs unharmed, though unseen', async (t) => {
-  t.like(await inHost(t, ['+deep', plugin(initialises)]), { stdout: '0\n', files: { length: 0 } });
+const fromConstructor = `static CUresult (*const create)(CUcontext *, void *, unsigned, CUdevice) = cuCtxCreate;
+  __attribute__((constructor)) static void start(void) { cuInit(0); }
+  int run(void) { CUcontext context; return create(&context, 0, 0, 0) + cuCtxSynchronize(); }`;
+
+for (const [binding, options, flags] of [
+  ['at once', [], []],
+  ['lazily', ['+lazy'], ['-Wl,-z,lazy']],
+  ['in read-only memory', [], ['-fno-plt', '-Wl,-z,now,-z,relro']],
+]) {
+  unsanitized(
+    `a deep-bound plugin is recorded from its constructor on, each time, when bound ${binding}`,
+    async (t) => {
+      const library = plugin(fromConstructor, { flags });
+      const { stdout, calls, process } = await inHost(t, ['+deep', ...options, library, '+unload', library]);
+      t.deepEqual([stdout, process.losses], ['0\n0\n', []]);
+      t.deepEqual(symbolsOf(calls), Array(2).fill(['cuInit', 'cuCtxCreate_v4', 'cuCtxSynchronize']).flat());
+    },
+  );
+}
+
+const synchronises = 'int run(void) { return cudaDeviceSynchronize(); }';
+
+for (const runtime of ['staticRuntime', 'runtime12', 'runtime13']) {
+  unsanitized(`a deep-bound plugin's ${runtime} is recorded`, async (t) => {
+    const { calls } = await inHost(t, ['+deep', '+lazy', plugin(synchronises, { link: [runtime] })]);
+    const parent = runtime === 'staticRuntime' ? undefined : 'cudaDeviceSynchronize';
+    t.deepEqual(
+      named(calls, 'cuCtxSynchronize').map((call) => [call.flags, call.parent?.fn.name]),
+      [[BY_RUNTIME, parent]],
+    );
+  });
+}
+
+unsanitized('a deep-bound plugin still gets the functions of its own dependencies first', async (t) => {
+  const own = plugin('int cuInit(unsigned flags) { return 34; }', { link: [] });
+  const host = program('plugin-host', { flags: ['-Wl,--no-as-needed', join(standinFolder(), 'libcuda.so.1')] });
+  const library = plugin('int run(void) { return cuInit(0); }', { link: [], flags: [own] });
+  const { stdout, calls } = await recorded(t, [host, '+deep', '+lazy', library]);
+  t.deepEqual([stdout, calls.map(({ result }) => result)], ['34\n', [34]]);
 });
+
+for (const [way, options, flags] of [
+  ['dlmopen', ['+apart'], []],
+  ['RTLD_DEEPBIND', ['+deep'], ['-rdynamic', '-DPROFILED']],
+]) {
+  const inOtherHost = (t, library) => recorded(t, [program('plugin-host', { link: [], flags }), ...options, library]);
+
+  unsanitized(`a plugin that ${way} keeps from the recorder is named, if it may use CUDA`, async (t) => {
+    for (const library of [plugin(initialises), plugin(synchronises, { link: ['staticRuntime'] })]) {
+      const { stdout, process } = await inOtherHost(t, library);
+      t.is(stdout, '0\n');
+      t.deepEqual(
+        process.losses.map(({ reason }) => reason),
+        [`libprogram.so was opened with ${way}, and its calls pass the recorder by`],
+      );
+    }
+    t.like(await inOtherHost(t, plugin('int run(void) { return 1; }', { link: [] })), {
+      stdout: '1\n',
+      files: { length: 0 },
+    });
+  });
+}
 
 unsanitized("a plugin's lookups keep its own scope and search path", async (t) => {
   const folder = folderWith(t);
@@ -174,7 +233,9 @@ unsanitized("a plugin's lookups keep its own scope and search path", async (t) =
     return found;
   }`;
   const flags = [`-L${folder}`, '-Wl,--no-as-needed,-rpath,$ORIGIN', '-lneeded'];
-  t.is((await inHost(t, [library(code, 'libplugin.so', flags)])).stdout, '5\n');
+  const path = library(code, 'libplugin.so', flags);
+  for (const options of [[], ['+deep']])
+    t.like(await inHost(t, [...options, path]), { stdout: '5\n', files: { length: 0 } });
 });
 
 test('a constructor may look up and call the driver, before the recorder has started or while it loads', async (t) => {

@@ -1,4 +1,5 @@
 // Whatever the disk does, the program runs on and the trace says what is missing.
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -6,7 +7,7 @@ import test from 'ava';
 import { openTrace } from '../../dist/trace/open.js';
 import { entriesOf } from '../helpers/build-trace.js';
 import { folderWith } from '../helpers/folder.js';
-import { compile, rawFilesIn, start } from '../helpers/standin.js';
+import { compile, rawFilesIn, sanitizers, start } from '../helpers/standin.js';
 import { countOf, laneLengths, program, recorded } from './recording.js';
 
 const load = (...args) => [program('load'), ...args];
@@ -37,6 +38,27 @@ test('the size cap stops the trace, not the program', async (t) => {
   const { process, files } = await recorded(t, load(2, 50_000), { env: { CUTRACE_MAX_SIZE: '512k' } });
   checkIncomplete(t, process, /size/);
   t.is(statSync(files[0]).size, 512 << 10);
+});
+
+test('the trace stops where the disk has less room than is to be left', async (t) => {
+  const { process, files } = await recorded(t, load(1, 50_000), { env: { CUTRACE_MIN_FREE: '1000000T' } });
+  checkIncomplete(t, process, /running low/);
+  t.true(statSync(files[0]).size <= 128 << 10);
+});
+
+const onOwnDisk = (script, ...args) => [
+  ...['unshare', '--map-root-user', '--mount', 'sh', '-ec'],
+  `mkdir disk; mount -t tmpfs -o size=8m none disk; ${script}`,
+  ...args,
+];
+const canMount = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0 && !sanitizers;
+
+(canMount ? test : test.skip)('ranks that would fill a small disk leave the job half of it', async (t) => {
+  const script = `for rank in 1 2 3 4 5 6 7 8; do CUTRACE_OUTPUT=$PWD/disk "$0" 1 50000 & done; wait
+    head -c 3500000 /dev/zero > disk/checkpoint; mkdir "$CUTRACE_OUTPUT"; cp disk/*.cutraw "$CUTRACE_OUTPUT"`;
+  const { processes } = await recorded(t, onOwnDisk(script, program('load')), { cwd: folderWith(t) });
+  t.is(processes.length, 8);
+  t.true(processes.some(({ losses }) => /running low/.test(losses[0]?.reason)));
 });
 
 test('a size cap that cannot be read is reported and ignored', async (t) => {

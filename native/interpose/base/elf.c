@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "arch.h"
+
 enum { VERSION_HIDDEN = 0x8000 };
 
 typedef struct {
@@ -14,6 +16,8 @@ typedef struct {
   const uint32_t *gnu_hash;
   const uint32_t *sysv_hash;
   size_t soname;
+  const ElfW(Rela) * relocations[2];  // of data, and of calls
+  size_t relocation_bytes[2];
 } Tables;
 
 typedef struct {
@@ -35,6 +39,9 @@ static Tables read_tables(const LoadedModule *module) {
     if (entry->d_tag == DT_VERNEED) tables.version_needs = address;
     if (entry->d_tag == DT_GNU_HASH) tables.gnu_hash = address;
     if (entry->d_tag == DT_HASH) tables.sysv_hash = address;
+    if (entry->d_tag == DT_RELA || entry->d_tag == DT_JMPREL) tables.relocations[entry->d_tag == DT_JMPREL] = address;
+    if (entry->d_tag == DT_RELASZ || entry->d_tag == DT_PLTRELSZ)
+      tables.relocation_bytes[entry->d_tag == DT_PLTRELSZ] = value;
     if (entry->d_tag == DT_SONAME) tables.soname = value;
   }
   return tables;
@@ -103,14 +110,41 @@ void *elf_variable(const LoadedModule *module, const char *name) {
   return find_symbol(module, (Query){name, NULL, STT_OBJECT});
 }
 
-const char *elf_needed_library(const LoadedModule *module, const char *version) {
-  Tables tables = read_tables(module);
-  for (const ElfW(Verneed) *need = tables.version_needs; need; need = follow(need, need->vn_next)) {
+typedef struct {
+  const char *library;
+  const char *version;
+} Need;
+
+// The needed version that has this name or, without one, this index.
+static Need find_need(const Tables *tables, const char *version, unsigned index) {
+  for (const ElfW(Verneed) *need = tables->version_needs; need; need = follow(need, need->vn_next)) {
     for (const ElfW(Vernaux) *name = follow(need, need->vn_aux); name; name = follow(name, name->vna_next)) {
-      if (same_text(tables.strings + name->vna_name, version)) return tables.strings + need->vn_file;
+      Need found = {tables->strings + need->vn_file, tables->strings + name->vna_name};
+      if (version ? same_text(found.version, version) : name->vna_other == index) return found;
     }
   }
-  return NULL;
+  return (Need){NULL, NULL};
+}
+
+const char *elf_needed_library(const LoadedModule *module, const char *version) {
+  Tables tables = read_tables(module);
+  return find_need(&tables, version, 0).library;
+}
+
+void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context) {
+  Tables tables = read_tables(module);
+  for (size_t list = 0; list < 2; list++) {
+    for (size_t i = 0; i < tables.relocation_bytes[list] / sizeof(ElfW(Rela)); i++) {
+      const ElfW(Rela) *relocation = &tables.relocations[list][i];
+      size_t index = ELF64_R_SYM(relocation->r_info);
+      if (!arch_relocation_is_address(ELF64_R_TYPE(relocation->r_info)) || relocation->r_addend) continue;
+      if (!index || tables.symbols[index].st_shndx != SHN_UNDEF) continue;
+      const char *version =
+          tables.versions ? find_need(&tables, NULL, tables.versions[index] & ~VERSION_HIDDEN).version : NULL;
+      void **slot = (void **)(module->base + relocation->r_offset);
+      visit((Import){tables.strings + tables.symbols[index].st_name, version, slot}, context);
+    }
+  }
 }
 
 const char *elf_soname(const LoadedModule *module) {

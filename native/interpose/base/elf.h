@@ -26,5 +26,14 @@ void *elf_variable(const LoadedModule *module, const char *name);
 // The soname of the library from which the module needs symbols of this version, or NULL.
 const char *elf_needed_library(const LoadedModule *module, const char *version);
 
+// A word that the loader fills with the address of another module's symbol.
+typedef struct {
+  const char *name;
+  const char *version;  // or NULL
+  void **slot;
+} Import;
+
+void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context);
+
 // "" if it has none.
 const char *elf_soname(const LoadedModule *module);

@@ -32,7 +32,7 @@ _Atomic bool file_stopped;
 static FileHeader *_Atomic header;
 static bool header_is_mapped;
 static _Atomic pid_t owner;
-static uint64_t file_size;
+static _Atomic uint64_t file_size;
 
 static void header_changed(const void *field, size_t size) {
   if (header_is_mapped) return;
@@ -71,7 +71,10 @@ void file_store_clock_reading(ClockReading reading) {
   header_changed(&header->lost_calls, sizeof header->lost_calls);
 }
 
-void file_store_exit_time(uint64_t ticks) { STORE(exit_time, ticks); }
+void file_store_exit(uint64_t ticks, int status) {
+  STORE(exit_code, (uint8_t)status + 1u);
+  STORE(exit_time, ticks);
+}
 
 void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
 
@@ -83,6 +86,16 @@ void file_write(const void *bytes, size_t size, uint64_t offset) {
 bool file_exists(void) { return header != NULL; }
 
 bool file_is_ours(void) { return owner && owner == getpid(); }
+
+// Other threads and processes look at the same free space at the same time, so each takes only a small part of it.
+static bool leave_room(size_t needed, size_t *wanted) {
+  enum { WRITERS_AT_ONCE = 256 };
+  uint64_t room = storage_spare_room(file_size);
+  uint64_t share = room / WRITERS_AT_ONCE & -(uint64_t)FILE_PAGE_SIZE;
+  if (*wanted > share) *wanted = share > needed ? share : needed;
+  if (needed > room) file_stop(LOSS_DISK_LOW);
+  return needed <= room;
+}
 
 static bool claim_range(size_t needed, size_t wanted, FileRegion *region) {
   uint64_t system_limit = storage_size_limit();
@@ -115,7 +128,8 @@ static void note_allocated(uint64_t end) {
 
 bool file_append(size_t needed, size_t wanted, FileRegion *region) {
   PRESERVE_ERRNO;
-  if (!header || file_has_stopped() || !claim_range(needed, wanted, region)) return false;
+  if (!header || file_has_stopped() || !leave_room(needed, &wanted) || !claim_range(needed, wanted, region))
+    return false;
   if (!storage_allocate(region->offset, region->size)) {
     stop_for_errno();
     return false;

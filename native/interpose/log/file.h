@@ -10,7 +10,7 @@
 #include "log/clock.h"
 
 // Bits of the header, in the order of lossCauses in src/trace/raw/layout.ts.
-typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8 } LossCause;
+typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8, LOSS_DISK_LOW = 16 } LossCause;
 
 extern INTERNAL _Atomic bool file_stopped;
 
@@ -41,12 +41,12 @@ typedef struct {
   bool mapped;  // otherwise `memory` is a copy, and changes need file_write
 } FileRegion;
 
-// Adds `wanted` zeroed bytes to the file, or near its size limit at least `needed`; both are whole pages. Stops logging
-// if it cannot.
+// Adds `wanted` zeroed bytes to the file, or near its size limit or a full disk at least `needed`; both are whole
+// pages. Stops logging if it cannot.
 bool file_append(size_t needed, size_t wanted, FileRegion *region);
 
 // These are safe in a signal handler.
 void file_write(const void *bytes, size_t size, uint64_t offset);
 void file_store_clock_reading(ClockReading reading);
-void file_store_exit_time(uint64_t ticks);
+void file_store_exit(uint64_t ticks, int status);
 void file_store_exec_time(uint64_t ticks);

@@ -10,8 +10,6 @@
 
 #define DEFAULT_OUTPUT "cutrace-raw"
 #define DEFAULT_MAX_SIZE (UINT64_C(16) << 30)
-// Enough for a file to say which process it is from.
-#define SMALLEST_MAX_SIZE (UINT64_C(128) << 10)
 
 Options options;
 
@@ -36,14 +34,17 @@ static bool parse_size(const char *text, uint64_t *size) {
   return unit && !text[1] && !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
 }
 
-static uint64_t read_max_size(void) {
-  const char *text = secure_getenv("CUTRACE_MAX_SIZE");
+static uint64_t read_size(const char *variable, uint64_t otherwise) {
+  const char *text = secure_getenv(variable);
   uint64_t size;
-  if (!text || !*text) return DEFAULT_MAX_SIZE;
-  if (!parse_size(text, &size)) {
-    system_warn("ignoring CUTRACE_MAX_SIZE=%s: expected a whole number of bytes, or of K, M, G or T", text);
-    return DEFAULT_MAX_SIZE;
-  }
+  if (!text || !*text) return otherwise;
+  if (parse_size(text, &size)) return size;
+  system_warn("ignoring %s=%s: expected a whole number of bytes, or of K, M, G or T", variable, text);
+  return otherwise;
+}
+
+static uint64_t read_max_size(void) {
+  uint64_t size = read_size("CUTRACE_MAX_SIZE", DEFAULT_MAX_SIZE);
   if (size == 0) return UINT64_MAX;
   return size < SMALLEST_MAX_SIZE ? SMALLEST_MAX_SIZE : size;
 }
@@ -66,5 +67,6 @@ __attribute__((constructor)) void options_read(void) {
   copy_variable("CUTRACE_LISTENER", options.listener, sizeof options.listener);
   copy_variable("CUTRACE_JOB", options.job, sizeof options.job);
   options.under_compute_sanitizer = option_is_on("NV_SANITIZER_INJECTION_PORT_BASE");
+  options.min_free = read_size("CUTRACE_MIN_FREE", NO_MIN_FREE);
   options.max_size = read_max_size();
 }

@@ -8,11 +8,16 @@
 
 #include "base/compiler.h"
 
+// Enough for a file to say which process it is from.
+#define SMALLEST_MAX_SIZE (UINT64_C(128) << 10)
+#define NO_MIN_FREE UINT64_MAX
+
 typedef struct {
   bool all_calls;
   bool shared;  // other users may read the files, and write theirs beside them
   bool under_compute_sanitizer;
   uint64_t max_size;
+  uint64_t min_free;      // or NO_MIN_FREE
   char output[PATH_MAX];  // with its placeholders
   char start_directory[PATH_MAX];
   // What `cutrace record` listens under for notices, and the id by which it knows its own. Empty without it.

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -93,6 +94,21 @@ void storage_discard(void) {
 uint64_t storage_size_limit(void) {
   struct rlimit limit;
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+static uint64_t excess(uint64_t amount, uint64_t limit) { return larger(amount, limit) - limit; }
+
+uint64_t storage_spare_room(uint64_t file_size) {
+  enum { USUAL_RESERVE = 1 << 30, NEGLIGIBLE_SHARE = 64 };
+  struct statfs disk;
+  if (syscall(SYS_fstatfs, checked_descriptor(), &disk) != 0 || !disk.f_blocks) return UINT64_MAX;
+  uint64_t available = disk.f_bavail * (uint64_t)disk.f_frsize, half = disk.f_blocks * (uint64_t)disk.f_frsize / 2;
+  bool is_chosen = options.min_free != NO_MIN_FREE;
+  uint64_t reserve = is_chosen ? options.min_free : larger(half < USUAL_RESERVE ? half : USUAL_RESERVE, file_size);
+  uint64_t allowance = larger(SMALLEST_MAX_SIZE, is_chosen ? 0 : available / NEGLIGIBLE_SHARE);
+  return larger(excess(available, reserve), excess(allowance, file_size));
 }
 
 // The kernel lets one thread at a time write to a file, and has the others spin. Here they sleep. Signals are held.

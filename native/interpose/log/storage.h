@@ -15,6 +15,9 @@ void storage_discard(void);
 // How large the file may become before growing it raises SIGXFSZ.
 uint64_t storage_size_limit(void);
 
+// How much a file of this size may still grow, and leave the job the room that docs/recorder.md promises it.
+uint64_t storage_spare_room(uint64_t file_size);
+
 // Claims disk space, so that storing into a mapping of it cannot raise SIGBUS.
 bool storage_allocate(uint64_t offset, size_t size);
 

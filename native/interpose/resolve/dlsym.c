@@ -1,4 +1,4 @@
-// The dlsym hook, which arch/*/dlsym.S enters. It calls no recorded library and creates no file. The loader takes a
+// The dlsym hook, which arch/*/dlsym.S enters. It calls no recorded library. The loader takes a
 // lookup's scope from the return address, so a lookup is "passed on" by a jump wherever the scope may matter. In order:
 //
 // 1. NVTX's initialisers get ours.
@@ -15,6 +15,7 @@
 
 #include "base/loader.h"
 #include "nvtx/attach.h"
+#include "resolve/dlopen.h"
 #include "resolve/registry.h"
 #include "resolve/routes.h"
 
@@ -45,6 +46,7 @@ static void *wrap(Domain *domain, void *function, const char *name, const void *
 }
 
 Answer dlsym_intercept(void *handle, const char *name, const void *caller) {
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) note_handle(handle);
   bool is_nvtx = name && (same_text(name, NVTX_INITIALIZER) || same_text(name, NVTX_EXTENSION_INITIALIZER));
   void *nvtx = is_nvtx ? nvtx_initializer_in(handle, name) : NULL;
   if (nvtx) return answer(nvtx);

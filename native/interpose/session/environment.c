@@ -6,6 +6,7 @@
 
 #include "log/definitions.h"
 #include "log/options.h"
+#include "session/secrets.h"
 #include "trace_format.h"
 
 enum { MAX_VALUE_SIZE = 4096 };
@@ -96,7 +97,9 @@ static void define_variables(const char *const *names, size_t count) {
     if (!value || strlen(value) > MAX_VALUE_SIZE) continue;
     char key[64];
     snprintf(key, sizeof key, "env.%s", names[i]);
-    define_property(key, value);
+    static uint8_t blanked[2 * MAX_VALUE_SIZE + 1];
+    *write_without_secrets(blanked, value) = 0;
+    define_property(key, (char *)blanked);
   }
 }
 

@@ -14,6 +14,7 @@
 #include "log/file.h"
 #include "log/options.h"
 #include "session/environment.h"
+#include "session/secrets.h"
 #include "trace_format.h"
 
 enum { MAX_COMMAND_SIZE = 16 << 10 };
@@ -68,9 +69,28 @@ const char *process_output_directory(void) {
   return path;
 }
 
+// A secret that is cut short might not be recognised, so a command that is too long ends with a whole word.
+static size_t read_command(char *command, size_t room) {
+  size_t size = system_read_file("/proc/self/cmdline", command, room);
+  if (size < room - 1) return size;
+  while (size && command[size - 1] && command[size - 1] != ' ') size--;
+  command[size] = 0;
+  return size;
+}
+
+static uint8_t *write_command(uint8_t *at, const char *command, size_t size) {
+  const char *previous = "";
+  for (const char *argument = command; argument < command + size; argument += strlen(argument) + 1) {
+    uint8_t *body = wire_open(at, PROCESS_FIELD_COMMAND);
+    at = wire_close(body, write_argument_without_secrets(body, argument, previous));
+    previous = argument;
+  }
+  return at;
+}
+
 static void define_process(void) {
   static char command[MAX_COMMAND_SIZE], executable[PATH_MAX], directory[PATH_MAX], boot_id[64];
-  size_t command_size = system_read_file("/proc/self/cmdline", command, sizeof command);
+  size_t command_size = read_command(command, sizeof command);
   size_t paths_size = system_read_link("/proc/self/exe", executable, sizeof executable) +
                       system_read_link("/proc/self/cwd", directory, sizeof directory);
   system_read_line("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
@@ -83,9 +103,7 @@ static void define_process(void) {
   at = wire_uint(at, PROCESS_FIELD_PARENT_PID, (uint32_t)getppid());
   at = wire_string(at, PROCESS_FIELD_HOST, system_name.nodename);
   at = wire_string(at, PROCESS_FIELD_BOOT_ID, boot_id);
-  for (const char *argument = command; argument < command + command_size; argument += strlen(argument) + 1) {
-    at = wire_string(at, PROCESS_FIELD_COMMAND, argument);
-  }
+  at = write_command(at, command, command_size);
   at = wire_string(at, PROCESS_FIELD_EXECUTABLE, executable);
   uint32_t rank;
   if (environment_rank(&rank)) at = wire_present_uint(at, PROCESS_FIELD_RANK, rank);

@@ -62,10 +62,11 @@ Thread *level_find(Thread *first, const FrameRecord *frame) {
     uint32_t count = state->open_count;
     // A handler has found the level left, just now.
     if (!busy && !count) continue;
-    Relation relation = relation_to(frame, busy ? busy : state->open[count - 1].frame);
+    uintptr_t earlier = busy ? busy : state->open[count - 1].frame;
+    Relation relation = relation_to(frame, earlier);
     if (relation == NESTED && !busy) return thread;
     if (relation != LEFT) return interrupt(first, thread);
-    thread_leave_calls(thread, busy ? count : count - 1);
+    thread_leave_calls(thread, count - (count && state->open[count - 1].frame == earlier));
   }
   return first;
 }

@@ -17,26 +17,29 @@
 static _Atomic(void *) next_exit, next_quick_exit, next__exit, next_execve, next_execv, next_execvp, next_execvpe,
     next_fexecve;
 
-static void note_exit(void) {
+static void note_exit(int status) {
   if (!session_was_tried()) notice_idle();
   if (!file_is_ours()) return;
   thread_leave_all_calls();
-  file_store_exit_time(clock_ticks());
+  file_store_exit(clock_ticks(), status);
   clock_calibrate();
 }
 
 static void exit_is_done(int status, void *unused) {
-  (void)status;
   (void)unused;
-  note_exit();
+  note_exit(status);
 }
+
+static THREAD_LOCAL int quick_exit_status;
+
+static void quick_exit_is_done(void) { note_exit(quick_exit_status); }
 
 // Handlers run in reverse order, and libc registers the one that runs the libraries' destructors after this
 // constructor. So a crash or a hang anywhere in a program's teardown, the driver's included, does not pass for an exit.
 // `atexit` would not do: its handlers run with their own library's destructors.
 __attribute__((constructor)) static void watch_exit(void) {
   on_exit(exit_is_done, NULL);
-  at_quick_exit(note_exit);
+  at_quick_exit(quick_exit_is_done);
   // Looking these up takes the loader's lock, which is not safe where the hooks run.
   (void)NEXT(exit);
   (void)NEXT(quick_exit);
@@ -58,12 +61,13 @@ EXPORT void exit(int status) {
 
 EXPORT void quick_exit(int status) {
   if (file_is_ours()) thread_leave_all_calls();
+  quick_exit_status = status;
   NEXT(quick_exit)(status);
   __builtin_unreachable();
 }
 
 EXPORT void _exit(int status) {
-  note_exit();
+  note_exit(status);
   NEXT(_exit)(status);
   __builtin_unreachable();
 }

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/signals.h"
 #include "session/session.h"
+#include "table/entry_point.h"
 #include "threads/pending_marks.h"
 
 THREAD_LOCAL Thread *current_thread;
@@ -40,9 +41,12 @@ void thread_leave_calls(Thread *thread, uint32_t depth) {
   HOLD_SIGNALS;
   CallThreadState *state = &thread->calls;
   if (state->busy) writer_recover(&thread->writer);
+  // The hook that follows a change of context may have been missed.
+  for (uint32_t i = depth; i < state->open_count; i++) {
+    if (state->busy || state->open[i].entry->signature->after) state->context_is_known = false;
+  }
   state->busy = 0;
   state->poll_run.count = 0;
-  state->context_is_known = false;
   if (depth < state->open_count) {
     state->open_count = depth;
     log_mark(&thread->writer, MARK_KIND_CALLS_LEFT, 0, depth * (UINT8_MAX + 1) + state->flags, 0);

@@ -40,4 +40,5 @@ export const lossCauses = [
   'the disk was full or a file size limit was reached',
   'the trace could not be written',
   'the recorder ran out of memory',
+  'the disk was running low, and the rest of it was left to the job (CUTRACE_MIN_FREE says how much)',
 ] as const;

@@ -6,7 +6,6 @@
 #define FIRST_VERSION(name) __asm__(".symver " #name "," #name "@GLIBC_2.2.5")
 FIRST_VERSION(dladdr);
 FIRST_VERSION(dlerror);
-FIRST_VERSION(dlopen);
 FIRST_VERSION(dlvsym);
 FIRST_VERSION(pthread_attr_getstack);
 FIRST_VERSION(pthread_getattr_np);

@@ -1,0 +1,79 @@
+#include "resolve/rebind.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/loader.h"
+#include "frames.h"
+#include "resolve/registry.h"
+#include "resolve/routes.h"
+
+typedef struct {
+  const Object *object;
+  struct link_map *opened;
+  LoadedModule recorder;
+  bool failed;
+} Rebinding;
+
+// A call that is bound lazily still leads into its own library. It would be looked up in the opened library and its
+// dependencies, and failing that in the global scope, where the recorder is.
+static void *function_behind(const Rebinding *rebinding, Import import) {
+  if (!object_segment_around(rebinding->object, (uintptr_t)*import.slot).size) return *import.slot;
+  void *function = import.version ? dlvsym(rebinding->opened, import.name, import.version)
+                                  : real_dlsym(rebinding->opened, import.name);
+  if (!function) dlerror();
+  return function;
+}
+
+static bool is_part_of_libc(const LoadedModule *module) {
+  const char *soname = elf_soname(module);
+  return !strcmp(soname, "libc.so.6") || !strcmp(soname, "libdl.so.2") || !strcmp(soname, "libpthread.so.0");
+}
+
+// NULL if the import is to stay as it is.
+static void *replacement_for(const Rebinding *rebinding, Import import) {
+  Domain *domain = domain_of_symbol(import.name);
+  void *hook = domain ? NULL : elf_function(&rebinding->recorder, import.name, NULL);
+  void *function = domain || hook ? function_behind(rebinding, import) : NULL;
+  LoadedModule provider;
+  if (!function || !loaded_module_at(function, &provider) || module_is_recorder(&provider)) return NULL;
+  if (hook) return is_part_of_libc(&provider) ? hook : NULL;
+  EntryPoint *entry = registry_by_symbol(domain, import.name, &provider);
+  return entry ? route_to(entry, (Target){function, false}, import.slot) : NULL;
+}
+
+static uintptr_t page_of(const void *address) { return (uintptr_t)address & -(uintptr_t)ARCH_PAGE_SIZE; }
+
+static bool is_in_writable_segment(const Object *object, const void *address) {
+  for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
+    bool holds = (uintptr_t)address - (object->bias + segment->p_vaddr) < segment->p_memsz;
+    if (segment->p_type == PT_LOAD && holds) return segment->p_flags & PF_W;
+  }
+  return false;
+}
+
+static bool store(const Object *object, void **slot, void *function) {
+  Bytes sealed = object_segment(object, PT_GNU_RELRO);
+  uintptr_t page = page_of(slot);
+  bool is_sealed = page >= page_of(sealed.start) && page < page_of(sealed.start + sealed.size);
+  if (!is_in_writable_segment(object, slot)) return false;
+  if (is_sealed && mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0) return false;
+  *slot = function;
+  if (is_sealed) mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ);
+  return true;
+}
+
+static void rebind_import(Import import, void *context) {
+  Rebinding *rebinding = context;
+  void *replacement = replacement_for(rebinding, import);
+  if (replacement && !store(rebinding->object, import.slot, replacement)) rebinding->failed = true;
+}
+
+bool rebind(const Object *object, struct link_map *opened) {
+  Rebinding rebinding = {.object = object, .opened = opened};
+  if (!loaded_module_at(rebind, &rebinding.recorder)) return false;
+  LoadedModule module = object_module(object);
+  elf_each_import(&module, rebind_import, &rebinding);
+  return !rebinding.failed;
+}
