@@ -7,7 +7,7 @@ import { NO_RESULT } from '../../dist/trace/call.js';
 import { rankIn } from '../../dist/trace/launchers.js';
 import { callsOf, entriesOf } from '../helpers/build-trace.js';
 import { folderWith } from '../helpers/folder.js';
-import { compile } from '../helpers/standin.js';
+import { compile, sanitizers } from '../helpers/standin.js';
 import { killAndCheck, killPlans } from './kill.js';
 import { marksOf, named, program, recorded } from './recording.js';
 
@@ -192,6 +192,14 @@ test("a thread with the smallest stack is recorded up to its destructors' calls,
     entries.map((entry) => entry.kind),
     ['call', 'call', 'threadExit'],
   );
+});
+
+// A sanitizer has frames of its own, and does not follow a switch of stacks.
+(sanitizers ? test.skip : test)('no call takes more of a small stack than docs/recorder.md says', async (t) => {
+  const { stdout } = await recorded(t, program('stack-use'), { env: { LD_BIND_NOW: '1' } });
+  const used = stdout.trim().split('\n').map(Number);
+  t.is(used.length, 4);
+  t.true(Math.max(...used) <= 2048, stdout);
 });
 
 test('the recorder is no cancellation point', async (t) => {

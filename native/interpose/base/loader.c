@@ -6,7 +6,7 @@
 
 #include "base/compiler.h"
 #include "base/objects.h"
-#include "base/signals.h"
+#include "base/spare_stack.h"
 
 enum { MAX_PINNED = 16 };
 
@@ -94,6 +94,10 @@ bool loaded_library(const char *soname, Object *object) { return object_search(h
 
 bool module_is_recorder(const LoadedModule *module) { return module->dynamic == _DYNAMIC; }
 
+static void open_for_good(void *path) {
+  if (!dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlerror();
+}
+
 void module_pin(const LoadedModule *module) {
   // Opening takes the loader's lock and clears dlerror, so do it once for each module.
   static const void *_Atomic pinned[MAX_PINNED];
@@ -102,6 +106,5 @@ void module_pin(const LoadedModule *module) {
     if (atomic_compare_exchange_strong(&pinned[i], &known, module->dynamic)) break;
     if (known == module->dynamic) return;
   }
-  HOLD_SIGNALS;
-  if (!dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlerror();
+  on_spare_stack(open_for_good, (void *)module->path);
 }

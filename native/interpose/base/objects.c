@@ -72,15 +72,22 @@ static bool starts_with_headers(const FoundObject *found) {
          header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= (size_t)getpagesize();
 }
 
-bool object_find(uintptr_t address, Object *object) {
+typedef enum { FOUND, ABSENT, NEEDS_LOCK } Outcome;
+
+static Outcome try_without_lock(uintptr_t address, Object *object) {
   FindObject *find = find_without_lock;
-  if (!find) return find_with_lock(address, object);
+  if (!find) return NEEDS_LOCK;
   FoundObject found;
-  if (find(address, &found) != 0) return false;
-  if (!starts_with_headers(&found)) return find_with_lock(address, object);
+  if (find(address, &found) != 0) return ABSENT;
+  if (!starts_with_headers(&found)) return NEEDS_LOCK;
   const void *segments = (const char *)found.start + found.start->e_phoff;
   *object = (Object){found.map->l_name, found.map->l_addr, segments, found.start->e_phnum};
-  return true;
+  return FOUND;
+}
+
+bool object_find(uintptr_t address, Object *object) {
+  Outcome outcome = try_without_lock(address, object);
+  return outcome == NEEDS_LOCK ? find_with_lock(address, object) : outcome == FOUND;
 }
 
 static Bytes bytes_of(const Object *object, const ElfW(Phdr) * segment) {
@@ -94,12 +101,27 @@ Bytes object_segment(const Object *object, uint32_t type) {
   return (Bytes){0};
 }
 
-Bytes object_segment_around(const Object *object, uintptr_t address) {
-  for (size_t i = 0; i < object->segment_count; i++) {
-    Bytes bytes = bytes_of(object, &object->segments[i]);
-    if (object->segments[i].p_type == PT_LOAD && address - (uintptr_t)bytes.start < bytes.size) return bytes;
+static const ElfW(Phdr) *loaded_segment(const Object *object, uintptr_t address) {
+  for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
+    if (segment->p_type == PT_LOAD && address - (object->bias + segment->p_vaddr) < segment->p_memsz) return segment;
   }
-  return (Bytes){0};
+  return NULL;
+}
+
+Bytes object_segment_around(const Object *object, uintptr_t address) {
+  const ElfW(Phdr) *segment = loaded_segment(object, address);
+  return segment ? bytes_of(object, segment) : (Bytes){0};
+}
+
+bool object_is_writable_at(const Object *object, uintptr_t address) {
+  const ElfW(Phdr) *segment = loaded_segment(object, address);
+  return segment && segment->p_flags & PF_W;
+}
+
+Bytes constants_around(uintptr_t address) {
+  Object object;
+  const ElfW(Phdr) *segment = try_without_lock(address, &object) == FOUND ? loaded_segment(&object, address) : NULL;
+  return segment && (segment->p_flags & (PF_R | PF_W)) == PF_R ? bytes_of(&object, segment) : (Bytes){0};
 }
 
 static size_t round_up(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }

@@ -35,4 +35,10 @@ Bytes object_segment(const Object *object, uint32_t type);
 // The loaded segment that holds an address; empty if there is none.
 Bytes object_segment_around(const Object *object, uintptr_t address);
 
+// Whether the address is in a segment that was writable when it was loaded.
+bool object_is_writable_at(const Object *object, uintptr_t address);
+
+// The read-only segment of any object that holds an address; empty if there is none, or finding it would need a lock.
+Bytes constants_around(uintptr_t address);
+
 Bytes object_build_id(const Object *object);

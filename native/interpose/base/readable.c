@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/objects.h"
 #include "base/pointers.h"
 #include "frames.h"
 
@@ -64,6 +65,9 @@ Span readable_around(uintptr_t address, size_t size) {
   if (!is_followable(address)) return (Span){0};
   own_stack_holds((uintptr_t)__builtin_frame_address(0));
   if (span_holds(own_stack, address, size)) return own_stack;
+  Bytes constants = constants_around(address);
+  Span span = {(uintptr_t)constants.start, (uintptr_t)constants.start + constants.size};
+  if (span_holds(span, address, size)) return span;
   return (Span){page_of(address), readable_until(page_of(address), address + size)};
 }
 

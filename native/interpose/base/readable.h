@@ -1,5 +1,5 @@
-// Which of the program's memory can be read without a fault. The calling thread's own stack is known once and for all.
-// Any other page may be unmapped at any time, and is probed with a system call each time that it is asked about.
+// Which of the program's memory can be read without a fault. The calling thread's own stack and the loaded modules'
+// constants are known. Any other page may be unmapped at any time, and is probed with a system call each time.
 #pragma once
 
 #include <stdbool.h>

@@ -26,6 +26,14 @@ bool parse_number(const char **text, uint64_t *value) {
   return *text != start;
 }
 
+char *format_number(char text[NUMBER_SIZE], uint32_t number) {
+  char *first = text + NUMBER_SIZE - 1;
+  *first = 0;
+  do *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  return first;
+}
+
 static bool parse_size(const char *text, uint64_t *size) {
   static const char units[] = "KMGT";
   if (!parse_number(&text, size)) return false;

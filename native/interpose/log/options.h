@@ -32,5 +32,10 @@ void options_read(void);
 // Reads the digits at `*text` and moves past them. Fails if there are none, or too many.
 bool parse_number(const char **text, uint64_t *value);
 
+enum { NUMBER_SIZE = 11 };
+
+// Returns where in `text` the digits begin. Unlike printf, it needs next to no stack, and is safe in a signal handler.
+char *format_number(char text[NUMBER_SIZE], uint32_t number);
+
 // Whether the variable is set to something other than "" or "0".
 bool option_is_on(const char *variable);

@@ -45,19 +45,11 @@ static void *replacement_for(const Rebinding *rebinding, Import import) {
 
 static uintptr_t page_of(const void *address) { return (uintptr_t)address & -(uintptr_t)ARCH_PAGE_SIZE; }
 
-static bool is_in_writable_segment(const Object *object, const void *address) {
-  for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
-    bool holds = (uintptr_t)address - (object->bias + segment->p_vaddr) < segment->p_memsz;
-    if (segment->p_type == PT_LOAD && holds) return segment->p_flags & PF_W;
-  }
-  return false;
-}
-
 static bool store(const Object *object, void **slot, void *function) {
   Bytes sealed = object_segment(object, PT_GNU_RELRO);
   uintptr_t page = page_of(slot);
   bool is_sealed = page >= page_of(sealed.start) && page < page_of(sealed.start + sealed.size);
-  if (!is_in_writable_segment(object, slot)) return false;
+  if (!object_is_writable_at(object, (uintptr_t)slot)) return false;
   if (is_sealed && mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0) return false;
   *slot = function;
   if (is_sealed) mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ);

@@ -32,10 +32,8 @@ static void send_field(int fd, const char *name, const char *value) {
 }
 
 static void send_number(int fd, const char *name, uint32_t number) {
-  char digits[11] = {0}, *first = digits + sizeof digits - 1;
-  do *--first = (char)('0' + number % 10);
-  while (number /= 10);
-  send_field(fd, name, first);
+  char text[NUMBER_SIZE];
+  send_field(fd, name, format_number(text, number));
 }
 
 static int begin(const char *kind) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/fork.h"
+#include "base/spare_stack.h"
 #include "base/system.h"
 #include "log/calibration.h"
 #include "log/clock.h"
@@ -25,20 +26,19 @@ static bool create_file(const char *directory) {
   return true;
 }
 
-bool session_open(void) {
-  if (creation_tried) return file_exists();
-  creation_tried = true;
+static void create(UNUSED void *unused) {
   options_read();
   process_identify();
   const char *directory = process_output_directory();
-  if (create_file(directory)) {
-    clock_calibrate();
-    return true;
-  }
+  if (create_file(directory)) return clock_calibrate();
   notice_failure(errno);
   system_warn("not recording: cannot write to %s: %m", directory);
   file_discard();
-  return false;
+}
+
+bool session_open(void) {
+  if (!atomic_exchange(&creation_tried, true)) on_spare_stack(create, NULL);
+  return file_exists();
 }
 
 bool session_was_tried(void) { return creation_tried; }

@@ -1,5 +1,5 @@
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "driver.h"
 
@@ -63,7 +63,7 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   ENTER();
   TRY(check_device(device));
-  snprintf(name, size, "Stand-in GPU");
+  memccpy(name, "Stand-in GPU", 0, size);
   return CUDA_SUCCESS;
 }
 

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "base/loader.h"
 #include "base/lock.h"
+#include "base/spare_stack.h"
 #include "base/system.h"
 #include "log/definitions.h"
 
@@ -59,7 +61,7 @@ static void resolve_links(const char *path, char *resolved, size_t size) {
   if (fd >= 0) system_close(fd);
 }
 
-void define_driver_version(void) {
+static void define_versions(UNUSED void *unused) {
   static char path[PATH_MAX];
   Object driver;
   if (!loaded_library(DRIVER_SONAME, &driver)) return;
@@ -70,3 +72,5 @@ void define_driver_version(void) {
   recorder_unlock();
   define_kernel_module();
 }
+
+void define_driver_version(void) { on_spare_stack(define_versions, NULL); }
