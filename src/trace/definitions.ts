@@ -2,12 +2,12 @@ import type { KernelInfo, ThreadInfo } from './call.js';
 import { launchVariables, type Variables } from './launchers.js';
 import { limits } from './limits.js';
 import { Damage, type Losses, lossKinds } from './losses.js';
+import { PagedTable, type Reread } from './paged-table.js';
 import type { DeviceInfo, Loss, ProcessInfo } from './process.js';
 import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
-import { commandWithoutSecrets, withoutSecrets } from './secrets.js';
+import { commandWithoutSecrets, withoutCredentials, withoutSecrets } from './secrets.js';
 import { functionOf, Signature } from './signature.js';
 import { Sites } from './sites.js';
-import { type Reread, Texts } from './texts.js';
 
 /** A thread's name can change as the calls are read. */
 export type Thread = Omit<ThreadInfo, 'name'> & { name: string | undefined };
@@ -26,24 +26,23 @@ function clampOffset(time: number): number {
 
 /** Roughly what a definition takes once read: so much for being there, and more where single bytes become objects. */
 const DEFINITION_MEMORY = 256;
-const TEXT_RUN_MEMORY = 48;
+const ID_RUN_MEMORY = 48;
 const memoryPerByte: Readonly<Record<string, number>> = {
   Function: 64,
   Device: 32,
-  Kernel: 16,
   NativeStack: 16,
   PythonStack: 16,
 };
 
-/** A call is still of use without its stack or its kernel's name, so too many of these lose no call. */
-const DISPENSABLE = new Set(['NativeStack', 'PythonStack', 'PythonCode', 'Site', 'Symbol', 'Kernel']);
+/** A call is still of use without its stack, so too many of these lose no call. */
+const DISPENSABLE = new Set(['NativeStack', 'PythonStack', 'PythonCode', 'Site', 'Symbol']);
 
 /** What the ids in one process's records stand for. */
 export class Definitions {
   readonly signatures = new Map<number, Signature>();
   readonly threads = new Map<number, Thread>();
-  readonly texts = new Texts();
-  readonly kernels = new Map<number, KernelInfo>();
+  readonly texts = new PagedTable('text', textOf);
+  readonly kernels = new PagedTable('kernel', kernelOf);
   readonly devices = new Map<number, DeviceInfo>();
   readonly properties = new Map<string, string>();
   readonly counts = new Map<number, { byProgram: number; byRecorder: number }>();
@@ -82,9 +81,10 @@ export class Definitions {
           if (this.dispensableMemory <= limits.definitionMemory) this.define(type, value);
           continue;
         }
-        this.memory += type === 'Text' ? this.defineText(value, read) : memory;
+        const table = type === 'Text' ? this.texts : type === 'Kernel' ? this.kernels : undefined;
+        this.memory += table ? Number(table.add(value, read)) * ID_RUN_MEMORY : memory;
         if (this.full) throw new Damage(`a process's definitions would take over ${limits.definitionMemory} bytes`);
-        if (type !== 'Text') this.define(type, value);
+        if (!table) this.define(type, value);
       }
       if (whole < message.length && !cut) throw new Damage('a definition is malformed');
     } catch (error) {
@@ -100,13 +100,6 @@ export class Definitions {
     for (const id of this.stacks.sites.keys()) this.siteCount = Math.max(this.siteCount, id);
   }
 
-  /** Returns the memory that it takes. */
-  private defineText(bytes: Uint8Array, reread: Reread): number {
-    const { id, value } = must('Text', bytes);
-    if (id === 0) throw new Damage('a definition has no id');
-    return this.texts.add(id, value, reread) ? TEXT_RUN_MEMORY : 0;
-  }
-
   private define(type: string, bytes: Uint8Array): void {
     switch (type) {
       case 'Function': {
@@ -117,11 +110,6 @@ export class Definitions {
       case 'Thread': {
         const { id, tid, name, start } = must(type, bytes);
         put(this.threads, id, { id, tid, name: name || undefined, start: clampTime(this.timeOf(start)) });
-        break;
-      }
-      case 'Kernel': {
-        const { id, name, paramOffsets, paramSizes } = must(type, bytes);
-        put(this.kernels, id, { id, name, paramOffsets, paramSizes: paramOffsets.map((_, at) => paramSizes[at] ?? 0) });
         break;
       }
       case 'Device': {
@@ -227,6 +215,16 @@ function dropSparse(table: Map<number, unknown>): void {
   for (const id of table.keys()) {
     if (id > highest) table.delete(id);
   }
+}
+
+function textOf(bytes: Uint8Array): [number, string] {
+  const { id, value } = must('Text', bytes);
+  return [id, withoutCredentials(value)];
+}
+
+function kernelOf(bytes: Uint8Array): [number, KernelInfo] {
+  const { id, name, paramOffsets, paramSizes } = must('Kernel', bytes);
+  return [id, { id, name, paramOffsets, paramSizes: paramOffsets.map((_, at) => paramSizes[at] ?? 0) }];
 }
 
 function lossOf({ kind, reason, from, to }: Messages['Loss']): Loss {

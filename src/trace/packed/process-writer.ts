@@ -1,5 +1,5 @@
 import { leftMarkId, MarkKind } from '../assembler.js';
-import type { Call, FunctionInfo, KernelInfo, Mark, Range } from '../call.js';
+import type { Call, FunctionInfo, Mark, Range } from '../call.js';
 import { limits } from '../limits.js';
 import type { ProcessTrace } from '../process.js';
 import { encode } from '../schema.js';
@@ -26,7 +26,7 @@ export class ProcessWriter {
   private pending: Uint8Array[] = [];
   private pendingBytes = 0;
   private readonly signatures = new Map<FunctionInfo, Signature>();
-  private readonly kernels = new Set<KernelInfo>();
+  private readonly kernels = new Set<number>();
   private readonly texts = new Set<number>();
   private readonly rangeNames = new Map<string, number>();
   private nextRangeName = LAST_TEXT_ID;
@@ -85,8 +85,8 @@ export class ProcessWriter {
       signature = new Signature(fn);
       this.signatures.set(fn, signature);
     }
-    if (kernel && !this.kernels.has(kernel)) {
-      this.kernels.add(kernel);
+    if (kernel && !this.kernels.has(kernel.id)) {
+      this.kernels.add(kernel.id);
       this.define(['kernel', kernel]);
     }
     if (!block.addCall(call, signature)) return;
