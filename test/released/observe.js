@@ -42,7 +42,10 @@ function describe(help) {
     const text = entry.replace(/\s+/g, ' ');
     const flag = {
       takesValue: spelling.includes('<'),
-      choices: /choices: ((?:"\w+"(?:, )?)+)/.exec(text)?.[1].match(/\w+/g).sort(),
+      choices: /choices: ((?:"[\w-]+"(?:, )?)+)/
+        .exec(text)?.[1]
+        .match(/[\w-]+/g)
+        .sort(),
       default: /default: "(\w+)"/.exec(text)?.[1],
     };
     return spelling.match(/(?<!\S)--?[\w-]+/g).map((name) => [name, flag]);
