@@ -114,7 +114,7 @@ test('what a later recorder adds is passed over', (t) => {
   const process = open(t, [
     chunk(99, Buffer.from('a new kind of chunk')),
     definitionChunk({ function: [{ id: 3, name: 'cuNew', params }] }),
-    callChunk([{ thread: 1 }, { mark: { kind: 99, time: 5 } }, free(10, { function: 3, flags: 0xf1 })]),
+    callChunk([{ thread: 1 }, { mark: { kind: 99, time: 5 } }, free(10, { function: 3, flags: 0x11 })]),
   ]);
   t.like(callsOf(process), [{ flags: 1, fn: { params: [{ type: 'opaque', role: undefined }] } }]);
   t.deepEqual(process.losses, []);
