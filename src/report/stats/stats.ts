@@ -3,11 +3,13 @@ import type { NonNegative, UInt } from '../../base/numbers.js';
 import { ProcessCheck } from '../../replay/check-process.js';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
 import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
+import { StepFinder } from '../../replay/steps/finder.js';
 import { lossesOf } from '../../trace/losses.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
+import { type StepStats, stepStatsOf } from './steps.js';
 import { WaitTimer } from './waits.js';
 
 export interface DeviceSummary {
@@ -29,6 +31,8 @@ export interface ProcessStats {
   readonly environment: Readonly<Record<string, string>>;
   readonly devices: readonly DeviceSummary[];
   readonly memory: MemoryStats;
+  /** Null if it has no main loop. */
+  readonly steps: StepStats | null;
 }
 
 export interface StatsResult {
@@ -80,13 +84,16 @@ function collectProcess(
   onProgress: (fraction: number) => void,
 ): ProcessStats {
   const memory = new MemoryCurve(process.ending.time);
+  const finder = new StepFinder(process);
   // Only the rules can tell when a call that does not usually block, such as a launch, was held up.
   const check: ProcessCheck = new ProcessCheck(trace, process, sites ? {} : { rules: [] }, {
     entered: (step) => {
       const durationNs = check.describer.durationOf(step.call);
+      finder.add(step.call);
       functions.addCall(step.call, durationNs);
       addToSite?.(step.call, durationNs, waits.of(step, durationNs));
     },
+    marked: (mark) => finder.add(mark),
     returned: ({ call }) => memory.sample(call.end, check.replay.model.memory),
   });
   const waits = new WaitTimer(check.replay.model);
@@ -94,6 +101,7 @@ function collectProcess(
   const { findings } = check.finish(onProgress);
   sites?.addStalls(findings);
   for (const count of process.counts) functions.addCount(count);
+  const steps = finder.steps();
   return {
     process: processRefOf(process),
     command: process.info.command,
@@ -104,5 +112,6 @@ function collectProcess(
     environment: Object.fromEntries(process.properties),
     devices: process.devices.map(({ ordinal, name, memory }) => ({ ordinal, name, memory })),
     memory: memory.finish(),
+    steps: steps ? stepStatsOf(steps, check.describer) : null,
   };
 }

@@ -34,23 +34,39 @@ export function* statsLines({ functions, sites, processes }: StatsResult, option
     yield* siteLines(sites, runMs, options);
     return;
   }
-  yield* processLines(processes);
+  yield* processLines(processes, options.sources);
   yield* functionLines(functions, options);
 }
 
 /** What a process shares with the one before it is not repeated. */
-function* processLines(processes: readonly ProcessStats[]): Generator<Text> {
+function* processLines(processes: readonly ProcessStats[], sources: Sources): Generator<Text> {
   const said = new Map<string, string>();
   for (const stats of processes) {
     const status = stats.exitCode ? ` with status ${stats.exitCode}` : '';
     const run = `${formatMs(stats.durationMs)}, ${counted(stats.threads, 'thread')}, ${stats.ending}${status}`;
     const facts = Object.entries(environmentOf(stats)).filter(([label, value]) => value !== (said.get(label) ?? ''));
     for (const [label, value] of facts) said.set(label, value);
-    const rows: Fact[] = [['run', run], ...facts.map(([label, value]): Fact => [label, value || 'none'])];
+    const rows: Fact[] = [
+      ['run', run],
+      ...stepRows(stats, sources),
+      ...facts.map(([label, value]): Fact => [label, value || 'none']),
+    ];
     yield processHeading(stats.process, stats.command);
     yield* indent(table([...rows, ...memoryRows(stats.memory)].map(([label, value]) => [dim(label), value])));
     yield '';
   }
+}
+
+function stepRows({ steps }: ProcessStats, sources: Sources): Fact[] {
+  if (!steps) return [['steps', 'no steps found']];
+  const { count, warmUpCount, steadyFromMs, meanMs, shortestMs, longestMs, range, call } = steps;
+  const each = `${formatMs(meanMs)} each (${formatMs(shortestMs)} to ${formatMs(longestMs)})`;
+  const marker = call ? [`${call.function} at `, formatPlace(call.location, sources)] : `the NVTX range "${range}"`;
+  const warmUp = `the first ${formatMs(steadyFromMs)}${warmUpCount > 0 ? `, with ${counted(warmUpCount, 'step')}` : ''}`;
+  return [
+    ['steps', [`${formatCount(count)}, ${each}, marked by `, marker]],
+    ['warm-up', warmUp],
+  ];
 }
 
 function environmentOf({ environment, devices }: ProcessStats): Record<string, string> {

@@ -1,0 +1,88 @@
+/** Chooses the main loop among all that recurs in a process. The numbers are chosen, not measured. */
+import { least } from '../../base/collections.js';
+import type { Call } from '../../trace/call.js';
+import type { Recurrence } from './recurrence.js';
+
+const FEWEST_GAPS = 3;
+/** Of the work between a marker's first occurrence and its last, its usual gaps must hold this much. */
+const REGULAR_SHARE = 0.5;
+/** Of the process's work, a main loop holds this much, or else is the last with so many turns; twice as many if more follows. */
+const MAIN_SHARE = 0.3;
+const MANY_GAPS = 10;
+/** A loop with more turns than this in each of an outer loop's is not one of layers or micro-batches. */
+const MOST_INNER_TURNS = 128;
+
+/** The calls that a loop makes once in each turn, in order. */
+export type Loop = readonly [Recurrence, ...Recurrence[]];
+
+export function mainLoop(calls: readonly Recurrence[], work: number): Loop | undefined {
+  const regular = calls.filter(
+    ({ usual, spannedWork }) => usual.count >= FEWEST_GAPS && usual.total >= REGULAR_SHARE * spannedWork,
+  );
+  // Loops that only copy or clear are how libraries set up, and how models are loaded and saved.
+  const launching = regular.filter((each) => callsOf([each]).some(launches));
+  const largest = least(launching, ({ usual }) => -usual.total);
+  const last = least(
+    launching.filter(({ usual, lastWork }) => usual.count >= (work - lastWork <= usual.total ? 1 : 2) * MANY_GAPS),
+    ({ lastWork }) => -lastWork,
+  );
+  const main = largest && largest.usual.total >= MAIN_SHARE * work ? largest : last;
+  if (!main) return undefined;
+  const beside = regular.filter((other) => overlap(other, main) >= REGULAR_SHARE * main.spannedWork);
+  const loops = loopsOf(beside);
+  return loops
+    .slice(loops.findIndex((loop) => callsOf(loop).some(launches)))
+    .filter((loop, at, all) => callsOf(loop).some(launches) || isLoneKernel(all[at - 1]))
+    .reduce((inner, outer) => (isPartOf(inner, outer) ? outer : inner));
+}
+
+function overlap(a: Recurrence, b: Recurrence): number {
+  return Math.min(a.lastWork, b.lastWork) - Math.max(a.firstWork, b.firstWork);
+}
+
+/** Groups calls by their period, the shortest first. A loop within another has at least two turns in each of that's. */
+function loopsOf(calls: readonly Recurrence[]): Loop[] {
+  const loops: [Recurrence, ...Recurrence[]][] = [];
+  for (const call of calls.toSorted((a, b) => a.usual.work - b.usual.work)) {
+    const loop = loops.at(-1);
+    if (loop && call.usual.work < 1.5 * loop[0].usual.work) loop.push(call);
+    else loops.push([call]);
+  }
+  const irregularity = ({ count, usual }: Recurrence) => Math.floor((4 * (count - usual.count)) / count);
+  return loops.map((loop) =>
+    loop.sort((a, b) => irregularity(a) - irregularity(b) || b.count - a.count || a.firstWork - b.firstWork),
+  );
+}
+
+/**
+ * Layers and micro-batches are parts of a step, whose rest launches kernels of its own. What a job does every so many
+ * steps, such as logging or validation, waits for a result, and comes between turns that are whole without it.
+ */
+function isPartOf(inner: Loop, outer: Loop): boolean {
+  if (outer[0].usual.work > MOST_INNER_TURNS * inner[0].usual.work) return false;
+  const [turn, rest] = [callsOf(inner), callsOf(outer)];
+  if (inner[0].usual.total < 0.7 * outer[0].usual.total && !turn.some(meetsHost)) return true;
+  const isWhole = turn.some(meetsHost) || turn.some(({ thread }) => thread.id !== turn[0]?.thread.id);
+  return !(isWhole && rest.some(takesResult));
+}
+
+/** One kernel that is launched a few times between waits is a part of a step. */
+function isLoneKernel(loop: Loop | undefined): boolean {
+  return loop?.length === 1 && callsOf(loop).every(({ kernel }) => kernel);
+}
+
+function callsOf(loop: Loop): Call[] {
+  return loop.flatMap(({ marker }) => (marker.kind === 'call' ? marker.call : []));
+}
+
+function launches({ fn }: Call): boolean {
+  return fn.traits.category === 'launch';
+}
+
+function takesResult({ fn }: Call): boolean {
+  return fn.traits.waits === 'synchronise' || fn.traits.to === 'host';
+}
+
+function meetsHost(call: Call): boolean {
+  return takesResult(call) || call.fn.traits.from === 'host';
+}

@@ -1,0 +1,114 @@
+import type { JobSteps, StepMarker } from './types.js';
+
+/** Gaps that differ by no more than this share are alike. Other threads' calls and occasional ones fit within it. */
+const TOLERANCE = 0.1;
+const MOST_LENGTHS = 6;
+
+/** How far a process has got. */
+export interface Position {
+  /** Launches, copies and waits so far. */
+  readonly work: number;
+  /** Calls so far that were the first of their kind. */
+  readonly novelties: number;
+}
+
+interface Length {
+  /** The latest of this length, so that steps may grow slowly. */
+  work: number;
+  count: number;
+  total: number;
+}
+
+class Durations {
+  count = 0;
+  shortest = Number.POSITIVE_INFINITY;
+  longest = 0;
+
+  constructor(
+    /** How many gaps came before these, and when these began. */
+    readonly skipped: number,
+    readonly from: number,
+  ) {}
+
+  add(ns: number): void {
+    this.count++;
+    this.shortest = Math.min(this.shortest, ns);
+    this.longest = Math.max(this.longest, ns);
+  }
+}
+
+/** The gaps between the occurrences of one marker, in constant space. */
+export class Recurrence {
+  count = 1;
+  readonly firstWork: number;
+  lastWork: number;
+  #lastTime: number;
+  #novelties: number;
+  readonly #lengths: Length[] = [];
+  readonly #all: Durations;
+  /** Since the last gap of the warm-up, which is over once two in a row have brought nothing new. */
+  #steady: Durations | undefined;
+
+  constructor(
+    readonly marker: StepMarker,
+    time: number,
+    { work, novelties }: Position,
+  ) {
+    this.firstWork = work;
+    this.lastWork = work;
+    this.#lastTime = time;
+    this.#novelties = novelties;
+    this.#all = new Durations(0, time);
+  }
+
+  add(time: number, { work, novelties }: Position): void {
+    const ns = time - this.#lastTime;
+    this.#all.add(ns);
+    if (novelties === this.#novelties) this.#steady ??= new Durations(this.count - 1, this.#lastTime);
+    else if (this.#steady?.count === 1) this.#steady = undefined;
+    this.#steady?.add(ns);
+    this.#addLength(work - this.lastWork);
+    this.count++;
+    this.lastWork = work;
+    this.#lastTime = time;
+    this.#novelties = novelties;
+  }
+
+  /** The like gaps that hold the most work. */
+  get usual(): Readonly<Length> {
+    const repeated = this.#lengths.filter(({ count }) => count > 1);
+    return repeated.reduce((a, b) => (b.total > a.total ? b : a), { work: 0, count: 0, total: 0 });
+  }
+
+  /** From the first occurrence to the last. */
+  get spannedWork(): number {
+    return this.lastWork - this.firstWork;
+  }
+
+  /** A recording that lacks the start of the run has no warm-up to set apart. */
+  asSteps(hasStart: boolean): JobSteps {
+    const { skipped, from, count, shortest, longest } = (hasStart && this.#steady) || this.#all;
+    return {
+      marker: this.marker,
+      count: this.count,
+      warmUpCount: skipped,
+      steadyFrom: from,
+      meanNs: (this.#lastTime - from) / count,
+      shortestNs: shortest,
+      longestNs: longest,
+    };
+  }
+
+  #addLength(work: number): void {
+    const lengths = this.#lengths;
+    const like = lengths.find((length) => Math.abs(length.work - work) <= TOLERANCE * length.work);
+    if (like) {
+      like.work = work;
+      like.count++;
+      like.total += work;
+      return;
+    }
+    if (lengths.length === MOST_LENGTHS) lengths.sort((a, b) => b.count - a.count).pop();
+    lengths.push({ work, count: 1, total: work });
+  }
+}
