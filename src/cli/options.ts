@@ -26,8 +26,12 @@ export function sharedOption(): Option {
 }
 
 /** The variable is read as the recorder reads it. */
+export function isOn(variable: string): boolean {
+  return !['', '0'].includes(process.env[variable] ?? '');
+}
+
 export function accessOf({ shared }: { readonly shared?: boolean }): Access {
-  return shared || !['', '0'].includes(process.env.CUTRACE_SHARED ?? '') ? 'shared' : 'private';
+  return shared || isOn('CUTRACE_SHARED') ? 'shared' : 'private';
 }
 
 export function processOption(only = 'only'): Option {

@@ -3,14 +3,15 @@ import { CutraceError } from '../base/errors.js';
 import { counted } from '../base/units.js';
 import { type RecordOptions, record } from '../record/record.js';
 import { lossesOf } from '../trace/losses.js';
+import type { Trace } from '../trace/process.js';
 import { warnOfLosses } from './incomplete.js';
-import { accessOf } from './options.js';
+import { accessOf, isOn } from './options.js';
 import { withLoggedProgress } from './progress.js';
 import { informOfPacked } from './run-pack.js';
 import { exitStatus } from './subcommand.js';
 import { complain, inform, printAside, warn } from './terminal.js';
 
-export interface RecordFlags extends Omit<RecordOptions, 'access'> {
+export interface RecordFlags extends Omit<RecordOptions, 'access' | 'passes'> {
   readonly check?: boolean;
   readonly shared?: boolean;
 }
@@ -26,19 +27,30 @@ export async function runRecord(command: readonly string[], flags: RecordFlags):
   if (cap > 0 && cap < SMALLEST_MAX_SIZE) {
     warn(`--max-size is only ${counted(cap, 'byte')}, so the least cap, 128K, holds; a size takes a unit, as in 500M`);
   }
-  const { status, trace, files, packed, rawFolder } = await withLoggedProgress('Packing', (onProgress) =>
-    record(command, { ...flags, access: accessOf(flags) }, { inform, warn, onProgress }),
+  let verdict: number | undefined;
+  const judge = async (trace: Trace, files: readonly string[]) => (verdict ??= await verdictOnRecording(trace, files));
+  const options: RecordOptions = {
+    ...flags,
+    access: accessOf(flags),
+    onlyOnFailure: flags.onlyOnFailure || isOn('CUTRACE_ONLY_ON_FAILURE'),
+    passes: flags.check ? async (trace, files) => (await judge(trace, files)) === exitStatus.ok : undefined,
+  };
+  const { status, trace, files, packed, rawFolder, discarded } = await withLoggedProgress('Packing', (onProgress) =>
+    record(command, options, { inform, warn, onProgress }),
   );
+  if (discarded) return status;
   for (const file of packed) informOfPacked(file);
   if (files.length > 0 && !flags.pack) inform(`left ${counted(files.length, 'raw file')} in ${rawFolder}`);
-  if (!flags.check || trace.processes.length === 0) {
-    warnOfLosses(lossesOf(trace));
-    return status || (flags.check ? exitStatus.trouble : exitStatus.ok);
-  }
-  const verdict = await verdictOn(files);
+  if (flags.check) await judge(trace, files);
+  else warnOfLosses(lossesOf(trace));
+  return status || (verdict ?? exitStatus.ok);
+}
+
+async function verdictOnRecording(trace: Trace, files: readonly string[]): Promise<number> {
+  const verdict = trace.processes.length > 0 ? await verdictOn(files) : undefined;
   // On a full disk the raw files may be all that could be written.
-  if (verdict === exitStatus.ok) warnOfLosses(trace.losses ?? []);
-  return status || verdict || (trace.losses?.length ? exitStatus.trouble : exitStatus.ok);
+  if (!verdict) warnOfLosses(trace.losses ?? []);
+  return verdict || (verdict === undefined || trace.losses?.length ? exitStatus.trouble : exitStatus.ok);
 }
 
 /** The status that `check` would exit with. Its refusal is no failure of `record`, which has written the trace. */

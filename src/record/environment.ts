@@ -39,6 +39,8 @@ export function recordingEnvironment(settings: RecorderSettings): NodeJS.Process
   if (settings.access === 'shared') env.CUTRACE_SHARED = '1';
   if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
   if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
+  // A process that ends well does not know how the job will, so `record` decides what is kept.
+  delete env.CUTRACE_ONLY_ON_FAILURE;
   return env;
 }
 

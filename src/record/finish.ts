@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { distinct, obtain } from '../base/collections.js';
 import { messageOf } from '../base/errors.js';
+import { someOf } from '../base/units.js';
 import { RAW_EXTENSION } from '../trace/file.js';
 import { packTrace } from '../trace/pack.js';
 import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
@@ -80,7 +81,15 @@ export function byOutput(
 
 export function noCallsMessage({ bystanders }: Harvest, pattern: string, pid: number): string {
   if (bystanders.length > 0) return 'this rank made no CUDA calls';
+  return `the program made no CUDA calls, so no trace was written${staleNote(pattern, pid)}`;
+}
+
+export function successMessage(files: readonly string[], pattern: string, pid: number): string {
+  if (files.length > 0) return `this part of the job succeeded, so only how it ended is kept, in ${someOf(files)}`;
+  return `the job succeeded, so no trace was kept${staleNote(pattern, pid)}`;
+}
+
+function staleNote(pattern: string, pid: number): string {
   const output = expand(pattern, placement().rank, pid);
-  const stale = existsSync(output) ? ` (${output} is from an earlier run)` : '';
-  return `the program made no CUDA calls, so no trace was written${stale}`;
+  return existsSync(output) ? ` (${output} is from an earlier run)` : '';
 }

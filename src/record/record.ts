@@ -8,7 +8,7 @@ import type { Access } from '../trace/replace-file.js';
 import { deliver } from './deliver.js';
 import { driverFolder, driverProblem } from './driver.js';
 import { recordingEnvironment } from './environment.js';
-import { byOutput, harvest, leaveNotes, noCallsMessage } from './finish.js';
+import { byOutput, harvest, leaveNotes, noCallsMessage, successMessage } from './finish.js';
 import { Interrupted, Interruption } from './interruption.js';
 import { Job } from './job.js';
 import { Notices } from './notices.js';
@@ -19,6 +19,7 @@ import { checkRunnable, keepingNohup, launch } from './program.js';
 import { RawFolder } from './raw-folder.js';
 import type { Run } from './roll-call.js';
 import { SignalRelay } from './signals.js';
+import { hasSucceeded, remainsOf, STOP_SIGNALS } from './success.js';
 import { Watchdog } from './watchdog.js';
 
 export interface RecordOptions {
@@ -30,6 +31,9 @@ export interface RecordOptions {
   readonly anonymize?: boolean;
   readonly allCalls?: boolean;
   readonly maxSize?: string;
+  readonly onlyOnFailure?: boolean;
+  /** With `onlyOnFailure`, the last word on the raw files of a job that has ended well. */
+  readonly passes?: (trace: Trace, files: readonly string[]) => Promise<boolean>;
   readonly driver?: string;
   /** In seconds. */
   readonly hangTimeout?: number;
@@ -52,6 +56,8 @@ export interface Recording {
   readonly files: readonly string[];
   /** Empty if the raw files were left as they are. */
   readonly packed: readonly Packed[];
+  /** The job succeeded under `onlyOnFailure`, so `files` hold at most how its processes ended. */
+  readonly discarded: boolean;
 }
 
 /** From this many bytes of calls, packing takes long enough to be announced. */
@@ -76,8 +82,12 @@ export async function record(
   const jobId = randomUUID();
   const notices = new Notices(jobId);
   let job: Job | undefined;
+  let wasStopped = false;
   // It stays while the trace is packed: a launcher that ends a job signals more than once. Only Ctrl-C stops that.
-  const signals = new SignalRelay((signal, toGroup) => job?.relay(signal, toGroup));
+  const signals = new SignalRelay((signal, toGroup) => {
+    wasStopped ||= STOP_SIGNALS.includes(signal);
+    job?.relay(signal, toGroup);
+  });
   const interruption = new Interruption(['SIGINT']);
   let spent: string[] = [];
   let run: Run | undefined;
@@ -101,21 +111,29 @@ export async function record(
     run = { ...end, jobId, command, startedAt, pid: program.pid };
 
     await notices.drain();
-    const trace = harvest(raw, run, notices);
-    const { processes } = trace;
+    const whole = harvest(raw, run, notices);
+    const { processes } = whole;
     const problem = driver && driverProblem(driver, processes);
     if (problem) listener.warn(problem);
-    if (processes.length + trace.losses.length === 0) listener.warn(noCallsMessage(trace, pattern, run.pid));
+    if (processes.length + whole.losses.length === 0) listener.warn(noCallsMessage(whole, pattern, run.pid));
     const running = processes.filter((process) => process.ending.kind === 'running').map(({ info }) => info.pid);
+    const recorded = processes.map(({ path }) => path);
+    const discarded =
+      options.onlyOnFailure === true &&
+      hasSucceeded(run, whole, wasStopped) &&
+      ((await options.passes?.(whole, recorded)) ?? true);
+    const trace = discarded ? remainsOf(whole) : whole;
     const notes = leaveNotes(raw, trace, options.access, options.pack ? () => undefined : listener.warn);
-    const rawFiles = [...processes.map(({ path }) => path), ...notes];
+    const rawFiles = [...recorded, ...notes];
     const outputs = options.pack ? byOutput(trace, pattern, run.pid, options.access) : new Map();
     const packed = await packAll(outputs, since, { ...options, interruption }, listener);
     if (running.length > 0) {
       listener.warn(`still running: pid ${running.join(', ')}; later calls go to ${raw.path}, for \`cutrace pack\``);
     } else if (options.pack) spent = rawFiles;
-    const files = options.pack ? packed.map(({ path }) => path) : rawFiles;
-    return { status: run.status, rawFolder: raw.path, trace, files, packed };
+    else if (discarded) spent = recorded;
+    const files = options.pack ? packed.map(({ path }) => path) : discarded ? notes : rawFiles;
+    if (discarded && recorded.length > 0) listener.inform(successMessage(files, pattern, run.pid));
+    return { status: run.status, rawFolder: raw.path, trace, files, packed, discarded };
   } catch (error) {
     throw run ? withRemedy(error, run, raw, pattern, options) : error;
   } finally {

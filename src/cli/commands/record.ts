@@ -18,6 +18,10 @@ export const recordCommand = new Subcommand({
   .passThroughOptions()
   .option('-o, --output <file>', 'the trace; %r is the rank, %h the host, %p the pid (default: PROGRAM.cutrace)')
   .option('--check', "check the trace, and exit with check's status if the program's was 0")
+  .option(
+    '--only-on-failure',
+    'leave a trace only if the job failed, hung or was killed (env: CUTRACE_ONLY_ON_FAILURE=1)',
+  )
   .option('--all-calls', 'log the queries that are otherwise only counted (env: CUTRACE_ALL_CALLS=1)')
   .addOption(anonymizeOption())
   .option('--driver <dir>', 'run on the user-mode driver in this folder')
