@@ -4,6 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { CutraceError } from '../base/errors.js';
 import { formatBytes } from '../base/units.js';
 import { diff } from '../diff/diff.js';
+import { Interrupted, Interruption } from '../record/interruption.js';
 import { checkWritable, isSameFile } from '../record/output.js';
 import { htmlPage, type PageContent } from '../report/html/document.js';
 import type { ReportSide } from '../report/html/highlights.js';
@@ -13,7 +14,8 @@ import { SideSources } from '../report/side-sources.js';
 import { Sources } from '../report/sources.js';
 import { checkAndLocate } from '../report/timeline/occurrences.js';
 import { openTrace } from '../trace/open.js';
-import { replaceFile } from '../trace/replace-file.js';
+import type { Steps } from '../trace/pack.js';
+import { Draft } from '../trace/replace-file.js';
 import { openAndWarn, warnOfLosses, warnOfNoCalls } from './incomplete.js';
 import { accessOf } from './options.js';
 import { withProgress } from './progress.js';
@@ -38,18 +40,44 @@ export async function runReport(path: string, other: string | undefined, flags: 
       ? { sides: [await checked(open([path], '', flags), settings)] }
       : await compared(open([path], 'A', flags), open([other], 'B', flags), settings);
   const page = await withProgress('Drawing', (onProgress) => htmlPage(content, onProgress));
-  replaceFile(flags.output, (write) => write(Buffer.from(page)), accessOf(flags));
-  informOfOutput(flags.output);
+  await writeOutput(flags, function* (write) {
+    write(Buffer.from(page));
+    yield 1;
+  });
 }
 
 export async function runExport(paths: readonly string[], flags: PictureFlags): Promise<void> {
   checkWritable(flags.output, 'picture');
   const settings = settingsOf(flags);
   const side = await checked(open(paths, '', flags), settings);
-  await withProgress('Writing', (onProgress) =>
-    replaceFile(flags.output, (write) => writePerfetto(side.trace, { ...side, onProgress }, write), accessOf(flags)),
-  );
-  informOfOutput(flags.output);
+  await writeOutput(flags, (write) => writePerfetto(side.trace, side, write));
+}
+
+/** A signal stops this between two parts of the work, and leaves nothing behind. */
+async function writeOutput(flags: PictureFlags, fill: (write: Draft['write']) => Steps<void>): Promise<void> {
+  const interruption = new Interruption(['SIGINT', 'SIGTERM', 'SIGHUP']);
+  let draft: Draft | undefined;
+  try {
+    await interruption.look();
+    draft = new Draft(flags.output, accessOf(flags));
+    const parts = fill(draft.write);
+    await withProgress('Writing', async (onProgress) => {
+      for (const fraction of parts) {
+        onProgress(fraction);
+        await interruption.look();
+      }
+    });
+    draft.sync();
+    await interruption.look();
+    draft.publish();
+  } catch (error) {
+    if (!(error instanceof Interrupted)) throw error;
+    throw new Interrupted(`interrupted: ${flags.output} was not written`, error.status);
+  } finally {
+    draft?.close();
+    interruption.close();
+  }
+  inform(`wrote ${flags.output}: ${formatBytes(statSync(flags.output).size)}`);
 }
 
 function open(paths: readonly string[], letter: ReportSide['letter'], flags: PictureFlags): Opened {
@@ -80,8 +108,4 @@ async function compared(a: Opened, b: Opened, settings: Settings): Promise<PageC
     sides: [await against(a, b), await against(b, a)],
     diff: await withProgress('Comparing', (onProgress) => diff(a.trace, b.trace, { ...settings.replay, onProgress })),
   };
-}
-
-function informOfOutput(path: string): void {
-  inform(`wrote ${path}: ${formatBytes(statSync(path).size)}`);
 }

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { memoize } from '../../base/memoize.js';
 import { processRefOf, resultOf } from '../../replay/describe.js';
 import { type Call, outermost, type ThreadInfo } from '../../trace/call.js';
+import type { Steps } from '../../trace/pack.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { formatProcess, type ProcessNames } from '../calls.js';
 import type { Sources } from '../sources.js';
@@ -19,7 +20,6 @@ export interface PerfettoOptions {
   readonly located: readonly LocatedFinding[];
   readonly names: ProcessNames;
   readonly sources: Sources;
-  readonly onProgress?: (fraction: number) => void;
 }
 
 interface ProcessPlacement {
@@ -33,8 +33,12 @@ interface ProcessPlacement {
 const SPARE_PIDS = 1 << 22;
 const ranks = { findings: 0, threads: 1, streams: 1 << 24, ranges: 1 << 25, contexts: 1 << 26, memory: 1 << 27 };
 
-export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (bytes: Uint8Array) => void): void {
-  const { processes, located, sources, onProgress } = options;
+export function* writePerfetto(
+  trace: Trace,
+  options: PerfettoOptions,
+  write: (bytes: Uint8Array) => void,
+): Steps<void> {
+  const { processes, located, sources } = options;
   const packets = new Packets(write);
   const offsets = offsetsOf(processes);
   const callFindings = findingsByCall(located, new Set(processes.map(({ info }) => info.id)));
@@ -47,7 +51,7 @@ export function writePerfetto(trace: Trace, options: PerfettoOptions, write: (by
     const name = `${basename(process.info.executable)}, ${who}`;
     const placement = { name, pid, offset: offsets.get(process) ?? 0, callFindings: callFindings.get(process.info.id) };
     const tracks = new ProcessTracks(packets, trace, process, placement, sources);
-    tracks.write((fraction) => onProgress?.((position + fraction) / processes.length));
+    for (const fraction of tracks.write()) yield (position + fraction) / processes.length;
   }
   packets.flush();
 }
@@ -75,8 +79,8 @@ class ProcessTracks {
     this.#labels = new SpanLabels(this.#replay.describer, sources);
   }
 
-  write(onProgress: (fraction: number) => void): void {
-    const end = this.#replay.run(onProgress);
+  *write(): Steps<void> {
+    const end = yield* this.#replay.inParts();
     for (const { kind, reason, from, to } of this.process.losses) {
       const time = this.placement.offset + Math.min(kind === 'head' ? to : from, end);
       this.packets.event({ type: 'instant', track: this.#named('lost calls'), time, name: `incomplete: ${reason}` });

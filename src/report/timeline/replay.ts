@@ -39,9 +39,18 @@ export class TimelineReplay implements Observer {
 
   /** Returns the time at which the process's timeline ends. */
   run(onProgress?: (fraction: number) => void): number {
+    const parts = this.inParts();
+    for (let part = parts.next(); ; part = parts.next()) {
+      if (part.done) return part.value;
+      onProgress?.(part.value);
+    }
+  }
+
+  /** The same, as work that can be given up. It yields how far it has got. */
+  *inParts(): Generator<number, number> {
     const replay = this.#replay;
     for (let step = replay.next(); step; step = replay.next()) {
-      if ((step.call.index & 0xffff) === 0) onProgress?.(replay.progress);
+      if ((step.call.index & 0xffff) === 0) yield replay.progress;
     }
     const end = Math.max(this.#now, this.process.ending.time);
     for (const tracks of [...this.#threads.values(), this.#ranges, this.#streams, this.#contexts]) tracks.finish(end);
