@@ -1,7 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { callsOf } from '../helpers/build-trace.js';
+import { recordingInto, standinFolder } from '../helpers/standin.js';
 import { APP, workplace } from './cli.js';
 
 const RECORD = ['record', '--only-on-failure'];
@@ -71,3 +74,32 @@ for (const [size, isLeft] of [
     t.is(existsSync(join(folder, 'host.cutrace')), isLeft);
   });
 }
+
+test('the recorder alone keeps the calls of a process that fails, and of a rank that succeeds only its ending', async (t) => {
+  const { run, folder, processes } = workplace(t);
+  const alone = (output, mode, env) =>
+    spawnSync(APP, [mode], {
+      cwd: folder,
+      env: {
+        ...recordingInto(join(folder, output)),
+        LD_LIBRARY_PATH: standinFolder(),
+        CUTRACE_ONLY_ON_FAILURE: '1',
+        ...env,
+      },
+    });
+  t.like(alone('single', 'much'), { status: 0 });
+  t.deepEqual(readdirSync(join(folder, 'single')), []);
+
+  for (const [number, mode] of ['much', 'crash', ''].entries()) alone('job', mode, rank(number));
+  t.deepEqual(
+    processes('job').map((process) => callsOf(process).length > 0),
+    [false, true, false],
+  );
+  t.true(statSync(processes('job')[0].path).size <= 32 << 10);
+  const { summary } = JSON.parse((await run(['check', '--format', 'json', 'job'])).stdout);
+  t.true(summary.complete);
+  t.deepEqual(
+    summary.endings.map(({ kind, exitCode }) => exitCode ?? kind),
+    [0, 'abrupt', 0],
+  );
+});

@@ -11,6 +11,7 @@
 #include "log/options.h"
 #include "session/notice.h"
 #include "session/process.h"
+#include "session/success.h"
 
 static _Atomic bool creation_tried;
 
@@ -22,6 +23,7 @@ static bool create_file(const char *directory) {
   if (!file_create(directory, name)) return false;
   process_define();
   if (!file_publish()) return false;
+  success_prepare(directory, name);
   notice_recording(name);
   return true;
 }

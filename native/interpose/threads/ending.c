@@ -10,6 +10,7 @@
 #include "log/file.h"
 #include "session/notice.h"
 #include "session/session.h"
+#include "session/success.h"
 #include "threads/thread.h"
 
 #define NEXT(name) ((__typeof__(&name))next_function(&next_##name, #name))
@@ -23,6 +24,7 @@ static void note_exit(int status) {
   thread_leave_all_calls();
   file_store_exit(clock_ticks(), status);
   clock_calibrate();
+  if ((uint8_t)status == 0) success_discard_calls();
 }
 
 static void exit_is_done(int status, void *unused) {
