@@ -26,6 +26,7 @@ targets() {
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
+  printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
 }
 
 build() {
@@ -69,6 +70,8 @@ drivers() {
 pairs() {
   for run in 1 2; do
     for name in loader jax_matmul; do record "pairs/$name.$run" -- python "$here/pairs/$name.py" & done
+    for name in polling-loop event-pool first-ready exit-during-call; do record "pairs/$name.$run" -- ./chance $name & done
+    record "pairs/workers.$run" -- ./chance workers $((2 * run)) &
   done
   for batch in 32 64; do GLOO_SOCKET_IFNAME=lo record "pairs/ddp-$batch" -- python "$here/pairs/ddp.py" $batch & done
   wait

@@ -11,6 +11,11 @@ const pairs = [
   ["polls, and a library's pools of events and pinned memory", 'pairs/loader.1', 'pairs/loader.2'],
   ['autotuning, and how often a library binds a context', 'pairs/jax_matmul.1', 'pairs/jax_matmul.2'],
   ['one free that other processes held up', 'pairs/crowded-one-free.1', 'pairs/crowded-one-free.2'],
+  ['what a polling loop does meanwhile', 'pairs/polling-loop.1', 'pairs/polling-loop.2'],
+  ["the size of the program's own pool of events", 'pairs/event-pool.1', 'pairs/event-pool.2'],
+  ['which stream was ready first', 'pairs/first-ready.1', 'pairs/first-ready.2'],
+  ['a call that the exit ended', 'pairs/exit-during-call.1', 'pairs/exit-during-call.2'],
+  ['more workers that set themselves up for the same work', 'pairs/workers.1', 'pairs/workers.2'],
 ];
 
 for (const [chance, a, b] of pairs) {

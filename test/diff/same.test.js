@@ -118,9 +118,9 @@ test('more workers may share the same work, but not do more of it', async (t) =>
     }
   };
   t.deepEqual(told(await compare(pool(() => 12))), []);
-  t.true(
-    told(await compare(pool(({ length }) => 3 * length))).includes('calls 12 cuLaunchKernel of task is added in B x6'),
-  );
+  t.deepEqual(told(await compare(pool(({ length }) => 3 * length))), [
+    'calls 10 a loop runs longer in B: it makes the calls of 3 call sites 2 times as often x10',
+  ]);
 });
 
 /** A library times each kernel, for line 4 of a script. Then it launches one of two kernels three times. */
@@ -239,4 +239,17 @@ test('a helper may take a share of the tasks, but a thread that only sets itself
   };
   t.deepEqual(told(await compare(helping(3))), []);
   t.deepEqual(told(await compare(helping(0))), ['calls 11 cuStreamCreate is added in B']);
+});
+
+test('many slow allocations are no wait, but as many slow frees are', async (t) => {
+  const slowIn = (name) => (main, isB) => {
+    const timed = (own, line) => ({ site: `main.cu:${line}`, duration: isB && own === name ? 8 * MS : 1000 });
+    for (let step = 0; step < 12; step++) {
+      launch(main, 'step', { site: 'main.cu:4' });
+      const { dptr } = main.call('cuMemAlloc', { bytesize: 8 }, timed('cuMemAlloc', 5));
+      main.call('cuMemFree', { dptr }, timed('cuMemFree', 6));
+    }
+  };
+  t.deepEqual(told(await compare(slowIn('cuMemAlloc'), { only: ['blocking'] })), []);
+  t.like(await compare(slowIn('cuMemFree'), { only: ['blocking'] }), { differences: [{ function: 'cuMemFree' }] });
 });

@@ -195,7 +195,9 @@ function isForGpu({ waits, waitedNs }: Durations, side: Side, line: TimedLine, w
   if (waiting[side].sharesDriver) return false;
   // A wait for another thread's work spares that thread nothing. Loads and launches are often slow of themselves.
   const isKnownToWait = waitClass !== undefined && waitClass !== 'load' && waitClass !== 'launch';
-  return waits >= MANY_CALLS || (isKnownToWait && otherNs >= EXPLAINED_SHARE * waitedNs);
+  // Every allocation takes that lock, so a busy neighbour slows many in a row.
+  const isRepeated = waits >= MANY_CALLS && !line.sample.fn.traits.allocates;
+  return isRepeated || (isKnownToWait && otherNs >= EXPLAINED_SHARE * waitedNs);
 }
 
 /** The runs are the samples, since the calls of one run are not independent. The level is divided among all lines. */

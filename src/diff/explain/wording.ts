@@ -191,5 +191,6 @@ function objectText(object: Resource, offset: number, { describer }: Evidence): 
       ? ` from call ${object.created.index}`
       : '';
   const within = isAllocation(object) && offset > 0 ? `${counted(offset, 'byte')} into ` : '';
-  return `${within}the ${nounOf(object)}${origin}`;
+  const article = isAllocation(object) && object.kind === 'imported' ? '' : 'the ';
+  return `${within}${article}${nounOf(object)}${origin}`;
 }

@@ -9,7 +9,7 @@
  *    no pointer or handle.
  */
 import type { Param } from '../../api/types.js';
-import { obtain } from '../../base/collections.js';
+import { allEqual, groupBy, obtain } from '../../base/collections.js';
 import type { Allocation, ModelView, Resource, Step } from '../../replay/model/view.js';
 import { PER_THREAD_STREAM } from '../../replay/model/view.js';
 import { type Call, type FunctionInfo, NO_RESULT } from '../../trace/call.js';
@@ -67,6 +67,8 @@ export class CallHasher {
   private cache = new InputHashCache();
   private readonly texts = new Map<number, number>();
   private readonly userAllocates: boolean;
+  /** Functions whose size of memory only some runs recorded, as format 1 has none for imported memory. */
+  private readonly partlySized: ReadonlySet<string>;
   /** While `fieldsOf` runs. */
   private fields: HashedField[] | undefined = undefined;
 
@@ -78,6 +80,7 @@ export class CallHasher {
     this.policies = plan.policiesIn(survey);
     this.caches = plan.policies.map(() => new InputHashCache());
     this.objects = new ObjectLabels((call) => this.policyOf(survey.callSiteOf(call)));
+    this.partlySized = partlySizedIn(plan);
     this.userAllocates = survey.callSites.some(
       ({ fn, caller }) => !caller.byLibrary && fn.params.some(({ type, out }) => out && type === 'pointer'),
     );
@@ -174,8 +177,14 @@ export class CallHasher {
 
   private objectAt(value: number, { form, param }: ComparedParam): Resource | undefined {
     const { memory, contexts, handles } = this.model;
-    if (form === 'pointer') return unlessUnpinned(memory.at(value), value);
+    if (form === 'pointer') return this.unlessPartlySized(unlessUnpinned(memory.at(value), value), value);
     return form === 'context' ? contexts.get(value) : handles[param.type as ObjectType].get(value);
+  }
+
+  /** A run that lacks the size can place no pointer but the first. */
+  private unlessPartlySized(allocation: Allocation | undefined, address: number): Allocation | undefined {
+    const isInside = allocation?.created && allocation.handle !== address;
+    return isInside && this.partlySized.has(allocation.created.fn.name) ? undefined : allocation;
   }
 
   private hashValue(value: number, { form, param }: ComparedParam): number {
@@ -214,7 +223,7 @@ export class CallHasher {
       const address = items[at + 1] ?? 0;
       while (position + 1 < paramOffsets.length && (paramOffsets[position] ?? 0) < offset) position++;
       if (paramOffsets[position] !== offset || paramSizes[position] !== POINTER_BYTES) continue;
-      const object = this.model.memory.liveAt(address);
+      const object = this.unlessPartlySized(this.model.memory.liveAt(address), address);
       this.cache.dependOn(object);
       const label = object && this.objects.labelOf(object);
       if (!object || !label?.own) continue;
@@ -226,6 +235,15 @@ export class CallHasher {
     }
     return hash;
   }
+}
+
+function partlySizedIn({ surveys }: Plan): Set<string> {
+  const versions = groupBy(
+    surveys.flatMap(({ process }) => process.functions),
+    ({ name }) => name,
+  );
+  const givesSize = ({ params }: FunctionInfo) => params.some(({ type, out }) => out && type === 'size');
+  return new Set(versions.filter((own) => !allEqual(own.map(givesSize))).map(([{ name }]) => name));
 }
 
 function namesObject(value: number, { form, param }: ComparedParam): boolean {

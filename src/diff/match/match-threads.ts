@@ -1,7 +1,7 @@
 /**
  * Matches threads across runs by the call sites that they use, since ids and the order of starts vary.
  *
- * 1. A site group that several threads use in any run, or a pooled thread uses, belongs to `SHARED`.
+ * 1. A site group that several threads use in any run belongs to `SHARED`.
  * 2. The other groups that have the same thread as each other, in every run, form one matched thread.
  * 3. A group that some run lacks joins the matched thread with the most calls among those that have its thread in the other
  *    runs. If there is none, it belongs to `SHARED`.
@@ -31,9 +31,7 @@ interface ThreadWork {
 
 /** Groups that belong to `SHARED` are left out. */
 export function matchThreads(groups: readonly SiteGroup[]): Map<SiteGroup, MatchedThread> {
-  const unshared = groups.filter(({ callsByThread }) =>
-    callsByThread.every(([only, other]) => !other && !only?.role.pooled),
-  );
+  const unshared = groups.filter(({ callsByThread }) => callsByThread.every(({ length }) => length <= 1));
   const threadsOf = ({ callsByThread }: SiteGroup) => callsByThread.map(([only]) => only?.role);
   const works = groupBy(unshared, (group) =>
     threadsOf(group)

@@ -1,8 +1,7 @@
 /** The first pass over a process: which calls are made where, how often and by which threads. It needs no model. */
 
-import { INVALID_CONTEXT } from '../../replay/model/codes.js';
 import { CONTENDED_CONTEXT_NS } from '../../replay/rules/stalls/thresholds.js';
-import { BY_RUNTIME, type Call, NO_RESULT } from '../../trace/call.js';
+import { type Call, NO_RESULT } from '../../trace/call.js';
 import type { Cursor, ProcessTrace } from '../../trace/process.js';
 import { CallSite } from './call-site.js';
 import { Callers } from './callers.js';
@@ -11,12 +10,6 @@ import { TimedLaunches } from './timed-launches.js';
 
 /** How many calls the body of a polling loop may make. Chosen, not measured: a longer body is taken for work. */
 const LONGEST_POLLING_LOOP = 8;
-
-/** The runtime binds a thread's context when a call fails for want of one. Which call that is depends on the thread. */
-export function isLazyBinding(call: Call): boolean {
-  const lacksContext = call.result === INVALID_CONTEXT && call.fn.domain.cudaResults && call.context === 0;
-  return lacksContext && (call.flags & BY_RUNTIME) !== 0;
-}
 
 interface PollingLoop {
   readonly poll: Call;
@@ -61,9 +54,9 @@ export class Survey {
     return true;
   }
 
-  /** Undefined for a call that is left out of comparisons, or that a live trace has gained since it was surveyed. */
+  /** Undefined for a call that a live trace has gained since it was surveyed. */
   callSiteOf(call: Call): CallSite | undefined {
-    return isLazyBinding(call) ? undefined : this.bySite[call.site]?.get(this.keyOf(call));
+    return this.bySite[call.site]?.get(this.keyOf(call));
   }
 
   private keyOf({ fn, kernel }: Call): number {
@@ -72,7 +65,6 @@ export class Survey {
 
   private add(call: Call): void {
     this.calls++;
-    if (isLazyBinding(call)) return;
     const callSite = this.callSiteOf(call) ?? this.open(call);
     callSite.add(call.thread.id);
     if (call.result === NO_RESULT) this.hasUnfinishedCall = true;

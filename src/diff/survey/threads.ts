@@ -2,9 +2,8 @@
  * Classifies a process's threads by how far their calls repeat from run to run.
  *
  * 1. Threads other than the main one that were started in the same function form a pool.
- * 2. A thread is `pooled` if its pool has others, or if it enters the user's code at several functions.
- * 3. A thread other than the main one is `libraryOnly` if none of its stacks has a frame of the user's.
- * 4. A thread that is neither is `deterministic`, unless the user's code on it polls several objects and finds some busy:
+ * 2. A thread other than the main one is `libraryOnly` if none of its stacks has a frame of the user's.
+ * 3. Any other thread is `deterministic`, unless the user's code on it polls several objects and finds some busy:
  *    it then goes on with whichever is ready first.
  */
 import { groupBy, obtain } from '../../base/collections.js';
@@ -17,8 +16,6 @@ export interface ThreadRole {
   readonly main: boolean;
   /** The threads that were started to do the same thing, this one among them. */
   readonly pool: readonly number[];
-  /** It shares its work with others, so which calls it gets is chance. */
-  readonly pooled: boolean;
   /** It runs none of the user's code. */
   readonly libraryOnly: boolean;
   /** The program alone decides the order of its calls. */
@@ -32,21 +29,18 @@ export function rolesOf({ callSites, process }: Survey): Map<number, ThreadRole>
     for (const thread of callSite.callsByThread.keys()) obtain(sitesByThread, thread, () => []).push(callSite);
   }
   const main = process.threads.find(({ tid }) => tid === process.info.pid)?.id;
-  const threads = [...sitesByThread].map(([id, own]) => ({ id, own, entryPoints: entryPointsOf(own) }));
+  const threads = [...sitesByThread].map(([id, own]) => ({ id, own, entryPoint: entryPointOf(own) }));
   const roles = new Map<number, ThreadRole>();
-  for (const members of groupBy(threads, ({ id, entryPoints }) => id === main || entryPoints[0])) {
+  for (const members of groupBy(threads, ({ id, entryPoint }) => id === main || entryPoint)) {
     const pool = members.map(({ id }) => id);
-    for (const { id, own, entryPoints } of members) {
+    for (const { id, own } of members) {
       const libraryOnly = id !== main && !own.some(({ caller }) => caller.forUser);
-      // A thread that enters the user's code at several functions is a library's worker, running tasks.
-      const pooled = id !== main && (pool.length > 1 || entryPoints.length > 1);
       roles.set(id, {
         id,
         main: id === main,
         pool,
-        pooled,
         libraryOnly,
-        deterministic: !pooled && !libraryOnly && !own.some(pollsForAnyReady),
+        deterministic: !libraryOnly && !own.some(pollsForAnyReady),
       });
     }
   }
@@ -89,11 +83,8 @@ function commonEnd([first = [], ...others]: readonly (readonly PathFrame[])[]): 
   return firstDifferent < 0 ? first.length : firstDifferent;
 }
 
-function entryPointsOf(callSites: readonly CallSite[]): string[] {
-  const users = callSites.filter(({ caller }) => caller.forUser);
-  const entryPoints = [...new Set((users.length > 0 ? users : callSites).map(({ caller }) => caller.entryPoint))];
-  // A library's stacks may be too deep for their ends to be recorded.
-  return users.length > 0 ? entryPoints : entryPoints.slice(0, 1);
+function entryPointOf(callSites: readonly CallSite[]): string | undefined {
+  return (callSites.find(({ caller }) => caller.forUser) ?? callSites[0])?.caller.entryPoint;
 }
 
 function pollsForAnyReady({ foundBusy, pollsSeveral, caller }: CallSite): boolean {

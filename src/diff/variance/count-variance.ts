@@ -6,7 +6,7 @@
  *
  * 1. `poll`: it asks whether work is done.
  * 2. `query`: it only asks, and some run counted such calls instead of logging them.
- * 3. `binding`: a library or a pooled thread sets its current context, device or capture mode.
+ * 3. `binding`: a library sets its current context, device or capture mode.
  * 4. `pool`: it makes or destroys something that is pooled. That is a library's events, and its pinned memory if any run
  *    polls events. The program's own events and pinned memory qualify only where every run has the group, the counts
  *    differ, and some poll of several events found one busy.
@@ -53,10 +53,10 @@ export class CountVariance {
   }
 
   private inherentReason(group: SiteGroup): VarianceReason | undefined {
-    const { name, traits, sample, byLibrary, callsByThread } = group;
+    const { name, traits, sample, byLibrary } = group;
     if (sample.isPoll) return 'poll';
     if (traits.query && this.counted.has(name)) return 'query';
-    if (traits.setsThreadState && (byLibrary || callsByThread.flat().some(({ role }) => role.pooled))) return 'binding';
+    if (traits.setsThreadState && byLibrary) return 'binding';
     if (this.fillsPool(group)) return 'pool';
     return this.autotuning.affects(group) ? 'autotuning' : undefined;
   }
