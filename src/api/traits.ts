@@ -55,10 +55,8 @@ export interface Traits {
   readonly allocates?: true;
   /** An allocator calls it to grow, to shrink or to see how much is left. */
   readonly managesMemory?: true;
-  /** It gives back memory, code or a stream, which must be idle by then. */
-  readonly releases?: true;
   /** It makes or ends one of the things that libraries keep pools of. */
-  readonly lifetime?: 'event' | 'stream' | 'pinned';
+  readonly lifetime?: 'event' | 'pinned';
   /** It makes a context, or may have to. */
   readonly makesContext?: true;
 

@@ -26,8 +26,8 @@ cuGLMapBufferObjectAsync_v2(out dptr: pointer, out size: size, buffer: uint, hSt
 cuGLMapBufferObject_v2(out dptr: pointer, out size: size, buffer: uint) since 3020; ptds 7000; after note_memory(dptr, size)
 cuGLRegisterBufferObject(buffer: uint) since 2000
 cuGLSetBufferObjectMapFlags(buffer: uint, Flags: flags) since 2030
-cuGLUnmapBufferObject(buffer: uint) since 2000; is releases
-cuGLUnmapBufferObjectAsync(buffer: uint, hStream: stream) since 2030; is releases
+cuGLUnmapBufferObject(buffer: uint) since 2000
+cuGLUnmapBufferObjectAsync(buffer: uint, hStream: stream) since 2030
 cuGLUnregisterBufferObject(buffer: uint) since 2000
 cuGraphicsEGLRegisterImage(out pCudaResource: handle created, image: opaque, flags: flags) since 7000; is slow
 cuGraphicsGLRegisterBuffer(out pCudaResource: handle created, buffer: uint, Flags: flags) since 3000; is slow
@@ -40,7 +40,7 @@ cuGraphicsResourceGetMappedPointer_v2(out pDevPtr: pointer, out pSize: size, res
 cuGraphicsResourceSetMapFlags(resource: handle, flags: flags) since 3000; is slow
 cuGraphicsResourceSetMapFlags_v2(resource: handle, flags: flags) since 6050; is slow
 cuGraphicsSubResourceGetMappedArray(out pArray: array, resource: handle, arrayIndex: uint, mipLevel: uint) since 3000; is slow
-cuGraphicsUnmapResources(count: uint, resources: opaque, hStream: stream) since 3000; ptsz 7000; is slow releases
+cuGraphicsUnmapResources(count: uint, resources: opaque, hStream: stream) since 3000; ptsz 7000; is slow
 cuGraphicsUnregisterResource(resource: handle destroyed) since 3000; is slow
 cuGraphicsVDPAURegisterOutputSurface(out pCudaResource: handle created, vdpSurface: uint, flags: flags) since 3010; is slow
 cuGraphicsVDPAURegisterVideoSurface(out pCudaResource: handle created, vdpSurface: uint, flags: flags) since 3010; is slow
@@ -74,8 +74,8 @@ cudaGLMapBufferObjectAsync(out devPtr: pointer, bufObj: uint, stream: stream) ru
 cudaGLRegisterBufferObject(bufObj: uint) runtime 12 13
 cudaGLSetBufferObjectMapFlags(bufObj: uint, flags: flags) runtime 12 13
 cudaGLSetGLDevice(device: device) runtime 12 13
-cudaGLUnmapBufferObject(bufObj: uint) runtime 12 13; is releases
-cudaGLUnmapBufferObjectAsync(bufObj: uint, stream: stream) runtime 12 13; is releases
+cudaGLUnmapBufferObject(bufObj: uint) runtime 12 13
+cudaGLUnmapBufferObjectAsync(bufObj: uint, stream: stream) runtime 12 13
 cudaGLUnregisterBufferObject(bufObj: uint) runtime 12 13
 cudaGraphicsEGLRegisterImage(out pCudaResource: handle created, image: opaque, flags: flags) runtime 12 13
 cudaGraphicsGLRegisterBuffer(out resource: handle created, buffer: uint, flags: flags) runtime 12 13
@@ -86,7 +86,7 @@ cudaGraphicsResourceGetMappedMipmappedArray(out mipmappedArray: mipmappedArray, 
 cudaGraphicsResourceGetMappedPointer(out devPtr: pointer, out size: size, resource: handle) runtime 12 13
 cudaGraphicsResourceSetMapFlags(resource: handle, flags: flags) runtime 12 13
 cudaGraphicsSubResourceGetMappedArray(out array: array, resource: handle, arrayIndex: uint, mipLevel: uint) runtime 12 13
-cudaGraphicsUnmapResources(count: int, resources: opaque, stream: stream) runtime 12 13; is releases
+cudaGraphicsUnmapResources(count: int, resources: opaque, stream: stream) runtime 12 13
 cudaGraphicsUnregisterResource(resource: handle destroyed) runtime 12 13
 cudaGraphicsVDPAURegisterOutputSurface(out resource: handle created, vdpSurface: uint, flags: flags) runtime 12 13
 cudaGraphicsVDPAURegisterVideoSurface(out resource: handle created, vdpSurface: uint, flags: flags) runtime 12 13

@@ -39,7 +39,7 @@ cuLibraryGetModule(out pMod: module, library: library) since 12000; is query wai
 cuLibraryGetUnifiedFunction(fptr: opaque, library: library, symbol: text) since 12000; is query preparesKernel
 cuLibraryLoadData(out library: library created, code: opaque, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) since 12000; is waits=load loads=library preparesKernel
 cuLibraryLoadFromFile(out library: library created, fileName: text, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) since 12000; is waits=load loads=library preparesKernel
-cuLibraryUnload(library: library destroyed) since 12000; before doubt_handles(); after doubt_handles(); is teardown waits=other releases preparesKernel
+cuLibraryUnload(library: library destroyed) since 12000; before doubt_handles(); after doubt_handles(); is teardown waits=other preparesKernel
 cuLinkAddData(state: handle, type: enum:CUjitInputType, data: opaque, size: size, name: text, numOptions: uint, options: opaque, optionValues: opaque) since 5050; is slow preparesKernel
 cuLinkAddData_v2(state: handle, type: enum:CUjitInputType, data: opaque, size: size, name: text, numOptions: uint, options: opaque, optionValues: opaque) since 6050; is slow preparesKernel
 cuLinkAddFile(state: handle, type: enum:CUjitInputType, path: text, numOptions: uint, options: opaque, optionValues: opaque) since 5050; is slow preparesKernel
@@ -58,7 +58,7 @@ cuModuleLoad(out module: module created, fname: text) since 2000; is waits=load 
 cuModuleLoadData(out module: module created, image: opaque) since 2000; is waits=load loads=module preparesKernel
 cuModuleLoadDataEx(out module: module created, image: opaque, numOptions: uint, options: opaque, optionValues: opaque) since 2010; is waits=load loads=module preparesKernel
 cuModuleLoadFatBinary(out module: module created, fatCubin: opaque) since 2000; is waits=load loads=module preparesKernel
-cuModuleUnload(hmod: module destroyed) since 2000; before doubt_handles(); after doubt_handles(); is teardown waits=other releases preparesKernel
+cuModuleUnload(hmod: module destroyed) since 2000; before doubt_handles(); after doubt_handles(); is teardown waits=other preparesKernel
 cuOccupancyAvailableDynamicSMemPerBlock(out dynamicSmemSize: size, func: function, numBlocks: int, blockSize: int) since 10020; guarded; is query probe needsContext
 cuOccupancyMaxActiveBlocksPerMultiprocessor(out numBlocks: int, func: function, blockSize: int, dynamicSMemSize: size) since 6050; guarded; is query probe needsContext
 cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(out numBlocks: int, func: function, blockSize: int, dynamicSMemSize: size, flags: flags) since 7000; guarded; is query probe needsContext
@@ -98,7 +98,7 @@ cudaLibraryGetManaged(out dptr: pointer, out bytes: size, library: library, name
 cudaLibraryGetUnifiedFunction(fptr: opaque, library: library, symbol: text) runtime 12 13; is query preparesKernel
 cudaLibraryLoadData(out library: library created, code: opaque, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) runtime 12 13; is preparesKernel
 cudaLibraryLoadFromFile(out library: library created, fileName: text, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) runtime 12 13; is preparesKernel
-cudaLibraryUnload(library: library destroyed) runtime 12 13; is releases preparesKernel
+cudaLibraryUnload(library: library destroyed) runtime 12 13; is preparesKernel
 cudaOccupancyAvailableDynamicSMemPerBlock(out dynamicSmemSize: size, func: function, numBlocks: int, blockSize: int) runtime 12 13; guarded; is query probe
 cudaOccupancyMaxActiveBlocksPerMultiprocessor(out numBlocks: int, func: function, blockSize: int, dynamicSMemSize: size) runtime 12 13; guarded; is query probe
 cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(out numBlocks: int, func: function, blockSize: int, dynamicSMemSize: size, flags: flags) runtime 12 13; guarded; is query probe

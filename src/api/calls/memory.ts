@@ -26,7 +26,7 @@ cuIpcGetMemHandle(out pHandle: hash/512, dptr: pointer) since 4010; is query slo
 cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; adds out size: size; after note_imported_memory(pdptr, &size); is slow
 cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; adds out size: size; after note_imported_memory(pdptr, &size); is slow
 cuLogsDumpToMemory(iterator: opaque, buffer: opaque, out size: size, flags: flags) since 12090
-cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory managesMemory releases
+cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory managesMemory
 cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory
 cuMemAdvise(devPtr: pointer, count: size, advice: enum:CUmem_advise, device: device) since 8000; is category=memory
 cuMemAdvise_v2(devPtr: pointer, count: size, advice: enum:CUmem_advise, location: CUmemLocation) since 12020; is category=memory
@@ -44,10 +44,10 @@ cuMemCreate(out handle: physical created, size: size, prop: *CUmemAllocationProp
 cuMemDiscardAndPrefetchBatchAsync(dptrs: opaque, sizes: opaque, count: uint/64, prefetchLocs: opaque, prefetchLocIdxs: opaque, numPrefetchLocs: uint/64, flags: flags/64, hStream: stream) since 13000; ptsz 13000; items dptr: pointer, size: size; before list_ranges(dptrs, sizes, count); is category=memory
 cuMemDiscardBatchAsync(dptrs: opaque, sizes: opaque, count: uint/64, flags: flags/64, hStream: stream) since 13000; ptsz 13000; items dptr: pointer, size: size; before list_ranges(dptrs, sizes, count); is category=memory
 cuMemExportToShareableHandle(shareableHandle: opaque, handle: physical, handleType: enum:CUmemAllocationHandleType, flags: flags/64) since 10020; is category=memory
-cuMemFree(dptr: pointer/32 destroyed) since 2000; after explain_failed_free(dptr); is category=memory waits=free managesMemory releases
-cuMemFreeAsync(dptr: pointer destroyed, hStream: stream) since 11020; ptsz 11020; after explain_failed_free(dptr); is category=memory managesMemory releases
-cuMemFreeHost(p: pointer destroyed) since 2000; after explain_failed_free(p); is category=memory waits=free managesMemory releases lifetime=pinned
-cuMemFree_v2(dptr: pointer destroyed) since 3020; after explain_failed_free(dptr); is category=memory waits=free managesMemory releases
+cuMemFree(dptr: pointer/32 destroyed) since 2000; after explain_failed_free(dptr); is category=memory waits=free managesMemory
+cuMemFreeAsync(dptr: pointer destroyed, hStream: stream) since 11020; ptsz 11020; after explain_failed_free(dptr); is category=memory managesMemory
+cuMemFreeHost(p: pointer destroyed) since 2000; after explain_failed_free(p); is category=memory waits=free managesMemory lifetime=pinned
+cuMemFree_v2(dptr: pointer destroyed) since 3020; after explain_failed_free(dptr); is category=memory waits=free managesMemory
 cuMemGetAccess(out flags: flags/64, location: *CUmemLocation, ptr: pointer) since 10020; counted; is query probe category=memory
 cuMemGetAddressRange(out pbase: pointer/32, out psize: size/32, dptr: pointer/32) since 2000; counted; is query probe category=memory
 cuMemGetAddressRange_v2(out pbase: pointer, out psize: size, dptr: pointer) since 3020; counted; is query probe category=memory
@@ -88,7 +88,7 @@ cuMemRelease(handle: physical destroyed) since 10020; is category=memory manages
 cuMemRetainAllocationHandle(out handle: physical, addr: pointer) since 11000; is category=memory
 cuMemSetAccess(ptr: pointer, size: size, desc: opaque, count: uint/64) since 10020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(desc, count); is category=memory managesMemory
 cuMemSetMemPool(location: *CUmemLocation, type: enum:CUmemAllocationType, pool: pool) since 13000; is category=memory
-cuMemUnmap(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory waits=other managesMemory releases
+cuMemUnmap(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory waits=other managesMemory
 cuMipmappedArrayCreate(out pHandle: mipmappedArray created, pMipmappedArrayDesc: *CUDA_ARRAY3D_DESCRIPTOR, numMipmapLevels: uint) since 5000; is allocates
 cuMipmappedArrayDestroy(hMipmappedArray: mipmappedArray destroyed) since 5000; is waits=free
 cuMipmappedArrayGetLevel(out pLevelArray: array, hMipmappedArray: mipmappedArray, level: uint) since 5000; is query
@@ -118,11 +118,11 @@ cudaDeviceGetMemPool(out memPool: pool, device: device) runtime 12 13; is query 
 cudaDeviceGraphMemTrim(device: device) runtime 12 13
 cudaDeviceSetGraphMemAttribute(device: device, attr: enum:cudaGraphMemAttributeType, value: opaque) runtime 12 13
 cudaDeviceSetMemPool(device: device, memPool: pool) runtime 12 13
-cudaFree(devPtr: pointer destroyed) runtime 12 13; is category=memory managesMemory releases
-cudaFreeArray(array: array destroyed) runtime 12 13; is category=memory managesMemory releases
-cudaFreeAsync(devPtr: pointer destroyed, hStream: stream) runtime 12 13; ptsz; is category=memory managesMemory releases
-cudaFreeHost(ptr: pointer destroyed) runtime 12 13; is category=memory managesMemory releases lifetime=pinned
-cudaFreeMipmappedArray(mipmappedArray: mipmappedArray destroyed) runtime 12 13; is category=memory managesMemory releases
+cudaFree(devPtr: pointer destroyed) runtime 12 13; is category=memory managesMemory
+cudaFreeArray(array: array destroyed) runtime 12 13; is category=memory managesMemory
+cudaFreeAsync(devPtr: pointer destroyed, hStream: stream) runtime 12 13; ptsz; is category=memory managesMemory
+cudaFreeHost(ptr: pointer destroyed) runtime 12 13; is category=memory managesMemory lifetime=pinned
+cudaFreeMipmappedArray(mipmappedArray: mipmappedArray destroyed) runtime 12 13; is category=memory managesMemory
 cudaGetMipmappedArrayLevel(out levelArray: array, mipmappedArray: mipmappedArray, level: uint) runtime 12 13; is query
 cudaGetSymbolAddress(out devPtr: pointer, symbol: opaque) runtime 12 13; is query
 cudaGetSymbolSize(out size: size, symbol: opaque) runtime 12 13; counted; is query probe

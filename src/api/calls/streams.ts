@@ -25,10 +25,10 @@ cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000; is immediate
 cuStreamBeginCaptureToCig(hStream: stream, streamCigCaptureParams: opaque) since 13010; ptsz 13010; is immediate
 cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010; is immediate
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
-cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream); is lifetime=stream
-cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream); is lifetime=stream
-cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream); is releases lifetime=stream
-cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream); is releases lifetime=stream
+cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream)
+cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream)
+cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream)
+cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream)
 cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; is immediate
 cuStreamEndCaptureToCig(hStream: stream) since 13010; ptsz 13010; is immediate
 cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded; is query probe
@@ -80,10 +80,10 @@ cudaStreamAddCallback(stream: stream, callback: opaque, userData: opaque, flags:
 cudaStreamAttachMemAsync(stream: stream, devPtr: pointer, length: size, flags: flags) runtime 12 13; ptsz
 cudaStreamBeginCapture(stream: stream, mode: enum:cudaStreamCaptureMode) runtime 12 13; ptsz; is immediate
 cudaStreamCopyAttributes(dst: stream, src: stream) runtime 12 13; ptsz
-cudaStreamCreate(out pStream: stream created) runtime 12 13; is lifetime=stream
-cudaStreamCreateWithFlags(out pStream: stream created, flags: flags) runtime 12 13; is lifetime=stream
-cudaStreamCreateWithPriority(out pStream: stream created, flags: flags, priority: int) runtime 12 13; is lifetime=stream
-cudaStreamDestroy(stream: stream destroyed) runtime 12 13; is releases lifetime=stream
+cudaStreamCreate(out pStream: stream created) runtime 12 13
+cudaStreamCreateWithFlags(out pStream: stream created, flags: flags) runtime 12 13
+cudaStreamCreateWithPriority(out pStream: stream created, flags: flags, priority: int) runtime 12 13
+cudaStreamDestroy(stream: stream destroyed) runtime 12 13
 cudaStreamEndCapture(stream: stream, out pGraph: graph created) runtime 12 13; ptsz; is immediate
 cudaStreamGetAttribute(hStream: stream, attr: enum:cudaLaunchAttributeID, value_out: opaque) runtime 12 13; ptsz; guarded; is query probe
 cudaStreamGetCaptureInfo(stream: stream, out captureStatus_out: enum:cudaStreamCaptureStatus, out id_out: opaque, out graph_out: graph, dependencies_out: opaque, edgeData_out: opaque, out numDependencies_out: uint/64) runtime 13; ptsz; guarded; is query probe probesCapture

@@ -48,9 +48,7 @@ const traitRules: readonly (readonly [RegExp, Traits])[] = [
     /^cu(daMalloc|daFree|Mem(Alloc|Free|HostAlloc|Create|Release|Address|Map|Unmap|SetAccess|GetInfo))/,
     { managesMemory: true },
   ],
-  [/StreamDestroy|Free|Unmap|Unload/, { releases: true }],
   [/^cu(da)?Event(Create|CreateWithFlags|Destroy)$/, { lifetime: 'event' }],
-  [/^cu(da)?Stream(Create|Destroy)/, { lifetime: 'stream' }],
   [/^cu(da)?(MemHostAlloc|MemAllocHost|MemFreeHost|HostAlloc|MallocHost|FreeHost)$/, { lifetime: 'pinned' }],
   [/^cu(CtxCreate|DevicePrimaryCtxRetain)$/, { makesContext: true }],
 
