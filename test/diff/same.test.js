@@ -1,6 +1,7 @@
 // What differs between equal runs, each beside the nearest change that does count.
 import test from 'ava';
-import { compare, launch, library, MS, spawn, told } from './runs.js';
+import { diff } from '../../dist/diff/diff.js';
+import { compare, launch, library, MS, spawn, start, told } from './runs.js';
 
 const NOT_READY = 'CUDA_ERROR_NOT_READY';
 
@@ -252,4 +253,18 @@ test('many slow allocations are no wait, but as many slow frees are', async (t) 
   };
   t.deepEqual(told(await compare(slowIn('cuMemAlloc'), { only: ['blocking'] })), []);
   t.like(await compare(slowIn('cuMemFree'), { only: ['blocking'] }), { differences: [{ function: 'cuMemFree' }] });
+});
+
+test('format 1 lacks the size of imported memory, and so cannot place a pointer into it', async (t) => {
+  const run = (size, offset) => {
+    const main = start();
+    const { pdptr } = main.call('cuIpcOpenMemHandle', { size }, { site: 'main.cu:4' });
+    main.call('cuMemcpyDtoH', { srcDevice: pdptr + offset, ByteCount: 1 }, { site: 'main.cu:5' });
+    return main.trace();
+  };
+  const old = run(0, 2 << 20);
+  const opener = old.processes[0].functions.find(({ name }) => name === 'cuIpcOpenMemHandle');
+  opener.params.pop();
+  t.deepEqual(told(await diff(old, run(4 << 20, 2 << 20))), []);
+  t.regex(told(await diff(run(4 << 20, 64), run(4 << 20, 128))).join(), /128 bytes into another process's memory/);
 });
