@@ -18,6 +18,8 @@ export interface Domain {
   readonly resultPrefix: string;
   /** The code that means "not yet": an answer, and no failure. */
   readonly notReady: number | undefined;
+  /** The codes of a fault on the device, which every later call repeats until the process ends. */
+  readonly faults?: readonly number[];
   /** Its codes have the numbers and meanings of CUresult. */
   readonly cudaResults: boolean;
   /** It only passes its calls on, so the calls recorded beneath one say what that did. */
@@ -32,6 +34,7 @@ export const driver: Domain = {
   results: driverResults,
   resultPrefix: 'CUDA_ERROR_',
   notReady: 600,
+  faults: [214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911],
   cudaResults: true,
   forwards: false,
 };

@@ -22,6 +22,33 @@ export type NodeType =
   | 'memFree'
   | 'batchMemOp';
 
+/**
+ * Why a window keeps a call from before its start, other than that it made or ended an object.
+ *
+ * - `first`: it is the first of its function.
+ * - `lookup`: it is the first to give out an object, which ends with the first one that the call names.
+ * - `reference`: it takes a further reference to a live object, which one of its destroying calls gives back.
+ * - `setting`: it is the latest to set something of the first object that it names, or else of its thread. Its enums,
+ *   devices, contexts and nodes say what.
+ * - `retain`, `release`, `reset`: of a device's primary context.
+ * - `push`, `pop`, `switch`: of the thread's stack of contexts.
+ * - `beginCapture`, `joinCapture`, `endCapture`: what a stream is given meanwhile is kept with the graph.
+ */
+export type Keeps =
+  | 'first'
+  | 'lookup'
+  | 'reference'
+  | 'setting'
+  | 'retain'
+  | 'release'
+  | 'reset'
+  | 'push'
+  | 'pop'
+  | 'switch'
+  | 'beginCapture'
+  | 'joinCapture'
+  | 'endCapture';
+
 export interface Traits {
   /** It only asks, or looks something up. */
   readonly query?: true;
@@ -77,6 +104,14 @@ export interface Traits {
   readonly setsNode?: true;
   /** The one type of graph node that it is for. */
   readonly node?: NodeType;
+
+  readonly keeps?: Keeps;
+  /** The memory or kernel that it gives out does not end with the current context. */
+  readonly outlivesContext?: true;
+  /** The addresses that it makes or ends are a reservation, inside which memory comes and goes. */
+  readonly reserves?: true;
+  /** It takes a graph's present contents, which later changes to that graph do not reach. */
+  readonly copiesGraph?: true;
 }
 
 const NONE: Traits = {};

@@ -23,6 +23,9 @@ export const handleTypes = [
 
 export type HandleType = (typeof handleTypes)[number];
 
+/** What goes when its context does. Pools, physical memory, libraries and graphs do not. */
+export const contextOwnedTypes: ReadonlySet<string> = new Set(['stream', 'event', 'module', 'array', 'mipmappedArray']);
+
 export type ValueType =
   | HandleType
   | 'int'

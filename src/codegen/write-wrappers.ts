@@ -10,6 +10,7 @@ import { type Domain, domains } from '../api/domains.js';
 import { type EntryPoint, entryPoints } from '../api/table.js';
 import { defineStructure, packedArguments, parameterList, structureType, typeList } from './wrappers/abi.js';
 import { encodeDefinition, stringLiteral } from './wrappers/definition.js';
+import { defineKeeping, isProgress } from './wrappers/keeping.js';
 import { Definitions, defineSignature } from './wrappers/signatures.js';
 
 const notice = '// Generated from the call table by src/codegen/write-wrappers.ts.';
@@ -64,6 +65,7 @@ function domainInitialiser(domain: Domain): string {
     entry_count: entries.length,
     latest_version: Math.max(0, ...entries.map(({ since }) => since)),
     not_ready: domain.notReady ?? 'NO_RESULT',
+    faults: `(const int[]){${[...(domain.faults ?? []), 0].join(', ')}}`,
     forwards: domain.forwards,
   });
 }
@@ -78,6 +80,8 @@ function entryInitialiser(entry: EntryPoint, definitions: Definitions): string {
     name: `"${entry.name}"`,
     wrapper: wrapperName(entry),
     signature: `&${defineSignature(entry.signature, definitions)}`,
+    is_progress: isProgress(entry),
+    keeping: `&${defineKeeping(entry, definitions)}`,
     definition: stringLiteral(definition),
     definition_size: definition.length,
     since: entry.since,

@@ -1,7 +1,8 @@
 import { groupBy } from '../base/collections.js';
+import { isKept } from '../trace/call.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { CauseLog, type CausesByLine } from './causes.js';
-import { isCovered, isIntact, withUnknownCalls } from './coverage.js';
+import { isCovered, isIntact, lossesBesideWindow, withUnknownCalls } from './coverage.js';
 import { CallDescriber } from './describe.js';
 import { RuleDispatcher } from './dispatcher.js';
 import { Findings } from './findings.js';
@@ -71,7 +72,7 @@ export class ProcessCheck {
     }
     this.dispatcher.finished(replay.inFlight);
     const facts = groupBy(
-      this.facts.filter(({ since }) => isIntact(process.losses, since)),
+      this.facts.filter(({ since }) => isIntact(lossesBesideWindow(process), since)),
       ({ rule }) => rule,
     );
     return {
@@ -85,7 +86,7 @@ export class ProcessCheck {
       unmodelled: this.unmodelled(),
       losses: process.losses.map(({ reason }) => reason),
       // Reading the calls can have found more losses.
-      findings: this.findings.list((rule, draft) => isCovered(process.losses, rule, draft)),
+      findings: this.findings.list((rule, draft) => isCovered(process, rule, draft)),
       facts: new Map(facts.map((own) => [own[0].rule.id, own.map(({ fact }) => fact)])),
       causes: this.causes?.byLine(),
     };
@@ -108,7 +109,10 @@ export class ProcessCheck {
       inFlight: replay.inFlight,
       report: (draft) => {
         // A draft that cannot stand must not keep a later rule from explaining the call.
-        if (this.process.losses.length > 0 && !isCovered(this.process.losses, rule, draft)) return;
+        if (!isCovered(this.process, rule, draft)) {
+          if (isKept(draft.call) && draft.call.result === 0 && !rule.needs) findings.setAside(draft.call);
+          return;
+        }
         this.causes?.add(rule, draft);
         findings.report(rule, withUnknownCalls(this.unknown, rule, draft));
       },

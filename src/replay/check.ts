@@ -1,10 +1,10 @@
 import { withScope } from '../trace/jobs.js';
-import type { Participant, Trace } from '../trace/process.js';
+import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from './check-process.js';
 import { processRefOf } from './describe.js';
 import { mergeFindings } from './merge.js';
 import { checkInParallel, isWorthParallel } from './parallel.js';
-import { type CheckResult, type ProcessEnding, SCHEMA_VERSION } from './report-types.js';
+import { type CheckResult, type ProcessEnding, SCHEMA_VERSION, type Summary } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
 
 export interface CheckOptions extends CheckSettings {
@@ -64,6 +64,7 @@ export function combineResults(
       losses,
       endings: [...trace.processes, ...(trace.bystanders ?? [])].map(endingOf),
       missingRanks,
+      ...windowAmong(trace.processes),
       ...(jobs > 1 && { jobs }),
       ...(leftOut.length > 0 && { leftOut }),
     },
@@ -76,6 +77,14 @@ export function combineResults(
     ...(unfinished.length > 0 && { unfinished }),
     ...(excused.length > 0 && { excused }),
   };
+}
+
+/** The span of which every process that has a window holds the end, each on its own clock. */
+function windowAmong(processes: readonly ProcessTrace[]): Pick<Summary, 'window'> {
+  const windows = processes.flatMap(({ window }) => window ?? []);
+  if (windows.length === 0) return {};
+  const latest = (times: number[]) => times.reduce((a, b) => Math.max(a, b));
+  return { window: { fromNs: latest(windows.map(({ from }) => from)), toNs: latest(windows.map(({ to }) => to)) } };
 }
 
 function endingOf(participant: Participant): ProcessEnding {

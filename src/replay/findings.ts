@@ -39,6 +39,11 @@ export class Findings {
     return this.explained.has(outermost(call));
   }
 
+  /** Something is wrong with the call that cannot be reported, and no other rule is to find fault with it instead. */
+  setAside(call: Call): void {
+    this.explained.add(outermost(call));
+  }
+
   report(rule: Rule, draft: Draft): void {
     const { call, about = [] } = draft;
     const severity = draft.severity ?? rule.severity;

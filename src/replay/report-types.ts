@@ -183,6 +183,8 @@ export interface Summary {
   readonly endings: readonly ProcessEnding[];
   /** The ranks that the launcher started and the trace lacks. Those of other hosts leave it complete. */
   readonly missingRanks: readonly UInt[];
+  /** Where only the end of the run was kept: from the latest start of any process's window to the latest end. */
+  readonly window?: { readonly fromNs: number; readonly toNs: number };
   /** Present if the trace holds several jobs with ranks, all of which were checked. */
   readonly jobs?: UInt;
   /** Present if a folder also holds an earlier run of the job: its files, which were not checked. */

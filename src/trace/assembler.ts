@@ -5,6 +5,7 @@ import {
   depthOf,
   HANDLER_LEVELS,
   IN_CALLBACK,
+  KEPT,
   type KernelInfo,
   type Mark,
   NO_RESULT,
@@ -14,6 +15,7 @@ import type { Definitions, Thread } from './definitions.js';
 import { limits } from './limits.js';
 import { Damage } from './losses.js';
 import type { Signature, Values } from './signature.js';
+import { isOutside } from './window.js';
 
 /** Mark.Kind in trace.proto. */
 export const MarkKind = {
@@ -78,12 +80,13 @@ export class Assembler {
   private index = 0;
   private readonly spansByThread = new Map<number, OpenSpans>();
   private lastSpans: OpenSpans | undefined;
+  private lastThreadId = 0;
   private readonly started = new Map<bigint, Range>();
 
   constructor(private readonly definitions: Definitions) {}
 
   spansOf(threadId: number): OpenSpans {
-    if (this.lastSpans?.thread.id === threadId) return this.lastSpans;
+    if (this.lastSpans && this.lastThreadId === threadId) return this.lastSpans;
     let spans = this.spansByThread.get(threadId);
     if (!spans) {
       const thread = this.definitions.threads.get(threadId);
@@ -92,6 +95,7 @@ export class Assembler {
       this.spansByThread.set(threadId, spans);
     }
     this.lastSpans = spans;
+    this.lastThreadId = threadId;
     return spans;
   }
 
@@ -103,7 +107,9 @@ export class Assembler {
 
   /** A call is still of use without its stack or its kernel's name, so these are no damage when undefined. */
   site(id: number): number {
-    return id <= this.definitions.siteCount ? id | 0 : 0;
+    const { siteIds, siteCount } = this.definitions;
+    if (siteIds) return siteIds.get(id) ?? 0;
+    return id <= siteCount ? id | 0 : 0;
   }
 
   kernel(id: number): KernelInfo | undefined {
@@ -112,6 +118,7 @@ export class Assembler {
 
   call(shape: CallShape, values: Values, start: number, end: number, detail: CallDetail | undefined): Call {
     const { spans } = shape;
+    const { window } = this.definitions;
     if (shape.depth > limits.callDepth) throw new Damage(`calls are nested more than ${limits.callDepth} deep`);
     // Where the calls around this one were lost, it hangs on the deepest that is left, if that is still open.
     const open = spans.callsAt(shape.flags);
@@ -128,7 +135,9 @@ export class Assembler {
       end,
       result: shape.result,
       parent: depth > 0 ? open.calls[depth - 1] : undefined,
-      flags: shape.flags & (BY_RUNTIME | IN_CALLBACK | HANDLER_LEVELS),
+      flags:
+        (shape.flags & (BY_RUNTIME | IN_CALLBACK | HANDLER_LEVELS)) |
+        (window && isOutside(window, start, detail?.lastRepeat ?? end) ? KEPT : 0),
       args: values.args,
       items: values.items,
       kernel: shape.kernel,

@@ -75,6 +75,8 @@ export const NO_RESULT = -1;
 /** Bits of `Call.flags`. */
 export const BY_RUNTIME = 1;
 export const IN_CALLBACK = 2;
+/** It ended outside the window, and is there because something in the window may rest on it. */
+export const KEPT = 4;
 /** These count the signal handlers that have interrupted a call on the thread, and are still running. */
 export const HANDLER_LEVELS = 0xe0;
 
@@ -126,6 +128,10 @@ export type Entry = Call | Mark;
 /** Not-ready is an answer, and a call that never returned has none. */
 export function hasFailed({ result, fn }: Call): boolean {
   return result > 0 && result !== fn.domain.notReady;
+}
+
+export function isKept({ flags }: Call): boolean {
+  return (flags & KEPT) !== 0;
 }
 
 /** The place in `Call.args` of the first of these parameters that the function has, or -1. */

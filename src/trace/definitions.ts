@@ -3,11 +3,12 @@ import { launchVariables, type Variables } from './launchers.js';
 import { limits } from './limits.js';
 import { Damage, type Losses, lossKinds } from './losses.js';
 import { PagedTable, type Reread } from './paged-table.js';
-import type { DeviceInfo, Loss, ProcessInfo } from './process.js';
+import type { DeviceInfo, Loss, ProcessInfo, Window, WorkDone } from './process.js';
 import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
 import { commandWithoutSecrets, withoutCredentials, withoutSecrets } from './secrets.js';
 import { functionOf, Signature } from './signature.js';
 import { Sites } from './sites.js';
+import { forcedLoss, windowOf } from './window.js';
 
 /** A thread's name can change as the calls are read. */
 export type Thread = Omit<ThreadInfo, 'name'> & { name: string | undefined };
@@ -48,12 +49,17 @@ export class Definitions {
   readonly counts = new Map<number, { byProgram: number; byRecorder: number }>();
   readonly stacks = new Sites();
   siteCount = 0;
+  /** The site that each id in a record stands for, where that is not the same. */
+  siteIds: Map<number, number> | undefined = undefined;
+  window: Window | undefined = undefined;
+  private readonly progress: WorkDone[] = [];
   private memory = 0;
   private dispensableMemory = 0;
 
   constructor(
     private readonly timeOf: TimeOf,
     private readonly losses: Losses,
+    private readonly endTime: () => number = () => 0,
   ) {}
 
   /** Whether the process has more definitions than the reader will hold. Those past the limit are refused. */
@@ -100,6 +106,19 @@ export class Definitions {
     for (const id of this.stacks.sites.keys()) this.siteCount = Math.max(this.siteCount, id);
   }
 
+  /** In place of `seal`, where a window has left gaps among the ids: numbers threads and sites from 1 again. */
+  renumber(): void {
+    const threads = [...this.threads].sort(([a, first], [b, second]) => first.start - second.start || a - b);
+    for (const [place, [id, thread]] of threads.entries()) this.threads.set(id, { ...thread, id: place + 1 });
+    const sites = [...this.stacks.sites].sort(([a], [b]) => a - b);
+    this.stacks.sites.clear();
+    this.siteIds = new Map();
+    for (const [id, site] of sites) {
+      this.siteIds.set(id, ++this.siteCount);
+      this.stacks.sites.set(this.siteCount, site);
+    }
+  }
+
   private define(type: string, bytes: Uint8Array): void {
     switch (type) {
       case 'Function': {
@@ -124,6 +143,22 @@ export class Definitions {
       }
       case 'Loss': {
         this.losses.add(lossOf(must(type, bytes)));
+        break;
+      }
+      case 'Window': {
+        this.window = windowOf(must(type, bytes), this.endTime(), this.progress, (time) =>
+          clampTime(this.timeOf(time)),
+        );
+        if (!this.window.asked) this.losses.add(forcedLoss(this.window));
+        break;
+      }
+      case 'Progress': {
+        const { time, launches, waits } = must(type, bytes);
+        this.progress.push({
+          time: clampTime(this.timeOf(time)),
+          launches: unsigned(launches),
+          waits: unsigned(waits),
+        });
         break;
       }
       case 'Count': {

@@ -69,7 +69,7 @@ function gunzip(path: string): Buffer {
   }
 }
 
-function readFully(fd: number, offset: number, length: number): Buffer {
+export function readFully(fd: number, offset: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   let filled = 0;
   while (filled < length) {

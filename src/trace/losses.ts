@@ -40,6 +40,7 @@ export class Losses {
       reason: earlier.reason,
       from: Math.min(earlier.from, loss.from),
       to: Math.max(earlier.to, loss.to),
+      ...(earlier.isWindow && loss.isWindow && { isWindow: true }),
     };
   }
 

@@ -90,6 +90,32 @@ export interface Loss {
   readonly from: number;
   /** Infinity if it may last until the end. */
   readonly to: number;
+  /** It stands for a window that was not asked for, and so for no more than `ProcessTrace.window` leaves out. */
+  readonly isWindow?: true;
+}
+
+/** How much work a process had done by a time. */
+export interface WorkDone {
+  readonly time: number;
+  readonly launches: number;
+  /** Synchronising calls with a launch since the one before. */
+  readonly waits: number;
+}
+
+/**
+ * The span of which a trace holds every call, where that is not the whole run. Of earlier calls it holds those that the
+ * span rests on, with the flag KEPT. Indexes count the calls that are there, and times are the whole run's.
+ */
+export interface Window {
+  readonly from: number;
+  readonly to: number;
+  /** A job that goes on making calls after a fault or in a hang keeps the start of that, and the end, with this between. */
+  readonly gap: { readonly from: number; readonly to: number } | undefined;
+  /** It was asked for, and is no loss. Otherwise the size limit forced it, and `losses` says so. */
+  readonly asked: boolean;
+  readonly callsLeftOut: number;
+  /** At kept calls that made something, and at the latest cut; in order of time. */
+  readonly progress: readonly WorkDone[];
 }
 
 /** Yields a process's calls and marks in order of their start. */
@@ -115,6 +141,8 @@ export interface ProcessTrace extends Participant {
   readonly size: number;
   /** Empty if no call was lost. Damage found while reading is added, so look after the cursor has ended. */
   readonly losses: readonly Loss[];
+  /** Undefined while nothing has been cut off. */
+  readonly window?: Window | undefined;
   /** The keys are listed at `Property` in trace.proto. */
   readonly properties: ReadonlyMap<string, string>;
   readonly devices: readonly DeviceInfo[];

@@ -77,6 +77,9 @@ export interface Messages {
   Device: { ordinal: number; name: string; memory: Long; attributes: Record<string, Long> };
   Property: { key: string; value: string };
   Loss: { reason: string; from: Long; kind: number; to: Long };
+  Window: { from: Long; gapFrom: Long; gapTo: Long; forced: boolean; callsLeftOut: Long };
+  Progress: { time: Long; launches: Long; waits: Long };
+  Remnant: { chunk: Long; thread: number; from: number; size: number };
   Symbol: { module: number; offset: Long; source: { function: string; file: string; line: number }[] };
   Count: { function: number; byProgram: Long; byRecorder: Long };
   Outline: {

@@ -12,6 +12,7 @@ import type {
   ProcessInfo,
   ProcessTrace,
   SiteInfo,
+  Window,
 } from './process.js';
 
 /** What a container has to supply for one of its processes. */
@@ -61,6 +62,10 @@ export class StoredProcess implements ProcessTrace {
     // Some losses are among the definitions.
     this.defined();
     return this.#source.losses.list;
+  }
+
+  get window(): Window | undefined {
+    return this.defined().window;
   }
 
   get properties(): ReadonlyMap<string, string> {
@@ -119,7 +124,7 @@ function list(definitions: Definitions): Listed {
   return {
     devices: inOrder(definitions.devices),
     modules: inOrder(definitions.stacks.modules),
-    threads: inOrder(definitions.threads),
+    threads: [...definitions.threads.values()].sort((a, b) => a.id - b.id),
     functions,
     counts: functions.flatMap((fn) => {
       const count = definitions.counts.get(fn.id);

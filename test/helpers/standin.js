@@ -157,6 +157,22 @@ export function recordingInto(folder, preload = (path) => [path]) {
   };
 }
 
+/** Links a program with the recorder's object files, other than the one named `replaced`, and returns its path. */
+export function linkWithRecorder(source, replaced) {
+  recordingInto('');
+  const built = sanitizers ? dirname(dirname(recorder.path)) : join(cache, '../native/interpose');
+  const objects = readdirSync(join(built, 'CMakeFiles/cutrace.dir'), { recursive: true })
+    .filter((name) => name.endsWith('.o') && basename(name) !== replaced)
+    .map((name) => join(built, 'CMakeFiles/cutrace.dir', name));
+  const root = fileURLToPath(new URL('../../native/interpose', import.meta.url));
+  const includes = [root, join(root, 'arch/x86_64'), join(built, 'generated')].map((folder) => `-I${folder}`);
+  const flags = [`-Wl,--version-script=${join(built, 'generated/exports.map')}`, ...includes];
+  const key = [readFileSync(source, 'utf8'), createHash('sha256').update(readFileSync(recorder.path)).digest('hex')];
+  const sanitize = sanitizers ? [`-fsanitize=${sanitizers}`] : [];
+  const link = (to) => cc([...flags, ...sanitize, fileURLToPath(source), ...objects, '-o', join(to, 'linked')]);
+  return join(cached(key, link), 'linked');
+}
+
 /** The raw files under `folder`. */
 export function rawFilesIn(folder) {
   if (!existsSync(folder)) return [];

@@ -137,7 +137,7 @@ const unseen = [
     /was removed/,
   ],
   ['runs without the recorder', [], 'env -u LD_PRELOAD "$0" slow', /without the recorder/],
-  ['is past the size cap', ['--max-size', '128K'], '"$0" much-then-slow', /has stopped: the size limit/],
+  ['is past a limit on file size', [], '(ulimit -f 256; exec "$0" much-then-slow)', /has stopped: the disk/],
 ];
 for (const [how, flags, script, reason] of unseen) {
   test(`--hang-timeout leaves alone a process that ${how}, and says so`, async (t) => {

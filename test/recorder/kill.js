@@ -21,11 +21,11 @@ export function* killPlans(seed, count) {
 }
 
 /** Kills a threaded program, and throws unless every call that reached the driver is in its trace. Returns how many. */
-export async function killAndCheck({ afterMs, callsPerThread }) {
+export async function killAndCheck({ afterMs, callsPerThread }, variables = {}, onTrace = () => {}) {
   const folder = mkdtempSync(join(tmpdir(), 'cutrace-kill-'));
   try {
     const progress = join(folder, 'progress');
-    const env = recordingInto(folder);
+    const env = { ...recordingInto(folder), ...variables };
     const { child, finished } = start([program('load'), LANES, callsPerThread, 1e9, progress], { env });
     await Promise.race([once(child.stdout, 'readable'), finished]);
     await setTimeout(afterMs);
@@ -33,11 +33,14 @@ export async function killAndCheck({ afterMs, callsPerThread }) {
     assert.equal((await finished).signal, 'SIGKILL');
 
     const [process] = openTrace([folder]).processes;
+    onTrace(process);
     const logged = laneLengths(process);
     const reached = readFileSync(progress);
     assert.deepEqual(process.losses, []);
     assert.equal(logged.length, LANES);
     for (const [lane, length] of logged.entries()) {
+      // A lane's threads can all have ended before the window.
+      if (process.window && length === 0) continue;
       // A call is logged just before it reaches the driver.
       const ahead = length - reached.readUInt32LE(4 * lane);
       assert.ok(ahead === 0 || ahead === 1, `lane ${lane} has ${ahead} more calls than reached the driver`);

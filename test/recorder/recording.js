@@ -1,12 +1,21 @@
 /** What the recorder's tests share. */
-import { arg, slotOf } from '../../dist/trace/call.js';
+import { fileURLToPath } from 'node:url';
+import { arg, isKept, slotOf } from '../../dist/trace/call.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { callsOf } from '../helpers/build-trace.js';
-import { compile, record } from '../helpers/standin.js';
+import { compile, record, start } from '../helpers/standin.js';
 
 export function program(name, options) {
   return compile(new URL(`programs/${name}.c`, import.meta.url), options);
 }
+
+export const endlessProgram = () =>
+  program('endless', { flags: ['-isystem', fileURLToPath(new URL('../stacks/programs/nvtx-lite', import.meta.url))] });
+
+export const onDisk = (trouble, command) => [program('hostile-disk', { link: [] }), trouble, ...command];
+
+/** Whether this machine lets hostile-disk.c filter system calls. */
+export const canFilter = async () => (await start(onDisk('full', ['/bin/true'])).finished).status === 0;
 
 /** Records a command that must end as `ending` says, and adds its `processes`, and the `calls` of the first. */
 export async function recorded(t, command, { ending = { status: 0 }, ...options } = {}) {
@@ -37,14 +46,18 @@ export function countOf(process, symbol) {
   return process.counts.find((count) => count.fn.symbol === symbol)?.byProgram ?? 0;
 }
 
-/** How many calls each lane of load.c has in the trace. Throws if one is missing, repeated or out of order. */
+/** How many calls each lane of load.c has made by the end of the trace. Throws if one is missing, repeated or out of order. */
 export function laneLengths(process) {
-  const lanes = new Map();
+  const [lanes, spans] = [new Map(), new Map()];
   const cursor = process.cursor();
   for (let entry = cursor.next(); entry; entry = cursor.next()) {
     if (entry.fn?.name === 'cuEventCreate') lanes.set(arg(entry, slotOf(entry.fn, 'phEvent')), 0);
     if (entry.fn?.name !== 'cuStreamWaitEvent') continue;
     const lane = arg(entry, slotOf(entry.fn, 'hEvent'));
+    // A window begins anywhere, and begins again after its gap.
+    const span = process.window && (isKept(entry) ? entry : entry.end >= (process.window.gap?.to ?? 0));
+    if (span !== spans.get(lane)) lanes.set(lane, markOf(entry));
+    spans.set(lane, span);
     if (markOf(entry) !== lanes.get(lane)) throw new Error(`call ${markOf(entry)} stands at ${lanes.get(lane)}`);
     lanes.set(lane, markOf(entry) + 1);
   }

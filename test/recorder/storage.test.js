@@ -7,13 +7,11 @@ import test from 'ava';
 import { openTrace } from '../../dist/trace/open.js';
 import { entriesOf } from '../helpers/build-trace.js';
 import { folderWith } from '../helpers/folder.js';
-import { compile, rawFilesIn, sanitizers, start } from '../helpers/standin.js';
-import { countOf, laneLengths, program, recorded } from './recording.js';
+import { compile, rawFilesIn, sanitizers } from '../helpers/standin.js';
+import { canFilter, countOf, laneLengths, onDisk, program, recorded } from './recording.js';
 
 const load = (...args) => [program('load'), ...args];
-const onDisk = (trouble, command) => [program('hostile-disk', { link: [] }), trouble, ...command];
-const canFilter = (await start(onDisk('full', ['/bin/true'])).finished).status === 0;
-const filtered = canFilter ? test : test.skip;
+const filtered = (await canFilter()) ? test : test.skip;
 
 function checkIncomplete(t, process, reason) {
   t.is(process.losses.length, 1);
@@ -32,12 +30,6 @@ test('short-lived threads hand their chunks on', async (t) => {
   t.deepEqual(laneLengths(process), [1500, 1500]);
   t.is(entriesOf(process).filter((entry) => entry.kind === 'threadExit').length, 1000);
   t.true(statSync(files[0]).size < 1 << 20);
-});
-
-test('the size cap stops the trace, not the program', async (t) => {
-  const { process, files } = await recorded(t, load(2, 50_000), { env: { CUTRACE_MAX_SIZE: '512k' } });
-  checkIncomplete(t, process, /size/);
-  t.is(statSync(files[0]).size, 512 << 10);
 });
 
 test('the trace stops where the disk has less room than is to be left', async (t) => {

@@ -23,6 +23,11 @@ void memory_unmap(void *memory, size_t size) {
   munmap(memory, size);
 }
 
+void memory_release(void *memory, size_t size) {
+  PRESERVE_ERRNO;
+  (void)mmap(memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
 void *memory_allocate(size_t size) {
   size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
   if (size > BLOCK_SIZE / 4) return memory_map(size);

@@ -8,5 +8,8 @@
 void *memory_map(size_t size);
 void memory_unmap(void *memory, size_t size);
 
+// Gives the pages back and keeps their addresses, which read as zeros.
+void memory_release(void *memory, size_t size);
+
 // A piece aligned to 16 bytes that is never freed. Takes the recorder lock.
 void *memory_allocate(size_t size);

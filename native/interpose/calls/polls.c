@@ -6,9 +6,9 @@
 // Moves the run's end from `position` to the end of the thread's log. If it was elsewhere, a new run begins.
 static void extend_run(Thread *thread, const uint8_t *position) {
   PollRun *run = &thread->calls.poll_run;
-  if (run->end != position || run->file_offset != thread->writer.chunk->file_offset) run->count = 0;
+  if (run->end != position || run->chunk_opened != thread->writer.chunk->opened) run->count = 0;
   run->end = thread->writer.chunk->cursor;
-  run->file_offset = thread->writer.chunk->file_offset;
+  run->chunk_opened = thread->writer.chunk->opened;
 }
 
 void poll_entered(const Call *call) { extend_run(call->thread, call->record); }

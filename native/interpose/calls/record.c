@@ -53,6 +53,19 @@ static inline uint8_t *write_late_fields(uint8_t *at, const Call *call, int resu
   return signature->logging == LOGGING_POLL ? write_repeats(at, 0, 0) : at;
 }
 
+static inline void note_open_since(const Call *call, uint64_t ticks) {
+  if (!call->depth) atomic_store_explicit(&call->thread->writer.activity.open_since, ticks, memory_order_relaxed);
+}
+
+static inline void note_return(const Call *call, uint64_t end) {
+  note_open_since(call, 0);
+  if (unlikely(call->result != RESULT_SUCCESS)) {
+    if (domain_is_fault(call->entry->domain, call->result)) window_note_fault(end);
+  } else if (call->entry->is_progress) {
+    atomic_store_explicit(&call->thread->writer.activity.progress, end, memory_order_relaxed);
+  }
+}
+
 void record_entry(Call *call, uint64_t context) {
   Thread *thread = call->thread;
   const Signature *signature = call->entry->signature;
@@ -66,7 +79,8 @@ void record_entry(Call *call, uint64_t context) {
 
   uint8_t *body = wire_open(record, CALL_CHUNK_FIELD_CALL);
   uint8_t *at = wire_uint(body, CALL_FIELD_FUNCTION, function);
-  at = wire_fixed64(at, CALL_FIELD_START, clock_ticks());
+  uint64_t start = clock_ticks();
+  at = wire_fixed64(at, CALL_FIELD_START, start);
   at = wire_uint(at, CALL_FIELD_SITE, call->site);
   at = wire_uint(at, CALL_FIELD_CONTEXT, context);
   at = wire_uint(at, CALL_FIELD_DEPTH, call->depth);
@@ -79,6 +93,7 @@ void record_entry(Call *call, uint64_t context) {
   uint8_t *end = wire_close(body, at);
   log_commit(&thread->writer, end);
 
+  note_open_since(call, start);
   call->chunk = log_hold(&thread->writer);
   call->record = record;
   call->late_fields = late_fields + (end - at);
@@ -91,12 +106,14 @@ void record_return(Call *call, uint64_t end) {
   __atomic_store_n(returned, true, __ATOMIC_RELEASE);
   chunk_amended(call->chunk, call->late_fields, call->record_end);
   clock_keep_calibrated(end);
+  note_return(call, end);
   log_release(&call->thread->writer, call->chunk);
 }
 
 bool record_retract(Call *call) {
   if (call->chunk->cursor != call->record_end || !log_retract(&call->thread->writer, call->chunk, call->record))
     return false;
+  note_open_since(call, 0);
   log_release(&call->thread->writer, call->chunk);
   return true;
 }

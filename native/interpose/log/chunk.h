@@ -5,6 +5,7 @@
 // 2. Its header is filled in, the magic number last. Readers skip a chunk without one.
 // 3. A record is written past the committed length, and one store to that length then commits it.
 // 4. Committed bytes change only in fields of fixed size, or by moving the length back over the last record.
+// 5. A chunk that a window no longer needs has its length set to 0, and then starts again from step 2.
 //
 // Where the file system refuses mappings, the chunk is plain memory and each of these steps is also written to the
 // file.
@@ -24,7 +25,8 @@ typedef struct {
   uint32_t size;
   _Atomic uint32_t committed;
   uint64_t ticks;
-  uint64_t level;  // of a call chunk's writer
+  uint32_t level;   // of a call chunk's writer
+  uint32_t serial;  // its place in the order of closing, or the cut whose checkpoint it is part of; else 0
   uint8_t payload[];
 } ChunkHeader;
 
@@ -37,20 +39,56 @@ typedef struct Chunk {
   uint32_t holds;
   bool write_through;  // the file system refuses mappings: `header` is a copy, and each change must be written
   uint64_t file_offset;
-  struct Chunk *next;
+  struct Chunk *next;  // for its writer's use
+
+  // Under the recorder lock, once the chunk has been made.
+  struct Chunk *later;  // in one of the lists below, or of the window's
+  ChunkKind kind;
+  uint32_t size, serial;
+  uint64_t opened, closed;         // ticks; no two chunks are closed at once
+  uint32_t passed, passed_thread;  // how many of its bytes have left the window, and whose the last were
+  bool ends_epoch;                 // see definitions.h
 } Chunk;
 
-// Appends a chunk with room for at least `payload` bytes to the file. Returns NULL after recording a loss.
+// The chunks of calls and definitions that the window has not passed. Under the recorder lock.
+typedef struct {
+  Chunk *open;
+  Chunk *closed, *last_closed;  // in order of closing; `header` may be NULL
+  uint64_t closed_size;
+  uint64_t used_size;  // of the file, less its free chunks
+} Chunks;
+
+extern INTERNAL Chunks chunks;
+
+// Gives a free chunk with room for at least `payload` bytes, or else appends one. Returns NULL after recording a loss.
 Chunk *chunk_create(ChunkKind kind, size_t payload, size_t preferred_size);
-void chunk_destroy(Chunk *chunk);
+
+// Its writer has done with it.
+void chunk_close(Chunk *chunk);
+
+// Small enough for a window to have many.
+size_t chunk_largest_size(void);
+
+// These need the recorder lock. chunk_load gives a closed chunk its `header` back, or records a loss.
+Chunk *chunk_take_oldest(void);
+bool chunk_load(Chunk *chunk);
+void chunk_unload(Chunk *chunk);
+void chunk_free(Chunk *chunk);
+void chunk_set_serial(Chunk *chunk, uint32_t serial);
+void chunk_set_ticks(Chunk *chunk, uint64_t ticks);
+
+// The end of the committed records, for a thread other than the writer.
+static inline const uint8_t *chunk_end(const Chunk *chunk) {
+  return chunk->header->payload + atomic_load_explicit(&chunk->header->committed, memory_order_acquire);
+}
 
 // An array of counters that lasts as long as the process: in a new chunk or, after a loss, in plain memory.
 uint64_t *chunk_create_counters(size_t count, Chunk **created);
 
 // Each writer's chunks double in size, so that short runs leave small files and long ones rarely change chunks.
 static inline size_t chunk_next_size(const Chunk *previous) {
-  if (!previous || !previous->header) return CHUNK_FIRST_SIZE;
-  return previous->header->size < CHUNK_MAX_SIZE / 2 ? 2 * previous->header->size : CHUNK_MAX_SIZE;
+  if (!previous || !previous->size) return CHUNK_FIRST_SIZE;
+  return previous->size < chunk_largest_size() / 2 ? 2 * previous->size : chunk_largest_size();
 }
 
 // Cuts the chunk off from the file, leaving its addresses writable.

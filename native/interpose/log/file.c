@@ -23,9 +23,13 @@ typedef struct {
   uint64_t allocated_size;
   ClockReading first_reading;
   ClockReading latest_readings[2];
+  uint8_t noted_ending[32];
+  _Atomic uint32_t cut;
+  uint32_t has_window;
+  _Atomic uint32_t has_epochs;
 } FileHeader;
 
-_Static_assert(offsetof(FileHeader, latest_readings) == 88, "docs/trace-format.md gives the layout");
+_Static_assert(offsetof(FileHeader, cut) == 168, "docs/trace-format.md gives the layout");
 
 _Atomic bool file_stopped;
 
@@ -78,6 +82,13 @@ void file_store_exit(uint64_t ticks, int status) {
 
 void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
 
+void file_store_cut(uint32_t serial) {
+  header->cut = serial;
+  if (!header_is_mapped) file_write(&serial, sizeof serial, offsetof(FileHeader, cut));
+}
+
+void file_note_epoch(void) { STORE(has_epochs, true); }
+
 void file_write(const void *bytes, size_t size, uint64_t offset) {
   PRESERVE_ERRNO;
   if (!storage_write(bytes, size, offset)) stop_for_errno();
@@ -119,6 +130,18 @@ static bool map_region(FileRegion *region) {
   return region->memory != NULL;
 }
 
+bool file_load(FileRegion *region) {
+  PRESERVE_ERRNO;
+  if (!map_region(region)) {
+    file_stop(LOSS_MEMORY);
+    return false;
+  }
+  if (region->mapped || storage_read(region->memory, region->size, region->offset)) return true;
+  memory_unmap(region->memory, region->size);
+  file_stop(LOSS_IO);
+  return false;
+}
+
 // Lets readers tell a file that was cut at a chunk's boundary from a whole one.
 static void note_allocated(uint64_t end) {
   recorder_lock();
@@ -147,6 +170,7 @@ static bool create_header(void) {
   FileHeader *created = region.memory;
   memcpy(created->magic, RAW_MAGIC, sizeof created->magic);
   created->version = FORMAT_VERSION;
+  created->has_window = options.keep_size || options.keep_ns;
   created->first_reading = clock_first_reading;
   created->latest_readings[0] = clock_read();
   if (!region.mapped && !storage_write(created, sizeof *created, 0)) return false;

@@ -45,6 +45,15 @@ typedef struct {
 // pages. Stops logging if it cannot.
 bool file_append(size_t needed, size_t wanted, FileRegion *region);
 
+// Brings a region that the file already has into memory. Stops logging if it cannot.
+bool file_load(FileRegion *region);
+
+// Makes a cut's checkpoint the valid one.
+void file_store_cut(uint32_t serial);
+
+// Tells readers that ids need not be dense.
+void file_note_epoch(void);
+
 // These are safe in a signal handler.
 void file_write(const void *bytes, size_t size, uint64_t offset);
 void file_store_clock_reading(ClockReading reading);

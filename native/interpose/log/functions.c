@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/wire.h"
 #include "log/definitions.h"
+#include "log/window/records.h"
 #include "trace_format.h"
 
 static uint32_t last_id;
@@ -26,6 +27,7 @@ static void define(EntryPoint *entry) {
   at = wire_uint(at, FUNCTION_FIELD_ID, ++last_id);
   definition_commit(entry->definition ? wire_raw(at, entry->definition, size) : describe_unknown(at, entry));
   entry->id = last_id;
+  record_note_function(entry, function_id_limit());
 }
 
 COLD uint32_t entry_define(EntryPoint *entry) {

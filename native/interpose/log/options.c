@@ -42,6 +42,34 @@ static bool parse_size(const char *text, uint64_t *size) {
   return unit && !text[1] && !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
 }
 
+static bool parse_duration(const char *text, uint64_t *ns) {
+  static const struct {
+    const char *name;
+    uint64_t seconds;
+  } units[] = {{"s", 1}, {"min", 60}, {"h", 3600}};
+  uint64_t number;
+  for (size_t i = 0, is_number = parse_number(&text, &number); is_number && i < COUNT_OF(units); i++) {
+    if (strcmp(text, units[i].name) == 0) return !__builtin_mul_overflow(number, units[i].seconds * 1000000000, ns);
+  }
+  return false;
+}
+
+static void read_keep(void) {
+  const char *text = secure_getenv("CUTRACE_KEEP");
+  if (!text || !*text) return;
+  uint64_t amount = 0;
+  bool is_size = parse_size(text, &amount);
+  if (is_size && text[strlen(text) - 1] == 'm') {
+    system_warn("ignoring CUTRACE_KEEP=%s: it is ambiguous; write M for megabytes or min for minutes", text);
+  } else if (is_size && amount) {
+    options.keep_size = amount < SMALLEST_MAX_SIZE ? SMALLEST_MAX_SIZE : amount;
+  } else if (parse_duration(text, &amount) && amount) {
+    options.keep_ns = amount;
+  } else {
+    system_warn("ignoring CUTRACE_KEEP=%s: expected a size such as 500M, or a duration such as 90s, 10min or 2h", text);
+  }
+}
+
 static uint64_t read_size(const char *variable, uint64_t otherwise) {
   const char *text = secure_getenv(variable);
   uint64_t size;
@@ -77,4 +105,7 @@ __attribute__((constructor)) void options_read(void) {
   options.under_compute_sanitizer = option_is_on("NV_SANITIZER_INJECTION_PORT_BASE");
   options.min_free = read_size("CUTRACE_MIN_FREE", NO_MIN_FREE);
   options.max_size = read_max_size();
+  read_keep();
+  options.window_size =
+      options.keep_size && options.keep_size < options.max_size ? options.keep_size : options.max_size;
 }

@@ -17,8 +17,10 @@ typedef struct {
   bool shared;  // other users may read the files, and write theirs beside them
   bool under_compute_sanitizer;
   uint64_t max_size;
-  uint64_t min_free;      // or NO_MIN_FREE
-  char output[PATH_MAX];  // with its placeholders
+  uint64_t keep_size, keep_ns;  // at most one is not 0
+  uint64_t window_size;         // the smaller of the two sizes that are set
+  uint64_t min_free;            // or NO_MIN_FREE
+  char output[PATH_MAX];        // with its placeholders
   char start_directory[PATH_MAX];
   // What `cutrace record` listens under for notices, and the id by which it knows its own. Empty without it.
   char listener[64], job[64];

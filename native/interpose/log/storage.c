@@ -145,3 +145,7 @@ bool storage_write(const void *bytes, size_t size, uint64_t offset) {
   }
   return system_write_at(checked_descriptor(), bytes, size, offset);
 }
+
+bool storage_read(void *bytes, size_t size, uint64_t offset) {
+  return TEMP_FAILURE_RETRY(syscall(SYS_pread64, checked_descriptor(), bytes, size, offset)) == (long)size;
+}

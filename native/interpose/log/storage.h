@@ -25,3 +25,4 @@ bool storage_allocate(uint64_t offset, size_t size);
 void *storage_map(uint64_t offset, size_t size);
 
 bool storage_write(const void *bytes, size_t size, uint64_t offset);
+bool storage_read(void *bytes, size_t size, uint64_t offset);

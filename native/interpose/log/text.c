@@ -1,6 +1,7 @@
 #include "log/text.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "base/fork.h"
 #include "base/hash.h"
@@ -15,50 +16,58 @@
 enum { BUCKETS = 1 << 15, MEMORY_BUDGET = 8 << 20 };
 
 typedef struct Text {
-  const struct Text *next;
+  struct Text *next;
   uint64_t hash;
   uint32_t id;
+  _Atomic uint32_t epoch;  // in which it was last defined
   uint32_t size;
   char bytes[];
 } Text;
 
-static const Text *_Atomic buckets[BUCKETS];
+static Text *_Atomic buckets[BUCKETS];
 static uint32_t last_id;
 static size_t memory_used;
 
-static uint32_t find(uint64_t hash, const char *bytes, size_t size) {
-  for (const Text *text = buckets[hash % BUCKETS]; text; text = text->next) {
-    if (text->hash == hash && text->size == size && memcmp(text->bytes, bytes, size) == 0) return text->id;
+static Text *find(uint64_t hash, const char *bytes, size_t size) {
+  for (Text *text = buckets[hash % BUCKETS]; text; text = text->next) {
+    if (text->hash == hash && text->size == size && memcmp(text->bytes, bytes, size) == 0) return text;
   }
-  return 0;
+  return NULL;
 }
 
 static void remember(uint32_t id, uint64_t hash, const char *bytes, size_t size) {
   Text *text = memory_used < MEMORY_BUDGET ? memory_allocate(sizeof *text + size) : NULL;
   if (!text) return;
   memory_used += sizeof *text + size;
-  *text = (Text){buckets[hash % BUCKETS], hash, id, (uint32_t)size};
+  *text = (Text){buckets[hash % BUCKETS], hash, id, definition_epoch(), (uint32_t)size};
   memcpy(text->bytes, bytes, size);
   buckets[hash % BUCKETS] = text;
 }
 
+static inline bool is_defined(const Text *text) { return text && text->epoch == definition_epoch(); }
+
 static uint32_t define(uint64_t hash, const char *bytes, size_t size) {
+  Text *known = find(hash, bytes, size);
+  if (is_defined(known)) return known->id;
   uint8_t *at = definition_begin(DEFINITIONS_FIELD_TEXT, 2 * WIRE_MAX_FIELD + size);
   if (!at) return 0;
-  uint32_t id = ++last_id;
+  uint32_t id = known ? known->id : (last_id = definition_next_id(DEFINITIONS_FIELD_TEXT, last_id));
   definition_commit(wire_bytes(wire_uint(at, TEXT_FIELD_ID, id), TEXT_FIELD_VALUE, bytes, size));
-  remember(id, hash, bytes, size);
+  if (known) {
+    known->epoch = definition_epoch();
+  } else {
+    remember(id, hash, bytes, size);
+  }
   return id;
 }
 
 uint32_t text_intern(const char *bytes, size_t size) {
   if (size > MAX_TEXT_SIZE) size = MAX_TEXT_SIZE;
   uint64_t hash = hash_bytes(0, bytes, size);
-  uint32_t id = find(hash, bytes, size);
-  if (id) return id;
+  const Text *known = find(hash, bytes, size);
+  if (is_defined(known)) return known->id;
   recorder_lock();
-  id = find(hash, bytes, size);
-  if (!id) id = define(hash, bytes, size);
+  uint32_t id = define(hash, bytes, size);
   recorder_unlock();
   return id;
 }

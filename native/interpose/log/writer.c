@@ -12,12 +12,14 @@
 #include "log/clock.h"
 #include "log/definitions.h"
 #include "log/functions.h"
+#include "log/options.h"
 #include "trace_format.h"
 
 // The call chunks of all threads together stay about this large, however many threads there are.
 enum { MAPPED_BUDGET = 32 << 20 };
 
 static _Atomic size_t writer_count;
+static Writer *writers;
 static uint32_t last_id;
 
 static void define_thread(const Writer *writer) {
@@ -27,6 +29,12 @@ static void define_thread(const Writer *writer) {
   at = wire_uint(at, THREAD_FIELD_TID, writer->tid);
   at = wire_string(at, THREAD_FIELD_NAME, writer->name);
   definition_commit(wire_fixed64(at, THREAD_FIELD_START, writer->start));
+}
+
+static void define_threads(void) {
+  for (const Writer *writer = writers; writer; writer = writer->next) {
+    if (writer->id && !writer->level) define_thread(writer);
+  }
 }
 
 void writer_rename(Writer *writer, const char *name) {
@@ -47,7 +55,8 @@ static void refresh_name(Writer *writer) {
 
 static size_t next_chunk_size(const Writer *writer) {
   size_t size = chunk_next_size(writer->chunk);
-  while (size > CHUNK_FIRST_SIZE && size * writer_count > MAPPED_BUDGET) size /= 2;
+  uint64_t budget = options.window_size / 4 < MAPPED_BUDGET ? options.window_size / 4 : MAPPED_BUDGET;
+  while (size > CHUNK_FIRST_SIZE && size * writer_count > budget) size /= 2;
   return size & -(size_t)FILE_PAGE_SIZE;
 }
 
@@ -59,7 +68,7 @@ static void retire_chunk(Writer *writer) {
   Chunk *chunk = writer->chunk;
   writer->chunk = &writer->no_chunk;
   if (chunk == &writer->no_chunk) return;
-  if (chunk->holds == 0) return chunk_destroy(chunk);
+  if (chunk->holds == 0) return chunk_close(chunk);
   chunk->next = writer->retired;
   writer->retired = chunk;
 }
@@ -67,6 +76,9 @@ static void retire_chunk(Writer *writer) {
 COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
   if (writer->orphaned || file_has_stopped()) return NULL;
   HOLD_SIGNALS;
+  recorder_lock();
+  window_tend();
+  recorder_unlock();
   Chunk *chunk = chunk_create(CHUNK_KIND_CALLS, WIRE_MAX_FIELD + size, next_chunk_size(writer));
   if (!chunk) return NULL;
   chunk->header->level = writer->level;
@@ -83,7 +95,7 @@ COLD void log_drop_retired(Writer *writer, Chunk *chunk) {
   for (Chunk **link = &writer->retired; *link; link = &(*link)->next) {
     if (*link != chunk) continue;
     *link = chunk->next;
-    return chunk_destroy(chunk);
+    return chunk_close(chunk);
   }
 }
 
@@ -103,9 +115,15 @@ void log_mark(Writer *writer, MarkKind kind, uint32_t text, uint64_t id, uint32_
 
 bool writer_create(Writer *writer) {
   writer->chunk = &writer->no_chunk;
+  window_tend();
   writer->counters = chunk_create_counters(2 * function_id_limit(), &writer->counter_chunk);
-  if (writer->counters) writer_count++;
-  return writer->counters != NULL;
+  if (!writer->counters) return false;
+  writer_count++;
+  writer->next = writers;
+  writers = writer;
+  window_watch(&writer->activity);
+  definitions_on_epoch(define_threads);
+  return true;
 }
 
 static void take_over_chunk(Writer *writer) {
@@ -117,7 +135,7 @@ static void take_over_chunk(Writer *writer) {
 }
 
 void writer_begin_thread(Writer *writer) {
-  writer->id = ++last_id;
+  writer->id = last_id = definition_next_id(DEFINITIONS_FIELD_THREAD, last_id);
   writer->tid = (uint32_t)syscall(SYS_gettid);
   writer->start = clock_ticks();
   prctl(PR_GET_NAME, writer->name);
@@ -144,6 +162,7 @@ void writer_recover(Writer *writer) {
 void writer_drop_holds(Writer *writer) {
   while (writer->retired) log_drop_retired(writer, writer->retired);
   writer->chunk->holds = 0;
+  writer->activity.open_since = 0;
 }
 
 void writer_end_thread(Writer *writer) {
@@ -160,6 +179,7 @@ void writer_orphan(Writer *writer) {
 
 static void forget_writers(void) {
   writer_count = 0;
+  writers = NULL;
   last_id = 0;
 }
 RESET_AFTER_FORK(forget_writers);

@@ -7,18 +7,19 @@
 //
 // 1. A record never spans chunks. One that does not fit begins a new chunk, which first names the thread.
 // 2. Each chunk is twice the size of the one before, up to 1 MiB, or less where many threads must share 32 MiB.
-// 3. A full chunk is unmapped at once, unless a call that has not returned holds it. It is then "retired", and is
-//    unmapped when the last such call has filled in its result.
+// 3. A full chunk is closed at once, unless a call that has not returned holds it. It is then "retired", and is
+//    closed when the last such call has filled in its result.
 // 4. When the thread exits, the writer and the rest of its chunk pass to the next new thread.
 #pragma once
 
 #include "log/chunk.h"
 #include "log/file.h"
+#include "log/window/window.h"
 #include "trace_format.h"
 
 enum { THREAD_NAME_SIZE = 16 };
 
-typedef struct {
+typedef struct Writer {
   Chunk *chunk;  // where records go; never NULL
   uint64_t *counters;
   Chunk *retired;  // full chunks that are still held
@@ -26,6 +27,8 @@ typedef struct {
   Chunk *counter_chunk;
   bool orphaned;  // left over from before a fork; calls that were open then still refer to it
 
+  Activity activity;
+  struct Writer *next;
   uint32_t level;  // see Thread
 
   // The Thread message of the thread that writes.
@@ -35,7 +38,7 @@ typedef struct {
   char name[THREAD_NAME_SIZE];
 } Writer;
 
-// Sets up a zeroed writer, which then lasts as long as the process. Fails without memory.
+// Sets up a zeroed writer, which then lasts as long as the process. Fails without memory. Needs the recorder lock.
 bool writer_create(Writer *writer);
 
 // Starts and ends the calling thread's records. Starting needs the recorder lock.

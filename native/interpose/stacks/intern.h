@@ -10,7 +10,11 @@
 // Writes a definition's fields, other than its id, and returns their end.
 typedef uint8_t *WriteFields(uint8_t *at, const void *subject);
 
-// The id of a known definition, else 0. Takes no lock.
+// The epoch of definitions in which this thread's capture of a stack began. All that it finds and caches is of that
+// one, so that no later epoch's definition can rest on an earlier one's.
+extern INTERNAL THREAD_LOCAL uint32_t capture_epoch;
+
+// The id of what has been defined in that epoch, else 0. Takes no lock.
 uint32_t intern_find(DefinitionsField kind, uint64_t hash);
 
 // Defines `subject`, whose fields take at most `size` bytes, unless another thread just has. 0 once logging has

@@ -28,7 +28,8 @@ static uint32_t intern_frames(const NativeFrames *frames) {
 }
 
 NativeStack native_stack_capture(StackThreadState *state, const FrameRecord *start) {
-  uint32_t epoch = unload_epoch();
+  // The caches hold ids as well as addresses.
+  uint32_t epoch = unload_epoch() + capture_epoch * UNLOADS_ONE_FINISHED;
   NativeStack stack;
   if (own_stack_holds((uintptr_t)start) && walk_cache_find(start, own_stack.high, epoch, &stack)) return stack;
   unwind(state, start, epoch);

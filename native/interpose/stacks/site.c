@@ -51,10 +51,11 @@ static uint32_t site_of(NativeStack native, PythonFrames *frames) {
   uint64_t shortcut = python_stack_gather(native.interpreter, frames);
   uint64_t key = hash_pair(shortcut, native.id) | 1;
   Recent known;
-  if (cache_find(recent, key, 0, &known.cached) && known.shortcut == shortcut && known.native_stack == native.id)
+  if (cache_find(recent, key, capture_epoch, &known.cached) && known.shortcut == shortcut &&
+      known.native_stack == native.id)
     return known.site;
   uint32_t id = intern_site((Site){native.id, python_stack_intern(native.interpreter, frames, shortcut)});
-  if (shortcut && id) cache_store(recent, key, 0, (Recent){{shortcut, native.id, id}}.cached);
+  if (shortcut && id) cache_store(recent, key, capture_epoch, (Recent){{shortcut, native.id, id}}.cached);
   return id;
 }
 
@@ -67,6 +68,7 @@ __attribute__((noinline)) uint32_t site_current(Thread *thread) {
     state->name_is_pending = false;
     pending_log_name(&thread->writer);
   }
+  capture_epoch = definition_epoch();
   return site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
 }
 

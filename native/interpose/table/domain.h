@@ -55,6 +55,7 @@ typedef struct Domain {
   size_t entry_count;
   int latest_version;  // the highest EntryPoint.since among them
   int not_ready;       // the result of a poll that means "not yet", or NO_RESULT
+  const int *faults;   // the results that every later call repeats, ending with 0
   bool forwards;       // it only passes its calls on to another domain
 
   // Filled in as the program runs, and cleared after a fork.
@@ -71,3 +72,9 @@ extern INTERNAL const size_t domain_count;
 Domain *domain_of_symbol(const char *symbol);
 
 bool is_library_of(const Domain *domain, const LoadedModule *module);
+
+static inline bool domain_is_fault(const Domain *domain, int result) {
+  const int *fault = domain->faults;
+  while (*fault && *fault != result) fault++;
+  return *fault;
+}

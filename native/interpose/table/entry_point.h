@@ -8,6 +8,7 @@
 
 #include "base/compiler.h"
 #include "table/domain.h"
+#include "table/keeping.h"
 #include "table/signature.h"
 
 enum { MAX_UNKNOWN_ENTRY_POINTS = 512 };
@@ -22,6 +23,8 @@ typedef struct EntryPoint {
   _Atomic bool depends_on_caller;
   const struct Route *_Atomic routes;
 
+  bool is_progress;  // its success shows that the job still works
+  const Keeping *keeping;
   const char *symbol;          // as exported: cuMemcpyHtoD_v2_ptds
   const char *symbol_version;  // its ELF version, such as libcudart.so.13, or NULL
   const char *name;            // without suffixes: cuMemcpyHtoD

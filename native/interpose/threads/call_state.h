@@ -57,9 +57,9 @@ typedef struct {
   uint8_t *late_fields;
 } Poll;
 
-// The polls since the thread last logged anything else. They end at `end`, in the chunk at `file_offset`.
+// The polls since the thread last logged anything else. They end at `end`, in the chunk that was opened then.
 typedef struct {
-  uint64_t file_offset;
+  uint64_t chunk_opened;
   const uint8_t *end;
   uint32_t count;
   Poll polls[MAX_FOLDED_POLLS];

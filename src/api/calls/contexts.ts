@@ -16,16 +16,16 @@ cuCoredumpRegisterStartCallback(callback: opaque, userData: opaque, out callback
 cuCoredumpSetAttribute(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCoredumpSetAttributeGlobal(attrib: enum:CUcoredumpSettings, value: opaque, out size: size) since 12010
 cuCtxAttach(out pctx: context, flags: flags) since 2000
-cuCtxCreate(out pctx: context created, flags: flags, dev: device) since 2000; after set_context(pctx) handle_created(pctx); is slow makesContext
-cuCtxCreate_v2(out pctx: context created, flags: flags, dev: device) since 3020; after set_context(pctx) handle_created(pctx); is slow makesContext
-cuCtxCreate_v3(out pctx: context created, paramsArray: opaque, numParams: int, flags: flags, dev: device) since 11040; after set_context(pctx) handle_created(pctx); is slow makesContext
-cuCtxCreate_v4(out pctx: context created, ctxCreateParams: opaque, flags: flags, dev: device) since 12050; after set_context(pctx) handle_created(pctx); is slow makesContext
-cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow
-cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow
-cuCtxDetach(ctx: context destroyed) since 2000; before doubt_handles(); after forget_context() doubt_handles(); is slow
-cuCtxDisablePeerAccess(peerContext: context) since 4000
-cuCtxEnablePeerAccess(peerContext: context, Flags: flags) since 4000
-cuCtxFromGreenCtx(out pContext: context, hCtx: greenContext) since 12040; after handle_created(pContext)
+cuCtxCreate(out pctx: context created, flags: flags, dev: device) since 2000; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
+cuCtxCreate_v2(out pctx: context created, flags: flags, dev: device) since 3020; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
+cuCtxCreate_v3(out pctx: context created, paramsArray: opaque, numParams: int, flags: flags, dev: device) since 11040; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
+cuCtxCreate_v4(out pctx: context created, ctxCreateParams: opaque, flags: flags, dev: device) since 12050; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
+cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow keeps=pop
+cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow keeps=pop
+cuCtxDetach(ctx: context destroyed) since 2000; before doubt_handles(); after forget_context() doubt_handles(); is slow keeps=pop
+cuCtxDisablePeerAccess(peerContext: context) since 4000; is keeps=setting
+cuCtxEnablePeerAccess(peerContext: context, Flags: flags) since 4000; is keeps=setting
+cuCtxFromGreenCtx(out pContext: context, hCtx: greenContext) since 12040; after handle_created(pContext); is keeps=lookup
 cuCtxGetApiVersion(ctx: context, out version: uint) since 3020; guarded; is query probe probesContext
 cuCtxGetCacheConfig(out pconfig: enum:CUfunc_cache) since 3020; distinct; is query probe
 cuCtxGetCurrent(out pctx: context) since 4000; counted; after observe_context(pctx); is query probe probesDriver
@@ -38,13 +38,13 @@ cuCtxGetId(ctx: context, out ctxId: opaque) since 12000; guarded; is query probe
 cuCtxGetLimit(out pvalue: uint/64, limit: enum:CUlimit) since 3010; distinct; is query probe
 cuCtxGetSharedMemConfig(out pConfig: enum:CUsharedconfig) since 4020; distinct; is query probe
 cuCtxGetStreamPriorityRange(out leastPriority: int, out greatestPriority: int) since 5050; distinct; is query probe
-cuCtxPopCurrent(out pctx: context) since 2000; after forget_context(); is setsThreadState teardown
-cuCtxPopCurrent_v2(out pctx: context) since 4000; after forget_context(); is setsThreadState teardown
-cuCtxPushCurrent(ctx: context) since 2000; after set_context(ctx); is setsThreadState teardown
-cuCtxPushCurrent_v2(ctx: context) since 4000; after set_context(ctx); is setsThreadState teardown
+cuCtxPopCurrent(out pctx: context) since 2000; after forget_context(); is setsThreadState teardown keeps=pop
+cuCtxPopCurrent_v2(out pctx: context) since 4000; after forget_context(); is setsThreadState teardown keeps=pop
+cuCtxPushCurrent(ctx: context) since 2000; after set_context(ctx); is setsThreadState teardown keeps=push
+cuCtxPushCurrent_v2(ctx: context) since 4000; after set_context(ctx); is setsThreadState teardown keeps=push
 cuCtxResetPersistingL2Cache() since 11000
 cuCtxSetCacheConfig(config: enum:CUfunc_cache) since 3020; is waits=other
-cuCtxSetCurrent(ctx: context) since 4000; after set_context(ctx); is setsThreadState
+cuCtxSetCurrent(ctx: context) since 4000; after set_context(ctx); is setsThreadState keeps=switch
 cuCtxSetFlags(flags: flags) since 12010
 cuCtxSetLimit(limit: enum:CUlimit, value: uint/64) since 3010; is waits=other
 cuCtxSetSharedMemConfig(config: enum:CUsharedconfig) since 4020
@@ -72,11 +72,11 @@ cuDeviceGetProperties(prop: opaque, dev: device) since 2000; counted; is query p
 cuDeviceGetUuid(uuid: opaque, dev: device) since 9020; counted; is query probe
 cuDeviceGetUuid_v2(uuid: opaque, dev: device) since 11040; counted; is query probe
 cuDevicePrimaryCtxGetState(dev: device, out flags: flags volatile, out active: int volatile) since 7000; counted; is query probe probesDriver slow
-cuDevicePrimaryCtxRelease(dev: device) since 7000; after doubt_handles_if_inactive(dev); is teardown slow
-cuDevicePrimaryCtxRelease_v2(dev: device) since 11000; after doubt_handles_if_inactive(dev); is teardown slow
-cuDevicePrimaryCtxReset(dev: device) since 7000; before doubt_handles(); after doubt_handles(); is slow
-cuDevicePrimaryCtxReset_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles(); is slow
-cuDevicePrimaryCtxRetain(out pctx: context, dev: device) since 7000; after handle_created(pctx); is slow makesContext
+cuDevicePrimaryCtxRelease(dev: device) since 7000; after doubt_handles_if_inactive(dev); is teardown slow keeps=release
+cuDevicePrimaryCtxRelease_v2(dev: device) since 11000; after doubt_handles_if_inactive(dev); is teardown slow keeps=release
+cuDevicePrimaryCtxReset(dev: device) since 7000; before doubt_handles(); after doubt_handles(); is slow keeps=reset
+cuDevicePrimaryCtxReset_v2(dev: device) since 11000; before doubt_handles(); after doubt_handles(); is slow keeps=reset
+cuDevicePrimaryCtxRetain(out pctx: context, dev: device) since 7000; after handle_created(pctx); is slow makesContext keeps=retain
 cuDevicePrimaryCtxSetFlags(dev: device, flags: flags) since 7000; is slow
 cuDevicePrimaryCtxSetFlags_v2(dev: device, flags: flags) since 11000; is slow
 cuDeviceRegisterAsyncNotification(device: device, callbackFunc: opaque, userData: opaque, out callback: handle created) since 12040
@@ -88,11 +88,11 @@ cuGetErrorString(error: enum:CUresult, pStr: opaque) since 6000; counted; is que
 cuGetExportTable(ppExportTable: opaque, in pExportTableId: uuid/128) since 3000; is query probe
 cuGetProcAddress(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64) since 11030; counted; is query probe
 cuGetProcAddress_v2(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64, out symbolStatus: enum:CUdriverProcAddressQueryResult) since 12000; counted; is query probe
-cuGreenCtxCreate(out phCtx: greenContext created, desc: handle, dev: device, flags: flags) since 12040; is slow
-cuGreenCtxDestroy(hCtx: greenContext destroyed) since 12040; before doubt_handles(); after forget_context() doubt_handles(); is slow
+cuGreenCtxCreate(out phCtx: greenContext created, desc: handle, dev: device, flags: flags) since 12040; is slow keeps=retain
+cuGreenCtxDestroy(hCtx: greenContext destroyed) since 12040; before doubt_handles(); after forget_context() doubt_handles(); is slow keeps=release
 cuGreenCtxGetDevResource(hCtx: greenContext, resource: opaque, type: enum:CUdevResourceType) since 12040; guarded; is query probe slow
 cuGreenCtxGetId(greenCtx: greenContext, out greenCtxId: opaque) since 12090; guarded; is query probe slow
-cuInit(Flags: flags) since 2000; before begin_init(); after describe_devices(); is slow
+cuInit(Flags: flags) since 2000; before begin_init(); after describe_devices(); is slow keeps=first
 cuLogsCurrent(out iterator_out: opaque/32, flags: flags) since 12090; counted
 cuLogsDumpToFile(iterator: opaque, pathToFile: text, flags: flags) since 12090
 cuLogsRegisterCallback(callbackFunc: opaque, userData: opaque, out callback_out: handle created) since 12090

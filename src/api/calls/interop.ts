@@ -15,15 +15,15 @@ cuEGLStreamProducerReturnFrame(conn: opaque, eglframe: opaque, out pStream: stre
 cuEventCreateFromEGLSync(out phEvent: event created, eglSync: opaque, flags: flags) since 9000
 cuExternalMemoryGetMappedBuffer(out devPtr: pointer created, extMem: handle, bufferDesc: *CUDA_EXTERNAL_MEMORY_BUFFER_DESC) since 10000; after note_memory(devPtr, bufferDesc.size)
 cuExternalMemoryGetMappedMipmappedArray(out mipmap: mipmappedArray created, extMem: handle, mipmapDesc: opaque) since 10000
-cuGLCtxCreate(out pCtx: context created, Flags: flags, device: device) since 2000; after forget_context()
-cuGLCtxCreate_v2(out pCtx: context created, Flags: flags, device: device) since 3020; after forget_context()
+cuGLCtxCreate(out pCtx: context created, Flags: flags, device: device) since 2000; after forget_context(); is keeps=push
+cuGLCtxCreate_v2(out pCtx: context created, Flags: flags, device: device) since 3020; after forget_context(); is keeps=push
 cuGLGetDevices(out pCudaDeviceCount: uint, pCudaDevices: opaque, cudaDeviceCount: uint, deviceList: enum:CUGLDeviceList) since 4010; counted; is query probe
 cuGLGetDevices_v2(out pCudaDeviceCount: uint, pCudaDevices: opaque, cudaDeviceCount: uint, deviceList: enum:CUGLDeviceList) since 6050; counted; is query probe
 cuGLInit() since 2000
-cuGLMapBufferObject(out dptr: pointer/32, out size: size/32, buffer: uint) since 2000
-cuGLMapBufferObjectAsync(out dptr: pointer/32, out size: size/32, buffer: uint, hStream: stream) since 2030
-cuGLMapBufferObjectAsync_v2(out dptr: pointer, out size: size, buffer: uint, hStream: stream) since 3020; ptsz 7000; after note_memory(dptr, size)
-cuGLMapBufferObject_v2(out dptr: pointer, out size: size, buffer: uint) since 3020; ptds 7000; after note_memory(dptr, size)
+cuGLMapBufferObject(out dptr: pointer/32, out size: size/32, buffer: uint) since 2000; is keeps=lookup
+cuGLMapBufferObjectAsync(out dptr: pointer/32, out size: size/32, buffer: uint, hStream: stream) since 2030; is keeps=lookup
+cuGLMapBufferObjectAsync_v2(out dptr: pointer, out size: size, buffer: uint, hStream: stream) since 3020; ptsz 7000; after note_memory(dptr, size); is keeps=lookup
+cuGLMapBufferObject_v2(out dptr: pointer, out size: size, buffer: uint) since 3020; ptds 7000; after note_memory(dptr, size); is keeps=lookup
 cuGLRegisterBufferObject(buffer: uint) since 2000
 cuGLSetBufferObjectMapFlags(buffer: uint, Flags: flags) since 2030
 cuGLUnmapBufferObject(buffer: uint) since 2000
@@ -35,8 +35,8 @@ cuGraphicsGLRegisterImage(out pCudaResource: handle created, image: uint, target
 cuGraphicsMapResources(count: uint, resources: opaque, hStream: stream) since 3000; ptsz 7000; is slow
 cuGraphicsResourceGetMappedEglFrame(eglFrame: opaque, resource: handle, index: uint, mipLevel: uint) since 7000; is slow
 cuGraphicsResourceGetMappedMipmappedArray(out pMipmappedArray: mipmappedArray, resource: handle) since 5000; is slow
-cuGraphicsResourceGetMappedPointer(out pDevPtr: pointer/32, out pSize: size/32, resource: handle) since 3000; is slow
-cuGraphicsResourceGetMappedPointer_v2(out pDevPtr: pointer, out pSize: size, resource: handle) since 3020; after note_memory(pDevPtr, pSize); is slow
+cuGraphicsResourceGetMappedPointer(out pDevPtr: pointer/32, out pSize: size/32, resource: handle) since 3000; is slow keeps=lookup
+cuGraphicsResourceGetMappedPointer_v2(out pDevPtr: pointer, out pSize: size, resource: handle) since 3020; after note_memory(pDevPtr, pSize); is slow keeps=lookup
 cuGraphicsResourceSetMapFlags(resource: handle, flags: flags) since 3000; is slow
 cuGraphicsResourceSetMapFlags_v2(resource: handle, flags: flags) since 6050; is slow
 cuGraphicsSubResourceGetMappedArray(out pArray: array, resource: handle, arrayIndex: uint, mipLevel: uint) since 3000; is slow
@@ -47,8 +47,8 @@ cuGraphicsVDPAURegisterVideoSurface(out pCudaResource: handle created, vdpSurfac
 cuImportExternalMemory(out extMem_out: handle created, memHandleDesc: opaque) since 10000
 cuImportExternalSemaphore(out extSem_out: handle created, semHandleDesc: opaque) since 10000
 cuSignalExternalSemaphoresAsync(extSemArray: opaque, paramsArray: opaque, numExtSems: uint, stream: stream) since 10000; ptsz 10000
-cuVDPAUCtxCreate(out pCtx: context created, flags: flags, device: device, vdpDevice: uint, vdpGetProcAddress: opaque) since 3010; after forget_context()
-cuVDPAUCtxCreate_v2(out pCtx: context created, flags: flags, device: device, vdpDevice: uint, vdpGetProcAddress: opaque) since 3020; after forget_context()
+cuVDPAUCtxCreate(out pCtx: context created, flags: flags, device: device, vdpDevice: uint, vdpGetProcAddress: opaque) since 3010; after forget_context(); is keeps=push
+cuVDPAUCtxCreate_v2(out pCtx: context created, flags: flags, device: device, vdpDevice: uint, vdpGetProcAddress: opaque) since 3020; after forget_context(); is keeps=push
 cuVDPAUGetDevice(out pDevice: device, vdpDevice: uint, vdpGetProcAddress: opaque) since 3010; counted; is query probe
 cuWaitExternalSemaphoresAsync(extSemArray: opaque, paramsArray: opaque, numExtSems: uint, stream: stream) since 10000; ptsz 10000
 `;

@@ -8,18 +8,18 @@ cuFuncGetParamCount(func: function, out paramCount: uint/64) since 13020; guarde
 cuFuncGetParamInfo(func: function, paramIndex: uint/64, out paramOffset: size, out paramSize: size) since 12040; guarded; is query probe needsContext preparesKernel
 cuFuncIsLoaded(out state: enum:CUfunctionLoadingState, function: function) since 12040; guarded; is query probe needsContext preparesKernel
 cuFuncLoad(function: function) since 12040; is waits=load preparesKernel
-cuFuncSetAttribute(hfunc: function, attrib: enum:CUfunction_attribute, value: int) since 9000; is waits=load preparesKernel
+cuFuncSetAttribute(hfunc: function, attrib: enum:CUfunction_attribute, value: int) since 9000; is waits=load preparesKernel keeps=setting
 cuFuncSetBlockShape(hfunc: function, x: int, y: int, z: int) since 2000; is preparesKernel
 cuFuncSetCacheConfig(hfunc: function, config: enum:CUfunc_cache) since 3000; is preparesKernel
 cuFuncSetSharedMemConfig(hfunc: function, config: enum:CUsharedconfig) since 4020; is preparesKernel
 cuFuncSetSharedSize(hfunc: function, bytes: size/32) since 2000; is preparesKernel
 cuKernelGetAttribute(out pi: int, attrib: enum:CUfunction_attribute, kernel: function, dev: device) since 12000; guarded; is query probe preparesKernel
-cuKernelGetFunction(out pFunc: function, kernel: function) since 12000; after name_function_of_kernel(pFunc, kernel); is query waits=load preparesKernel
+cuKernelGetFunction(out pFunc: function, kernel: function) since 12000; after name_function_of_kernel(pFunc, kernel); is query waits=load preparesKernel keeps=lookup
 cuKernelGetLibrary(out pLib: library, kernel: function) since 12050; is query preparesKernel
 cuKernelGetName(name: opaque, hfunc: function) since 12030; guarded; is query probe preparesKernel
 cuKernelGetParamCount(kernel: function, out paramCount: uint/64) since 13020; guarded; is query probe preparesKernel
 cuKernelGetParamInfo(kernel: function, paramIndex: uint/64, out paramOffset: size, out paramSize: size) since 12040; guarded; is query probe preparesKernel
-cuKernelSetAttribute(attrib: enum:CUfunction_attribute, val: int, kernel: function, dev: device) since 12000; is waits=load preparesKernel
+cuKernelSetAttribute(attrib: enum:CUfunction_attribute, val: int, kernel: function, dev: device) since 12000; is waits=load preparesKernel keeps=setting
 cuKernelSetCacheConfig(kernel: function, config: enum:CUfunc_cache, dev: device) since 12000; is preparesKernel
 cuLaunch(f: function) since 2000; is category=launch immediate
 cuLaunchCooperativeKernel(f: function, gridDimX: uint, gridDimY: uint, gridDimZ: uint, blockDimX: uint, blockDimY: uint, blockDimZ: uint, sharedMemBytes: size/32, hStream: stream, kernelParams: opaque) since 9000; ptsz 9000; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, 0); after learn_kernel(f, 0, kernelParams, 0); is category=launch immediate waits=launch cooperative
@@ -31,11 +31,11 @@ cuLaunchHostFunc_v2(hStream: stream, fn: opaque, userData: opaque, syncMode: uin
 cuLaunchKernel(f: function, gridDimX: uint, gridDimY: uint, gridDimZ: uint, blockDimX: uint, blockDimY: uint, blockDimZ: uint, sharedMemBytes: size/32, hStream: stream, kernelParams: opaque, extra: opaque) since 4000; ptsz 7000; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra); after learn_kernel(f, 0, kernelParams, extra); is category=launch immediate waits=launch
 cuLaunchKernelEx(config: *CUlaunchConfig, f: function, kernelParams: opaque, extra: opaque) since 11060; ptsz 11060; adds programmaticEvent: event, launchCompletionEvent: event, sharedMemoryMode: enum:CUsharedMemoryMode; items offset: uint, pointer: pointer; before capture_kernel(f, 0, kernelParams, extra) read_launch_attributes(config.attrs, config.numAttrs, &programmaticEvent, &launchCompletionEvent, &sharedMemoryMode); after learn_kernel(f, 0, kernelParams, extra); is category=launch immediate waits=launch
 cuLibraryEnumerateKernels(kernels: opaque, numKernels: uint, lib: library) since 12040; is query probe preparesKernel
-cuLibraryGetGlobal(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes); is query waits=load preparesKernel
-cuLibraryGetKernel(out pKernel: function, library: library, name: text) since 12000; after name_kernel(pKernel, &name); is query preparesKernel
+cuLibraryGetGlobal(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes); is query waits=load preparesKernel keeps=lookup
+cuLibraryGetKernel(out pKernel: function, library: library, name: text) since 12000; after name_kernel(pKernel, &name); is query preparesKernel keeps=lookup outlivesContext
 cuLibraryGetKernelCount(out count: uint, lib: library) since 12040; guarded; is query probe preparesKernel
-cuLibraryGetManaged(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes); is query waits=load preparesKernel
-cuLibraryGetModule(out pMod: module, library: library) since 12000; is query waits=load preparesKernel
+cuLibraryGetManaged(out dptr: pointer, out bytes: size, library: library, name: text) since 12000; after note_memory(dptr, bytes); is query waits=load preparesKernel keeps=lookup outlivesContext
+cuLibraryGetModule(out pMod: module, library: library) since 12000; is query waits=load preparesKernel keeps=lookup
 cuLibraryGetUnifiedFunction(fptr: opaque, library: library, symbol: text) since 12000; is query preparesKernel
 cuLibraryLoadData(out library: library created, code: opaque, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) since 12000; is waits=load loads=library preparesKernel
 cuLibraryLoadFromFile(out library: library created, fileName: text, jitOptions: opaque, jitOptionsValues: opaque, numJitOptions: uint, libraryOptions: opaque, libraryOptionValues: opaque, numLibraryOptions: uint) since 12000; is waits=load loads=library preparesKernel
@@ -49,10 +49,10 @@ cuLinkCreate(numOptions: uint, options: opaque, optionValues: opaque, out stateO
 cuLinkCreate_v2(numOptions: uint, options: opaque, optionValues: opaque, out stateOut: handle created) since 6050; is slow preparesKernel
 cuLinkDestroy(state: handle destroyed) since 5050; is slow preparesKernel
 cuModuleEnumerateFunctions(functions: opaque, numFunctions: uint, mod: module) since 12040; is query probe needsContext preparesKernel
-cuModuleGetFunction(out hfunc: function, hmod: module, name: text) since 2000; after name_function(hfunc, &name); is query needsContext waits=load preparesKernel
+cuModuleGetFunction(out hfunc: function, hmod: module, name: text) since 2000; after name_function(hfunc, &name); is query needsContext waits=load preparesKernel keeps=lookup outlivesContext
 cuModuleGetFunctionCount(out count: uint, mod: module) since 12040; guarded; is query probe needsContext preparesKernel
-cuModuleGetGlobal(out dptr: pointer/32, out bytes: size/32, hmod: module, name: text) since 2000; is query needsContext preparesKernel
-cuModuleGetGlobal_v2(out dptr: pointer, out bytes: size, hmod: module, name: text) since 3020; after note_memory(dptr, bytes); is query needsContext preparesKernel
+cuModuleGetGlobal(out dptr: pointer/32, out bytes: size/32, hmod: module, name: text) since 2000; is query needsContext preparesKernel keeps=lookup outlivesContext
+cuModuleGetGlobal_v2(out dptr: pointer, out bytes: size, hmod: module, name: text) since 3020; after note_memory(dptr, bytes); is query needsContext preparesKernel keeps=lookup outlivesContext
 cuModuleGetLoadingMode(out mode: enum:CUmoduleLoadingMode) since 11070; distinct; is query probe needsContext preparesKernel
 cuModuleLoad(out module: module created, fname: text) since 2000; is waits=load loads=module preparesKernel
 cuModuleLoadData(out module: module created, image: opaque) since 2000; is waits=load loads=module preparesKernel

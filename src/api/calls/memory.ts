@@ -22,17 +22,17 @@ cuDeviceSetMemPool(dev: device, pool: pool) since 11020
 cuDeviceTotalMem(out bytes: size/32, dev: device) since 2000; distinct; is query probe
 cuDeviceTotalMem_v2(out bytes: size, dev: device) since 3020; distinct; is query probe
 cuIpcCloseMemHandle(dptr: pointer destroyed) since 4010; after explain_failed_free(dptr); is waits=free slow
-cuIpcGetMemHandle(out pHandle: hash/512, dptr: pointer) since 4010; is query slow
-cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; adds out size: size; after note_imported_memory(pdptr, &size); is slow
-cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; adds out size: size; after note_imported_memory(pdptr, &size); is slow
+cuIpcGetMemHandle(out pHandle: hash/512, dptr: pointer) since 4010; is query slow keeps=setting
+cuIpcOpenMemHandle(out pdptr: pointer created, handle: hash/512, Flags: flags) since 4010; adds out size: size; after note_imported_memory(pdptr, &size); is slow keeps=reference
+cuIpcOpenMemHandle_v2(out pdptr: pointer created, handle: hash/512, Flags: flags) since 11000; adds out size: size; after note_imported_memory(pdptr, &size); is slow keeps=reference
 cuLogsDumpToMemory(iterator: opaque, buffer: opaque, out size: size, flags: flags) since 12090
-cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory managesMemory
-cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory
+cuMemAddressFree(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory managesMemory reserves
+cuMemAddressReserve(out ptr: pointer created, size: size, alignment: size, addr: pointer, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory outlivesContext reserves
 cuMemAdvise(devPtr: pointer, count: size, advice: enum:CUmem_advise, device: device) since 8000; is category=memory
 cuMemAdvise_v2(devPtr: pointer, count: size, advice: enum:CUmem_advise, location: CUmemLocation) since 12020; is category=memory
 cuMemAlloc(out dptr: pointer/32 created, bytesize: size/32) since 2000; is category=memory allocates managesMemory
-cuMemAllocAsync(out dptr: pointer created, bytesize: size, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize); is category=memory allocates managesMemory
-cuMemAllocFromPoolAsync(out dptr: pointer created, bytesize: size, pool: pool, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize); is category=memory allocates managesMemory
+cuMemAllocAsync(out dptr: pointer created, bytesize: size, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize); is category=memory allocates managesMemory outlivesContext
+cuMemAllocFromPoolAsync(out dptr: pointer created, bytesize: size, pool: pool, hStream: stream) since 11020; ptsz 11020; after note_memory(dptr, bytesize); is category=memory allocates managesMemory outlivesContext
 cuMemAllocHost(out pp: pointer created, bytesize: size/32) since 2000; after note_memory(pp, bytesize); is category=memory allocates managesMemory lifetime=pinned
 cuMemAllocHost_v2(out pp: pointer created, bytesize: size) since 3020; after note_memory(pp, bytesize); is category=memory allocates managesMemory lifetime=pinned
 cuMemAllocManaged(out dptr: pointer created, bytesize: size, flags: flags) since 6000; after note_memory(dptr, bytesize); is category=memory allocates managesMemory
@@ -53,11 +53,11 @@ cuMemGetAddressRange(out pbase: pointer/32, out psize: size/32, dptr: pointer/32
 cuMemGetAddressRange_v2(out pbase: pointer, out psize: size, dptr: pointer) since 3020; counted; is query probe category=memory
 cuMemGetAllocationGranularity(out granularity: size, prop: *CUmemAllocationProp, option: enum:CUmemAllocationGranularity_flags) since 10020; distinct; is query probe category=memory
 cuMemGetAllocationPropertiesFromHandle(out prop: *CUmemAllocationProp, handle: physical) since 10020; guarded; is query probe category=memory
-cuMemGetDefaultMemPool(out pool_out: pool, location: *CUmemLocation, type: enum:CUmemAllocationType) since 13000; is query probe category=memory
+cuMemGetDefaultMemPool(out pool_out: pool, location: *CUmemLocation, type: enum:CUmemAllocationType) since 13000; is query probe category=memory keeps=lookup
 cuMemGetHandleForAddressRange(handle: opaque, dptr: pointer, size: size, handleType: enum:CUmemRangeHandleType, flags: flags/64) since 11070; is query probe category=memory
 cuMemGetInfo(out free: size/32 volatile, out total: size/32) since 2000; is query probe category=memory managesMemory
 cuMemGetInfo_v2(out free: size volatile, out total: size) since 3020; is query probe category=memory managesMemory
-cuMemGetMemPool(out pool: pool, location: *CUmemLocation, type: enum:CUmemAllocationType) since 13000; is query probe category=memory
+cuMemGetMemPool(out pool: pool, location: *CUmemLocation, type: enum:CUmemAllocationType) since 13000; is query probe category=memory keeps=lookup
 cuMemHostAlloc(out pp: pointer created, bytesize: size, Flags: flags) since 2020; after note_memory(pp, bytesize); is category=memory allocates managesMemory lifetime=pinned
 cuMemHostGetDevicePointer(out pdptr: pointer/32, p: pointer, Flags: flags) since 2020; is query probe category=memory
 cuMemHostGetDevicePointer_v2(out pdptr: pointer, p: pointer, Flags: flags) since 3020; after note_memory(pdptr, 0); is query probe category=memory
@@ -66,16 +66,16 @@ cuMemHostRegister(p: pointer created, bytesize: size, Flags: flags) since 4000; 
 cuMemHostRegister_v2(p: pointer created, bytesize: size, Flags: flags) since 6050; after note_memory(p, bytesize); is category=memory
 cuMemHostUnregister(p: pointer destroyed) since 4000; after explain_failed_free(p); is category=memory waits=free
 cuMemImportFromShareableHandle(out handle: physical created, osHandle: opaque, shHandleType: enum:CUmemAllocationHandleType) since 10020; is category=memory
-cuMemMap(ptr: pointer created, size: size, offset: size, handle: physical, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory
+cuMemMap(ptr: pointer created, size: size, offset: size, handle: physical, flags: flags/64) since 10020; after note_memory(ptr, size); is category=memory managesMemory outlivesContext
 cuMemMapArrayAsync(mapInfoList: opaque, count: uint, hStream: stream) since 11010; ptsz 11010; is category=memory managesMemory
 cuMemPoolCreate(out pool: pool created, poolProps: *CUmemPoolProps) since 11020; is category=memory slow
 cuMemPoolDestroy(pool: pool destroyed) since 11020; is category=memory slow
-cuMemPoolExportPointer(out shareData_out: hash/512, ptr: pointer) since 11020; is category=memory slow
+cuMemPoolExportPointer(out shareData_out: hash/512, ptr: pointer) since 11020; is category=memory slow keeps=setting
 cuMemPoolExportToShareableHandle(handle_out: opaque, pool: pool, handleType: enum:CUmemAllocationHandleType, flags: flags/64) since 11020; is category=memory slow
 cuMemPoolGetAccess(out flags: enum:CUmemAccess_flags, memPool: pool, location: *CUmemLocation) since 11020; guarded; is query probe category=memory slow
 cuMemPoolGetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020; guarded; is query probe category=memory slow
 cuMemPoolImportFromShareableHandle(out pool_out: pool created, handle: opaque, handleType: enum:CUmemAllocationHandleType, flags: flags/64) since 11020; is category=memory slow
-cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020; adds out size: size; after note_imported_memory(ptr_out, &size); is category=memory slow
+cuMemPoolImportPointer(out ptr_out: pointer created, pool: pool, in shareData: hash/512) since 11020; adds out size: size; after note_imported_memory(ptr_out, &size); is category=memory slow outlivesContext
 cuMemPoolSetAccess(pool: pool, map: opaque, count: uint/64) since 11020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(map, count); is category=memory slow
 cuMemPoolSetAttribute(pool: pool, attr: enum:CUmemPool_attribute, value: opaque) since 11020; is category=memory slow
 cuMemPoolTrimTo(pool: pool, minBytesToKeep: size) since 11020; is category=memory slow
@@ -85,8 +85,8 @@ cuMemPrefetchBatchAsync(dptrs: opaque, sizes: opaque, count: uint/64, prefetchLo
 cuMemRangeGetAttribute(data: opaque, dataSize: size, attribute: enum:CUmem_range_attribute, devPtr: pointer, count: size) since 8000; counted; is query probe category=memory
 cuMemRangeGetAttributes(data: opaque, dataSizes: opaque, attributes: opaque, numAttributes: uint/64, devPtr: pointer, count: size) since 8000; counted; is query probe category=memory
 cuMemRelease(handle: physical destroyed) since 10020; is category=memory managesMemory
-cuMemRetainAllocationHandle(out handle: physical, addr: pointer) since 11000; is category=memory
-cuMemSetAccess(ptr: pointer, size: size, desc: opaque, count: uint/64) since 10020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(desc, count); is category=memory managesMemory
+cuMemRetainAllocationHandle(out handle: physical, addr: pointer) since 11000; is category=memory keeps=reference
+cuMemSetAccess(ptr: pointer, size: size, desc: opaque, count: uint/64) since 10020; items location.type: enum:CUmemLocationType, location.id: int, flags: flags; before list_access(desc, count); is category=memory managesMemory keeps=setting
 cuMemSetMemPool(location: *CUmemLocation, type: enum:CUmemAllocationType, pool: pool) since 13000; is category=memory
 cuMemUnmap(ptr: pointer destroyed, size: size) since 10020; after explain_failed_free(ptr); is category=memory waits=other managesMemory
 cuMipmappedArrayCreate(out pHandle: mipmappedArray created, pMipmappedArrayDesc: *CUDA_ARRAY3D_DESCRIPTOR, numMipmapLevels: uint) since 5000; is allocates

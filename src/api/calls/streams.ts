@@ -15,21 +15,21 @@ cuEventSynchronize(hEvent: event) since 2000; is category=wait immediate waits=s
 cuGreenCtxRecordEvent(hCtx: greenContext, hEvent: event) since 12040; is slow
 cuGreenCtxStreamCreate(out phStream: stream created, greenCtx: greenContext, flags: flags, priority: int) since 12050; after handle_created(phStream); is slow
 cuGreenCtxWaitEvent(hCtx: greenContext, hEvent: event) since 12040; is immediate slow
-cuIpcGetEventHandle(out pHandle: hash/512, event: event) since 4010; is query slow
+cuIpcGetEventHandle(out pHandle: hash/512, event: event) since 4010; is query slow keeps=setting
 cuIpcOpenEventHandle(out phEvent: event created, handle: hash/512) since 4010; is slow
 cuStreamAddCallback(hStream: stream, callback: opaque, userData: opaque, flags: flags) since 5000; ptsz 7000; before watch_callback(&callback)
 cuStreamAttachMemAsync(hStream: stream, dptr: pointer, length: size, flags: flags) since 6000; ptsz 7000
 cuStreamBatchMemOp(stream: stream, count: uint, paramArray: opaque, flags: flags) since 8000; ptsz 8000; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
 cuStreamBatchMemOp_v2(stream: stream, count: uint, paramArray: opaque, flags: flags) since 11070; ptsz 11070; items operation: enum:CUstreamBatchMemOpType, address: pointer; before list_memory_operations(paramArray, count)
-cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000; is immediate
-cuStreamBeginCaptureToCig(hStream: stream, streamCigCaptureParams: opaque) since 13010; ptsz 13010; is immediate
-cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010; is immediate
+cuStreamBeginCapture(hStream: stream) since 10000; ptsz 10000; is immediate keeps=beginCapture
+cuStreamBeginCaptureToCig(hStream: stream, streamCigCaptureParams: opaque) since 13010; ptsz 13010; is immediate keeps=beginCapture
+cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 10010; ptsz 10010; is immediate keeps=beginCapture
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
 cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream)
 cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream)
 cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream)
 cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream)
-cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; is immediate
+cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; is immediate keeps=endCapture
 cuStreamEndCaptureToCig(hStream: stream) since 13010; ptsz 13010; is immediate
 cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded; is query probe
 cuStreamGetCaptureInfo(hStream: stream, out captureStatus_out: enum:CUstreamCaptureStatus, out id_out: opaque) since 10010; ptsz 10010; guarded; is query probe probesCapture
@@ -49,7 +49,7 @@ cuStreamSetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value: opaque) 
 cuStreamSynchronize(hStream: stream) since 2000; ptsz 7000; is category=wait immediate waits=synchronise
 cuStreamUpdateCaptureDependencies(hStream: stream, dependencies: opaque, numDependencies: uint/64, flags: flags) since 11030; ptsz 11030
 cuStreamUpdateCaptureDependencies_v2(hStream: stream, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, flags: flags) since 12030; ptsz 12030
-cuStreamWaitEvent(hStream: stream, hEvent: event, Flags: flags) since 3020; ptsz 7000; is immediate
+cuStreamWaitEvent(hStream: stream, hEvent: event, Flags: flags) since 3020; ptsz 7000; is immediate keeps=joinCapture
 cuStreamWaitValue32(stream: stream, addr: pointer read, value: uint, flags: flags) since 8000; ptsz 8000
 cuStreamWaitValue32_v2(stream: stream, addr: pointer read, value: uint, flags: flags) since 11070; ptsz 11070
 cuStreamWaitValue64(stream: stream, addr: pointer read, value: uint/64, flags: flags) since 9000; ptsz 9000
@@ -58,7 +58,7 @@ cuStreamWriteValue32(stream: stream, addr: pointer written, value: uint, flags: 
 cuStreamWriteValue32_v2(stream: stream, addr: pointer written, value: uint, flags: flags) since 11070; ptsz 11070
 cuStreamWriteValue64(stream: stream, addr: pointer written, value: uint/64, flags: flags) since 9000; ptsz 9000
 cuStreamWriteValue64_v2(stream: stream, addr: pointer written, value: uint/64, flags: flags) since 11070; ptsz 11070
-cuThreadExchangeStreamCaptureMode(inout mode: enum:CUstreamCaptureMode) since 10010; is setsThreadState
+cuThreadExchangeStreamCaptureMode(inout mode: enum:CUstreamCaptureMode) since 10010; is setsThreadState keeps=setting
 `;
 
 export const runtime: string = `

@@ -83,6 +83,28 @@ const traitRules: readonly (readonly [RegExp, Traits])[] = [
   [/^cuGraph\w*MemAllocNode/, { node: 'memAlloc' }],
   [/^cuGraph\w*MemFreeNode/, { node: 'memFree' }],
   [/^cuGraph\w*BatchMemOpNode/, { node: 'batchMemOp' }],
+
+  [/^cuInit$/, { keeps: 'first' }],
+  [/^cu(ModuleGet(Function|Global)|LibraryGet(Kernel|Module|Global|Managed)|KernelGetFunction)$/, { keeps: 'lookup' }],
+  [/^cu(CtxFromGreenCtx|GraphGetNodes|MemGet(Default)?MemPool)$/, { keeps: 'lookup' }],
+  [/^cu(GraphicsResourceGetMappedPointer|GLMapBufferObject(Async)?)$/, { keeps: 'lookup' }],
+  [/^cu(IpcOpenMemHandle|MemRetainAllocationHandle)$/, { keeps: 'reference' }],
+  [/^cu((Func|Kernel)SetAttribute|MemSetAccess|Ctx(En|Dis)ablePeerAccess)$/, { keeps: 'setting' }],
+  [/^cu(IpcGet(Mem|Event)Handle|MemPoolExportPointer|ThreadExchangeStreamCaptureMode)$/, { keeps: 'setting' }],
+  [/^cuGraph(\w*Node(SetParams|SetEvent|SetEnabled)|ExecUpdate)$/, { keeps: 'setting' }],
+  [/^cu(DevicePrimaryCtxRetain|GreenCtxCreate)$/, { keeps: 'retain' }],
+  [/^cu(DevicePrimaryCtxRelease|GreenCtxDestroy)$/, { keeps: 'release' }],
+  [/^cuDevicePrimaryCtxReset$/, { keeps: 'reset' }],
+  [/^cu(CtxPushCurrent|(GL|VDPAU)?CtxCreate)$/, { keeps: 'push' }],
+  [/^cuCtx(PopCurrent|Destroy|Detach)$/, { keeps: 'pop' }],
+  [/^cuCtxSetCurrent$/, { keeps: 'switch' }],
+  [/^cuStreamBeginCapture/, { keeps: 'beginCapture' }],
+  [/^cuStreamWaitEvent$/, { keeps: 'joinCapture' }],
+  [/^cuStreamEndCapture$/, { keeps: 'endCapture' }],
+  [/^cuMem(Alloc(FromPool)?Async|Map|AddressReserve|PoolImportPointer)$/, { outlivesContext: true }],
+  [/^cu(ModuleGet(Function|Global)|LibraryGet(Kernel|Managed))$/, { outlivesContext: true }],
+  [/^cuMemAddress(Reserve|Free)$/, { reserves: true }],
+  [/^cuGraph(Instantiate\w*|Clone|ExecUpdate|AddNode|\w*ChildGraphNode(SetParams)?)$/, { copiesGraph: true }],
 ];
 
 /** The row with its traits as its last clause, in place of any that it had. */

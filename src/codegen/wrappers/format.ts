@@ -6,7 +6,7 @@ import { limits } from '../../trace/limits.js';
 import { CHUNK_MAGIC, ChunkKind, RAW_MAGIC } from '../../trace/raw/layout.js';
 import { messageType } from '../../trace/schema.js';
 
-function upperSnake(name: string): string {
+export function upperSnake(name: string): string {
   return name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
 }
 

@@ -1,4 +1,6 @@
 /** The CUresult values that the model reasons about. */
+import { driver } from '../../api/domains.js';
+
 export const SUCCESS = 0;
 export const INVALID_VALUE = 1;
 export const OUT_OF_MEMORY = 2;
@@ -33,9 +35,7 @@ export const CAPTURED_EVENT = 907;
 export const CAPTURE_WRONG_THREAD = 908;
 export const STREAM_DETACHED = 917;
 
-const stickyFaults: ReadonlySet<number> = new Set([
-  214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911,
-]);
+const stickyFaults: ReadonlySet<number> = new Set(driver.faults);
 
 /** A fault on the device, which every later call repeats until the process ends. */
 export function isStickyFault(result: number): boolean {

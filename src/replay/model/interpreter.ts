@@ -1,8 +1,10 @@
 /** Hands each call and mark to the model of its domain. */
-import type { Call, FunctionInfo, Mark } from '../../trace/call.js';
+import { type Call, type FunctionInfo, isKept, type Mark } from '../../trace/call.js';
+import type { WorkDone } from '../../trace/process.js';
 import type { DomainInterpreter } from './domain-model.js';
 import { domainModels } from './domains.js';
 import type { Model } from './model.js';
+import { Context } from './state/resources.js';
 import type { ThreadState } from './state/threads.js';
 import { Step } from './step.js';
 
@@ -12,18 +14,24 @@ export class CallInterpreter {
   private readonly byFunction: (DomainInterpreter | null | undefined)[] = [];
   /** The start of the run is missing, so what the model has not seen made may exist all the same. */
   private readonly startsLate: boolean;
+  /** How far the work had got at times outside the window, the next one last. */
+  private readonly progress: WorkDone[];
 
   constructor(
     private readonly model: Model,
     private readonly keepsJournal: boolean,
   ) {
     for (const [name, { interpret }] of domainModels) if (interpret) this.byDomain.set(name, interpret(model));
-    this.startsLate = model.process.losses.some(({ kind }) => kind === 'head');
-    if (this.startsLate) model.phase = 'running';
+    const { losses, window } = model.process;
+    const lacksHead = losses.some(({ kind, isWindow }) => kind === 'head' && !isWindow);
+    if (lacksHead) model.phase = 'running';
+    this.startsLate = lacksHead || window !== undefined;
+    this.progress = window?.progress.toReversed() ?? [];
   }
 
   enter(call: Call): Step {
     const { contexts } = this.model;
+    if (this.progress.length > 0) this.catchUp(call.start);
     const thread = contexts.thread(call.thread);
     const step = new Step(call, thread, contexts.current(thread, call));
     if (this.keepsJournal) step.changes = [];
@@ -36,6 +44,20 @@ export class CallInterpreter {
 
   leave(step: Step): void {
     this.byFunction[step.call.fn.id]?.leave(step);
+    if (isKept(step.call)) this.settle(step);
+  }
+
+  /** What became of a kept call's work is unknown, so it counts as done; and its context may have been used. */
+  private settle({ work, subject }: Step): void {
+    if (work) this.model.order.dismiss(work);
+    if (subject instanceof Context) subject.used = true;
+  }
+
+  private catchUp(time: number): void {
+    for (let done = this.progress.at(-1); done && done.time <= time; done = this.progress.at(-1)) {
+      this.model.order.skipTo(done.launches, done.waits);
+      this.progress.pop();
+    }
   }
 
   /** Returns the state of the mark's thread. */

@@ -1,4 +1,5 @@
 /** How resources begin and end, and what each takes along. */
+import { contextOwnedTypes } from '../../api/types.js';
 import type { Call } from '../../trace/call.js';
 import { noteEarly } from './liveness.js';
 import type { Model, TrackedType } from './model.js';
@@ -11,8 +12,6 @@ import { Context, type Destruction, Resource, Stream } from './state/resources.j
 import type { StateChange, Step } from './step.js';
 import { complete } from './work.js';
 
-/** What goes when its context does. Pools, physical memory, libraries and graphs do not. */
-const diesWithContext: ReadonlySet<string> = new Set(['stream', 'event', 'module', 'array', 'mipmappedArray']);
 const outlivesContext: ReadonlySet<MemoryKind> = new Set(['pool', 'graph', 'mapped']);
 
 /** Registers a new handle, under `owner` or else under its context. */
@@ -24,7 +23,7 @@ export function addHandle<T extends Resource>(model: Model, step: Step, resource
   table.put(resource);
   // Of what is made in a green context, only the streams go with it.
   const context = resource.type === 'stream' ? resource.context : resource.context?.root;
-  return beginLife(model, step, resource, owner ?? (diesWithContext.has(resource.type) ? context : undefined));
+  return beginLife(model, step, resource, owner ?? (contextOwnedTypes.has(resource.type) ? context : undefined));
 }
 
 /** Registers a handle of which nothing more is known than that it is valid, and perhaps that this call made it. */
@@ -41,7 +40,7 @@ export function adopt(
     return addHandle(model, step, new Stream(handle, created, context, 'nonBlocking'));
   }
   // An adopted handle's context is a guess, which must not be held against the program.
-  const home = created && diesWithContext.has(type) ? context : undefined;
+  const home = created && contextOwnedTypes.has(type) ? context : undefined;
   if (type === 'event') {
     const event = new Event(handle, created, home, undefined);
     event.recordedUnseen = true;

@@ -55,3 +55,11 @@ export function checkFault(model: Model, step: Step, device: Device | undefined)
   if (fault) step.violate({ kind: 'poisoned', fault, outcome: [fault.result, DEVICE_UNAVAILABLE] });
   else step.open = true;
 }
+
+/** Whether the resource may have been used in calls that a window has left out. */
+export function hasUnseenPast(
+  { wholeSince }: { readonly wholeSince: number },
+  { created }: { readonly created: { readonly start: number } | undefined },
+): boolean {
+  return (created?.start ?? 0) < wholeSince;
+}

@@ -44,6 +44,8 @@ export class Model {
   /** Host functions that are enqueued and have not run, by address, oldest first. */
   readonly hostFunctions = new Map<number, Work[]>();
   readonly quirks: DriverQuirks;
+  /** A window has left out calls before this time; 0 without one. */
+  readonly wholeSince: number;
   /** The first call that reported a sticky fault, on any device. */
   fault: Call | undefined = undefined;
   /** The latest resources whose handle or address the model still took for live when they were made. */
@@ -60,5 +62,6 @@ export class Model {
     readonly onEnded: (resource: Resource) => void,
   ) {
     this.quirks = quirksOf(process.properties.get('driver.version'));
+    this.wholeSince = process.window?.gap?.to ?? process.window?.from ?? 0;
   }
 }

@@ -91,4 +91,6 @@ export interface ModelView {
   readonly launchSites: { readonly latest: readonly (Call | undefined)[] };
   readonly fault: Call | undefined;
   readonly lastEnder: Call | undefined;
+  readonly wholeSince: number;
 }
+export { hasUnseenPast } from './liveness.js';

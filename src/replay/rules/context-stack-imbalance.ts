@@ -10,6 +10,7 @@ export const contextStackImbalance: Rule = {
   severity: 'warning',
   summary: 'A context is pushed and never popped, or popped once too often',
   needs: 'wholeRun',
+  needsOnlyKept: true,
   watch(checker) {
     const pushes = new OpenPushes(checker.describer.stacks);
 

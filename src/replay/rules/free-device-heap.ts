@@ -7,6 +7,7 @@ export const freeDeviceHeap: Rule = {
   severity: 'error',
   summary: 'The host frees memory that a kernel got from malloc or new',
   needs: 'sinceStart',
+  needsOnlyKept: true,
   watch: (checker) => ({
     violated(step, violation) {
       if (violation.kind !== 'unknown-pointer' || violation.use !== 'free') return;

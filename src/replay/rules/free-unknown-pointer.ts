@@ -28,6 +28,7 @@ export const freeUnknownPointer: Rule = {
   severity: 'error',
   summary: 'A free is given a pointer that CUDA never handed out',
   needs: 'sinceStart',
+  needsOnlyKept: true,
   watch: (checker) => ({
     violated({ call }, violation) {
       if (violation.kind !== 'unknown-pointer' || violation.use !== 'free') return;

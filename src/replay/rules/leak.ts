@@ -10,7 +10,7 @@
  * but not under Python, where it is an allocator's.
  */
 import { counted, formatBytes } from '../../base/units.js';
-import { BY_RUNTIME, type Call } from '../../trace/call.js';
+import { BY_RUNTIME, type Call, isKept } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
 import type { Progress, ResourceType } from '../model/view.js';
@@ -80,11 +80,14 @@ function isGrowing(checker: Checker, pile: Pile, inLibrary: boolean): boolean {
 function hasFilled({ model }: Checker, pile: Pile): boolean {
   const times = pile.times.toSorted((a, b) => a.index - b.index);
   const [first, last] = [times[0], times.at(-1)];
-  const loop = last && model.launchSites.latest[last.progress.site];
-  if (!first || !loop) return false;
-  const span = last.index - first.index;
+  if (!first || !last) return false;
   const steps = new Set(times.map(({ progress }) => progress.launches)).size;
-  return loop.index - last.index > span * Math.max(QUIET_INTERVALS / steps, QUIET_SHARE);
+  const share = Math.max(QUIET_INTERVALS / steps, QUIET_SHARE);
+  // Outside a window only launches were counted, and not where they came from.
+  const [from, to] = [first.progress.launches, last.progress.launches];
+  if (model.wholeSince > 0) return model.order.launches - to > (to - from) * share;
+  const loop = model.launchSites.latest[last.progress.site];
+  return loop !== undefined && loop.index - last.index > (last.index - first.index) * share;
 }
 
 /** What to do about a pile, in the terms of what the user called. */
@@ -102,6 +105,8 @@ function report(checker: Checker, pile: Pile): void {
   const growing = isGrowing(checker, pile, inLibrary);
   const isMemory = isAllocation(sample);
   if (!growing && (isFrameworks || !isMemory || !pile.atExit || checker.process.ending.kind !== 'exit')) return;
+  // Outside a window, it may be live only because of a failure that was left out.
+  if (!growing && isKept(call)) return;
   const parts = times.length > 1 ? ` in ${counted(times.length, 'allocation')}` : '';
   const what = isMemory ? `${formatBytes(bytes)} of ${nounOf(sample)}${parts}` : counted(times.length, nounOf(sample));
   const [name, cure] = [libraryEntry(checker, call) ?? nameOf(checker, call), cureOf(checker, pile, inLibrary)];
@@ -126,6 +131,7 @@ export const leak: Rule = {
   severity: 'warning',
   summary: 'Memory or handles grow steadily from one place (a note where they are merely still live at exit)',
   needs: 'wholeRun',
+  needsOnlyKept: true,
   watch(checker) {
     const piles = new Map<string, Pile>();
     function add(resource: Resource, atExit: boolean): void {

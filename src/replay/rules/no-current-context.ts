@@ -9,6 +9,7 @@ export const noCurrentContext: Rule = {
   severity: 'error',
   summary: 'A call needs a context, on a thread that has none',
   needs: 'sinceStart',
+  needsOnlyKept: true,
   watch(checker) {
     function report({ call, thread }: Step): void {
       if (call.fn.traits.probesContext) return;

@@ -6,6 +6,7 @@ export const primaryContextImbalance: Rule = {
   severity: 'error',
   summary: 'A primary context is released without a retain, or from under another user',
   needs: 'sinceStart',
+  needsOnlyKept: true,
   watch: (checker) => ({
     violated({ call, byRuntime }, violation) {
       // The runtime's own release can fail at exit, but only because the program took its reference.

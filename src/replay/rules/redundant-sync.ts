@@ -1,7 +1,8 @@
 import { obtain } from '../../base/collections.js';
-import type { Call } from '../../trace/call.js';
+import { arg, type Call, isKept } from '../../trace/call.js';
+import { inputOf } from '../../trace/params.js';
 import { lineKeyOf } from '../describe.js';
-import { isDone, type Step, type ThreadState } from '../model/view.js';
+import { hasUnseenPast, isDone, type Resource, type Step, type ThreadState } from '../model/view.js';
 import { isAskedFor } from './libraries.js';
 import { type Draft, type Link, named, type Rule } from './rule.js';
 import { nameOf } from './words.js';
@@ -42,6 +43,24 @@ export const redundantSync: Rule = {
       return obtain(askedFor, call.site, () => isAskedFor(checker, call));
     }
 
+    /** Streams and contexts that have been waited for since the window began, and so hold no work from before it. */
+    const drained = new WeakSet<object>();
+
+    /** Whether the call may wait for work that a window has left out. Notes that no later one does. */
+    function drains({ call, awaited = [], context }: Step): boolean {
+      const { model } = checker;
+      if (model.wholeSince === 0 || isKept(call)) return isKept(call);
+      const isDoubtful = (each: Resource | undefined): each is Resource =>
+        each !== undefined && !drained.has(each) && hasUnseenPast(model, each);
+      const given = model.contexts.get(arg(call, inputOf(call.fn, 'context')));
+      const doubtful =
+        call.fn.name === 'cuCtxSynchronize'
+          ? [given ?? context].filter(isDoubtful)
+          : awaited.map(({ stream }) => stream).filter((stream) => isDoubtful(stream) && isDoubtful(stream.context));
+      for (const each of doubtful) if (each && call.fn.name !== 'cuEventSynchronize') drained.add(each);
+      return doubtful.length > 0;
+    }
+
     function isSameLine(a: Call, b: Call): boolean {
       const { stacks } = checker.describer;
       return a.site === b.site || lineKeyOf(stacks.location(a.site)) === lineKeyOf(stacks.location(b.site));
@@ -76,7 +95,8 @@ export const redundantSync: Rule = {
         const last = previous.get(thread) ?? { call: undefined, sequence: 0 };
         previous.set(thread, last);
         const waits = call.fn.traits.waits === 'synchronise' && step.succeeded && step.awaited !== undefined;
-        if (waits && last.call && !step.open && isRedundant(step, last) && isUsers(call)) report(call, last.call);
+        if (waits && !drains(step) && last.call && !step.open && isRedundant(step, last) && isUsers(call))
+          report(call, last.call);
         // A record or a wait is something queued, though it is no work.
         last.call = waits ? call : undefined;
         last.sequence = order.sequence;

@@ -100,6 +100,8 @@ export interface Rule<Fact = unknown> {
   readonly summary: string;
   /** For a rule that concludes from calls that were not made: the span in which none may be lost. See coverage.ts. */
   readonly needs?: 'sinceCause' | 'sinceStart' | 'untilEnd' | 'wholeRun';
+  /** In a window, the kept calls hold all that it needs of the rest of the run. */
+  readonly needsOnlyKept?: true;
   watch(checker: Checker<Fact>): Watcher;
   /** The severity of a finding, once all its occurrences are known. */
   grade?(finding: Finding, settings: RuleSettings): Severity;

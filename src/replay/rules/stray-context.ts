@@ -11,6 +11,7 @@ export const strayContext: Rule = {
   severity: 'warning',
   summary: "The runtime makes or binds a primary context beside the program's own, or on a device that is never used",
   needs: 'wholeRun',
+  needsOnlyKept: true,
   watch(checker) {
     const { contexts } = checker.model;
     /** The runtime's first call that made or bound each primary context. */

@@ -70,6 +70,7 @@ export class Describer {
     }
     for (const { fn, ...counts } of process.counts) yield ['count', { function: fn.id, ...counts }];
     yield* this.losses();
+    yield* this.window();
     for (const { id, path, buildId } of process.modules) {
       yield ['module', { id, path: this.rewrite(path, 'path'), buildId: Buffer.from(buildId, 'hex') }];
     }
@@ -88,8 +89,16 @@ export class Describer {
       yield ['thread', { ...thread, name: this.rewrite(thread.name ?? '', 'name') }];
   }
 
+  private *window(): Generator<Definition> {
+    const { window } = this.process;
+    if (!window) return;
+    const { from, gap, asked, callsLeftOut, progress } = window;
+    yield ['window', { from, gapFrom: gap?.from, gapTo: gap?.to, forced: !asked, callsLeftOut }];
+    for (const done of progress) yield ['progress', done];
+  }
+
   private *losses(): Generator<Definition> {
-    for (const { kind, reason, from, to } of this.process.losses) {
+    for (const { kind, reason, from, to } of this.process.losses.filter(({ isWindow }) => !isWindow)) {
       const interval = { kind: lossKinds.indexOf(kind), from, to: Number.isFinite(to) ? Math.max(to, 1) : 0 };
       yield ['loss', { reason: this.rewrite(reason, 'reason'), ...interval }];
     }

@@ -69,7 +69,7 @@ class PackedSource implements ProcessSource {
 
   /** Also verifies the blocks' checksums, so that a replay knows of a gap before it draws conclusions from one. */
   readDefinitions(): Definitions {
-    const definitions = new Definitions(signed, this.losses);
+    const definitions = new Definitions(signed, this.losses, () => this.readEnding().time);
     let reached = 0;
     for (const section of this.sections) {
       if (section.kind === SectionKind.block) {

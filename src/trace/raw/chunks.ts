@@ -17,6 +17,11 @@ export interface Chunk {
   readonly time: number;
   /** Stands for the thread that wrote a call chunk's first record, and for the level at which it did. */
   readonly writer: number;
+  readonly serial: number;
+  /** Where its header holds its ticks, and what they were. They change when its space is used again. */
+  readonly stamp: { readonly offset: number; readonly ticks: bigint };
+  /** For part of a call chunk, what goes before it to name its thread. */
+  readonly prefix?: Uint8Array;
 }
 
 /** A chunk's header, and the field that names its first thread. */
@@ -52,7 +57,7 @@ export function indexChunks(file: TraceFile, header: RawHeader, losses: Losses):
   });
 }
 
-function isChunk(bytes: Buffer): boolean {
+export function isChunk(bytes: Buffer): boolean {
   if (bytes.length < ChunkHeader.payload || bytes.readUInt32LE(0) !== CHUNK_MAGIC) return false;
   const size = bytes.readUInt32LE(ChunkHeader.size);
   const committed = bytes.readUInt32LE(ChunkHeader.committed);
@@ -79,10 +84,22 @@ function chunkAt(bytes: Buffer, start: number, fileSize: number, header: RawHead
     kind: bytes.readUInt32LE(ChunkHeader.kind),
     offset,
     length: Math.min(committed, fileSize - offset),
+    serial: bytes.readUInt32LE(ChunkHeader.serial),
+    stamp: { offset: start + ChunkHeader.ticks, ticks: bytes.readBigUInt64LE(ChunkHeader.ticks) },
     cut: offset + committed > fileSize,
     time: clampTime(header.clock.timeAt(bytes, ChunkHeader.ticks)),
     writer: (typeof first?.value === 'number' ? first.value : 0) * 256 + bytes.readUInt8(ChunkHeader.level),
   };
+}
+
+/** A call chunk's records. Undefined if the recorder has used its space again since it was indexed. */
+export function recordsOf(file: TraceFile, { offset, length, stamp, prefix }: Chunk): Buffer | undefined {
+  return file.use((read) => {
+    const bytes = read(offset, length);
+    const ticks = read(stamp.offset, 8);
+    if (ticks.length === 8 && ticks.readBigUInt64LE() !== stamp.ticks) return undefined;
+    return prefix ? Buffer.concat([prefix, bytes]) : bytes;
+  });
 }
 
 /**
@@ -91,8 +108,8 @@ function chunkAt(bytes: Buffer, start: number, fileSize: number, header: RawHead
  */
 export function chunksReaching(chunks: readonly Chunk[], since: number): Chunk[] {
   const kept = new Map<number, number>();
-  const isNeeded = ({ time, writer }: Chunk) => {
-    if (time >= since) return true;
+  const isNeeded = ({ time, writer, prefix }: Chunk) => {
+    if (time >= since || prefix) return true;
     const later = kept.get(writer) ?? 0;
     kept.set(writer, later + 1);
     return later < 2;

@@ -5,7 +5,7 @@ import type { TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Damage, gapLoss, type Losses } from '../losses.js';
 import type { Cursor } from '../process.js';
-import type { Chunk } from './chunks.js';
+import { type Chunk, recordsOf } from './chunks.js';
 import type { Clock } from './header.js';
 import { OpenChunk } from './open-chunk.js';
 import { decodeChunk } from './rows.js';
@@ -88,8 +88,13 @@ export class RawCursor implements Cursor {
       losses.add(gapLoss(`chunks that overlap in time take more than ${limits.openChunkBytes} bytes`, chunk.time));
       return;
     }
-    const decoded = decodeChunk(file.read(chunk.offset, chunk.length));
-    if (decoded.consumed < chunk.length && !chunk.cut) {
+    const records = recordsOf(file, chunk);
+    if (!records) {
+      losses.add(gapLoss('the recorder overwrote calls while they were being read', chunk.time));
+      return;
+    }
+    const decoded = decodeChunk(records);
+    if (decoded.consumed < chunk.length + (chunk.prefix?.length ?? 0) && !chunk.cut) {
       losses.damaged(chunk.offset + decoded.consumed, 'a record is malformed', chunk.time);
     }
     const open = new OpenChunk(chunk, rank, decoded, clock);

@@ -47,6 +47,12 @@ export interface RawHeader {
   readonly clock: Clock;
   /** The size that the file had grown to; 0 if unknown. */
   readonly length: number;
+  /** The serial number of the latest cut of its window; 0 before the first. */
+  readonly cut: number;
+  /** Its space is used again, or will be. */
+  readonly isWindow: boolean;
+  /** Definitions may have been dropped, so that ids need not be dense. */
+  readonly hasEpochs: boolean;
   readonly exitTime: number | undefined;
   readonly exitCode: number | undefined;
   readonly execTime: number | undefined;
@@ -64,6 +70,9 @@ export function parseHeader(bytes: Buffer, knownClock?: Clock): RawHeader {
     clock,
     exitCode: exitCode > 0 ? exitCode - 1 : undefined,
     length: Number(whole.readBigUInt64LE(Header.length)),
+    cut: whole.readUInt32LE(Header.cut),
+    isWindow: whole.readUInt32LE(Header.cut) !== 0 || whole.readUInt32LE(Header.hasWindow) !== 0,
+    hasEpochs: whole.readUInt32LE(Header.hasEpochs) !== 0,
     exitTime: timeIfSet(Header.exitTicks),
     execTime: timeIfSet(Header.execTicks),
     noted: notedEnding(whole),
@@ -82,7 +91,7 @@ function notedEnding(header: Buffer): Ending | undefined {
   const kind = header.readUInt32LE(Header.notedKind);
   const time = clampTime(Number(header.readBigUInt64LE(Header.notedTime)));
   if (kind === NotedKind.timeout) return { kind: 'timeout', time };
-  const [signal] = header.toString('latin1', Header.notedSignal, Header.end).split('\0');
+  const [signal] = header.toString('latin1', Header.notedSignal, Header.notedEnd).split('\0');
   return kind === NotedKind.abrupt ? { kind: 'abrupt', signal: signal || undefined, time } : undefined;
 }
 
@@ -96,7 +105,7 @@ export function noteEnding(path: string, ending: Ending): void {
     header.writeUInt32LE(NotedKind[ending.kind], Header.notedKind);
     header.writeBigUInt64LE(BigInt(Math.round(clampTime(ending.time))), Header.notedTime);
     if (ending.kind === 'abrupt') header.write(ending.signal ?? '', Header.notedSignal, 'latin1');
-    writePart(path, header, Header.notedKind, Header.end);
+    writePart(path, header, Header.notedKind, Header.notedEnd);
   }
 }
 

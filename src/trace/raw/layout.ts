@@ -21,7 +21,11 @@ export const Header = {
   notedKind: 136,
   notedTime: 144,
   notedSignal: 152,
-  end: 168,
+  notedEnd: 168,
+  cut: 168,
+  hasWindow: 172,
+  hasEpochs: 176,
+  end: 180,
 } as const;
 
 /** The endings that only the launcher of a process can know. */
@@ -30,9 +34,9 @@ export const NotedKind = { abrupt: 1, timeout: 2 } as const;
 export const CHUNK_MAGIC = 0x4b4e4843;
 
 /** Offsets in a chunk. */
-export const ChunkHeader = { kind: 4, size: 8, committed: 12, ticks: 16, level: 24, payload: 32 } as const;
+export const ChunkHeader = { kind: 4, size: 8, committed: 12, ticks: 16, level: 24, serial: 28, payload: 32 } as const;
 
-export const ChunkKind = { definitions: 1, calls: 2, counters: 3 } as const;
+export const ChunkKind = { definitions: 1, calls: 2, counters: 3, keptDefinitions: 4, keptCalls: 5 } as const;
 
 /** By bit of the header's loss bits, from the lowest. */
 export const lossCauses = [

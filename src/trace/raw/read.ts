@@ -7,7 +7,9 @@ import { type ProcessSource, StoredProcess } from '../stored-process.js';
 import { TWO_32 } from '../words.js';
 import { chunksReaching } from './chunks.js';
 import { RawCursor } from './cursor.js';
-import { ChunkKind } from './layout.js';
+import { type Clock, parseHeader } from './header.js';
+import { ChunkKind, Header } from './layout.js';
+import { LiveCopy } from './live-copy.js';
 import { isRecording } from './liveness.js';
 import { Snapshot } from './snapshot.js';
 
@@ -19,26 +21,50 @@ const COUNTER_PAIR = 16;
 /** A long command line can fill the first. */
 const OPENING_CHUNKS = 3;
 
+const MOST_LOOKS = 1000;
+
+/** A running recorder moves the process's description at each cut. */
+function describe(file: TraceFile): { first: Snapshot; info: ProcessInfo | undefined } {
+  for (let looks = 1; ; looks++) {
+    const first = new Snapshot(file);
+    const info = first.processInfo();
+    const isSettled = parseHeader(file.read(0, Header.end)).cut === first.header.cut;
+    if (info || isSettled || looks === MOST_LOOKS) return { first, info };
+  }
+}
+
+/** Takes the two passes that a running file needs, until the second has not cut off all that the first saw. */
+function copyWindow(original: TraceFile, clock: Clock): { file: TraceFile; horizon: number } {
+  const file = new LiveCopy(original);
+  for (;;) {
+    const horizon = new Snapshot(file, clock).lastRecordTime();
+    file.update();
+    if (new Snapshot(file, clock).cutTime <= horizon) return { file, horizon };
+  }
+}
+
 class RawSource implements ProcessSource {
   readonly path: string;
   readonly size: number;
   readonly info: ProcessInfo;
   readonly losses = new Losses();
+  private readonly file: TraceFile;
   private readonly snapshot: Snapshot;
   private readonly running: boolean;
   private readonly horizon: number;
   private readonly openedAt = Date.now();
 
-  constructor(private readonly file: TraceFile) {
-    const first = new Snapshot(file);
-    const info = first.processInfo();
+  constructor(file: TraceFile) {
+    const { first, info } = describe(file);
     const { noted, execTime } = first.header;
     this.running = info !== undefined && !noted && isRecording(info, file.path, execTime !== undefined);
 
     // Threads may have written on while their chunks were indexed one by one, even if they are dead by now. All that
     // led up to a time in the first pass is committed before the second, which has no gaps if it is read no further.
-    this.horizon = this.running ? first.lastRecordTime() : Number.POSITIVE_INFINITY;
-    this.snapshot = new Snapshot(file, this.running ? first.header.clock : undefined);
+    const copy = this.running && first.header.isWindow ? copyWindow(file, first.header.clock) : undefined;
+    this.file = copy?.file ?? file;
+    this.horizon = copy?.horizon ?? (this.running ? first.lastRecordTime() : Number.POSITIVE_INFINITY);
+    this.snapshot = new Snapshot(this.file, this.running ? first.header.clock : undefined);
     const { header, faults, callChunks } = this.snapshot;
 
     this.path = file.path;
@@ -70,15 +96,17 @@ class RawSource implements ProcessSource {
   }
 
   readDefinitions(): Definitions {
-    const definitions = new Definitions(this.snapshot.timeOf, this.losses);
+    const definitions = new Definitions(this.snapshot.timeOf, this.losses, () => this.readEnding().time);
     // A definition is committed before its first use, so a pass made after that for the calls has all that they need.
-    const { chunks } = this.running ? new Snapshot(this.file) : this.snapshot;
+    const later = this.running ? new Snapshot(this.file) : this.snapshot;
+    const { chunks, header } = later.header.cut === this.snapshot.header.cut ? later : this.snapshot;
     for (const { kind, offset, length, cut } of chunks) {
       if (definitions.full) break;
       if (kind === ChunkKind.definitions) definitions.add(() => this.file.read(offset, length), offset, cut);
       if (kind === ChunkKind.counters) addCounters(definitions, this.file.read(offset, length));
     }
-    definitions.seal();
+    if (header.hasEpochs) definitions.renumber();
+    else definitions.seal();
     return definitions;
   }
 

@@ -3,14 +3,12 @@ import { requireKnownVersion, type TraceFile } from '../file.js';
 import { limits } from '../limits.js';
 import { Losses } from '../losses.js';
 import type { ProcessInfo } from '../process.js';
-import { decode, fieldsOf } from '../schema.js';
-import { type Chunk, chunksReaching, indexChunks } from './chunks.js';
+import { type Chunk, chunksReaching, indexChunks, recordsOf } from './chunks.js';
 import { type Clock, parseHeader, type RawHeader } from './header.js';
+import { chunksAfterCut, definitionsIn } from './kept.js';
 import { ChunkKind, Header } from './layout.js';
 import { OpenChunk } from './open-chunk.js';
 import { decodeChunk } from './rows.js';
-
-const PROCESS_FIELD = 1;
 
 /** A raw file's header and the index of its chunks, from one pass over it. */
 export class Snapshot {
@@ -33,25 +31,40 @@ export class Snapshot {
       requireKnownVersion(file.path, bytes.readUInt32LE(Header.version));
     }
     this.header = parseHeader(bytes, clock);
-    this.chunks = indexChunks(file, this.header, this.faults);
+    const all = indexChunks(file, this.header, this.faults);
+    const counting = this.header.cut === 0 ? all : chunksAfterCut(file, all, this.header.cut);
+    if (!counting) this.faults.damaged(Header.cut, 'what its window rests on is missing', 0);
+    this.chunks = counting ?? all;
     this.callChunks = this.chunks.filter(({ kind }) => kind === ChunkKind.calls).sort((a, b) => a.time - b.time);
   }
 
+  private get definitionChunks(): Chunk[] {
+    return this.chunks.filter(({ kind }) => kind === ChunkKind.definitions);
+  }
+
   processInfo(): ProcessInfo | undefined {
-    for (const { offset, length } of this.chunks.filter(({ kind }) => kind === ChunkKind.definitions)) {
-      for (const { number, value } of fieldsOf(this.file.read(offset, length))) {
-        const wire = number === PROCESS_FIELD && value instanceof Uint8Array ? decode('Process', value) : undefined;
-        if (wire?.id) return processInfoOf(wire, this.header.clock, this.timeOf);
-      }
+    for (const wire of definitionsIn(this.file, this.definitionChunks, 'Process')) {
+      if (wire.id) return processInfoOf(wire, this.header.clock, this.timeOf);
     }
     return undefined;
+  }
+
+  /** 0 before the first cut. */
+  get cutTime(): number {
+    const [window] = this.header.cut === 0 ? [] : definitionsIn(this.file, this.definitionChunks, 'Window');
+    return window ? Math.max(this.timeOf(window.from), this.timeOf(window.gapTo)) : 0;
   }
 
   /** The latest time in any call or mark. */
   lastRecordTime(): number {
     let last = 0;
     for (const chunk of chunksReaching(this.callChunks, Number.POSITIVE_INFINITY)) {
-      const open = new OpenChunk(chunk, 0, decodeChunk(this.file.read(chunk.offset, chunk.length)), this.header.clock);
+      const open = new OpenChunk(
+        chunk,
+        0,
+        decodeChunk(recordsOf(this.file, chunk) ?? Buffer.alloc(0)),
+        this.header.clock,
+      );
       while (open.advance()) {
         if (open.lastTime() <= limits.time) last = Math.max(last, open.lastTime());
       }

@@ -52,18 +52,6 @@ static void share_progress(const char *path) {
   standin_set_hook(note_progress);
 }
 
-// getrusage's figure would include the memory of the process that started this one.
-static long peak_resident_kib(void) {
-  char line[256];
-  long kib = -1;
-  FILE *status = fopen("/proc/self/status", "r");
-  while (fgets(line, sizeof line, status)) {
-    if (!strncmp(line, "VmHWM:", 6)) kib = atol(line + 6);
-  }
-  fclose(status);
-  return kib;
-}
-
 static double cpu_ns(void) {
   struct timespec time;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "standin.h"
 
@@ -23,4 +24,16 @@ static inline CUcontext use_primary_context(void) {
   OK(cuDevicePrimaryCtxRetain(&context, 0));
   OK(cuCtxSetCurrent(context));
   return context;
+}
+
+// getrusage's figure would include the memory of the process that started this one.
+static inline long peak_resident_kib(void) {
+  char line[256];
+  long kib = -1;
+  FILE *status = fopen("/proc/self/status", "r");
+  while (fgets(line, sizeof line, status)) {
+    if (!strncmp(line, "VmHWM:", 6)) kib = atol(line + 6);
+  }
+  fclose(status);
+  return kib;
 }

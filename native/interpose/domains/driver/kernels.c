@@ -12,7 +12,7 @@
 #include "log/text.h"
 #include "trace_format.h"
 
-enum { BUCKETS = 8192, SLOTS = 65536, MAX_PROBES = 8 };
+enum { BUCKETS = 8192, SLOTS = 65536, MAX_PROBES = 8, ARENA_SIZE = 8 << 20 };
 
 // Readers check `version` before and after, since a torn slot would pair a launch with another kernel's parameters.
 typedef struct {
@@ -28,6 +28,8 @@ typedef struct {
   Slot slots[SLOTS];
   Kernel *buckets[BUCKETS];
   uint32_t last_id;
+  uint8_t *arena, *last_arena;
+  size_t arena_room;
 } Kernels;
 
 static Kernels *_Atomic kernels;
@@ -41,18 +43,38 @@ static Kernels *open_kernels(void) {
   return kernels;
 }
 
-static Kernel *new_kernel(const char *name, size_t length, const KernelParam *params, uint32_t param_count) {
+// Forgets every kernel. Calls may still be reading the latest ones, so only the memory of those before them is
+// released.
+static void change_arena(Kernels *table) {
+  for (Slot *slot = table->slots; table->arena && slot < table->slots + SLOTS; slot++) {
+    slot->version++;
+    slot->kernel = NULL;
+    slot->handle = 0;
+    slot->version++;
+  }
+  if (table->arena) memset(table->buckets, 0, sizeof table->buckets);
+  if (table->last_arena) memory_release(table->last_arena, ARENA_SIZE);
+  table->last_arena = table->arena;
+  table->arena = memory_map(ARENA_SIZE);
+  table->arena_room = table->arena ? ARENA_SIZE : 0;
+}
+
+static Kernel *new_kernel(Kernels *table, const char *name, size_t length, const KernelParam *params,
+                          uint32_t param_count) {
   size_t params_size = param_count * sizeof *params;
-  Kernel *kernel = memory_allocate(sizeof *kernel + params_size + length + 1);
-  if (!kernel) return NULL;
+  size_t size = (sizeof(Kernel) + params_size + length + _Alignof(Kernel)) & -_Alignof(Kernel);
+  if (size > table->arena_room) change_arena(table);
+  if (!table->arena) return NULL;
+  Kernel *kernel = (Kernel *)(table->arena + ARENA_SIZE - table->arena_room);
+  table->arena_room -= size;
   kernel->param_count = param_count;
   if (param_count) memcpy(kernel->params, params, params_size);
-  kernel->name = memcpy(kernel->params + param_count, name, length);
+  memcpy(kernel->params + param_count, name, length);
   return kernel;
 }
 
 static bool is_same(const Kernel *kernel, const char *name, const KernelParam *params, uint32_t param_count) {
-  if (kernel->param_count != param_count || strncmp(kernel->name, name, MAX_TEXT_SIZE) != 0) return false;
+  if (kernel->param_count != param_count || strncmp(kernel_name(kernel), name, MAX_TEXT_SIZE) != 0) return false;
   return param_count == 0 || memcmp(kernel->params, params, param_count * sizeof *params) == 0;
 }
 
@@ -62,7 +84,7 @@ static Kernel *find_or_add(Kernels *table, const char *name, const KernelParam *
   for (Kernel *kernel = *bucket; kernel; kernel = kernel->next) {
     if (is_same(kernel, name, params, param_count)) return kernel;
   }
-  Kernel *kernel = new_kernel(name, length, params, param_count);
+  Kernel *kernel = new_kernel(table, name, length, params, param_count);
   if (!kernel) return NULL;
   kernel->next = *bucket;
   return *bucket = kernel;
@@ -86,14 +108,17 @@ static uint8_t *write_params(uint8_t *at, const Kernel *kernel) {
 }
 
 uint32_t kernel_define(Kernel *kernel) {
-  size_t size = strlen(kernel->name) + (4 + 2 * kernel->param_count) * WIRE_MAX_FIELD;
   recorder_lock();
+  size_t size = strlen(kernel_name(kernel)) + (4 + 2 * kernel->param_count) * WIRE_MAX_FIELD;
+  bool is_defined = kernel->id && kernel->epoch == definition_epoch();
   Kernels *table = open_kernels();
-  uint8_t *at = kernel->id || !table ? NULL : definition_begin(DEFINITIONS_FIELD_KERNEL, size);
+  uint8_t *at = is_defined || !table ? NULL : definition_begin(DEFINITIONS_FIELD_KERNEL, size);
   if (at) {
-    uint32_t id = ++table->last_id;
-    at = wire_string(wire_uint(at, KERNEL_FIELD_ID, id), KERNEL_FIELD_NAME, kernel->name);
+    uint32_t id = kernel->id;
+    if (!id) id = table->last_id = definition_next_id(DEFINITIONS_FIELD_KERNEL, table->last_id);
+    at = wire_string(wire_uint(at, KERNEL_FIELD_ID, id), KERNEL_FIELD_NAME, kernel_name(kernel));
     definition_commit(write_params(at, kernel));
+    kernel->epoch = definition_epoch();
     kernel->id = id;
   }
   recorder_unlock();

@@ -5,19 +5,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "log/definitions.h"
+
 typedef struct {
   uint32_t offset;
   uint32_t size;
 } KernelParam;
 
-// One for each combination of name and parameters, kept for ever.
+// One for each combination of name and parameters. Its address stays valid, but in a program that goes on compiling
+// kernels an old one comes to read as zeros: no name and no parameters.
 typedef struct Kernel {
   struct Kernel *next;
-  const char *name;
   _Atomic uint32_t id;
+  _Atomic uint32_t epoch;  // in which it was last defined
   uint32_t param_count;
-  KernelParam params[];
+  KernelParam params[];  // and then its name
 } Kernel;
+
+static inline const char *kernel_name(const Kernel *kernel) {
+  return (const char *)(kernel->params + kernel->param_count);
+}
 
 typedef enum { HANDLE_UNKNOWN, HANDLE_CUFUNCTION, HANDLE_CUKERNEL } HandleKind;
 
@@ -37,7 +44,7 @@ uint32_t kernel_define(Kernel *kernel);
 // The Kernel.id, defined on first use.
 static inline uint32_t kernel_id(Kernel *kernel) {
   uint32_t id = atomic_load_explicit(&kernel->id, memory_order_acquire);
-  return id ? id : kernel_define(kernel);
+  return id && kernel->epoch == definition_epoch() ? id : kernel_define(kernel);
 }
 
 KernelBinding kernel_find(uint64_t handle);

@@ -107,7 +107,7 @@ static uint32_t present_epoch(void) { return (uint32_t)current_handle_epoch() + 
 // A handle that is looked up again keeps what is known of it.
 static void bind_name(uint64_t handle, HandleKind kind, const char *name) {
   KernelBinding known = kernel_find(handle);
-  if (known.kernel && strcmp(known.kernel->name, name) == 0) return;
+  if (known.kernel && strcmp(kernel_name(known.kernel), name) == 0) return;
   kernel_bind(handle, (KernelBinding){kernel_intern(name, NULL, 0), kind, 0});
 }
 
@@ -122,7 +122,7 @@ void name_kernel(HOOK, uint64_t kernel, const uint64_t *name) {
 void name_function_of_kernel(HOOK, uint64_t function, uint64_t kernel) {
   if (!function) return;
   const Kernel *known = kernel_find(kernel).kernel;
-  if (known) bind_name(function, HANDLE_CUFUNCTION, known->name);
+  if (known) bind_name(function, HANDLE_CUFUNCTION, kernel_name(known));
 }
 
 void capture_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, uint64_t extra) {
@@ -180,7 +180,7 @@ COLD static KernelBinding describe(Thread *thread, uint64_t handle) {
   binding.described = present_epoch();
   const char *name = options.under_compute_sanitizer ? NULL : ask_for_name_and_kind(thread, handle, &binding.kind);
   if (!name) {
-    binding.kernel = kernel_intern(binding.kernel ? binding.kernel->name : "", NULL, 0);
+    binding.kernel = kernel_intern(binding.kernel ? kernel_name(binding.kernel) : "", NULL, 0);
     return binding;
   }
 

@@ -93,10 +93,10 @@ static COLD Entry make_entry(const PythonLayout *layout, const char *code, uint3
 PythonLocation python_code_locate(const PythonLayout *layout, const char *code, uint32_t instruction) {
   uint64_t key = hash_pair((uintptr_t)code, instruction) | 1;
   Entry entry;
-  if (!cache_find(locations, key, 0, &entry.cached) ||
+  if (!cache_find(locations, key, capture_epoch, &entry.cached) ||
       entry.fingerprint != fingerprint_of(layout, code, entry.table_used)) {
     entry = make_entry(layout, code, instruction);
-    cache_store(locations, key, 0, entry.cached);
+    cache_store(locations, key, capture_epoch, entry.cached);
   }
   return entry.location;
 }

@@ -12,6 +12,7 @@ import {
   INVALID_VALUE,
 } from '../codes.js';
 import { addHandle } from '../lifetimes.js';
+import { hasUnseenPast } from '../liveness.js';
 import type { Model } from '../model.js';
 import { Event } from '../state/events.js';
 import type { Point, Stream } from '../state/resources.js';
@@ -34,6 +35,12 @@ function eventAt(model: Model, step: Step, slot: number): Event | undefined {
   if (handle === 0) step.refuseNull(INVALID_HANDLE, 'event');
   const event = model.handles.event.get(handle);
   return event?.ending ? undefined : event;
+}
+
+/** Its latest record may be among the calls that a window has left out. Those of a capture under way are all kept. */
+function lacksRecord(model: Model, event: Event): boolean {
+  if (event.captured?.capture.ended === false || event.recordedUnseen) return false;
+  return hasUnseenPast(model, { created: event.record ?? event.created });
 }
 
 function checkExternal(model: Model, step: Step, stream: Stream, flags: number): void {
@@ -146,6 +153,10 @@ function wait(model: Model, fn: FunctionInfo): Handlers {
 
 /** What the host learns when it finds the event complete. */
 function checkObserved(model: Model, step: Step, event: Event): Point[] {
+  if (lacksRecord(model, event)) {
+    step.open = true;
+    return [];
+  }
   const capture = event.captured?.capture;
   if (capture && !capture.ended) forbid(model, step, capture, CAPTURED_EVENT, 'asks for an event of the capture');
   else if (capture) step.refuse(INVALID_VALUE, 'the event was last recorded in a capture', event);
@@ -171,7 +182,7 @@ function elapsed(model: Model, fn: FunctionInfo): Handlers {
       const events = slots.flatMap((slot) => eventAt(model, step, slot) ?? []);
       for (const event of events) {
         if (event.timed === false) step.refuse(INVALID_HANDLE, 'an event was created with timing disabled', event);
-        else if (event.recordedUnseen) step.open = true;
+        else if (event.recordedUnseen || lacksRecord(model, event)) step.open = true;
         else if (!event.record) step.refuse(INVALID_HANDLE, 'an event was never recorded', event);
       }
       const [start, end] = events;

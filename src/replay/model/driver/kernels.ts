@@ -5,6 +5,7 @@ import { fieldOf, inputOf, outputOf } from '../../../trace/params.js';
 import { launchesBlock } from '../../../trace/properties.js';
 import { COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { addHandle, shareOwnership } from '../lifetimes.js';
+import { hasUnseenPast } from '../liveness.js';
 import type { Model } from '../model.js';
 import { Kernel } from '../state/kernels.js';
 import type { Use } from '../state/memory.js';
@@ -81,10 +82,11 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
   };
 }
 
-function noteLaunch(step: Step, kernel: Kernel, context: Context): void {
+function noteLaunch(model: Model, step: Step, kernel: Kernel, context: Context): void {
   const { launchedIn } = kernel;
-  step.firstLaunch = !launchedIn.includes(context);
-  if (step.firstLaunch) kernel.launchedIn = [...launchedIn.filter(({ ending }) => !ending), context];
+  if (launchedIn.includes(context)) return;
+  step.firstLaunch = !hasUnseenPast(model, kernel) || !hasUnseenPast(model, context);
+  kernel.launchedIn = [...launchedIn.filter(({ ending }) => !ending), context];
 }
 
 /** Submits a launch that has attributes, and follows those that record an event. */
@@ -133,7 +135,7 @@ function launch(model: Model, fn: FunctionInfo): Handlers {
       if (!step.work) return followBadArgument(model, step);
       const { context } = step.work.stream;
       if (step.subject instanceof Kernel && step.subject.launchedIn[0] !== context)
-        noteLaunch(step, step.subject, context);
+        noteLaunch(model, step, step.subject, context);
       if (blocks) step.awaited = [step.work];
     },
   };

@@ -20,7 +20,10 @@ export class Graveyard<T extends Resource> {
 
   /** Lets go of one that can no longer be looked up. Most are replaced at once, and keeping them is the collector's chief cost. */
   vacate(resource: T): void {
-    if (resource.grave >= 0 && this.graves[resource.grave] === resource) this.graves[resource.grave] = undefined;
+    if (resource.grave < 0 || this.graves[resource.grave] !== resource) return;
+    this.graves[resource.grave] = undefined;
+    // A loop that makes and ends one thing over and over then pushes out no other.
+    while (this.next > 0 && !this.graves[this.next - 1]) this.next--;
   }
 }
 

@@ -151,6 +151,19 @@ export class Order {
     if (!stream.busy && stream.after === NOTHING) stream.context.busy.delete(stream);
   }
 
+  /** Takes the work for complete, though the host was not seen to wait for it. */
+  dismiss(work: Work): void {
+    const { catchUps } = this;
+    this.complete(work);
+    this.catchUps = catchUps;
+  }
+
+  /** Counts launches and waits that the trace lacks. */
+  skipTo(launches: number, catchUps: number): void {
+    this.launches = Math.max(this.launches, launches);
+    this.catchUps = Math.max(this.catchUps, catchUps);
+  }
+
   /** The unfinished work that the point waits for, stream by stream and oldest first. */
   pendingBefore(point: ReadonlyDeep<Point>): Work[] {
     const found: Work[] = [];
