@@ -9,7 +9,7 @@ import type { Param, Role, ValueType } from './types.js';
 export type Logging = 'logged' | 'counted' | 'guarded' | 'distinct' | 'poll';
 
 /** How a value's bytes become a number in the trace. */
-export type Encoding = 'unsigned' | 'signed' | 'float' | 'string' | 'hash' | 'uuid';
+export type ValueEncoding = 'unsigned' | 'signed' | 'float' | 'string' | 'hash' | 'uuid';
 
 /** One argument, as the calling convention sees it. */
 export interface Argument {
@@ -25,7 +25,7 @@ export interface CapturedParam extends Param {
   /** Set where the value lies behind the argument, or inside one that is a structure. */
   readonly offset: number | undefined;
   readonly bytes: number;
-  readonly encoding: Encoding;
+  readonly encoding: ValueEncoding;
   /** For a member of a union: the value is 0 unless this earlier parameter has one of these values. */
   readonly condition: { readonly param: string; readonly values: readonly number[] } | undefined;
 }
@@ -37,7 +37,7 @@ export interface Hook {
 }
 
 /** What the entry points of one row share. */
-export interface Signature {
+export interface RowSignature {
   readonly args: readonly Argument[];
   readonly params: readonly CapturedParam[];
   readonly items: readonly Param[];
@@ -50,7 +50,7 @@ export interface Signature {
 
 export interface Row {
   readonly symbol: string;
-  readonly signature: Signature;
+  readonly signature: RowSignature;
   /** The words that follow each of the row's keywords. */
   readonly clauses: ReadonlyMap<string, string>;
 }
@@ -95,7 +95,7 @@ export function parseStructures(text: string): Map<string, Structure> {
 export function parseRow(line: string, structures: ReadonlyMap<string, Structure>): Row {
   const { name, declarations, clauses } = splitRow(line);
   const params = declarations.flatMap((declaration, index) => paramsOf(declaration, index, structures));
-  const signature: Signature = {
+  const signature: RowSignature = {
     args: declarations.map((declaration) => argumentOf(declaration, structures.get(declaration.type))),
     params: [...params, ...parseDeclarations(clauses.get('adds') ?? '').map((added) => addedParam(added, params))],
     items: parseDeclarations(clauses.get('items') ?? '').map((column) => ({
@@ -228,7 +228,7 @@ function valueTypeOf(type: string): ValueType {
   return type === 'uuid' ? 'text' : (type as ValueType);
 }
 
-function encodingOf(type: string): Encoding {
+function encodingOf(type: string): ValueEncoding {
   if (type === 'hash' || type === 'uuid' || type === 'float') return type;
   if (type === 'text') return 'string';
   return type === 'int' || type === 'device' || type.startsWith('enum:') ? 'signed' : 'unsigned';

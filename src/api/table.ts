@@ -1,7 +1,7 @@
 import { structures as structureRows } from './calls/structures.js';
 import { type Domain, domains } from './domains.js';
 import { baseName } from './names.js';
-import { linesOf, parseRow, parseStructures, type Row, type Signature } from './rows.js';
+import { linesOf, parseRow, parseStructures, type Row, type RowSignature } from './rows.js';
 import { type Traits, traitsOf } from './traits.js';
 import type { Param } from './types.js';
 
@@ -22,7 +22,7 @@ export interface EntryPoint {
   readonly items: readonly Param[];
   /** Whether successful calls are counted rather than logged; all of them, or all but the first of their kind. */
   readonly counted: boolean;
-  readonly signature: Signature;
+  readonly signature: RowSignature;
 }
 
 function variantsOf({ symbol, signature, clauses }: Row, domain: Domain, runtimeMajor: number): EntryPoint[] {

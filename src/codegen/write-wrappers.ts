@@ -11,7 +11,7 @@ import { type EntryPoint, entryPoints } from '../api/table.js';
 import { defineStructure, packedArguments, parameterList, structureType, typeList } from './wrappers/abi.js';
 import { encodeDefinition, stringLiteral } from './wrappers/definition.js';
 import { defineKeeping, isProgress } from './wrappers/keeping.js';
-import { Definitions, defineSignature } from './wrappers/signatures.js';
+import { defineSignature, StaticDefinitions } from './wrappers/signatures.js';
 
 const notice = '// Generated from the call table by src/codegen/write-wrappers.ts.';
 
@@ -70,7 +70,7 @@ function domainInitialiser(domain: Domain): string {
   });
 }
 
-function entryInitialiser(entry: EntryPoint, definitions: Definitions): string {
+function entryInitialiser(entry: EntryPoint, definitions: StaticDefinitions): string {
   const definition = encodeDefinition(entry);
   const version = symbolVersion(entry);
   return initialiser({
@@ -99,7 +99,7 @@ function structureSizes(): number[] {
 }
 
 function source(): string[] {
-  const definitions = new Definitions();
+  const definitions = new StaticDefinitions();
   const initialisers = entryPoints.map((entry) => entryInitialiser(entry, definitions));
   return [
     notice,

@@ -6,12 +6,12 @@ import { hasDiverged } from './model/prediction.js';
 import type { Resource, Step, ThreadState, Violation } from './model/view.js';
 import type { Observer } from './replay.js';
 import type { Watcher } from './rules/rule.js';
-import { Tally } from './tally.js';
+import { PredictionTally } from './tally.js';
 
-type Hook = Exclude<keyof Watcher, 'functions' | 'allDomains'>;
+type WatcherHook = Exclude<keyof Watcher, 'functions' | 'allDomains'>;
 
 export class RuleDispatcher implements Observer {
-  readonly tally = new Tally();
+  readonly tally = new PredictionTally();
   private readonly watchers: Watcher[] = [];
   /** By function id. Most calls interest few rules, and asking all of them would be most of a check's time. */
   private readonly onEntry: (readonly Watcher[] | undefined)[] = [];
@@ -72,7 +72,7 @@ export class RuleDispatcher implements Observer {
     }
   }
 
-  private with(hook: Hook, fn?: FunctionInfo): Watcher[] {
+  private with(hook: WatcherHook, fn?: FunctionInfo): Watcher[] {
     const wants = (watcher: Watcher): boolean => !fn || (hears(watcher, fn) && (watcher.functions?.(fn) ?? true));
     return this.watchers.filter((watcher) => watcher[hook] && wants(watcher));
   }

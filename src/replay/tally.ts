@@ -3,7 +3,7 @@ import { hasDiverged, predictionOf } from './model/prediction.js';
 import type { Step } from './model/view.js';
 
 /** Counts the calls that have returned, and how the model's predictions of them fared. */
-export class Tally {
+export class PredictionTally {
   calls = 0;
   predicted = 0;
   divergences = 0;

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import zlib from 'node:zlib';
 
-export interface Section {
+export interface ElfSection {
   readonly name: string;
   readonly type: number;
   readonly compressed: boolean;
@@ -29,7 +29,7 @@ const LONGEST_NAME = 1 << 16;
 /** Reads only the parts of a binary that are asked for, since CUDA libraries run to gigabytes. */
 export class ElfFile {
   private readonly size: number;
-  private readonly sections: readonly Section[];
+  private readonly sections: readonly ElfSection[];
 
   /** Undefined if the file is missing, is not a 64-bit ELF file, or is damaged. */
   static inspect<T>(path: string, use: (file: ElfFile) => T): T | undefined {
@@ -68,11 +68,11 @@ export class ElfFile {
   }
 
   /** The section of this name, if the file holds its contents. */
-  section(name: string): Section | undefined {
+  section(name: string): ElfSection | undefined {
     return this.sections.find((section) => section.name === name && section.type !== SHT_NOBITS);
   }
 
-  contents(section: Section): Buffer {
+  contents(section: ElfSection): Buffer {
     const bytes = this.read(section.offset, section.size);
     if (!section.compressed) return bytes;
     const type = bytes.readUInt32LE(0);
@@ -82,7 +82,7 @@ export class ElfFile {
   }
 
   /** What the section holds from this address on; empty if the address lies outside it. */
-  bytesAt(section: Section, address: number, length: number): Buffer {
+  bytesAt(section: ElfSection, address: number, length: number): Buffer {
     const within = address - section.address;
     return this.read(section.offset + within, within < 0 ? 0 : Math.min(length, section.size - within));
   }

@@ -2,9 +2,9 @@ import { extname, isAbsolute, resolve } from 'node:path';
 import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
 import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
 import {
+  type CodeOrigin,
   isInterpreter,
   LAUNCH_STUB,
-  type Origin,
   originOfFunction,
   originOfModule,
   originOfSource,
@@ -16,7 +16,7 @@ export interface AttributedFrame extends SourceFrame {
   readonly module: ModuleInfo | undefined;
   /** Undefined for Python. */
   readonly offset: number | undefined;
-  readonly origin: Origin;
+  readonly origin: CodeOrigin;
 }
 
 const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
@@ -65,7 +65,7 @@ function starterOf(frames: readonly PythonFrame[]): PythonFrame | undefined {
   return !isText || callee.file.includes('/multiprocessing/') ? outermost : undefined;
 }
 
-function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefined): Origin {
+function originOfPython({ file }: PythonFrame, outermost: PythonFrame | undefined): CodeOrigin {
   if (file.startsWith('<frozen ')) return 'system';
   // Source text without a file is the user's under `python -c` or at a prompt; otherwise a library generated it.
   if (/^<[^/]*>(\.\d+)?$/.test(file)) {

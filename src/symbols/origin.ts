@@ -5,12 +5,12 @@ import { qualifiedName } from './mangling.js';
  * Whose code a frame is. `system` is what every program has: the C and C++ libraries, the interpreter, the recorder.
  * `library` is anything else that was installed rather than written.
  */
-export type Origin = 'user' | 'library' | 'cuda' | 'system';
+export type CodeOrigin = 'user' | 'library' | 'cuda' | 'system';
 
 interface Place {
   /** Stands for the prefix in an anonymized trace. */
   readonly label: string;
-  readonly origin: Origin;
+  readonly origin: CodeOrigin;
   readonly prefix: RegExp;
 }
 
@@ -74,18 +74,18 @@ export function isInterpreter(modulePath: string): boolean {
   return INTERPRETER.test(basename(modulePath));
 }
 
-export function originOfModule(path: string): Origin {
+export function originOfModule(path: string): CodeOrigin {
   const name = basename(path);
   if (SYSTEM_LIBRARY.test(name) || INTERPRETER.test(name)) return 'system';
   return CUDA_LIBRARY.test(name) ? 'cuda' : (placeOf(path)?.origin ?? 'user');
 }
 
-export function originOfSource(path: string): Origin {
+export function originOfSource(path: string): CodeOrigin {
   return CUDA_SOURCE.test(basename(path)) ? 'cuda' : (placeOf(path)?.origin ?? 'user');
 }
 
 /** For code without a source file, only the name is left to go by. */
-export function originOfFunction(mangled: string): Origin {
+export function originOfFunction(mangled: string): CodeOrigin {
   const name = qualifiedName(mangled).join('::');
   if (SYSTEM_FUNCTION.test(name)) return 'system';
   return CUDA_FUNCTION.test(name) || CUDA_OVERLOAD.test(mangled) ? 'cuda' : 'user';

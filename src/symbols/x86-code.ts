@@ -1,4 +1,4 @@
-import { type ElfFile, firstNotBelow, type Section, textAt } from './elf.js';
+import { type ElfFile, type ElfSection, firstNotBelow, textAt } from './elf.js';
 
 /** Version 1, with a 32-bit count and a table of 32-bit offsets. */
 const FRAME_TABLE_HEADER = 0x011b033b;
@@ -32,8 +32,8 @@ export class Code {
 
   private constructor(
     private readonly file: ElfFile,
-    private readonly text: Section,
-    private readonly constants: Section,
+    private readonly text: ElfSection,
+    private readonly constants: ElfSection,
     private readonly starts: Float64Array,
   ) {}
 

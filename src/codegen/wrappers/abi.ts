@@ -1,5 +1,5 @@
 /** C for passing a call's arguments: into an array of words in its wrapper, and out again to the real function. */
-import type { Argument, Signature } from '../../api/rows.js';
+import type { Argument, RowSignature } from '../../api/rows.js';
 
 /** Every structure that CUDA passes by value holds integers only, so its size settles how it travels. */
 export function structureType(bytes: number): string {
@@ -15,15 +15,15 @@ function cType({ kind, bytes }: Argument): string {
   return kind === 'float' ? 'float' : `uint${bytes * 8}_t`;
 }
 
-export function typeList({ args }: Signature): string {
+export function typeList({ args }: RowSignature): string {
   return args.map(cType).join(', ') || 'void';
 }
 
-export function parameterList({ args }: Signature): string {
+export function parameterList({ args }: RowSignature): string {
   return args.map((argument, index) => `${cType(argument)} a${index}`).join(', ') || 'void';
 }
 
-export function packedArguments({ args, params }: Signature): string {
+export function packedArguments({ args, params }: RowSignature): string {
   const words = args.map(({ kind, bytes }, index) => {
     if (kind === 'structure') return `(uintptr_t)&a${index}`;
     if (kind === 'float') return `word_of_float(a${index})`;
@@ -34,7 +34,7 @@ export function packedArguments({ args, params }: Signature): string {
 }
 
 /** The body of `Signature.invoke`. */
-export function invocation(signature: Signature): string {
+export function invocation(signature: RowSignature): string {
   const values = signature.args.map((argument, index) => {
     if (argument.kind === 'structure') return `*(${cType(argument)} *)(uintptr_t)args[${index}]`;
     return argument.kind === 'float' ? `float_of_word(args[${index}])` : `args[${index}]`;

@@ -2,7 +2,7 @@
 import type { EntryPoint } from '../../api/table.js';
 import { contextOwnedTypes, handleTypes, isHandleType, type Param, type ValueType } from '../../api/types.js';
 import { upperSnake } from './format.js';
-import type { Definitions } from './signatures.js';
+import type { StaticDefinitions } from './signatures.js';
 
 const spaces: Partial<Record<ValueType, string>> = {
   text: 'SPACE_TEXT',
@@ -63,7 +63,7 @@ function planOf({ traits, params }: EntryPoint): Record<string, string | number 
 }
 
 /** What a forwarding domain's call did is in the calls beneath it. */
-export function defineKeeping(entry: EntryPoint, definitions: Definitions): string {
+export function defineKeeping(entry: EntryPoint, definitions: StaticDefinitions): string {
   const { domain, traits, params, items } = entry;
   const plan = planOf(domain.forwards ? { ...entry, traits: {}, params: [] } : entry);
   const list = [...params, ...items].map((param) =>

@@ -1,5 +1,5 @@
 /** The `Signature` structures of native/interpose/table/signature.h. */
-import type { CapturedParam, Hook, Signature } from '../../api/rows.js';
+import type { CapturedParam, Hook, RowSignature } from '../../api/rows.js';
 import { isHandleType } from '../../api/types.js';
 import { invocation } from './abi.js';
 
@@ -9,7 +9,7 @@ const MAX_PARAMS = 64;
 const watchedHandles: readonly string[] = ['stream', 'context', 'function'];
 
 /** Static definitions. Most rows have a shape in common with others, and equal definitions are made once. */
-export class Definitions {
+export class StaticDefinitions {
   private readonly names = new Map<string, string>();
   readonly lines: string[] = [];
 
@@ -24,7 +24,7 @@ export class Definitions {
   }
 }
 
-export function defineSignature(signature: Signature, definitions: Definitions): string {
+export function defineSignature(signature: RowSignature, definitions: StaticDefinitions): string {
   const { params, logging } = signature;
   if (params.length > MAX_PARAMS) throw new Error(`A row has more than ${MAX_PARAMS} parameters`);
   const body = invocation(signature);
@@ -42,7 +42,7 @@ export function defineSignature(signature: Signature, definitions: Definitions):
   return definitions.add('signature', (name) => `static const Signature ${name} = {${fields.join(', ')}};`);
 }
 
-function guardedArgument({ logging, params }: Signature): number | string {
+function guardedArgument({ logging, params }: RowSignature): number | string {
   const [handle, ...others] = params.filter(
     ({ type, out, offset }) => isHandleType(type) && !out && offset === undefined,
   );
@@ -56,7 +56,7 @@ function sourceOf({ out, offset, encoding }: CapturedParam): string {
   return encoding === 'signed' || encoding === 'unsigned' ? 'FROM_PLAIN_ARGUMENT' : 'FROM_ARGUMENT';
 }
 
-function captureOf(param: CapturedParam, signature: Signature): string {
+function captureOf(param: CapturedParam, signature: RowSignature): string {
   const { condition } = param;
   const fields = [
     sourceOf(param),
@@ -71,7 +71,7 @@ function captureOf(param: CapturedParam, signature: Signature): string {
   return `{${fields.join(', ')}}`;
 }
 
-function defineHooks(hooks: readonly Hook[], signature: Signature, definitions: Definitions): string {
+function defineHooks(hooks: readonly Hook[], signature: RowSignature, definitions: StaticDefinitions): string {
   if (hooks.length === 0) return 'NULL';
   const calls = hooks.map(
     ({ name, args }) => `${name}(${['call', ...args.map((arg) => hookArgument(arg, signature))].join(', ')});`,
@@ -79,7 +79,7 @@ function defineHooks(hooks: readonly Hook[], signature: Signature, definitions: 
   return definitions.add('hooks', (name) => `static void ${name}(Call *call) { ${calls.join(' ')} }`);
 }
 
-function hookArgument(text: string, { args, params }: Signature): string {
+function hookArgument(text: string, { args, params }: RowSignature): string {
   if (/^\d+$/.test(text)) return text;
   if (!text.startsWith('&')) return `call->values[${indexOf(text, params)}]`;
   const argument = args.findIndex(({ name }) => name === text.slice(1));

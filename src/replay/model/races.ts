@@ -11,7 +11,7 @@
 import type { Call } from '../../trace/call.js';
 import { isTrusted, mayEndRange } from './kernel-pointers.js';
 import type { Model } from './model.js';
-import { type Access, type AccessKind, type AccessLog, logFor } from './state/accesses.js';
+import { type AccessKind, type AccessLog, logFor, type MemoryAccess } from './state/accesses.js';
 import { type Allocation, BY_KERNEL, BY_TRANSFER, type Use } from './state/memory.js';
 import { isDone, precedes } from './state/order.js';
 import type { Signal, Work } from './state/resources.js';
@@ -79,7 +79,7 @@ export function touchByArgument(model: Model, step: Step, work: Work, allocation
 
 /** States that a free which waits for nothing must not meet an access that the host has not seen complete. */
 export function checkUnusedAtFree(model: Model, step: Step, allocation: Allocation): void {
-  const isUnfinished = (access: Access): boolean =>
+  const isUnfinished = (access: MemoryAccess): boolean =>
     access.kind !== 'alloc' && !isDone(access.work) && isPlaced(model, access);
   const { log: latest } = allocation;
   for (const log of latest ? [...(latest.others ?? []), latest] : []) {
@@ -90,11 +90,11 @@ export function checkUnusedAtFree(model: Model, step: Step, allocation: Allocati
   }
 }
 
-function isPlaced({ order }: Model, { work }: Access): boolean {
+function isPlaced({ order }: Model, { work }: MemoryAccess): boolean {
   return !work.afterUnseenWait && work.sequence > order.unseen.maybeDone;
 }
 
-function stateRace(step: Step, use: Use, other: Access): void {
+function stateRace(step: Step, use: Use, other: MemoryAccess): void {
   const { stream, sequence } = other.work;
   const follows = (signal: Signal | undefined): boolean => signal !== undefined && signal.sequence >= sequence;
   const signal = [stream.flagged, stream.maybeFlagged].find(follows);
@@ -102,7 +102,7 @@ function stateRace(step: Step, use: Use, other: Access): void {
   step.violate({ kind: 'race', use, other, doubt, outcome: 'accepts' });
 }
 
-function accessOf({ kind, from, to, pitch, width, maybeEnd }: Use, work: Work): Access {
+function accessOf({ kind, from, to, pitch, width, maybeEnd }: Use, work: Work): MemoryAccess {
   return { kind, from, to, pitch, width, maybeEnd, work };
 }
 
@@ -111,11 +111,11 @@ function logOf(allocation: Allocation, work: Work): AccessLog {
   return allocation.log;
 }
 
-function findRace(model: Model, step: Step, use: Use, access: Access, own: AccessLog): void {
+function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own: AccessLog): void {
   const [{ allocation }, { work, kind }] = [use, access];
   if (work.afterUnseenWait) return;
   for (const log of own.others ?? []) {
-    const races = (other: Access): boolean =>
+    const races = (other: MemoryAccess): boolean =>
       isPlaced(model, other) &&
       other.work.call.end <= work.call.start &&
       conflicts(other, access, other.kind === 'argument' ? log : own);
@@ -129,9 +129,13 @@ function findRace(model: Model, step: Step, use: Use, access: Access, own: Acces
 }
 
 /** The log's latest access that passes the test and does not precede `later`. */
-function findAccess({ accesses }: AccessLog, later: Work, test: (access: Access) => boolean): Access | undefined {
+function findAccess(
+  { accesses }: AccessLog,
+  later: Work,
+  test: (access: MemoryAccess) => boolean,
+): MemoryAccess | undefined {
   for (let index = accesses.length - 1; index >= 0; index--) {
-    const access = accesses[index] as Access;
+    const access = accesses[index] as MemoryAccess;
     if (precedes(access.work, later)) return undefined;
     if (test(access)) return access;
   }
@@ -143,8 +147,8 @@ function findArgument(
   { stream: { pending }, firstLaunch, latestLaunch }: AccessLog,
   allocation: Allocation,
   later: Work | undefined,
-  test: (access: Access) => boolean,
-): Access | undefined {
+  test: (access: MemoryAccess) => boolean,
+): MemoryAccess | undefined {
   for (let at = pending.length - 1; at >= Math.max(0, pending.length - LAUNCH_LIMIT); at--) {
     const work = pending[at] as Work;
     if (firstLaunch === 0 || work.sequence < firstLaunch || (later && precedes(work, later))) return undefined;
@@ -160,7 +164,7 @@ function findArgument(
   return undefined;
 }
 
-function conflicts(earlier: Access, later: Access, kernelLog: AccessLog): boolean {
+function conflicts(earlier: MemoryAccess, later: MemoryAccess, kernelLog: AccessLog): boolean {
   if (later.kind === 'free' || earlier.kind === 'alloc') return true;
   if (earlier.kind === 'argument') return feeds(later, earlier, kernelLog);
   if (later.kind === 'argument') return feeds(earlier, later, kernelLog);
@@ -168,7 +172,7 @@ function conflicts(earlier: Access, later: Access, kernelLog: AccessLog): boolea
 }
 
 /** Whether a transfer writes where a kernel's argument points, as far as that says anything about the kernel. */
-function feeds(transfer: Access, argument: Access, kernelLog: AccessLog): boolean {
+function feeds(transfer: MemoryAccess, argument: MemoryAccess, kernelLog: AccessLog): boolean {
   if (transfer.kind !== 'write' || !overlap(transfer, argument)) return false;
   if (argument.maybeEnd && argument.from === transfer.from) return false;
   // A pipeline gives every stream's kernel the same base and its own offset, and copies each slice on its own stream.
@@ -176,7 +180,7 @@ function feeds(transfer: Access, argument: Access, kernelLog: AccessLog): boolea
   return !slice || overlap(slice, transfer) || overlap(slice, argument);
 }
 
-function overlap(a: Access, b: Access): boolean {
+function overlap(a: MemoryAccess, b: MemoryAccess): boolean {
   if (a.from >= b.to || b.from >= a.to) return false;
   if (a.pitch === 0 && b.pitch === 0) return true;
   const [rows, other] = a.pitch > 0 ? [a, b] : [b, a];

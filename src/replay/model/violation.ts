@@ -1,6 +1,6 @@
 /** The preconditions that a call can break. The model states each once; predictions and rules both start from these. */
 import type { Call } from '../../trace/call.js';
-import type { Access } from './state/accesses.js';
+import type { MemoryAccess } from './state/accesses.js';
 import type { Capture } from './state/captures.js';
 import type { Allocation, Use } from './state/memory.js';
 import type { Context, Device, Resource } from './state/resources.js';
@@ -51,7 +51,7 @@ export type Breach =
   | {
       readonly kind: 'race';
       readonly use: Use;
-      readonly other: Access;
+      readonly other: MemoryAccess;
       /** A later write on the other's stream that the host may have polled before it made this call. */
       readonly doubt: { readonly call: Call; readonly likely: boolean } | undefined;
     }

@@ -7,12 +7,12 @@ import { named, type Rule } from './rule.js';
 import { nameOf, thing } from './words.js';
 
 /** Times are on the clock of the host that `key` names along with the handle. */
-type Fact = { readonly key: string; readonly call: CallReport; readonly from: bigint; readonly to: bigint } & (
+type IpcFact = { readonly key: string; readonly call: CallReport; readonly from: bigint; readonly to: bigint } & (
   | { readonly kind: 'opened' }
   | { readonly kind: 'freed'; readonly phrase: string; readonly created: CallReport | undefined }
 );
 
-export const ipcLifetime: Rule<Fact> = {
+export const ipcLifetime: Rule<IpcFact> = {
   id: 'ipc-lifetime',
   severity: 'error',
   summary: 'The exporter frees memory that another process still has open',
@@ -64,7 +64,7 @@ export const ipcLifetime: Rule<Fact> = {
     };
   },
   join(facts) {
-    const opens = new Map<string, Fact[]>();
+    const opens = new Map<string, IpcFact[]>();
     for (const fact of facts) if (fact.kind === 'opened') opens.set(fact.key, [...(opens.get(fact.key) ?? []), fact]);
     const findings = facts.flatMap((free): Finding[] => {
       const open = opens.get(free.key)?.find(({ from, to }) => from < free.from && to > free.to);

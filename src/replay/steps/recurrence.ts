@@ -19,7 +19,7 @@ interface Length {
   total: number;
 }
 
-class Durations {
+class StepDurations {
   count = 0;
   shortest = Number.POSITIVE_INFINITY;
   longest = 0;
@@ -45,9 +45,9 @@ export class Recurrence {
   #lastTime: number;
   #novelties: number;
   readonly #lengths: Length[] = [];
-  readonly #all: Durations;
+  readonly #all: StepDurations;
   /** Since the last gap of the warm-up, which is over once two in a row have brought nothing new. */
-  #steady: Durations | undefined;
+  #steady: StepDurations | undefined;
 
   constructor(
     readonly marker: StepMarker,
@@ -58,13 +58,13 @@ export class Recurrence {
     this.lastWork = work;
     this.#lastTime = time;
     this.#novelties = novelties;
-    this.#all = new Durations(0, time);
+    this.#all = new StepDurations(0, time);
   }
 
   add(time: number, { work, novelties }: Position): void {
     const ns = time - this.#lastTime;
     this.#all.add(ns);
-    if (novelties === this.#novelties) this.#steady ??= new Durations(this.count - 1, this.#lastTime);
+    if (novelties === this.#novelties) this.#steady ??= new StepDurations(this.count - 1, this.#lastTime);
     else if (this.#steady?.count === 1) this.#steady = undefined;
     this.#steady?.add(ns);
     this.#addLength(work - this.lastWork);

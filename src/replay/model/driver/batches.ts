@@ -7,7 +7,7 @@ import type { Use } from '../state/memory.js';
 import type { Step, Transfer, TransferSide } from '../step.js';
 import { submit } from '../work.js';
 import { checkArray } from './arrays.js';
-import { checkRegion, linear, type Region } from './regions.js';
+import { checkRegion, linear, type TransferRegion } from './regions.js';
 import type { Handlers, Semantics } from './semantics.js';
 import { isSettled } from './transfers.js';
 
@@ -28,7 +28,7 @@ function batch(model: Model, fn: FunctionInfo): Handlers {
   const columns = isList ? fn.items : fn.params;
   const column = (name: string): number => columns.findIndex((each) => each.name.split('.').at(-1) === name);
   const [size, order] = [column('size'), column('srcAccessOrder')];
-  const side = (name: 'src' | 'dst', kind: Region['kind']) => {
+  const side = (name: 'src' | 'dst', kind: TransferRegion['kind']) => {
     const [address, span, handle] = [column(name), column(`${name}Span`), column(`${name}Array`)];
     return (step: Step, row: readonly number[], uses: Use[]): TransferSide => {
       if (row[handle]) return checkArray(model, step, row[handle]);

@@ -10,7 +10,7 @@ import { reachesPageable } from './locations.js';
 /** What the function takes the address to be. */
 export type Space = 'host' | 'device' | 'unified';
 
-export interface Region {
+export interface TransferRegion {
   readonly kind: 'read' | 'write';
   readonly space: Space;
   readonly from: number;
@@ -21,7 +21,7 @@ export interface Region {
   readonly width: number;
 }
 
-export function linear(kind: Region['kind'], space: Space, from: number, span: number): Region {
+export function linear(kind: TransferRegion['kind'], space: Space, from: number, span: number): TransferRegion {
   return { kind, space, from, span, pitch: 0, width: 0 };
 }
 
@@ -34,7 +34,7 @@ const ARENAS = { from: 2 ** 32, to: 2 ** 44 };
 const NEIGHBOURHOOD = 2 ** 34;
 
 /** States that the region must lie within live memory. Adds it to `uses` if the model follows that memory. */
-export function checkRegion(model: Model, step: Step, region: Region, uses: Use[]): TransferSide {
+export function checkRegion(model: Model, step: Step, region: TransferRegion, uses: Use[]): TransferSide {
   const { kind, from, span, pitch, width } = region;
   const allocation = model.memory.at(from);
   if (!allocation) return checkUnknown(model, step, region);
@@ -86,7 +86,7 @@ function lastReached(model: Model, first: Allocation, to: number): Allocation {
   return last;
 }
 
-function checkDead(model: Model, step: Step, region: Region, allocation: Allocation): TransferSide {
+function checkDead(model: Model, step: Step, region: TransferRegion, allocation: Allocation): TransferSide {
   const { from: address, kind: use, space } = region;
   // Host addresses go back to the system, which can hand them out again as ordinary memory.
   const nowPageable =
@@ -122,7 +122,7 @@ function isPlainlyPageable(model: Model, step: Step, address: number): boolean {
   return !memory.knowsAnyIn(address - NEIGHBOURHOOD, address + NEIGHBOURHOOD);
 }
 
-function checkUnknown(model: Model, step: Step, { from, span, space, kind }: Region): TransferSide {
+function checkUnknown(model: Model, step: Step, { from, span, space, kind }: TransferRegion): TransferSide {
   const reservation = model.memory.reservations.at(from);
   const allocation = overshot(model, from);
   if (from === 0) step.refuseNull(INVALID_VALUE, kind === 'read' ? 'source' : 'destination');

@@ -8,7 +8,7 @@ import type { Step, Transfer, TransferSide } from '../step.js';
 import { submit } from '../work.js';
 import { type Box, checkArray } from './arrays.js';
 import { peerOrdering } from './peers.js';
-import { checkRegion, isOnHost, linear, type Region, type Space } from './regions.js';
+import { checkRegion, isOnHost, linear, type Space, type TransferRegion } from './regions.js';
 import type { Handlers, Semantics } from './semantics.js';
 
 /** Checks a call's regions, adds them to `uses`, and says what it moves. Undefined if it moves nothing. */
@@ -50,13 +50,13 @@ function linearCopy(model: Model, fn: FunctionInfo): TransferCheck {
 
 /** Rows of `width` bytes every `pitch`, in layers of `layerRows` rows. */
 function pitchedRegion(
-  kind: Region['kind'],
+  kind: TransferRegion['kind'],
   space: Space,
   from: number,
   box: Box,
   pitch: number,
   layerRows: number,
-): Region {
+): TransferRegion {
   const span = ((box.depth - 1) * layerRows + box.height - 1) * pitch + box.width;
   const gaps = span > box.width && pitch > box.width;
   return { kind, space, from, span, pitch: gaps ? pitch : 0, width: gaps ? box.width : 0 };

@@ -19,7 +19,7 @@ export interface Extent {
   readonly maybeEnd: boolean;
 }
 
-export interface Access extends Extent {
+export interface MemoryAccess extends Extent {
   readonly work: Work;
 }
 
@@ -29,7 +29,7 @@ const STREAM_LIMIT = 32;
 /** One stream's accesses to a piece of memory. That of the stream which used it last leads to the others'. */
 export class AccessLog {
   /** The latest by copies, memsets and graphs, oldest first. */
-  accesses: Access[] = [];
+  accesses: MemoryAccess[] = [];
   /**
    * The sequences of the first and the latest launch that pointed into it. Launches are most of all work and never race
    * with each other, so their accesses are worked out from the stream's pending work only when needed.

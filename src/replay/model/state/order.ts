@@ -3,13 +3,13 @@
 import type { ReadonlyDeep } from '../../../base/readonly-deep.js';
 import type { Call } from '../../../trace/call.js';
 import {
-  type Clock,
   type Context,
   NO_PROGRESS,
   NOTHING,
   type Point,
   type Progress,
   Stream,
+  type VectorClock,
   type Work,
   type WorkKind,
 } from './resources.js';
@@ -257,7 +257,7 @@ export class Order {
     return stream.after !== before;
   }
 
-  private raiseAll(stream: Stream, shared: Clock, other: Clock): void {
+  private raiseAll(stream: Stream, shared: VectorClock, other: VectorClock): void {
     const { completed } = this;
     for (let slot = 0; slot < other.length; slot++) {
       const sequence = other[slot] as number;
@@ -266,7 +266,7 @@ export class Order {
   }
 
   /** Others may hold the `shared` clock, so the first change is made to a copy. */
-  private raise(stream: Stream, shared: Clock, slot: number, sequence: number): void {
+  private raise(stream: Stream, shared: VectorClock, slot: number, sequence: number): void {
     if (slot < stream.after.length && sequence <= (stream.after[slot] as number)) return;
     if (stream.after === shared) stream.after = shared.slice();
     const clock = stream.after as number[];
@@ -276,7 +276,7 @@ export class Order {
 }
 
 /** The stream's place as it stands, without the waits that its next work would take on. */
-export function tail<S extends ReadonlyDeep<Stream>>(stream: S): { stream: S; sequence: number; after: Clock } {
+export function tail<S extends ReadonlyDeep<Stream>>(stream: S): { stream: S; sequence: number; after: VectorClock } {
   return { stream, sequence: stream.submitted, after: stream.after };
 }
 

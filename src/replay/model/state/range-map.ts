@@ -7,7 +7,7 @@ export interface Span {
 const PAGE_SIZE = 128;
 
 /** Spans in address order. Their bounds are repeated in arrays of plain doubles, which are far quicker to search. */
-interface Page<T> {
+interface SpanPage<T> {
   readonly spans: T[];
   readonly starts: number[];
   readonly ends: number[];
@@ -16,7 +16,7 @@ interface Page<T> {
 /** Disjoint spans, kept in pages so that a million of them still insert quickly. */
 export class RangeMap<T extends Span> {
   /** No page is empty. */
-  private readonly pages: Page<T>[] = [];
+  private readonly pages: SpanPage<T>[] = [];
   /** The end of each page's last span. */
   private readonly pageEnds: number[] = [];
 
@@ -29,7 +29,7 @@ export class RangeMap<T extends Span> {
   firstIn(from: number, to: number): T | undefined {
     const pageIndex = firstAbove(this.pageEnds, from);
     if (pageIndex === this.pages.length) return undefined;
-    const { spans, starts, ends } = this.pages[pageIndex] as Page<T>;
+    const { spans, starts, ends } = this.pages[pageIndex] as SpanPage<T>;
     const index = firstAbove(ends, from);
     return (starts[index] as number) < to ? spans[index] : undefined;
   }
@@ -67,7 +67,7 @@ export class RangeMap<T extends Span> {
   remove(span: T, successor?: T): void {
     const pageIndex = firstAbove(this.pageEnds, span.from);
     if (pageIndex === this.pages.length) return;
-    const { spans, starts, ends } = this.pages[pageIndex] as Page<T>;
+    const { spans, starts, ends } = this.pages[pageIndex] as SpanPage<T>;
     const index = firstAbove(ends, span.from);
     if (spans[index] !== span) return;
     if (successor) spans[index] = successor;

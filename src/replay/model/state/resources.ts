@@ -52,23 +52,23 @@ export class Resource {
 }
 
 /** For each stream's slot, the latest of its work that is known to come first. Never changed once shared. */
-export type Clock = readonly number[];
+export type VectorClock = readonly number[];
 
-export const NOTHING: Clock = [];
+export const NOTHING: VectorClock = [];
 
 /** A place in a stream: its work up to `sequence`, and all that this waits for. */
 export interface Point {
   readonly stream: Stream;
   /** Work is numbered from 1 over the whole process, in order of submission. */
   readonly sequence: number;
-  readonly after: Clock;
+  readonly after: VectorClock;
 }
 
 export type WorkKind = 'kernel' | 'copy' | 'memset' | 'graph' | 'host' | 'alloc' | 'free' | 'other';
 
 export interface Work extends Point {
   /** Emptied by `Order.shed`. */
-  after: Clock;
+  after: VectorClock;
   readonly kind: WorkKind;
   readonly call: Call;
   /** It comes after a wait that the model cannot place, and that may have been for any work. */
@@ -90,7 +90,7 @@ export class Stream extends Resource {
   submitted = 0;
   completed = 0;
   /** What its next work waits for on other streams. */
-  after: Clock = NOTHING;
+  after: VectorClock = NOTHING;
   /** Its work that is not known to be complete, oldest first. */
   pending: Work[] = [];
   /** Its latest work that comes before a signal to the host: one that is likely a flag, and any that may be. */

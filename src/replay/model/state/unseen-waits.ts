@@ -6,7 +6,7 @@
  * ordered after it races with nothing. Once the host has, all work submitted by then may be complete, and later work is
  * checked as usual. Neither counts as proof that anything is complete.
  */
-import type { Clock, Stream } from './resources.js';
+import type { Stream, VectorClock } from './resources.js';
 
 export class UnseenWaits {
   /** Work up to this sequence may have been complete when the host last saw such a wait pass. */
@@ -21,7 +21,7 @@ export class UnseenWaits {
   }
 
   /** Whether one comes before the stream's next work. */
-  holds(stream: Stream, after: Clock): boolean {
+  holds(stream: Stream, after: VectorClock): boolean {
     if (this.open.size === 0) return false;
     for (const [other, { first }] of this.open) if (other === stream || first <= (after[other.slot] ?? 0)) return true;
     return false;
