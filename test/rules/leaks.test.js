@@ -64,6 +64,21 @@ test('a cache that is full well before its loop ends is no leak', async (t) => {
   t.deepEqual(await severities(p), ['note']);
 });
 
+test('where only copies follow, a pool made beforehand is no leak, and one event for each copy is', async (t) => {
+  const severitiesOf = (events, copies, eventsEach) => {
+    const p = scenario();
+    const dstDevice = p.allocate();
+    const repeat = (times, action) => Array.from({ length: times }, action);
+    repeat(events, p.event);
+    repeat(copies, () => [repeat(eventsEach, p.event), p.main.call('cuMemsetD8', { dstDevice, N: 64 })]);
+    p.main.call('cuMemFree', { dptr: dstDevice });
+    return severities(p);
+  };
+  t.deepEqual(await severitiesOf(128, 500, 0), []);
+  t.deepEqual(await severitiesOf(0, 500, 1), ['warning']);
+  t.deepEqual(await severitiesOf(128, 1, 0), ['warning']);
+});
+
 test('a leak is one though other work follows its loop', async (t) => {
   const p = scenario();
   loop(p, 170, () => grow(p, at(10)));

@@ -59,12 +59,13 @@ function isOwed(resource: Resource): boolean {
   return !resource.uncertain && resource.kind !== 'global' && resource.kind !== 'mapped';
 }
 
-function isGrowing(checker: Checker, pile: Pile, inLibrary: boolean): boolean {
+function isGrowing(checker: Checker, pile: Pile, inLibrary: boolean, lastCopy: number): boolean {
   const { launches } = checker.model.order;
   const times = pile.times.map(({ progress }) => progress);
   if (inLibrary && pile.sample.type === 'module') return false;
+  const late = pile.times.filter(({ progress }) => progress.launches === launches).map(({ index }) => index);
   // Frameworks fill pools of this size in one go.
-  if (!inLibrary && times.filter((time) => time.launches === launches).length >= GROWTH_COUNT_WITHOUT_WORK) return true;
+  if (!inLibrary && late.length >= GROWTH_COUNT_WITHOUT_WORK && !isPool(late, lastCopy)) return true;
   const keyOf = (time: Progress): number =>
     inLibrary ? time.catchUps + Math.floor(time.launches / QUEUE_LAUNCHES) : time.launches;
   if (new Set(times.map(keyOf)).size < GROWTH_COUNT) return false;
@@ -75,6 +76,12 @@ function isGrowing(checker: Checker, pile: Pile, inLibrary: boolean): boolean {
   }
   // The first phase may be all set-up.
   return phases.slice(1).every((count) => count >= times.length / (3 * PHASES)) && !hasFilled(checker, pile);
+}
+
+/** Whether copies went on, after the calls with these indexes, for more calls than those spanned. */
+function isPool(indexes: readonly number[], lastCopy: number): boolean {
+  const [first, last] = [indexes.reduce((a, b) => Math.min(a, b)), indexes.reduce((a, b) => Math.max(a, b))];
+  return lastCopy - last > last - first;
 }
 
 function hasFilled({ model }: Checker, pile: Pile): boolean {
@@ -98,11 +105,11 @@ function cureOf(checker: Checker, { sample, call }: Pile, inLibrary: boolean): s
   return `Release what ${libraryEntry(checker, call) ?? 'the library'} made, with that library's own call,`;
 }
 
-function report(checker: Checker, pile: Pile): void {
+function report(checker: Checker, pile: Pile, lastCopy: number): void {
   const { sample, call, times, bytes } = pile;
   const inLibrary = isInLibrary(checker, call);
   const isFrameworks = inLibrary && runsPython(checker.process);
-  const growing = isGrowing(checker, pile, inLibrary);
+  const growing = isGrowing(checker, pile, inLibrary, lastCopy);
   const isMemory = isAllocation(sample);
   if (!growing && (isFrameworks || !isMemory || !pile.atExit || checker.process.ending.kind !== 'exit')) return;
   // Outside a window, it may be live only because of a failure that was left out.
@@ -134,6 +141,8 @@ export const leak: Rule = {
   needsOnlyKept: true,
   watch(checker) {
     const piles = new Map<string, Pile>();
+    /** The index of the latest copy or memset. */
+    let lastCopy = 0;
     function add(resource: Resource, atExit: boolean): void {
       const call = resource.created;
       if (!call || !isOwed(resource) || checker.isBlamed(resource)) return;
@@ -157,6 +166,10 @@ export const leak: Rule = {
       return merged.values();
     }
     return {
+      functions: ({ traits }) => traits.category === 'copy',
+      entered({ call }) {
+        lastCopy = call.index;
+      },
       ended(resource) {
         const call = resource.lostWithContext ? resource.ending?.call : undefined;
         // The runtime's last release comes from its exit handler. A program that ends a context itself means to sweep it.
@@ -167,7 +180,7 @@ export const leak: Rule = {
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
         for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);
-        for (const pile of byLine()) report(checker, pile);
+        for (const pile of byLine()) report(checker, pile, lastCopy);
       },
     };
   },
