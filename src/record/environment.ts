@@ -16,6 +16,7 @@ export interface RecorderSettings {
   readonly access: Access;
   readonly allCalls?: boolean;
   readonly maxSize?: string;
+  readonly keep?: string;
   /** The folder of another user-mode driver. */
   readonly driver?: string;
 }
@@ -38,6 +39,7 @@ export function recordingEnvironment(settings: RecorderSettings): NodeJS.Process
   env.CUTRACE_LISTENER = settings.listener;
   if (settings.access === 'shared') env.CUTRACE_SHARED = '1';
   if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
+  if (settings.keep !== undefined) env.CUTRACE_KEEP = settings.keep;
   if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
   // A process that ends well does not know how the job will, so `record` decides what is kept.
   delete env.CUTRACE_ONLY_ON_FAILURE;

@@ -31,6 +31,8 @@ export interface RecordOptions {
   readonly anonymize?: boolean;
   readonly allCalls?: boolean;
   readonly maxSize?: string;
+  /** As the recorder reads it. */
+  readonly keep?: string;
   readonly onlyOnFailure?: boolean;
   /** With `onlyOnFailure`, the last word on the raw files of a job that has ended well. */
   readonly passes?: (trace: Trace, files: readonly string[]) => Promise<boolean>;

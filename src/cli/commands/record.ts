@@ -1,4 +1,5 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
+import { size, sizeOrDuration } from '../amounts.js';
 import { anonymizeOption, nonNegativeNumber, sharedOption } from '../options.js';
 import type { RecordFlags } from '../run-record.js';
 import { Subcommand } from '../subcommand.js';
@@ -9,6 +10,7 @@ export const recordCommand = new Subcommand({
   examples: [
     'cutrace record -o run.cutrace -- ./app --size 64',
     'cutrace record --check --hang-timeout 600 -- python train.py',
+    'cutrace record --keep 10min --only-on-failure -- python train.py',
     'mpirun -n 4 cutrace record -o job.%r.cutrace -- ./app',
   ],
   failureStatus: 125,
@@ -27,6 +29,11 @@ export const recordCommand = new Subcommand({
   .option('--driver <dir>', 'run on the user-mode driver in this folder')
   .option('--hang-timeout <seconds>', 'end the job once it has made no progress for this long', nonNegativeNumber)
   .addOption(
+    new Option('--keep <size|duration>', 'keep only the end of each process: 500M, 90s, 10min, 2h')
+      .env('CUTRACE_KEEP')
+      .argParser(sizeOrDuration),
+  )
+  .addOption(
     new Option('--max-size <size>', "cap on each process's raw file, such as 500M; 0 for none (default: 16G)")
       .env('CUTRACE_MAX_SIZE')
       .argParser(size),
@@ -38,11 +45,3 @@ export const recordCommand = new Subcommand({
     const { runRecord } = await import('../run-record.js');
     process.exitCode = await runRecord(command, flags);
   });
-
-/** A size as the recorder reads it: whole bytes. */
-function size(value: string): string {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?$/i.exec(value) ?? [];
-  const bytes = Math.ceil(Number(amount) * 1024 ** (unit ? 'KMGT'.indexOf(unit.toUpperCase()) + 1 : 0));
-  if (!Number.isSafeInteger(bytes)) throw new InvalidArgumentError('Expected a size such as 500M or 4G.');
-  return String(bytes);
-}
