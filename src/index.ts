@@ -4,16 +4,24 @@ import { type DiffOptions as AllDiffOptions, diff as diffTraces } from './diff/d
 import type { DiffResult } from './diff/report-types.js';
 import { check as checkTrace } from './replay/check.js';
 import { processRefOf } from './replay/describe.js';
-import type { CallReport, CheckResult, ProcessRef } from './replay/report-types.js';
+import type { CallReport, CheckResult, ProcessRef, WindowSpan } from './replay/report-types.js';
 import { type CustomRule, toRule } from './replay/rules/custom.js';
 import { rules as builtInRules } from './replay/rules/index.js';
 import type { RuleSettings } from './replay/rules/rule.js';
 import { type CallFilter, describeCalls } from './report/show.js';
+import { windowSpanOf } from './report/window.js';
 import { openTrace as openFiles } from './trace/open.js';
 import type { Trace as Contents } from './trace/process.js';
 
 export type { Difference, DiffResult } from './diff/report-types.js';
-export type { CallReport as Call, CheckResult, Finding, ProcessRef, Severity } from './replay/report-types.js';
+export type {
+  CallReport as Call,
+  CheckResult,
+  Finding,
+  ProcessRef,
+  Severity,
+  WindowSpan,
+} from './replay/report-types.js';
 export type { CustomRule, Problem } from './replay/rules/custom.js';
 export type { CallFilter } from './report/show.js';
 export type { Frame } from './symbols/frame.js';
@@ -21,6 +29,8 @@ export { CutraceError };
 
 export interface Trace {
   readonly processes: readonly ProcessRef[];
+  /** The span that a process's calls cover, if only the end of its run was kept. */
+  windowOf(process: ProcessRef): WindowSpan | undefined;
   /** The logged calls, one process after another, each in order of entry. They are read as they are asked for. */
   calls(filter?: CallFilter): Iterable<CallReport>;
 }
@@ -41,6 +51,10 @@ export function openTrace(paths: string | readonly string[]): Trace {
   const contents = openFiles([paths].flat());
   const trace: Trace = {
     processes: contents.processes.map(processRefOf),
+    windowOf({ id }) {
+      const process = contents.processes.find(({ info }) => info.id === id);
+      return process && windowSpanOf(process);
+    },
     *calls(filter) {
       for (const process of contents.processes) yield* describeCalls(process, filter);
     },

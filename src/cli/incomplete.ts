@@ -1,8 +1,13 @@
 /** How every command says that a trace does not hold the whole run. */
+
+import { counted } from '../base/units.js';
+import { processRefOf } from '../replay/describe.js';
+import { formatProcess } from '../report/calls.js';
 import { formatLeftOut } from '../report/endings-text.js';
+import { describeWindow } from '../report/window.js';
 import { openJob } from '../trace/jobs.js';
 import { lossesOf } from '../trace/losses.js';
-import type { Trace } from '../trace/process.js';
+import type { ProcessTrace, Trace } from '../trace/process.js';
 import { exitStatus } from './subcommand.js';
 import { inform, warn } from './terminal.js';
 
@@ -26,8 +31,19 @@ export function warnOfNoCalls(subject = 'the trace'): void {
   warn(`${subject} holds no CUDA calls`);
 }
 
+/** Says what span each process covers that is only a window. */
+export function informOfWindows(processes: readonly ProcessTrace[]): void {
+  const windows = processes.filter(({ window }) => window);
+  for (const process of windows.slice(0, MAX_REASONS)) {
+    const subject = processes.length > 1 ? formatProcess(processRefOf(process)) : 'the trace';
+    inform(`${subject} is a window: ${describeWindow(process)}`);
+  }
+  if (windows.length > MAX_REASONS) inform(`and ${counted(windows.length - MAX_REASONS, 'more window')}`);
+}
+
 /** For a command that gives no verdict, once it has read the calls. */
 export function warnAboutTrace(trace: Trace, processes = trace.processes): void {
+  informOfWindows(processes);
   warnOfLosses(lossesOf({ ...trace, processes }));
   if (processes.every((process) => process.threads.length === 0)) warnOfNoCalls();
 }

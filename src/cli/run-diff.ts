@@ -6,7 +6,8 @@ import { jsonLines } from '../report/text.js';
 import { openTrace } from '../trace/open.js';
 import { statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
 import { withProgress } from './progress.js';
-import { print } from './terminal.js';
+import { exitStatus } from './subcommand.js';
+import { complain, print } from './terminal.js';
 
 export interface DiffFlags {
   readonly format?: 'text' | 'json';
@@ -31,5 +32,10 @@ export async function runDiff(pathOfA: string, pathOfB: string, flags: DiffFlags
   }
   const options = { sourcesOfA: new SideSources(pathOfA, a, b), sources: new SideSources(pathOfB, b, a), verbose };
   print(flags.format === 'json' ? jsonLines(result) : diffLines(result, options));
+  // `--allow-incomplete` accepts a comparison of less, and not one that could not be made.
+  if (summary.uncompared && differences.length === 0) {
+    complain(`cannot compare windows: ${summary.uncompared.join('; ')}`);
+    return exitStatus.trouble;
+  }
   return statusOf({ found: differences.length > 0, complete: summary.complete, allowIncomplete });
 }

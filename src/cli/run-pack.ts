@@ -4,7 +4,7 @@ import { Interrupted, Interruption } from '../record/interruption.js';
 import { checkWritable, isSameFile } from '../record/output.js';
 import { type Packed, pack } from '../record/pack.js';
 import { lossesOf } from '../trace/losses.js';
-import { openAndWarn, warnOfLosses } from './incomplete.js';
+import { informOfWindows, openAndWarn, warnOfLosses } from './incomplete.js';
 import { accessOf } from './options.js';
 import { withLoggedProgress } from './progress.js';
 import { inform, warn } from './terminal.js';
@@ -34,6 +34,7 @@ export async function runPack(paths: readonly string[], flags: PackFlags): Promi
   } finally {
     interruption.close();
   }
+  informOfWindows(trace.processes);
   warnOfLosses(lossesOf(trace));
 }
 

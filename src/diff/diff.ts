@@ -10,11 +10,13 @@
  *    `variance/noise.ts` then drops the changes that also occur between the runs of one side.
  * 6. `explain/` merges changes that have one cause, reads the calls to show from the traces, and words the report.
  *
+ * Where a run is only a window, `steps/` first confines these passes to like steps of each run.
+ *
  * process-diff.ts takes one process through these passes. This file does what concerns whole runs.
  */
 import { basename } from 'node:path';
 import { distinct, obtain, sum } from '../base/collections.js';
-import { combineResults } from '../replay/check.js';
+import { combineResults, windowAmong } from '../replay/check.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import { CallDescriber } from '../replay/describe.js';
 import { SCHEMA_VERSION } from '../replay/report-types.js';
@@ -26,8 +28,8 @@ import { type Conclusion, conclude } from './explain/conclusion.js';
 import { DifferenceFilter } from './filter.js';
 import { areRelated } from './match/match-processes.js';
 import { matchAcrossRuns, type RecordedRun, type RunMember, runsOf, surveysOf } from './match/runs.js';
-import type { MatchedProcess, ProcessDiff } from './process-diff.js';
-import type { DiffResult, SideSummary } from './report-types.js';
+import type { MatchedProcess, ProcessDiff, StepsDiffed } from './process-diff.js';
+import type { DiffResult, DiffSummary, SideSummary } from './report-types.js';
 import { diffProcesses } from './schedule.js';
 import { type Both, both, opposite, type Side, sides } from './sides.js';
 import type { Survey } from './survey/survey.js';
@@ -58,19 +60,29 @@ export async function diff(a: Trace, b: Trace, options: DiffOptions = {}): Promi
   const firsts = both((side) => surveysOf(runs[side][0]));
   const related = areRelated(firsts.a, firsts.b);
   const comparable = related && sides.every((side) => firsts[side].length > 0);
-  const { conclusion, checks } = comparable
+  const { conclusion, checks, stepped } = comparable
     ? await compareRuns(runs, filter, settings, onProgress)
-    : { conclusion: { ...NOTHING, differences: related ? [] : [unrelated(firsts)] }, checks: undefined };
+    : { conclusion: { ...NOTHING, differences: related ? [] : [unrelated(firsts)] }, checks: undefined, stepped: [] };
 
   const { ignored, noise, ...found } = conclusion;
   const processes = both((side) => runs[side].flatMap(surveysOf).map(({ process }) => process));
   const summaries = both((side) => summarise(runs[side], checks));
-  const complete = sides.every(
-    (side) => summaries[side].losses.length === 0 && runs[side].every(({ members }) => members.length > 0),
-  );
+  const uncompared = distinct(stepped.flatMap(({ obstacle }) => obstacle ?? []));
+  const complete =
+    uncompared.length === 0 &&
+    sides.every((side) => summaries[side].losses.length === 0 && runs[side].every(({ members }) => members.length > 0));
   return {
     schemaVersion: SCHEMA_VERSION,
-    summary: { ...summaries, complete, related, sameKernelModule: sameKernelModule(processes), ignored, noise },
+    summary: {
+      ...summaries,
+      ...stepsSummary(stepped),
+      ...(uncompared.length > 0 && { uncompared }),
+      complete,
+      related,
+      sameKernelModule: sameKernelModule(processes),
+      ignored,
+      noise,
+    },
     environment: comparable && filter.showsEnvironment ? environmentDifferences(processes) : [],
     ...found,
   };
@@ -101,7 +113,16 @@ async function compareRuns(
     );
   });
   const others = [...findingDifferences(findings, diffs, settings.stallThresholdMs), ...unmatched];
-  return { conclusion: conclude(diffs, others, filter), checks };
+  return { conclusion: conclude(diffs, others, filter), checks, stepped: diffs.flatMap(({ steps }) => steps ?? []) };
+}
+
+function stepsSummary(stepped: readonly StepsDiffed[]): Pick<DiffSummary, 'steps'> {
+  if (stepped.length === 0) return {};
+  const ofSides = both((side) => ({
+    found: sum(stepped, ({ found }) => found[side]),
+    calls: sum(stepped, ({ calls }) => calls[side]),
+  }));
+  return { steps: { compared: sum(stepped, ({ compared }) => compared), ...ofSides } };
 }
 
 function isPaired(matched: Both<readonly RunMember[]>): matched is MatchedProcess {
@@ -163,5 +184,6 @@ function summarise(runs: readonly RecordedRun[], checks: Checks | undefined): Si
     processes: members.length,
     calls: sum(members, (member) => checks?.get(member)?.calls ?? member.survey.calls),
     losses: distinct([...known, ...found]),
+    ...windowAmong(runs[0]?.trace.processes ?? []),
   };
 }

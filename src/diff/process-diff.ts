@@ -17,10 +17,12 @@ import { HashedProcess } from './hashing/hashed-process.js';
 import { Plan } from './match/plan.js';
 import type { RunMember } from './match/runs.js';
 import type { DivergenceRow } from './report-types.js';
-import { type Both, both, sides } from './sides.js';
+import { type Both, both, type Side, sides } from './sides.js';
+import { type Drift, driftOf } from './steps/drift.js';
+import { likeSteps } from './steps/like-steps.js';
 import { outerName } from './survey/call-site.js';
 import { lineOf } from './survey/callers.js';
-import type { Survey } from './survey/survey.js';
+import { Survey } from './survey/survey.js';
 import { noiseTest } from './variance/noise.js';
 
 const CALLS_BETWEEN_REPORTS = 1 << 16;
@@ -42,6 +44,18 @@ export interface TimedDifference extends Pick<TimeChange, 'gainNs' | 'proven'> {
   readonly difference: KeyedDifference;
 }
 
+/** What was compared of a process that is only a window in some run. */
+export interface StepsDiffed {
+  readonly compared: number;
+  /** In each side's first run: its whole steps, and the calls of those that were compared. */
+  readonly found: Both<number>;
+  readonly calls: Both<number>;
+  /** By process id, the index of the first call that was compared. */
+  readonly firstIndexes: ReadonlyMap<string, number>;
+  /** Why none was, if so. */
+  readonly obstacle: string | undefined;
+}
+
 /** Plain data, which can cross between threads. */
 export interface ProcessDiff {
   readonly differences: readonly KeyedDifference[];
@@ -56,9 +70,37 @@ export interface ProcessDiff {
   readonly remarks: readonly string[];
   readonly ignored: number;
   readonly noise: number;
+  readonly steps?: StepsDiffed;
 }
 
 export function diffProcess(matched: MatchedProcess, options: ProcessDiffOptions): ProcessDiff {
+  const processes = both((side) => matched[side].map(({ survey }) => survey.process));
+  if (![...processes.a, ...processes.b].some(({ window }) => window)) return diffSurveyed(matched, options);
+
+  const { steps, obstacle } = likeSteps(processes);
+  const confined = both((side): MatchedProcess[Side] => {
+    const confine = ({ survey, trace }: RunMember, run: number) => ({
+      survey: new Survey(survey.process, steps[side][run]),
+      trace,
+    });
+    const [first, ...repeats] = matched[side];
+    return [confine(first, 0), ...repeats.map((member, at) => confine(member, at + 1))];
+  });
+  const diff = diffSurveyed(confined, options);
+  const surveys = both((side) => confined[side][0].survey);
+  return {
+    ...diff,
+    steps: {
+      compared: surveys.a.steps?.spans.length ?? 0,
+      found: both((side) => surveys[side].steps?.found ?? 0),
+      calls: both((side) => surveys[side].calls),
+      firstIndexes: new Map(sides.map((side) => [surveys[side].process.info.id, surveys[side].firstIndex])),
+      obstacle,
+    },
+  };
+}
+
+function diffSurveyed(matched: MatchedProcess, options: ProcessDiffOptions): ProcessDiff {
   const all = [...matched.a, ...matched.b].map(({ survey }) => survey);
   for (const [run, survey] of all.entries()) {
     while (survey.read(CALLS_BETWEEN_REPORTS)) options.onProgress((SURVEYING * (run + survey.progress)) / all.length);
@@ -66,7 +108,13 @@ export function diffProcess(matched: MatchedProcess, options: ProcessDiffOptions
   const plan = new Plan(all);
   const surveys = both((side) => matched[side][0].survey);
   const runs = { a: 0, b: matched.a.length };
-  const { changes, timeChanges, describers, ...measured } = measure(plan, matched, options);
+  const drift: Drift = surveys.a.steps
+    ? driftOf(
+        plan,
+        both((side) => matched[side][0]),
+      )
+    : new Map();
+  const { changes, timeChanges, describers, ...measured } = measure(plan, matched, drift, options);
   const unreached = changes.filter((change) => isUnreached(change, surveys));
   const reached = changes.filter((change) => !isUnreached(change, surveys));
   const { selected, ignored } = select(reached, surveys, runs, options.filter);
@@ -87,7 +135,7 @@ export function diffProcess(matched: MatchedProcess, options: ProcessDiffOptions
     timed: timeChanges.flatMap((timeChange) => timedDifferenceOf(timeChange, evidence) ?? []),
     divergence: first ? divergenceOf(first, evidence) : [],
     unreachedFrom: firstUnreached(unreached, surveys),
-    remarks: remarksOn(plan, runs),
+    remarks: remarksOn(plan, runs, drift),
     ignored,
   };
 }
@@ -107,14 +155,19 @@ function select(changes: readonly Change[], surveys: Both<Survey>, runs: Both<nu
 }
 
 /** The passes that need the hash logs. */
-function measure(plan: Plan, matched: MatchedProcess, { settings, hashLogBytes, onProgress }: ProcessDiffOptions) {
+function measure(
+  plan: Plan,
+  matched: MatchedProcess,
+  drift: Drift,
+  { settings, hashLogBytes, onProgress }: ProcessDiffOptions,
+) {
   const store = new SpillStore(hashLogBytes);
   let started = 0;
   const hashRun = ({ survey, trace }: RunMember): HashedProcess => {
     const before = started++;
     const report = (fraction: number) =>
       onProgress(SURVEYING + ((1 - SURVEYING) * (before + fraction)) / plan.surveys.length);
-    return new HashedProcess(plan, survey, { trace, store, settings, onProgress: report });
+    return new HashedProcess(plan, survey, { trace, store, settings, drift, onProgress: report });
   };
   try {
     const firsts = both((side) => hashRun(matched[side][0]));

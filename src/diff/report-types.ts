@@ -1,6 +1,6 @@
 /** What a diff yields. These are plain data, and are the JSON that `diff` prints. */
 import type { UInt } from '../base/numbers.js';
-import type { CallReport, SCHEMA_VERSION, Severity } from '../replay/report-types.js';
+import type { CallReport, SCHEMA_VERSION, Severity, WindowSpan } from '../replay/report-types.js';
 
 /** Most important first. */
 export const differenceKinds = ['result', 'finding', 'blocking', 'calls', 'timing'] as const;
@@ -49,12 +49,26 @@ export interface SideSummary {
   readonly calls: UInt;
   /** Why a run is not complete. */
   readonly losses: readonly string[];
+  /** If only the end of the first run was kept. */
+  readonly window?: WindowSpan;
+}
+
+export interface SideSteps {
+  readonly found: UInt;
+  readonly calls: UInt;
 }
 
 export interface DiffSummary {
   readonly a: SideSummary;
   readonly b: SideSummary;
-  /** Every run has calls and lost none. */
+  /**
+   * If some run is a window: how many like steps were compared, over all processes, and for each side how many whole
+   * ones it has and how many calls were in those compared.
+   */
+  readonly steps?: { readonly compared: UInt; readonly a: SideSteps; readonly b: SideSteps };
+  /** Why the calls of some windows could not be compared. */
+  readonly uncompared?: readonly string[];
+  /** Every run has calls and lost none, and nothing is `uncompared`. */
   readonly complete: boolean;
   /** False for runs of unrelated programs, which get one difference that says so, and are not read to their ends. */
   readonly related: boolean;

@@ -80,7 +80,7 @@ export function combineResults(
 }
 
 /** The span of which every process that has a window holds the end, each on its own clock. */
-function windowAmong(processes: readonly ProcessTrace[]): Pick<Summary, 'window'> {
+export function windowAmong(processes: readonly ProcessTrace[]): Pick<Summary, 'window'> {
   const windows = processes.flatMap(({ window }) => window ?? []);
   if (windows.length === 0) return {};
   const latest = (times: number[]) => times.reduce((a, b) => Math.max(a, b));

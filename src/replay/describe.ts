@@ -6,7 +6,7 @@ import { memoize } from '../base/memoize.js';
 import type { Frame, Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
-import { type Call, exactArg, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
+import { type Call, exactArg, isKept, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
 import type { Ending, ProcessTrace } from '../trace/process.js';
 import type { ContextsView } from './model/view.js';
 import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
@@ -81,6 +81,7 @@ export class CallDescriber {
       ...(repeats ? { repeats } : {}),
       startNs: call.start,
       durationNs: this.durationOf(call),
+      ...(isKept(call) && { kept: true }),
       ...(call.range && { ranges: namesOf(call.range) }),
       location: this.stacks.location(site),
       stack: this.stacks.stack(site),

@@ -49,6 +49,8 @@ export interface CallReport {
   readonly startNs: NonNegative;
   /** For a call that never returned, the time until its process was last known to be alive. */
   readonly durationNs: NonNegative;
+  /** It is from outside the trace's window, and is there because later calls may rest on it. */
+  readonly kept?: true;
   /** The NVTX ranges around the call, outermost first. */
   readonly ranges?: readonly string[];
   /** The innermost frame of the user's own code. */
@@ -162,6 +164,12 @@ export interface ProcessEnding {
   readonly signal?: string;
 }
 
+/** The span of which a trace holds the calls, from the start of the recording. */
+export interface WindowSpan {
+  readonly fromNs: NonNegative;
+  readonly toNs: NonNegative;
+}
+
 export interface Summary {
   /** Logged calls. */
   readonly calls: UInt;
@@ -184,7 +192,7 @@ export interface Summary {
   /** The ranks that the launcher started and the trace lacks. Those of other hosts leave it complete. */
   readonly missingRanks: readonly UInt[];
   /** Where only the end of the run was kept: from the latest start of any process's window to the latest end. */
-  readonly window?: { readonly fromNs: number; readonly toNs: number };
+  readonly window?: WindowSpan;
   /** Present if the trace holds several jobs with ranks, all of which were checked. */
   readonly jobs?: UInt;
   /** Present if a folder also holds an earlier run of the job: its files, which were not checked. */

@@ -4,6 +4,7 @@ import type { CallReport } from '../replay/report-types.js';
 import { formatCall, formatPlace } from './calls.js';
 import type { Sources } from './sources.js';
 import { dim, type Text } from './text.js';
+import { KEPT_NOTE } from './window.js';
 
 const columns = [
   { title: 'index', width: 7 },
@@ -27,5 +28,10 @@ export function callRow(call: CallReport, sources: Sources): Text {
   const values = [`${index}`, (startNs / 1e9).toFixed(6), formatNs(durationNs), `${thread}`, `${context ?? '-'}`];
   // The call above a nested one already says where both came from.
   if (call.parent !== undefined) return [dim(cells(values)), '  ', formatCall({ ...call, via: undefined })];
-  return [dim(cells(values)), formatCall(call), location ? dim(`  at ${formatPlace(location, sources)}`) : ''];
+  return [
+    dim(cells(values)),
+    formatCall(call),
+    location ? dim(`  at ${formatPlace(location, sources)}`) : '',
+    call.kept ? dim(`  (${KEPT_NOTE})`) : '',
+  ];
 }

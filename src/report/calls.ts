@@ -10,6 +10,7 @@ import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';
 import type { Sources } from './sources.js';
 import { bold, red, type Text, yellow } from './text.js';
+import { KEPT_NOTE } from './window.js';
 
 const MAX_ROWS = 4;
 const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
@@ -107,6 +108,7 @@ export function formatCircumstances(call: CallReport, withProcess: boolean, name
   return [
     withProcess && formatProcess(call.process, names),
     `call ${call.index}`,
+    call.kept && KEPT_NOTE,
     formatThread(call),
     call.context === null ? 'no context' : `context ${call.context}`,
     call.ranges?.length && `in range ${call.ranges.join(' > ')}`,

@@ -69,9 +69,9 @@ export function verdict({ findings, summary, suppressed, baselined, unfinished }
   return [join(tallies, ', '), '.'];
 }
 
-function allClear({ calls, complete, endings, missingRanks, leftOut }: Summary, known = 0): Text {
+function allClear({ calls, complete, endings, missingRanks, leftOut, window }: Summary, known = 0): Text {
   if (calls === 0) return bold(yellow('Nothing to check'));
-  const none = `No ${known > 0 ? 'new ' : ''}errors or warnings`;
+  const none = `No ${known > 0 ? 'new ' : ''}errors or warnings${window && complete ? ' in the window' : ''}`;
   if (!complete) return bold(yellow(`${none} in the part that was recorded`));
   if (missingRanks.length > 0) return bold(yellow(`${none} without ${formatRanks(missingRanks)}`));
   if (leftOut) return bold(yellow(`${none} in the latest job`));

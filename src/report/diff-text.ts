@@ -1,4 +1,5 @@
 /** A diff for a terminal: the environment, the differences by importance, the first divergence, and a verdict. */
+
 import { counted, formatCount, formatRuns } from '../base/units.js';
 import {
   type Difference,
@@ -21,6 +22,7 @@ import {
 import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
 import { blue, bold, clip, dim, green, indent, magenta, red, type Text, table, wrap, yellow } from './text.js';
+import { formatWindow } from './window.js';
 
 export interface DiffTextOptions extends TextOptions {
   /** Where each side's source files are. A changed program has other lines in each. */
@@ -150,7 +152,7 @@ function tally(differences: readonly Difference[]): string {
 }
 
 export function diffVerdict({ differences, summary }: DiffResult): Text {
-  const { a, b, related, complete, ignored, noise } = summary;
+  const { a, b, related, complete, ignored, noise, steps, uncompared } = summary;
   if (!related) return bold(red('Nothing was compared.'));
   if (a.calls === 0 || b.calls === 0) return bold(yellow('Nothing to compare.'));
   const left = [
@@ -160,6 +162,19 @@ export function diffVerdict({ differences, summary }: DiffResult): Text {
   const aside = left.some(Boolean) ? ` Left out: ${left.filter(Boolean).join(', and ')}.` : '';
   if (differences.length > 0)
     return [bold(red(counted(differences.length, 'difference'))), ` (${tally(differences)}).${aside}`];
+  if (uncompared)
+    return bold(
+      yellow(
+        steps?.compared
+          ? 'Some processes could not be compared; the others show no differences.'
+          : 'The calls could not be compared.',
+      ),
+    );
+  if (steps)
+    return [
+      bold((complete ? green : yellow)(`No differences in the ${counted(steps.compared, 'step')} that were compared.`)),
+      aside,
+    ];
   return [
     bold(
       complete
@@ -175,8 +190,25 @@ function sideWords({ calls, processes, runs }: SideSummary, name: string): strin
   return `${counted(calls, 'call')} of ${name}${asides.length > 0 ? ` (${asides.join(', ')})` : ''}`;
 }
 
+function extentWords({ a, b, steps, uncompared = [] }: DiffSummary): string {
+  if (!steps) return `Compared ${sideWords(a, 'A')} with ${sideWords(b, 'B')}.`;
+  const [ofA, ofB] = [steps.a, steps.b].map(
+    ({ calls, found }) => `${counted(calls, 'call')} from ${counted(found, 'whole step')}`,
+  );
+  return [
+    a.window && `A is a window: ${formatWindow(a.window)}.`,
+    b.window && `B is a window: ${formatWindow(b.window)}.`,
+    ...uncompared.map((reason) => `A window is compared step by step, but ${reason}.`),
+    steps.compared > 0 &&
+      `Compared ${counted(steps.compared, 'like step')}: ${ofA} of A, and ${ofB} of B. Start-up and the other steps were not compared.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 /** What was compared, and what was not. */
-export function formatDiffScope({ a, b, sameKernelModule }: DiffSummary): string {
+export function formatDiffScope(summary: DiffSummary): string {
+  const { a, b, sameKernelModule } = summary;
   const module =
     sameKernelModule === null
       ? 'The traces do not say whether the runs shared a kernel module.'
@@ -184,5 +216,5 @@ export function formatDiffScope({ a, b, sameKernelModule }: DiffSummary): string
         ? 'Both ran on the same kernel module version.'
         : 'They ran on different kernel modules.';
   const timing = a.runs > 1 && b.runs > 1 ? '' : ' Timing counts only with several runs a side.';
-  return `Compared ${sideWords(a, 'A')} with ${sideWords(b, 'B')}. Computed values, GPU time and the number of queries were not compared. ${module}${timing}`;
+  return `${extentWords(summary)} Computed values, GPU time and the number of queries were not compared. ${module}${timing}`;
 }

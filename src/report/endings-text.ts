@@ -2,6 +2,7 @@
 import { groupBy } from '../base/collections.js';
 import { counted, formatRanks, someOf } from '../base/units.js';
 import type { ProcessEnding, Summary } from '../replay/report-types.js';
+import { formatWindow } from './window.js';
 
 const MAX_GROUPS = 8;
 
@@ -48,9 +49,10 @@ export function formatBadEndings({ endings }: Summary): string {
   return clauses(endings.filter(endedBadly), endings);
 }
 
-/** Sentences on how each process ended, and on the ranks and jobs that the check did not cover. */
-export function jobSentences({ endings, missingRanks, jobs, leftOut }: Summary): string[] {
+/** Sentences on how each process ended, and on the span, ranks and jobs that the check did not cover. */
+export function jobSentences({ endings, missingRanks, jobs, leftOut, window }: Summary): string[] {
   const sentences = [
+    window !== undefined && `the trace is a window: ${formatWindow(window)}`,
     clauses(endings, endings),
     missingRanks.length > 0 && `not in this trace: ${formatRanks(missingRanks)}`,
     jobs !== undefined && `the trace holds ${counted(jobs, 'job')}, and all were checked`,

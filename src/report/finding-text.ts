@@ -18,6 +18,7 @@ import {
 import { listNames } from './processes.js';
 import type { Sources } from './sources.js';
 import { blue, bold, cyan, dim, green, red, type Text, wrap, yellow } from './text.js';
+import { KEPT_NOTE } from './window.js';
 
 export interface TextOptions {
   readonly sources: Sources;
@@ -117,7 +118,7 @@ export function describeStep({ call, label }: Related, culprit: CallReport, name
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
   const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;
   const thread = otherThread && call.threadName ? `, on "${call.threadName}"` : '';
-  return `${what}${call.function === RANGE_OPENING ? 'after ' : ''}call ${call.index}${process}${thread}${ranges}`;
+  return `${what}${call.function === RANGE_OPENING ? 'after ' : ''}call ${call.index}${process}${thread}${ranges}${call.kept ? `, ${KEPT_NOTE}` : ''}`;
 }
 
 function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {

@@ -1,4 +1,5 @@
 /** A check as a SARIF 2.1.0 log, for code scanning. */
+
 import { isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { distinct } from '../base/collections.js';
@@ -11,6 +12,7 @@ import { formatExtent } from './finding-text.js';
 import { packageVersion } from './package.js';
 import { type RuleInfo, rulePage } from './rule-pages.js';
 import type { Sources } from './sources.js';
+import { KEPT_NOTE } from './window.js';
 
 export interface SarifOptions {
   readonly rules: readonly RuleInfo[];
@@ -104,7 +106,7 @@ function toResult(finding: Finding, repeat: number, options: SarifOptions): obje
     relatedLocations: related.map((step, position) => ({
       id: position + 1,
       ...locationOfCall(step.call, options),
-      message: message(step.label),
+      message: message(step.call.kept ? `${step.label} (${KEPT_NOTE})` : step.label),
       properties: { role: step.role },
     })),
     ...(frames.length > 0 && { stacks: [{ frames }] }),

@@ -26,7 +26,8 @@ function isCutShort(surveys: Both<Survey>, side: Side): boolean {
 
 /** Whether the change is only that the other run's trace stops, or has lost the calls. */
 export function isUnreached(change: Change, surveys: Both<Survey>): boolean {
-  if (change.type !== 'extra') return false;
+  // Compared steps are whole.
+  if (change.type !== 'extra' || surveys.a.steps) return false;
   const lacking = opposite(sideOf(change));
   const { losses } = surveys[lacking].process;
   if (losses.some(({ from }) => from === 0)) return true;

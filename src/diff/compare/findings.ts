@@ -1,7 +1,7 @@
 /**
  * Finds the errors and warnings that one side has and the other does not. A finding of a side's first run is reported if:
  *
- * 1. Its call does not lie past the end of the other side's trace.
+ * 1. Its call does not lie past the end of the other side's trace, nor only before the steps that were compared.
  * 2. Every run of its own side has one like it, and no run of the other side has. Findings are alike if they have the same
  *    rule and function; they pair up by fingerprint first, and then in order.
  * 3. For a stall, which varies from run to run: it is well above the threshold, and the other side lost little time in the
@@ -31,7 +31,7 @@ export function findingDifferences(
     const lackedByRepeats = repeats.map((run) => lackedBy(run, first));
     const lackedByOthers = runs[opposite(side)].map((run) => lackedBy(run, first));
     return first
-      .filter((finding) => finding.severity !== 'note' && !isUnreached(finding, diffs))
+      .filter((finding) => finding.severity !== 'note' && !isUnreached(finding, diffs) && !isTooEarly(finding, diffs))
       .filter((finding) => !isStall(finding) || isClearStall(finding, side, diffs, thresholdMs))
       .filter((finding) => lackedByOthers.every((lacked) => lacked.has(finding)))
       .filter((finding) => !lackedByRepeats.some((lacked) => lacked.has(finding)))
@@ -43,6 +43,13 @@ function isUnreached({ call }: Finding, diffs: readonly ProcessDiff[]): boolean 
   return diffs.some(
     ({ unreachedFrom }) => call.index >= (unreachedFrom.get(call.process.id) ?? Number.POSITIVE_INFINITY),
   );
+}
+
+/** Only the first occurrences are listed, so one with more may go on into the steps. */
+function isTooEarly({ occurrences, count, call }: Finding, diffs: readonly ProcessDiff[]): boolean {
+  const fromOf = (id: string) => diffs.flatMap(({ steps }) => steps?.firstIndexes.get(id) ?? [])[0] ?? 0;
+  if (count > occurrences.length && Number.isFinite(fromOf(call.process.id))) return false;
+  return call.index < fromOf(call.process.id) && occurrences.every(({ process, index }) => index < fromOf(process));
 }
 
 /** The other side's calls may have been nearly as slow, and yet too quick to be judged stalls. */

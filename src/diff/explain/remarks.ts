@@ -1,8 +1,10 @@
 /** Remarks: what was not compared, or differs without counting as a difference. */
 
 import { distinct, sum } from '../../base/collections.js';
+import { someOf } from '../../base/units.js';
 import type { Plan } from '../match/plan.js';
 import { type Both, both, opposite, sides } from '../sides.js';
+import type { Drift } from '../steps/drift.js';
 import type { VarianceReason } from '../variance/count-variance.js';
 
 const explanations: readonly (readonly [VarianceReason, string])[] = [
@@ -12,8 +14,8 @@ const explanations: readonly (readonly [VarianceReason, string])[] = [
 ];
 
 /** `runs` are the indices of the sides' first runs among the plan's. */
-export function remarksOn(plan: Plan, runs: Both<number>): string[] {
-  const remarks = [...varyingCounts(plan, runs), ...unknownFunctions(plan, runs)];
+export function remarksOn(plan: Plan, runs: Both<number>, drift: Drift): string[] {
+  const remarks = [...driftingArguments(plan, drift), ...varyingCounts(plan, runs), ...unknownFunctions(plan, runs)];
   if (plan.policies.some(({ variance }) => variance === 'autotuning')) {
     remarks.unshift(
       'A library chose kernels by timing them. Its choice, and the memory that it took, were not compared.',
@@ -22,6 +24,12 @@ export function remarksOn(plan: Plan, runs: Both<number>): string[] {
   if (plan.driverOnly)
     remarks.unshift("Only some runs have a shared runtime, so only the driver's calls were compared.");
   return remarks;
+}
+
+function driftingArguments({ policies }: Plan, drift: Drift): string[] {
+  const names = distinct([...drift.keys()].flatMap((id) => policies[id]?.group.name ?? []));
+  if (names.length === 0) return [];
+  return [`Some arguments of ${someOf(names)} change from step to step in both runs, and were not compared.`];
 }
 
 function varyingCounts({ policies }: Plan, runs: Both<number>): string[] {

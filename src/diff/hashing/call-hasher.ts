@@ -79,11 +79,13 @@ export class CallHasher {
   ) {
     this.policies = plan.policiesIn(survey);
     this.caches = plan.policies.map(() => new InputHashCache());
-    this.objects = new ObjectLabels((call) => this.policyOf(survey.callSiteOf(call)));
+    this.objects = new ObjectLabels(survey, model.memory, (call) => this.policyOf(survey.callSiteOf(call)));
     this.partlySized = partlySizedIn(plan);
-    this.userAllocates = survey.callSites.some(
-      ({ fn, caller }) => !caller.byLibrary && fn.params.some(({ type, out }) => out && type === 'pointer'),
-    );
+    this.userAllocates =
+      survey.steps !== undefined ||
+      survey.callSites.some(
+        ({ fn, caller }) => !caller.byLibrary && fn.params.some(({ type, out }) => out && type === 'pointer'),
+      );
   }
 
   policyOf(callSite: CallSite | undefined): ComparePolicy | undefined {
@@ -92,6 +94,7 @@ export class CallHasher {
 
   /** Must see every call that has a policy, as it is entered. */
   follow(call: Call, policy: ComparePolicy): void {
+    this.objects.thread = policy.matchedThread.id;
     if (policy.numbered && this.layoutOf(call.fn).creates) this.objects.count(call, policy);
   }
 
@@ -103,6 +106,12 @@ export class CallHasher {
     cache.reset(step);
     cache.hash = this.hashInputs(step, policy);
     return cache.hash;
+  }
+
+  /** The same without some fields, which takes much longer. */
+  inputsWithout(keys: ReadonlySet<string>, step: Step, policy: ComparePolicy): number {
+    const fields = this.fieldsOf(step, policy).filter(({ key, out }) => !out && !keys.has(key));
+    return fields.reduce((all, { hash }) => mix(all, hash), 0);
   }
 
   private hashInputs({ call, stream, context }: Step, { matchedThread, variance }: ComparePolicy): number {

@@ -32,6 +32,8 @@ export interface HashOptions {
   readonly trace: Trace;
   readonly store: SpillStore;
   readonly settings: CheckSettings;
+  /** By group id, the fields that are not compared. */
+  readonly drift: ReadonlyMap<number, ReadonlySet<string>>;
   readonly onProgress: (fraction: number) => void;
 }
 
@@ -49,12 +51,14 @@ export class HashedProcess {
   readonly check: ProcessResult;
   readonly describer: CallDescriber;
   private readonly hasher: CallHasher;
+  private readonly drift: HashOptions['drift'];
 
   constructor(
     plan: Plan,
     readonly survey: Survey,
-    { trace, store, settings, onProgress }: HashOptions,
+    { trace, store, settings, drift, onProgress }: HashOptions,
   ) {
+    this.drift = drift;
     const check = new ProcessCheck(trace, survey.process, settings, { entered: (step) => this.add(step) });
     this.hasher = new CallHasher(plan, survey, check.replay.model);
     this.describer = check.describer;
@@ -72,7 +76,8 @@ export class HashedProcess {
     if (!callSite || !policy || call.result === call.fn.domain.notReady) return;
     const { group, variance, matchedThread } = policy;
     hasher.follow(call, policy);
-    const inputs = hasher.inputsOf(step, policy);
+    const drifting = this.drift.size > 0 && this.drift.get(group.id);
+    const inputs = drifting ? hasher.inputsWithout(drifting, step, policy) : hasher.inputsOf(step, policy);
     const outcome = hasher.outcomeOf(call, policy);
     if (!call.fn.domain.forwards && call.result !== NO_RESULT) this.time(step, callSite, group.id);
     if (variance) {

@@ -3,6 +3,7 @@
 import { CONTENDED_CONTEXT_NS } from '../../replay/rules/stalls/thresholds.js';
 import { type Call, NO_RESULT } from '../../trace/call.js';
 import type { Cursor, ProcessTrace } from '../../trace/process.js';
+import type { ComparedSteps } from '../steps/compared-steps.js';
 import { CallSite } from './call-site.js';
 import { Callers } from './callers.js';
 import { stableName } from './names.js';
@@ -23,9 +24,11 @@ export class Survey {
   hasUnfinishedCall = false;
   /** Making a context was so slow that other processes must have kept the driver busy. */
   sharesDriver = false;
+  readonly callers: Callers;
+  /** The index of the first call that was surveyed. */
+  firstIndex = Number.POSITIVE_INFINITY;
   readonly timedLaunches = new TimedLaunches();
   private readonly measuresTime: boolean;
-  private readonly callers: Callers;
   private readonly cursor: Cursor;
   private readonly bySite: (Map<number, CallSite> | undefined)[] = [];
   private readonly kernelNames: (string | undefined)[] = [];
@@ -33,7 +36,11 @@ export class Survey {
   /** By thread id. */
   private readonly loops = new Map<number, PollingLoop>();
 
-  constructor(readonly process: ProcessTrace) {
+  /** With `steps`, all other calls are passed over. */
+  constructor(
+    readonly process: ProcessTrace,
+    readonly steps?: ComparedSteps,
+  ) {
     this.callers = new Callers(process);
     this.cursor = process.cursor();
     this.measuresTime = process.functions.some(({ name }) => name === 'cuEventElapsedTime');
@@ -49,14 +56,18 @@ export class Survey {
     for (const limit = this.calls + calls; this.calls < limit; ) {
       const entry = this.cursor.next();
       if (!entry) return false;
-      if (entry.kind === 'call') this.add(entry);
+      if (entry.kind === 'call' && this.covers(entry)) this.add(entry);
     }
     return true;
   }
 
-  /** Undefined for a call that a live trace has gained since it was surveyed. */
+  /** Undefined for a call outside the steps, or one that a live trace has gained since it was surveyed. */
   callSiteOf(call: Call): CallSite | undefined {
-    return this.bySite[call.site]?.get(this.keyOf(call));
+    return !this.covers(call) ? undefined : this.bySite[call.site]?.get(this.keyOf(call));
+  }
+
+  covers(call: Call): boolean {
+    return !this.steps || this.steps.stepOf(call) >= 0;
   }
 
   private keyOf({ fn, kernel }: Call): number {
@@ -64,7 +75,7 @@ export class Survey {
   }
 
   private add(call: Call): void {
-    this.calls++;
+    if (this.calls++ === 0) this.firstIndex = call.index;
     const callSite = this.callSiteOf(call) ?? this.open(call);
     callSite.add(call.thread.id);
     if (call.result === NO_RESULT) this.hasUnfinishedCall = true;

@@ -1,6 +1,7 @@
 import { least } from '../../base/collections.js';
-import type { Call, Entry, Range } from '../../trace/call.js';
+import { type Call, type Entry, isKept, type Range } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
+import { isOutside } from '../../trace/window.js';
 import { type Loop, mainLoop } from './main-loop.js';
 import { isWork, withoutNumbers } from './markers.js';
 import { Recurrence } from './recurrence.js';
@@ -19,13 +20,16 @@ class RangeRecurrence extends Recurrence {
 
 /** Finds a process's steps in one pass. Give it the calls and marks in order, and then ask. */
 export class StepFinder {
-  readonly #position = { work: 0, novelties: 0 };
+  readonly #position = { work: 0, novelties: 0, intactFrom: 0 };
   readonly #calls = new Map<string, Recurrence>();
   readonly #ranges = new Map<string, RangeRecurrence>();
 
   constructor(private readonly process: ProcessTrace) {}
 
   add(entry: Entry): void {
+    const { window } = this.process;
+    if (entry.kind === 'call' ? isKept(entry) : window && isOutside(window, entry.start)) return;
+    if (window?.gap && entry.start >= window.gap.to) this.#position.intactFrom = window.gap.to;
     if (entry.kind === 'call') this.#addCall(entry);
     else if (entry.kind === 'rangeBegin') this.#beginRange(entry.range);
     else if (entry.kind === 'rangeEnd') this.#endRange(entry.range);
@@ -34,7 +38,7 @@ export class StepFinder {
   /** Undefined if the process has no main loop. */
   steps(): JobSteps | undefined {
     const loop = this.#loop();
-    const hasStart = !this.process.losses.some(({ kind }) => kind === 'head');
+    const hasStart = !this.process.window && !this.process.losses.some(({ kind }) => kind === 'head');
     return (this.#stepRange(loop) ?? loop?.[0])?.asSteps(hasStart);
   }
 

@@ -10,6 +10,8 @@ export interface Position {
   readonly work: number;
   /** Calls so far that were the first of their kind. */
   readonly novelties: number;
+  /** The time from which no call is missing. */
+  readonly intactFrom: number;
 }
 
 interface Length {
@@ -21,6 +23,7 @@ interface Length {
 
 class StepDurations {
   count = 0;
+  total = 0;
   shortest = Number.POSITIVE_INFINITY;
   longest = 0;
 
@@ -32,6 +35,7 @@ class StepDurations {
 
   add(ns: number): void {
     this.count++;
+    this.total += ns;
     this.shortest = Math.min(this.shortest, ns);
     this.longest = Math.max(this.longest, ns);
   }
@@ -61,17 +65,20 @@ export class Recurrence {
     this.#all = new StepDurations(0, time);
   }
 
-  add(time: number, { work, novelties }: Position): void {
-    const ns = time - this.#lastTime;
+  add(time: number, position: Position): void {
+    if (this.#lastTime >= position.intactFrom) this.#addGap(time - this.#lastTime, position);
+    this.count++;
+    this.lastWork = position.work;
+    this.#lastTime = time;
+    this.#novelties = position.novelties;
+  }
+
+  #addGap(ns: number, { work, novelties }: Position): void {
     this.#all.add(ns);
     if (novelties === this.#novelties) this.#steady ??= new StepDurations(this.count - 1, this.#lastTime);
     else if (this.#steady?.count === 1) this.#steady = undefined;
     this.#steady?.add(ns);
     this.#addLength(work - this.lastWork);
-    this.count++;
-    this.lastWork = work;
-    this.#lastTime = time;
-    this.#novelties = novelties;
   }
 
   /** The like gaps that hold the most work. */
@@ -87,13 +94,13 @@ export class Recurrence {
 
   /** A recording that lacks the start of the run has no warm-up to set apart. */
   asSteps(hasStart: boolean): JobSteps {
-    const { skipped, from, count, shortest, longest } = (hasStart && this.#steady) || this.#all;
+    const { skipped, from, count, total, shortest, longest } = (hasStart && this.#steady) || this.#all;
     return {
       marker: this.marker,
       count: this.count,
       warmUpCount: skipped,
       steadyFrom: from,
-      meanNs: (this.#lastTime - from) / count,
+      meanNs: total / count,
       shortestNs: shortest,
       longestNs: longest,
     };

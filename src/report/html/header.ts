@@ -3,6 +3,7 @@ import { counted, formatNs } from '../../base/units.js';
 import { describeEnding } from '../../replay/describe.js';
 import { listNames, topProcesses } from '../processes.js';
 import { clip } from '../text.js';
+import { formatWindow } from '../window.js';
 import type { ReportSide } from './highlights.js';
 import { type Content, type Html, html } from './markup.js';
 
@@ -28,10 +29,12 @@ export function about({ trace: { processes }, result: { summary }, letter, path 
 
 export function banners(side: ReportSide): Content {
   const subject = side.letter ? `Trace ${side.letter}` : 'The trace';
-  const { losses, calls } = side.result.summary;
+  const { losses, calls, window } = side.result.summary;
   const reasons = [...losses.slice(0, MAX_LOSSES), ...(losses.length > MAX_LOSSES ? ['and more'] : [])].join('; ');
   return [
     endings(side),
+    window &&
+      html`<p class="banner"><b>${subject} is a window:</b> ${formatWindow(window)}. The timeline counts from its start.</p>`,
     losses.length > 0 &&
       html`<p class="banner" role="alert"><b>${subject} is incomplete:</b> ${reasons}. Findings can be missing.</p>`,
     calls === 0 && html`<p class="banner" role="alert"><b>${subject} holds no CUDA calls.</b></p>`,

@@ -97,9 +97,12 @@ function chooseProcesses(side: ReportSide, requests: readonly HighlightRequest[]
   ]);
   const chosen = new Set([...ids].slice(0, limit));
   const processes = [...candidates.values()].filter(({ info }) => chosen.has(info.id));
-  return Array.from(offsetsOf(processes), ([process, offset]) => {
+  const offsets = offsetsOf(processes);
+  // The timeline begins with the earliest window.
+  const skipped = Math.min(...Array.from(offsets, ([{ window }, offset]) => offset + (window?.from ?? 0)));
+  return Array.from(offsets, ([process, offset]) => {
     const anchors = calls.filter((call) => call.process === process.info.id).map(({ index }) => index);
-    return { side, process, offset, anchors };
+    return { side, process, offset: offset - skipped, anchors };
   });
 }
 
@@ -141,7 +144,12 @@ function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: numb
   const lostFrom = process.losses
     .filter(({ kind }) => kind !== 'head')
     .reduce((time, { from }) => Math.min(time, offset + from), Infinity);
-  const times = { start: offset, end, resolution: downsampler.resolution, ...(lostFrom < Infinity && { lostFrom }) };
+  const times = {
+    start: offset + (process.window?.from ?? 0),
+    end,
+    resolution: downsampler.resolution,
+    ...(lostFrom < Infinity && { lostFrom }),
+  };
   return { ...shown, refs, rows: { ...headingOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
 }
 

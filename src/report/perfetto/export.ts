@@ -12,6 +12,7 @@ import { callOf, memoryNames, SpanLabels, streamLabel, threadLabel } from '../ti
 import type { LocatedFinding } from '../timeline/occurrences.js';
 import { TimelineReplay } from '../timeline/replay.js';
 import type { SpanSubject, TimelineTrack, TrackTopic } from '../timeline/spans.js';
+import { describeWindow } from '../window.js';
 import { type CallFindings, findingsByCall } from './flows.js';
 import { Packets, type TrackEvent } from './packets.js';
 
@@ -81,6 +82,11 @@ class ProcessTracks {
 
   *write(): Steps<void> {
     const end = yield* this.#replay.inParts();
+    const { window } = this.process;
+    if (window) {
+      const [time, name] = [this.placement.offset + window.from, `window: ${describeWindow(this.process)}`];
+      this.packets.event({ type: 'instant', track: this.#named('window'), time, name });
+    }
     for (const { kind, reason, from, to } of this.process.losses) {
       const time = this.placement.offset + Math.min(kind === 'head' ? to : from, end);
       this.packets.event({ type: 'instant', track: this.#named('lost calls'), time, name: `incomplete: ${reason}` });

@@ -40,8 +40,11 @@ export class MemoryCurve {
   readonly #peaks: MemoryUse[] = [];
   #current = NONE;
 
-  constructor(durationNs: number) {
-    this.#spanNs = Math.max(1, durationNs) / SPANS;
+  constructor(
+    private readonly fromNs: number,
+    toNs: number,
+  ) {
+    this.#spanNs = Math.max(1, toNs - fromNs) / SPANS;
   }
 
   /** Times must not go back. */
@@ -49,10 +52,11 @@ export class MemoryCurve {
     const { device, managed, pinned } = memoryUseOf(memory);
     const before = this.#current;
     if (device === before.device && managed === before.managed && pinned === before.pinned) return;
-    const span = Math.max(0, Math.min(SPANS - 1, Math.floor(timeNs / this.#spanNs)));
+    const span = Math.min(SPANS - 1, Math.floor((timeNs - this.fromNs) / this.#spanNs));
     this.#fillTo(span);
     this.#current = { device, managed, pinned };
-    this.#peaks[span] = higher(this.#peaks[span] ?? NONE, this.#current);
+    // Before a window, only the level at which it begins is known.
+    if (span >= 0) this.#peaks[span] = higher(this.#peaks[span] ?? NONE, this.#current);
   }
 
   finish(): MemoryStats {
@@ -60,7 +64,10 @@ export class MemoryCurve {
     return {
       peak: this.#peaks.reduce(higher),
       atEnd: this.#current,
-      timeline: this.#peaks.map((use, span) => ({ startMs: Math.round(span * this.#spanNs) / 1e6, ...use })),
+      timeline: this.#peaks.map((use, span) => ({
+        startMs: Math.round(this.fromNs + span * this.#spanNs) / 1e6,
+        ...use,
+      })),
     };
   }
 

@@ -2,10 +2,12 @@
 import type { NonNegative, UInt } from '../../base/numbers.js';
 import { ProcessCheck } from '../../replay/check-process.js';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
-import { type ProcessRef, SCHEMA_VERSION } from '../../replay/report-types.js';
+import { type ProcessRef, SCHEMA_VERSION, type WindowSpan } from '../../replay/report-types.js';
 import { StepFinder } from '../../replay/steps/finder.js';
+import { isKept } from '../../trace/call.js';
 import { lossesOf } from '../../trace/losses.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
+import { windowSpanOf } from '../window.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
@@ -26,6 +28,8 @@ export interface ProcessStats {
   /** The exit status, where it was recorded. */
   readonly exitCode?: UInt;
   readonly durationMs: NonNegative;
+  /** If only the end of the run was kept. Calls, times, steps and memory are then those of this span. */
+  readonly window?: WindowSpan;
   readonly threads: UInt;
   /** Versions and kept variables. */
   readonly environment: Readonly<Record<string, string>>;
@@ -83,11 +87,12 @@ function collectProcess(
   { functions, sites }: Tallies,
   onProgress: (fraction: number) => void,
 ): ProcessStats {
-  const memory = new MemoryCurve(process.ending.time);
+  const memory = new MemoryCurve(process.window?.from ?? 0, process.ending.time);
   const finder = new StepFinder(process);
   // Only the rules can tell when a call that does not usually block, such as a launch, was held up.
   const check: ProcessCheck = new ProcessCheck(trace, process, sites ? {} : { rules: [] }, {
     entered: (step) => {
+      if (isKept(step.call)) return;
       const durationNs = check.describer.durationOf(step.call);
       finder.add(step.call);
       functions.addCall(step.call, durationNs);
@@ -100,7 +105,8 @@ function collectProcess(
   const addToSite = sites?.collector(check.describer);
   const { findings } = check.finish(onProgress);
   sites?.addStalls(findings);
-  for (const count of process.counts) functions.addCount(count);
+  // Counts are of the whole run.
+  if (!process.window) for (const count of process.counts) functions.addCount(count);
   const steps = finder.steps();
   return {
     process: processRefOf(process),
@@ -108,6 +114,7 @@ function collectProcess(
     ending: describeEnding(process.ending),
     ...(process.ending.kind === 'exit' && { exitCode: process.ending.code }),
     durationMs: process.ending.time / 1e6,
+    ...(process.window && { window: windowSpanOf(process) }),
     threads: process.threads.length,
     environment: Object.fromEntries(process.properties),
     devices: process.devices.map(({ ordinal, name, memory }) => ({ ordinal, name, memory })),

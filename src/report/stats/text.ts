@@ -5,6 +5,7 @@ import { formatPlace } from '../calls.js';
 import { processHeading } from '../processes.js';
 import type { Sources } from '../sources.js';
 import { bold, cyan, dim, indent, red, type Text, table } from '../text.js';
+import { formatWindow } from '../window.js';
 import type { FunctionStats } from './functions.js';
 import type { MemoryStats } from './memory.js';
 import type { SiteStats } from './sites.js';
@@ -30,7 +31,7 @@ const versionNames = {
 
 export function* statsLines({ functions, sites, processes }: StatsResult, options: StatsTextOptions): Generator<Text> {
   if (sites) {
-    const runMs = processes.reduce((sum, { durationMs }) => sum + durationMs, 0);
+    const runMs = processes.reduce((sum, { durationMs, window }) => sum + durationMs - (window?.fromNs ?? 0) / 1e6, 0);
     yield* siteLines(sites, runMs, options);
     return;
   }
@@ -48,6 +49,7 @@ function* processLines(processes: readonly ProcessStats[], sources: Sources): Ge
     for (const [label, value] of facts) said.set(label, value);
     const rows: Fact[] = [
       ['run', run],
+      ...windowRows(stats),
       ...stepRows(stats, sources),
       ...facts.map(([label, value]): Fact => [label, value || 'none']),
     ];
@@ -57,7 +59,11 @@ function* processLines(processes: readonly ProcessStats[], sources: Sources): Ge
   }
 }
 
-function stepRows({ steps }: ProcessStats, sources: Sources): Fact[] {
+function windowRows({ window }: ProcessStats): Fact[] {
+  return window ? [['window', `${formatWindow(window)}; all figures are of this span, without counted queries`]] : [];
+}
+
+function stepRows({ steps, window }: ProcessStats, sources: Sources): Fact[] {
   if (!steps) return [['steps', 'no steps found']];
   const { count, warmUpCount, steadyFromMs, meanMs, shortestMs, longestMs, range, call } = steps;
   const each = `${formatMs(meanMs)} each (${formatMs(shortestMs)} to ${formatMs(longestMs)})`;
@@ -65,7 +71,7 @@ function stepRows({ steps }: ProcessStats, sources: Sources): Fact[] {
   const warmUp = `the first ${formatMs(steadyFromMs)}${warmUpCount > 0 ? `, with ${counted(warmUpCount, 'step')}` : ''}`;
   return [
     ['steps', [`${formatCount(count)}, ${each}, marked by `, marker]],
-    ['warm-up', warmUp],
+    ['warm-up', window ? 'not in the window' : warmUp],
   ];
 }
 

@@ -1,7 +1,7 @@
 import { CallDescriber } from '../../replay/describe.js';
 import { type Context, isContext, type Resource, type Step } from '../../replay/model/view.js';
 import { type Observer, Replay } from '../../replay/replay.js';
-import type { Mark, ThreadInfo } from '../../trace/call.js';
+import { isKept, type Mark, type ThreadInfo } from '../../trace/call.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { type MemoryUse, memoryUseOf } from '../stats/memory.js';
 import { type OpenTrack, type TimelineTrack, TrackPool } from './spans.js';
@@ -10,7 +10,7 @@ import { RangeTracks, ThreadTracks } from './threads.js';
 
 export const memoryKinds: readonly (keyof MemoryUse)[] = ['device', 'managed', 'pinned'];
 
-/** Replays one process, and emits its spans on tracks. It keeps none of them. */
+/** Replays one process, and emits its spans on tracks. It keeps none of them. A window's begins where the window does. */
 export class TimelineReplay implements Observer {
   readonly describer: CallDescriber;
   readonly #replay: Replay;
@@ -24,12 +24,18 @@ export class TimelineReplay implements Observer {
   #contextsSeen = 0;
   #contextEnded = false;
   #now = 0;
+  #isBeforeWindow: boolean;
+  private readonly openTrack: OpenTrack;
 
   constructor(
     trace: Trace,
     private readonly process: ProcessTrace,
-    private readonly openTrack: OpenTrack,
+    openWhole: OpenTrack,
   ) {
+    const { window } = process;
+    const openTrack: OpenTrack = window ? (topic) => startingAt(window.from, openWhole(topic)) : openWhole;
+    this.openTrack = openTrack;
+    this.#isBeforeWindow = window !== undefined;
     this.#replay = new Replay(process, { trace, observer: this });
     this.describer = new CallDescriber(process, this.#replay.model.contexts);
     this.#ranges = new RangeTracks(openTrack, undefined);
@@ -59,6 +65,8 @@ export class TimelineReplay implements Observer {
   }
 
   entered({ call, work }: Step): void {
+    if (isKept(call)) return;
+    if (this.#isBeforeWindow) this.#beginWindow();
     this.#now = call.start;
     this.#tracksOf(call.thread).enter(call);
     if (work) this.#streams.submit(work);
@@ -66,8 +74,9 @@ export class TimelineReplay implements Observer {
   }
 
   returned({ call, awaited }: Step): void {
+    if (this.#isBeforeWindow) return;
     this.#now = call.end;
-    this.#tracksOf(call.thread).leave(call);
+    if (!isKept(call)) this.#tracksOf(call.thread).leave(call);
     if (awaited || this.#contextEnded) this.#streams.settle(call.end, call);
     if (this.#contextEnded) this.#endContexts();
     this.#beginContexts();
@@ -93,6 +102,13 @@ export class TimelineReplay implements Observer {
     if (isContext(resource)) this.#contextEnded = true;
   }
 
+  /** Draws the contexts and the memory that the kept calls have left. */
+  #beginWindow(): void {
+    this.#isBeforeWindow = false;
+    this.#beginContexts(true);
+    this.#followMemory();
+  }
+
   #tracksOf(thread: ThreadInfo): ThreadTracks {
     let tracks = this.#threads.get(thread);
     if (!tracks) {
@@ -102,10 +118,11 @@ export class TimelineReplay implements Observer {
     return tracks;
   }
 
-  #beginContexts(): void {
+  #beginContexts(onlyLive = false): void {
     const { all } = this.#replay.model.contexts;
     if (all.length === this.#contextsSeen) return;
     for (const context of all.slice(this.#contextsSeen)) {
+      if (onlyLive && context.ending) continue;
       this.#liveContexts.set(context, this.#contexts.begin({ kind: 'context', context }, this.#now));
     }
     this.#contextsSeen = all.length;
@@ -130,4 +147,11 @@ export class TimelineReplay implements Observer {
       this.#memory[memory].begin({ kind: 'memory', bytes: use[memory] }, this.#now);
     }
   }
+}
+
+function startingAt(from: number, track: TimelineTrack): TimelineTrack {
+  return {
+    begin: (subject, start) => track.begin(subject, Math.max(from, start)),
+    end: (end, unfinished) => track.end(Math.max(from, end), unfinished),
+  };
 }
