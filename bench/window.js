@@ -47,7 +47,7 @@ async function inFolder(action) {
 function run(command, variables, look) {
   return inFolder(async (folder) => {
     const env = { ...recordingInto(folder), ...variables };
-    const { child, finished } = start(command, { env });
+    const { child, finished } = start(command, { env, timeout: 0 });
     const timer =
       look && setInterval(() => child.exitCode === null && look(child.pid, rawFilesIn(folder)[0]), SAMPLE_MS);
     const { status, stdout, stderr } = await finished;

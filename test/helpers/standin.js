@@ -182,12 +182,12 @@ export function rawFilesIn(folder) {
 }
 
 /** Starts `command`, a path or [path, ...arguments], where it finds the stand-in. `finished` gives its outcome. */
-export function start(command, { env = {}, cwd } = {}) {
+export function start(command, { env = {}, cwd, timeout = 120_000 } = {}) {
   const [program, ...args] = [command].flat();
   const child = spawn(program, args.map(String), {
     cwd,
     env: { PATH: process.env.PATH, LD_LIBRARY_PATH: standinFolder(), ...env },
-    timeout: 120_000,
+    timeout,
     killSignal: 'SIGKILL',
   });
   const finished = Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]).then(

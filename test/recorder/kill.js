@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { openTrace } from '../../dist/trace/open.js';
 import { recordingInto, start } from '../helpers/standin.js';
-import { laneLengths, program } from './recording.js';
+import { lanesOf, program } from './recording.js';
 
 const LANES = 4;
 
@@ -34,18 +34,18 @@ export async function killAndCheck({ afterMs, callsPerThread }, variables = {}, 
 
     const [process] = openTrace([folder]).processes;
     onTrace(process);
-    const logged = laneLengths(process);
+    const logged = lanesOf(process);
     const reached = readFileSync(progress);
     assert.deepEqual(process.losses, []);
     assert.equal(logged.length, LANES);
-    for (const [lane, length] of logged.entries()) {
-      // A lane's threads can all have ended before the window.
-      if (process.window && length === 0) continue;
+    for (const [lane, { length, isAtEnd }] of logged.entries()) {
+      // A lane's last thread can have ended before the window.
+      if (!isAtEnd && reached.readUInt32LE(4 * lane) % callsPerThread === 0) continue;
       // A call is logged just before it reaches the driver.
       const ahead = length - reached.readUInt32LE(4 * lane);
       assert.ok(ahead === 0 || ahead === 1, `lane ${lane} has ${ahead} more calls than reached the driver`);
     }
-    return logged.reduce((sum, length) => sum + length);
+    return logged.reduce((sum, { length }) => sum + length, 0);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -196,9 +196,9 @@ test("a thread with the smallest stack is recorded up to its destructors' calls,
 
 // A sanitizer has frames of its own, and does not follow a switch of stacks.
 (sanitizers ? test.skip : test)('no call takes more of a small stack than docs/recorder.md says', async (t) => {
-  const { stdout } = await recorded(t, program('stack-use'), { env: { LD_BIND_NOW: '1' } });
+  const { stdout } = await recorded(t, program('stack-use'), { env: { LD_BIND_NOW: '1', CUTRACE_KEEP: '1M' } });
   const used = stdout.trim().split('\n').map(Number);
-  t.is(used.length, 4);
+  t.is(used.length, 5);
   t.true(Math.max(...used) <= 2048, stdout);
 });
 

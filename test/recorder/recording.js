@@ -46,20 +46,26 @@ export function countOf(process, symbol) {
   return process.counts.find((count) => count.fn.symbol === symbol)?.byProgram ?? 0;
 }
 
-/** How many calls each lane of load.c has made by the end of the trace. Throws if one is missing, repeated or out of order. */
-export function laneLengths(process) {
-  const [lanes, spans] = [new Map(), new Map()];
+/**
+ * How many calls each lane of load.c has made by the end of the trace, and whether the latest is in the trace's last whole
+ * span. Throws if one is missing, repeated or out of order within a span.
+ */
+export function lanesOf(process) {
+  const lanes = new Map();
+  const { window } = process;
   const cursor = process.cursor();
   for (let entry = cursor.next(); entry; entry = cursor.next()) {
-    if (entry.fn?.name === 'cuEventCreate') lanes.set(arg(entry, slotOf(entry.fn, 'phEvent')), 0);
+    if (entry.fn?.name === 'cuEventCreate') lanes.set(arg(entry, slotOf(entry.fn, 'phEvent')), { length: 0 });
     if (entry.fn?.name !== 'cuStreamWaitEvent') continue;
-    const lane = arg(entry, slotOf(entry.fn, 'hEvent'));
-    // A window begins anywhere, and begins again after its gap.
-    const span = process.window && (isKept(entry) ? entry : entry.end >= (process.window.gap?.to ?? 0));
-    if (span !== spans.get(lane)) lanes.set(lane, markOf(entry));
-    spans.set(lane, span);
-    if (markOf(entry) !== lanes.get(lane)) throw new Error(`call ${markOf(entry)} stands at ${lanes.get(lane)}`);
-    lanes.set(lane, markOf(entry) + 1);
+    const lane = lanes.get(arg(entry, slotOf(entry.fn, 'hEvent')));
+    const span = isKept(entry) ? 'kept' : entry.end < (window?.gap?.to ?? 0) ? 'held' : 'last';
+    const follows = !window || (span === lane.span && span !== 'kept');
+    if (follows && markOf(entry) !== lane.length) throw new Error(`call ${markOf(entry)} stands at ${lane.length}`);
+    Object.assign(lane, { length: markOf(entry) + 1, span });
   }
-  return [...lanes.values()];
+  return [...lanes.values()].map(({ length, span }) => ({ length, isAtEnd: !window || span === 'last' }));
+}
+
+export function laneLengths(process) {
+  return lanesOf(process).map(({ length }) => length);
 }

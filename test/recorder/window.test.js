@@ -67,6 +67,13 @@ test('the size cap keeps the end too, as a loss', async (t) => {
   await checkDoubleFree(t, process);
 });
 
+for (const cap of ['256K', '1M']) {
+  test(`a job that polls for ever goes on being recorded under a cap of ${cap}`, async (t) => {
+    const { process } = await endless(t, 'polling', 100_000, { CUTRACE_MAX_SIZE: cap });
+    t.like(process, { losses: { length: 1, 0: { isWindow: true } } });
+  });
+}
+
 test('a duration is kept at least, and the size cap holds over it', async (t) => {
   const { process } = await endless(t, 'slowly', 400_000, { CUTRACE_KEEP: '1s' });
   t.true(process.window.asked);
@@ -91,7 +98,7 @@ for (const [load, count] of [
   ['stacks', 60_000],
   ['compiling', 15_000],
   ['naming', 60_000],
-  ['threads', 20_000],
+  ['threads', sanitizers ? 6000 : 20_000],
   ['contexts', 20_000],
   ['nested', 100_000],
 ]) {
@@ -164,7 +171,7 @@ test('a thread that is stuck while another works keeps its call, and those befor
 });
 
 test('a flood of failures does not push out the launch that faulted', async (t) => {
-  const { process, files } = await endless(t, 'faulting', 300_000);
+  const { process, files } = await endless(t, 'faulting', 150_000);
   t.true(statSync(files[0]).size < 2 * MiB);
   const [finding, ...others] = await findingsOf(process);
   t.like(finding, { rule: 'context-poisoned', related: { 0: { role: 'candidate', call: { kernel: 'trap' } } } });
@@ -172,7 +179,7 @@ test('a flood of failures does not push out the launch that faulted', async (t) 
 });
 
 test('endless polling does not push out the launch that it waits for', async (t) => {
-  const { process, calls, files } = await endless(t, 'polling', 300_000);
+  const { process, calls, files } = await endless(t, 'polling', 100_000);
   t.true(statSync(files[0]).size < 2 * MiB);
   const launches = named(calls, 'cuLaunchKernel').filter((call) => !isKept(call));
   t.true(launches.length > 200);

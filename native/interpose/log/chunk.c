@@ -27,7 +27,7 @@ static uint64_t last_closing;
 
 size_t chunk_largest_size(void) {
   size_t size = CHUNK_MAX_SIZE;
-  while (size > CHUNK_FIRST_SIZE && size > options.window_size / CHUNKS_IN_WINDOW) size /= 2;
+  while (size > FILE_PAGE_SIZE && size > options.window_size / CHUNKS_IN_WINDOW) size /= 2;
   return size;
 }
 
@@ -53,10 +53,24 @@ void chunk_unload(Chunk *chunk) {
   chunk->header = NULL;
 }
 
+static Chunk **find_free(size_t least, size_t most) {
+  Chunk **link = &free_chunks;
+  while (*link && ((*link)->size < least || (*link)->size > most)) link = &(*link)->later;
+  return link;
+}
+
+static bool fits_under_cap(size_t size) { return file_length() + size <= options.max_size; }
+
+bool chunk_is_available(size_t payload) {
+  size_t needed = chunk_size_for(payload);
+  return fits_under_cap(needed) || *find_free(needed, CHUNK_MAX_SIZE);
+}
+
+// One that was made for a large record is saved for the next.
 static Chunk *take_free(size_t needed) {
   recorder_lock();
-  Chunk **link = &free_chunks;
-  while (*link && (*link)->size < needed) link = &(*link)->later;
+  Chunk **link = find_free(needed, chunk_largest_size());
+  if (!*link && (needed > chunk_largest_size() || !fits_under_cap(needed))) link = find_free(needed, CHUNK_MAX_SIZE);
   Chunk *chunk = *link;
   if (chunk) *link = chunk->later;
   recorder_unlock();

@@ -70,6 +70,7 @@ void chunk_close(Chunk *chunk);
 size_t chunk_largest_size(void);
 
 // These need the recorder lock. chunk_load gives a closed chunk its `header` back, or records a loss.
+bool chunk_is_available(size_t payload);
 Chunk *chunk_take_oldest(void);
 bool chunk_load(Chunk *chunk);
 void chunk_unload(Chunk *chunk);
@@ -87,8 +88,8 @@ uint64_t *chunk_create_counters(size_t count, Chunk **created);
 
 // Each writer's chunks double in size, so that short runs leave small files and long ones rarely change chunks.
 static inline size_t chunk_next_size(const Chunk *previous) {
-  if (!previous || !previous->size) return CHUNK_FIRST_SIZE;
-  return previous->size < chunk_largest_size() / 2 ? 2 * previous->size : chunk_largest_size();
+  size_t size = previous && previous->size ? 2 * previous->size : CHUNK_FIRST_SIZE, largest = chunk_largest_size();
+  return size < largest ? size : largest;
 }
 
 // Cuts the chunk off from the file, leaving its addresses writable.

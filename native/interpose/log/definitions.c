@@ -41,7 +41,7 @@ static bool is_epoch_over(void) {
 }
 
 static bool change_chunk(size_t size) {
-  window_tend();
+  window_tend(size);
   Chunk *full = chunk, *next = chunk_create(CHUNK_KIND_DEFINITIONS, size, chunk_next_size(full));
   if (!next) return false;
   chunk = next;

@@ -94,6 +94,8 @@ void file_write(const void *bytes, size_t size, uint64_t offset) {
   if (!storage_write(bytes, size, offset)) stop_for_errno();
 }
 
+uint64_t file_length(void) { return file_size; }
+
 bool file_exists(void) { return header != NULL; }
 
 bool file_is_ours(void) { return owner && owner == getpid(); }

@@ -30,6 +30,7 @@ bool file_publish(void);
 void file_discard(void);
 
 bool file_exists(void);
+uint64_t file_length(void);
 
 // Whether this very process has a file. The child of a vfork shares our memory but has none.
 bool file_is_ours(void);

@@ -77,7 +77,7 @@ COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
   if (writer->orphaned || file_has_stopped()) return NULL;
   HOLD_SIGNALS;
   recorder_lock();
-  window_tend();
+  window_tend(WIRE_MAX_FIELD + size);
   recorder_unlock();
   Chunk *chunk = chunk_create(CHUNK_KIND_CALLS, WIRE_MAX_FIELD + size, next_chunk_size(writer));
   if (!chunk) return NULL;
@@ -115,7 +115,7 @@ void log_mark(Writer *writer, MarkKind kind, uint32_t text, uint64_t id, uint32_
 
 bool writer_create(Writer *writer) {
   writer->chunk = &writer->no_chunk;
-  window_tend();
+  window_tend(2 * function_id_limit() * sizeof *writer->counters);
   writer->counters = chunk_create_counters(2 * function_id_limit(), &writer->counter_chunk);
   if (!writer->counters) return false;
   writer_count++;

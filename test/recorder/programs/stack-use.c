@@ -24,6 +24,13 @@ static void new_chunks(void) {
   for (int i = 0; i < 2000; i++) OK(cuCtxSynchronize());
 }
 
+static void cuts(void) {
+  CUcontext context;
+  CUdeviceptr memory;
+  for (int i = 0; i < 14; i++) OK(cuCtxCreate(&context, NULL, 0, 0));
+  for (int i = 0; i < 20000; i++) OK(cuMemAlloc(&memory, 256) || cuMemFree(memory));
+}
+
 static void measure(void (*body)(void)) {
   static ucontext_t caller, context;
   memset(stack, PAINT, sizeof stack);
@@ -42,4 +49,5 @@ int main(void) {
   measure(first_launch);
   measure(failed_free);
   measure(new_chunks);
+  measure(cuts);
 }

@@ -15,6 +15,8 @@ enum {
   LARGEST_STEP = 8 << 20,
   // The room that is left under a cap, for the first checkpoint and for what the next one may add.
   LARGEST_RESERVE = 64 << 20,
+  // Under a smaller cap, two checkpoints with a held span would leave no room to go on.
+  SMALLEST_CAP_TO_HOLD = 1 << 20,
   // One dead resource is remembered for so many bytes of window.
   BYTES_FOR_GRAVE = 1024,
   FEWEST_GRAVES = 256,
@@ -127,6 +129,7 @@ static uint64_t mind_trouble(uint64_t bytes) {
   release_if_recovered();
   uint64_t step = usual_step();
   Onset onset = onset_between(at_least(window.cut.time, window.cut.held_to), chunk_after(bytes + step)->closed);
+  if (options.max_size < SMALLEST_CAP_TO_HOLD) return bytes;
   if (onset.trouble <= (window.recovery ? NO_TROUBLE : window.onset.trouble)) return bytes;
   uint64_t before = bytes_before(onset.time);
   if (before >= 2 * step && before > chunks.closed->size + step) return before - step - chunks.closed->size;
@@ -206,7 +209,17 @@ static bool is_near_cap(void) {
   return chunks.used_size + reserve > options.max_size && chunks.closed_size > window.checkpoint.size / 4;
 }
 
-void window_tend(void) {
+static void free_chunk_for(uint64_t payload) {
+  const Chunk *roomy = chunks.closed;
+  while (roomy && (roomy->kind != CHUNK_KIND_CALLS || roomy->size < sizeof(ChunkHeader) + payload))
+    roomy = roomy->later;
+  for (uint64_t closed = roomy ? roomy->closed : 0; window.cut.time < closed && !file_has_stopped();) {
+    window.cut.is_forced = true;
+    window_cut(bytes_before(closed));
+  }
+}
+
+void window_tend(uint64_t payload) {
   if (!chunks.closed) return;
   uint64_t step = at_least(usual_step(), window.checkpoint.size);
   if (is_full(step) || is_old(step)) window_cut(step);
@@ -214,4 +227,5 @@ void window_tend(void) {
     window.cut.is_forced = true;
     window_cut(at_most(step, chunks.closed_size / 2));
   }
+  if (!chunk_is_available(payload)) free_chunk_for(payload);
 }

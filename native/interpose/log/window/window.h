@@ -25,8 +25,8 @@ void window_note_fault(uint64_t ticks);
 // These need the recorder lock.
 void window_watch(Activity *activity);
 
-// Cuts the window if it is full or old enough.
-void window_tend(void);
+// Cuts the window if it is full or old enough, or if that is the only way to a chunk with room for `payload` bytes.
+void window_tend(uint64_t payload);
 
 // Cuts off the closed chunks that hold the oldest `bytes`, or all of them.
 void window_cut(uint64_t bytes);
