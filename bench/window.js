@@ -5,7 +5,7 @@
 // flat     disk and resident memory at each tenth of --calls logged calls under CUTRACE_KEEP=64M
 // endless  the same after a short and a long run, under 4M, of each load that makes new things for ever
 // cost     CPU time for each call, with that window and with none, in alternate runs that each fill it ten times
-// kills    SIGKILL at random moments under CUTRACE_KEEP=1M; fails unless each thread's calls are unbroken up to the last
+// kills    SIGKILL at random moments in a full window of 1M; fails unless each thread's calls are unbroken up to the last
 //          that reached the driver
 // million  a million innocent calls before each finding about a lifetime or a context in traces/; fails if one is lost
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
@@ -104,16 +104,8 @@ const parts = {
   },
 
   async kills() {
-    let windows = 0;
-    for (const plan of killPlans(Number(values.seed), Number(values.kills))) {
-      // The later the kill, the more cuts have come before it.
-      await killAndCheck(
-        { ...plan, afterMs: plan.afterMs + 10 },
-        { CUTRACE_KEEP: '1M' },
-        ({ window }) => window && windows++,
-      );
-    }
-    console.log(`${values.kills} kills left whole traces, ${windows} of them windows`);
+    for (const plan of killPlans(Number(values.seed), Number(values.kills))) await killAndCheck(plan, '1M');
+    console.log(`${values.kills} kills each left a whole window`);
   },
 
   million: () =>

@@ -4,8 +4,10 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { TraceFile } from '../../dist/trace/file.js';
 import { openTrace } from '../../dist/trace/open.js';
-import { recordingInto, start } from '../helpers/standin.js';
+import { Header } from '../../dist/trace/raw/layout.js';
+import { rawFilesIn, recordingInto, start } from '../helpers/standin.js';
 import { lanesOf, program } from './recording.js';
 
 const LANES = 4;
@@ -20,20 +22,25 @@ export function* killPlans(seed, count) {
   for (let i = 0; i < count; i++) yield { afterMs: below(20), callsPerThread: 10 ** (1 + below(5)) };
 }
 
-/** Kills a threaded program, and throws unless every call that reached the driver is in its trace. Returns how many. */
-export async function killAndCheck({ afterMs, callsPerThread }, variables = {}, onTrace = () => {}) {
+function hasBeenCut(folder) {
+  return new TraceFile(rawFilesIn(folder)[0]).read(Header.cut, 4).readUInt32LE() !== 0;
+}
+
+/** Kills a threaded program, once any window of the size `keep` is full, and throws unless every call that reached the driver is in its trace. Returns how many. */
+export async function killAndCheck({ afterMs, callsPerThread }, keep = undefined) {
   const folder = mkdtempSync(join(tmpdir(), 'cutrace-kill-'));
   try {
     const progress = join(folder, 'progress');
-    const env = { ...recordingInto(folder), ...variables };
+    const env = { ...recordingInto(folder), ...(keep && { CUTRACE_KEEP: keep }) };
     const { child, finished } = start([program('load'), LANES, callsPerThread, 1e9, progress], { env });
     await Promise.race([once(child.stdout, 'readable'), finished]);
+    while (keep && child.exitCode === null && !hasBeenCut(folder)) await setTimeout(1);
     await setTimeout(afterMs);
     child.kill('SIGKILL');
     assert.equal((await finished).signal, 'SIGKILL');
 
     const [process] = openTrace([folder]).processes;
-    onTrace(process);
+    assert.equal(process.window !== undefined, keep !== undefined);
     const logged = lanesOf(process);
     const reached = readFileSync(progress);
     assert.deepEqual(process.losses, []);

@@ -194,7 +194,7 @@ test('threads that share a window each keep an unbroken end', async (t) => {
 });
 
 test('a kill at any moment leaves a whole window', async (t) => {
-  for (const plan of killPlans(1, 20)) await t.notThrowsAsync(killAndCheck(plan, { CUTRACE_KEEP: '1M' }));
+  for (const plan of killPlans(1, 20)) await t.notThrowsAsync(killAndCheck(plan, '1M'));
 });
 
 test('a running job is read from a copy, which it cannot overwrite', async (t) => {
