@@ -41,9 +41,11 @@ export async function runRecord(command: readonly string[], flags: RecordFlags):
   if (discarded) return status;
   for (const file of packed) informOfPacked(file);
   if (files.length > 0 && !flags.pack) inform(`left ${counted(files.length, 'raw file')} in ${rawFolder}`);
-  if (!flags.check) informOfWindows(trace.processes);
   if (flags.check) await judge(trace, files);
-  else warnOfLosses(lossesOf(trace));
+  else {
+    warnOfLosses(lossesOf(trace));
+    informOfWindows(trace.processes);
+  }
   return status || (verdict ?? exitStatus.ok);
 }
 
