@@ -28,7 +28,7 @@
  */
 import { type Call, type Mark, NO_RESULT } from '../../../trace/call.js';
 import { awaitedBy, blocksOtherThreads, type WaitKind, waitKindOf } from '../../model/blocking.js';
-import type { Context, Resource, Step, Work } from '../../model/view.js';
+import { type Context, hasUnseenPast, type Resource, type Step, type Work } from '../../model/view.js';
 import { isInLibrary } from '../libraries.js';
 import type { Checker, Watcher } from '../rule.js';
 import { DriverContention } from './contention.js';
@@ -152,7 +152,7 @@ export class Waits implements Watcher {
   private markModuleLoaded({ subject }: Step): boolean {
     const module = subject?.owner;
     if (!module) return false;
-    const wasLoaded = this.loadedModules.has(module);
+    const wasLoaded = this.loadedModules.has(module) || hasUnseenPast(this.checker.model, module);
     this.loadedModules.add(module);
     return wasLoaded;
   }
