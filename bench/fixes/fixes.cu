@@ -13,8 +13,8 @@ __global__ void spin(unsigned ms) {
   do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   while (now - start < ms * 1000000ull);
 }
-template <int N>
-__global__ void fresh() {}
+
+void launch_fresh(cudaStream_t stream);
 
 using Action = std::function<void()>;
 constexpr size_t BYTES = 4096;
@@ -56,9 +56,9 @@ int main(int argc, char **) {
   cudaMalloc(&device, BYTES);
   cudaMallocHost(&pinned, BYTES);
   spin<<<1, 1>>>(0);
-  double first = behind(busy, [&] { fresh<0><<<1, 1, 0, mine>>>(); });
+  double first = behind(busy, [&] { launch_fresh(mine); });
   if (argc > 1) return printf("%.1f\n", first) < 0;
-  row("launch each kernel once", first, behind(busy, [&] { fresh<0><<<1, 1, 0, mine>>>(); }));
+  row("launch each kernel once", first, behind(busy, [&] { launch_fresh(mine); }));
 
   auto download = [&](void *to, cudaStream_t stream) {
     return [=] { cudaMemcpyAsync(to, device, BYTES, cudaMemcpyDeviceToHost, stream); };

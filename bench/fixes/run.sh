@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 bin=$(mktemp -d)
 trap 'rm -rf "$bin"' EXIT
-nvcc -std=c++17 -arch="${ARCH:-sm_90}" -g "$here/fixes.cu" -o "$bin/fixes" -lcublas
+nvcc -std=c++17 -arch="${ARCH:-sm_90}" -g "$here"/*.cu -o "$bin/fixes" -lcublas
 "$bin/fixes"
 printf 'CUDA_MODULE_LOADING=EAGER\t%s\t%s\n' "$("$bin/fixes" first)" "$(CUDA_MODULE_LOADING=EAGER "$bin/fixes" first)"
 python3 "$here/fixes.py"

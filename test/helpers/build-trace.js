@@ -237,6 +237,11 @@ class Thread {
     return this.#mark(MarkKind.threadExit, 0, undefined, options);
   }
 
+  /** The thread exits or jumps out of the call that it is in. */
+  leave(options = {}) {
+    return this.#mark(MarkKind.callsLeft, 0, undefined, options);
+  }
+
   /** Calls that were counted and not logged. A name that the table lacks is an unknown function. */
   count(name, byProgram, byRecorder = 0) {
     const id = this.#process.functionId(name);

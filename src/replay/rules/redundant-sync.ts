@@ -3,7 +3,7 @@ import { arg, type Call, isKept } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
 import { lineKeyOf } from '../describe.js';
 import { hasUnseenPast, isDone, type Resource, type Step, type ThreadState } from '../model/view.js';
-import { isAskedFor } from './libraries.js';
+import { isAskedFor, libraryEntry } from './libraries.js';
 import { type Draft, type Link, named, type Rule } from './rule.js';
 import { nameOf } from './words.js';
 
@@ -68,8 +68,8 @@ export const redundantSync: Rule = {
 
     function report(call: Call, earlier: Call): void {
       const words: Words = wordsBySite.get(call.site) ?? {
-        message: `${nameOf(checker, call)} has nothing to wait for: no work was queued for it since the ${nameOf(checker, earlier)} before it.`,
-        hint: 'Remove one of the two.',
+        message: `${nameOf(checker, call)} has nothing to wait for: no work was queued for it since the ${libraryEntry(checker, earlier) ?? nameOf(checker, earlier)} before it.`,
+        hint: isUsers(earlier) ? 'Remove one of the two.' : 'Remove this one.',
         related: [],
       };
       // In a loop the first repeat follows the set-up's synchronise, and the others the one that matters.

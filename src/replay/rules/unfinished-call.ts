@@ -12,8 +12,9 @@ import {
   rankUnfinished,
   watchLastCalls,
 } from './stalls/hangs.js';
+import type { Stall } from './stalls/stall.js';
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
-import { STUCK_NS } from './stalls/thresholds.js';
+import { CUT_SHORT_NOTE_NS, CUT_SHORT_WARNING_NS, STUCK_NS } from './stalls/thresholds.js';
 import { watchWaits } from './stalls/waits.js';
 import { actor, capitalised, link, threadName } from './words.js';
 
@@ -49,6 +50,24 @@ function reportStuck(
     message: `${capitalised(actor(checker, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
     hint,
     related,
+  });
+}
+
+/**
+ * A scheduler ends a hung job with SIGTERM, and a handler or a watching thread then exits in good order. It ends a
+ * healthy job in the same way, so only the length of the wait tells them apart.
+ */
+function reportCutShort(checker: Checker, call: Call, until: number, stall: Stall | undefined): void {
+  const { ending } = checker.process;
+  const age = until - call.start;
+  if (age < CUT_SHORT_NOTE_NS || checker.isExplained(call)) return;
+  const failed = ending.kind !== 'exit' || ending.code !== 0;
+  checker.report({
+    call,
+    severity: failed && age >= CUT_SHORT_WARNING_NS ? 'warning' : 'note',
+    message: `${capitalised(actor(checker, call))} had not returned after ${formatNs(age)}${stall ? `, waiting ${waitedFor(checker, stall)},` : ''} when the program gave up on it.`,
+    hint: `If the job was ended for making no progress, this is where it hung. ${stall ? waitingHint : idleHint}`,
+    related: stall && stallLinks(checker, stall),
   });
 }
 
@@ -104,11 +123,20 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
       }
     }
 
+    waits.onLeft((stall, time) => reportCutShort(checker, stall.step.call, time, stall));
+
+    function reportMainThread(): void {
+      const { info, ending } = checker.process;
+      const last = [...threads.byThread].find(([thread]) => thread.info.tid === info.pid)?.[1].last;
+      if (last && !last.returned) reportCutShort(checker, last.call, ending.time, waits.open.get(last));
+    }
+
     return {
       finished() {
         const { ending } = checker.process;
         if (ending.kind === 'abrupt' && isCrash(ending)) reportCrash(ending.signal);
         else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
+        else reportMainThread();
         const lastCalls = Array.from(threads.byThread.values(), ({ last }) => last.call.start);
         checker.publish(
           processAtEnd(checker),

@@ -100,6 +100,10 @@ export const FRAMEWORK_SHARE = 0.05;
 
 // Hangs.
 
+/** A wait that an exit cut short is a note from this age on, and a warning from that if the process failed. Judgement. */
+export const CUT_SHORT_NOTE_NS = 1e9;
+export const CUT_SHORT_WARNING_NS = 30e9;
+
 /** A running process is always inside some call. From this age on, that is a warning. Judgement. */
 export const STUCK_NS = 100 * MS;
 /** A thread that has not polled for this long has given up. Judgement. */

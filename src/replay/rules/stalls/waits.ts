@@ -51,6 +51,7 @@ export class Waits implements Watcher {
   readonly open = new Map<Step, Stall>();
   private readonly timing: WorkTiming;
   private readonly stallListeners: ((stall: Stall) => void)[] = [];
+  private readonly leftListeners: ((stall: Stall, time: number) => void)[] = [];
   private readonly waitListeners: ((step: Step, kind: WaitKind) => void)[] = [];
   private readonly excuseListeners: ((call: Call, reason: string) => void)[] = [];
   /** By site, how long its last slow call took with nothing pending. */
@@ -65,6 +66,11 @@ export class Waits implements Watcher {
   /** Listeners are asked in order when a stalled call returns, until one explains it. */
   onStall(listener: (stall: Stall) => void): void {
     this.stallListeners.push(listener);
+  }
+
+  /** Hears of each wait that its thread exited or jumped out of. */
+  onLeft(listener: (stall: Stall, time: number) => void): void {
+    this.leftListeners.push(listener);
   }
 
   /** Hears of every call that may wait, on entry, whether or not it does. */
@@ -108,6 +114,7 @@ export class Waits implements Watcher {
       if (!mark.calls.includes(step.call)) continue;
       this.open.delete(step);
       this.timing.waitListener?.stallEnded(stall);
+      for (const listener of this.leftListeners) listener(stall, mark.start);
     }
   }
 
