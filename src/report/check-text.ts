@@ -11,6 +11,7 @@ import { bold, dim, green, join, type Text, yellow } from './text.js';
 import { unfinishedLines } from './unfinished-text.js';
 
 const MAX_NOTES_A_RULE = 3;
+const UNFINISHED = 'the run did not finish';
 const MAX_EXCUSED = 10;
 
 export function* checkLines(result: JudgedResult, options: TextOptions): Generator<Text> {
@@ -62,10 +63,11 @@ export function verdict({ findings, summary, suppressed, baselined, unfinished }
   });
   const isClear = findings.every(({ severity }) => severity === 'note');
   if (isClear) tallies.unshift(allClear(summary, baselined?.length));
-  if (unfinished?.length) tallies.push(bold(yellow('the run did not finish')));
+  if (!isClear && unfinished?.length) tallies.push(bold(yellow(UNFINISHED)));
   if (suppressed?.length) tallies.push(`${formatCount(suppressed.length)} suppressed`);
   if (baselined?.length) tallies.push(`${formatCount(baselined.length)} in the baseline`);
-  if (isClear && summary.endings.some(endedBadly)) tallies.push(bold(yellow(`but ${formatBadEndings(summary)}`)));
+  const caveat = formatBadEndings(summary) || (unfinished?.length ? UNFINISHED : '');
+  if (isClear && caveat) tallies.push(bold(yellow(`but ${caveat}`)));
   return [join(tallies, ', '), '.'];
 }
 

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { checkLines } from '../../dist/report/check-text.js';
+import { checkLines, verdict } from '../../dist/report/check-text.js';
 import { Sources } from '../../dist/report/sources.js';
 import { render } from '../../dist/report/text.js';
 import { folderWith } from '../helpers/folder.js';
@@ -109,6 +109,13 @@ test('a program that failed gets no bare all-clear', (t) => {
     verdictOf(ended(0, { exitCode: 0 }), ended(0, { kind: 'abrupt' })),
     'No errors or warnings, but 1 process of rank 0 ended without a normal exit.',
   );
+});
+
+test('a clear verdict on an unfinished run has one caveat', (t) => {
+  const verdictOf = (kind) =>
+    render(verdict({ ...result([], { endings: [ended(null, { kind })] }), unfinished: [{}] }));
+  t.is(verdictOf('abrupt'), 'No errors or warnings, but the process ended without a normal exit.');
+  t.is(verdictOf('running'), 'No errors or warnings, but the run did not finish.');
 });
 
 test('the endings of thousands of ranks take a line, and so do the absent ones', (t) => {
