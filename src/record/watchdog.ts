@@ -8,8 +8,9 @@ import type { RawFolder } from './raw-folder.js';
 import { causeOf } from './roll-call.js';
 
 const SHORTEST_SLEEP_MS = 50;
-/** The longest delay that a timer takes. */
-const LONGEST_SLEEP_MS = 2 ** 31 - 1;
+/** Short, so that a suspension shows as a late timer even if it ends before the deadline. */
+const LONGEST_SLEEP_MS = 250;
+const MAX_LATENESS_MS = 1000;
 
 export interface Watched {
   readonly job: Job;
@@ -39,11 +40,21 @@ export class Watchdog {
   }
 
   private wakeIn(ms: number): NodeJS.Timeout {
-    return setTimeout(() => this.look(), Math.min(Math.max(ms, SHORTEST_SLEEP_MS), LONGEST_SLEEP_MS));
+    const delay = Math.min(Math.max(ms, SHORTEST_SLEEP_MS), LONGEST_SLEEP_MS);
+    const due = Date.now() + delay;
+    return setTimeout(() => this.wake(due), delay);
   }
 
-  private look(): void {
+  private wake(due: number): void {
     const now = Date.now();
+    // This process was suspended, and most likely the job with it.
+    if (now - due > MAX_LATENESS_MS) this.lastProgress = now;
+    const left = this.lastProgress + this.timeoutMs - now;
+    if (left > 0) this.timer = this.wakeIn(left);
+    else this.look(now);
+  }
+
+  private look(now: number): void {
     const blindness = this.readProgress(now);
     if (blindness && !this.hasWarned) {
       this.hasWarned = true;

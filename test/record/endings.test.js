@@ -84,3 +84,9 @@ for (const mode of ['hang', 'poll']) {
 test('--hang-timeout lets a slow job finish', async (t) => {
   t.like(await workplace(t).run(['record', '--hang-timeout', '2', APP, 'slow']), { status: 0 });
 });
+
+test('--hang-timeout spares a job that was suspended together with record', async (t) => {
+  const script = 'kill -STOP $PPID; sleep 3; kill -CONT $PPID; sleep 0.5; exec "$0"';
+  const command = ['record', '--hang-timeout', '2', '--', 'sh', '-c', `sleep 0.5; ${script}`, APP];
+  t.like(await workplace(t).run(command), { status: 0 });
+});
