@@ -25,7 +25,9 @@ export async function runRecord(command: readonly string[], flags: RecordFlags):
   if (flags.check) (await import('./settings.js')).settingsOf({});
   const cap = Number(flags.maxSize);
   if (cap > 0 && cap < SMALLEST_MAX_SIZE) {
-    warn(`--max-size is only ${counted(cap, 'byte')}, so the least cap, 128K, holds; a size takes a unit, as in 500M`);
+    // A size with a unit is seldom this small.
+    const hint = cap < 1024 ? '; a size takes a unit, as in 500M' : '';
+    warn(`--max-size is only ${counted(cap, 'byte')}, so the least cap, 128K, holds${hint}`);
   }
   let verdict: number | undefined;
   const judge = async (trace: Trace, files: readonly string[]) => (verdict ??= await verdictOnRecording(trace, files));
