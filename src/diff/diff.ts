@@ -14,12 +14,14 @@
  *
  * process-diff.ts takes one process through these passes. This file does what concerns whole runs.
  */
+
 import { basename } from 'node:path';
 import { distinct, obtain, sum } from '../base/collections.js';
 import { combineResults, windowAmong } from '../replay/check.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../replay/check-process.js';
 import { CallDescriber } from '../replay/describe.js';
 import { SCHEMA_VERSION } from '../replay/report-types.js';
+import { lossesOf } from '../trace/losses.js';
 import type { Trace } from '../trace/process.js';
 import type { KeyedDifference } from './changes.js';
 import { environmentDifferences, sameKernelModule } from './compare/environment.js';
@@ -174,10 +176,7 @@ function commandOf({ process: { info } }: Survey): string {
 
 function summarise(runs: readonly RecordedRun[], checks: Checks | undefined): SideSummary {
   const members = runs[0]?.members ?? [];
-  const known = runs.flatMap(({ trace }) => [
-    ...(trace.losses ?? []),
-    ...trace.processes.flatMap(({ losses }) => losses.map(({ reason }) => reason)),
-  ]);
+  const known = runs.flatMap(({ trace }) => lossesOf(trace));
   const found = runs.flatMap((run) => run.members.flatMap((member) => checks?.get(member)?.losses ?? []));
   return {
     runs: runs.length,

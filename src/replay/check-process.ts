@@ -1,5 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { isKept } from '../trace/call.js';
+import { describeLosses } from '../trace/losses.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
 import { CauseLog, type CausesByLine } from './causes.js';
 import { isCovered, isIntact, lossesBesideWindow, withUnknownCalls } from './coverage.js';
@@ -84,7 +85,7 @@ export class ProcessCheck {
       predicted: tally.predicted,
       divergences: tally.divergences,
       unmodelled: this.unmodelled(),
-      losses: process.losses.map(({ reason }) => reason),
+      losses: describeLosses(process),
       // Reading the calls can have found more losses.
       findings: this.findings.list((rule, draft) => isCovered(process, rule, draft)),
       facts: new Map(facts.map((own) => [own[0].rule.id, own.map(({ fact }) => fact)])),

@@ -1,5 +1,5 @@
 import { limits } from './limits.js';
-import type { Loss, Trace } from './process.js';
+import type { Loss, ProcessTrace, Trace } from './process.js';
 
 /** A record that breaks the format. The message is a phrase such as "a call names an undefined function". */
 export class Damage extends Error {}
@@ -23,7 +23,12 @@ export function isAnywhere({ from, to }: Loss): boolean {
 
 /** Why a trace is incomplete. Damage is found while reading, so ask once the calls have been read. */
 export function lossesOf({ processes, losses = [] }: Trace): string[] {
-  return [...losses, ...processes.flatMap((process) => process.losses.map(({ reason }) => reason))];
+  return [...losses, ...processes.flatMap(describeLosses)];
+}
+
+/** The path is no part of a reason, because reasons are copied into packed files, anonymous ones too. */
+export function describeLosses({ losses, path }: ProcessTrace): string[] {
+  return losses.map(({ reason, isFileFault }) => (isFileFault ? `${path}: ${reason}` : reason));
 }
 
 /** One process's losses. A trace can be read many times and be damaged in many places; the list stays short. */
@@ -41,14 +46,15 @@ export class Losses {
       from: Math.min(earlier.from, loss.from),
       to: Math.max(earlier.to, loss.to),
       ...(earlier.isWindow && loss.isWindow && { isWindow: true }),
+      ...(earlier.isFileFault && { isFileFault: true }),
     };
   }
 
   damaged(offset: number, what: string, from: number, to?: number): void {
-    this.add(gapLoss(`the file is damaged at byte ${offset}: ${what}`, from, to));
+    this.add({ ...gapLoss(`the file is damaged at byte ${offset}: ${what}`, from, to), isFileFault: true });
   }
 
   cutShort(size: number, from: number): void {
-    this.add(tailLoss(`the file is cut short at byte ${size}`, from));
+    this.add({ ...tailLoss(`the file is cut short at byte ${size}`, from), isFileFault: true });
   }
 }

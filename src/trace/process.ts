@@ -92,6 +92,8 @@ export interface Loss {
   readonly to: number;
   /** It stands for a window that was not asked for, and so for no more than `ProcessTrace.window` leaves out. */
   readonly isWindow?: true;
+  /** The file that is being read is itself cut or damaged. */
+  readonly isFileFault?: boolean;
 }
 
 /** How much work a process had done by a time. */

@@ -1,6 +1,6 @@
 // What `record` and `check` together say of jobs that lose processes, and what they leave alone.
 import { once } from 'node:events';
-import { chmodSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { CUTRACE } from '../cli/run.js';
@@ -163,8 +163,19 @@ test.serial('traces, pages and exports are private unless shared, and packing in
   t.is(await modeAfter('a.cutrace', ['pack', 'a.cutrace']), 0o660);
 });
 
+test.serial('a file that is cut short is named', async (t) => {
+  const { run, folder } = workplace(t);
+  await run(['record', '-o', 'a.cutrace', APP]);
+  const path = join(folder, 'a.cutrace');
+  truncateSync(path, statSync(path).size - 10);
+  for (const command of ['check', 'stats']) {
+    t.regex((await run([command, '.'])).stderr, /incomplete: a\.cutrace: the file is cut short at byte \d+/);
+  }
+});
+
 test.serial('a cap without a unit gets a hint', async (t) => {
   t.regex((await workplace(t).run(['record', '--max-size', '500', APP])).stderr, /only 500 bytes.*as in 500M/);
+  t.regex((await workplace(t).run(['record', '--max-size', '100K', APP])).stderr, /only 102,400 bytes.*128K, holds$/m);
 });
 
 /** A symboliser that counts its runs, and first runs `script`. */
