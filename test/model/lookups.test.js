@@ -45,7 +45,7 @@ test('the oldest dead allocation is forgotten, though it was just looked up', (t
     return allocation;
   };
   const first = churn(BASE);
-  for (let count = 1; count < REMEMBERED; count++) churn(BASE + 512);
+  for (let count = 1; count < REMEMBERED; count++) churn(BASE + 512 * (count + 1));
   t.is(memory.at(BASE), first);
   const last = churn(BASE + 512);
   t.is(memory.at(BASE), undefined);
@@ -61,7 +61,7 @@ test('so is the oldest dead handle', (t) => {
     return resource;
   };
   const first = churn(BASE);
-  for (let count = 1; count < REMEMBERED; count++) churn(BASE + 512);
+  for (let count = 1; count < REMEMBERED; count++) churn(BASE + 512 * (count + 1));
   t.is(table.get(BASE), first);
   const last = churn(BASE + 512);
   t.is(table.get(BASE), undefined);

@@ -101,7 +101,7 @@ Bytes object_segment(const Object *object, uint32_t type) {
   return (Bytes){0};
 }
 
-static const ElfW(Phdr) *loaded_segment(const Object *object, uintptr_t address) {
+static const ElfW(Phdr) * loaded_segment(const Object *object, uintptr_t address) {
   for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++) {
     if (segment->p_type == PT_LOAD && address - (object->bias + segment->p_vaddr) < segment->p_memsz) return segment;
   }

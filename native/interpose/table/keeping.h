@@ -10,7 +10,7 @@ typedef enum {
   SPACE_NONE,
   SPACE_TEXT,
   SPACE_CHOICE,  // an enum, which tells one setting of an object from another
-  // These exist only in the window's own books.
+  // These exist only in what the window keeps of the past.
   SPACE_PROCESS,
   SPACE_THREAD,
   SPACE_RANGE,

@@ -1,4 +1,4 @@
-// Memory that can be given back, for the window's books. All of log/window needs the recorder lock.
+// Memory that can be given back, for what the window keeps. All of log/window needs the recorder lock.
 #pragma once
 
 #include <stddef.h>

@@ -1,10 +1,10 @@
-// Takes the records that leave the window, in order of their start, and enters in the books what later calls may rest
+// Takes the records that leave the window, in order of their start, and keeps what later calls may rest
 // on. It knows of no function: what to keep of each is in its Keeping.
 #pragma once
 
-#include "log/window/books.h"
+#include "log/window/taken.h"
 
-// The books of the thread with this id.
+// The state of the thread with this id.
 Resource *keeper_thread(uint32_t id);
 
 // Records that start before this time are all kept.
@@ -19,10 +19,6 @@ void keeper_return(Kept *kept, const Record *record);
 
 // Ends a cut, while its chunks can still be read.
 void keeper_finish(void);
-
-typedef struct {
-  uint64_t calls, launches, waits;
-} Progress;
 
 // What has left the window so far.
 Progress keeper_progress(void);

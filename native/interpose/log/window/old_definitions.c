@@ -2,8 +2,8 @@
 
 #include "base/fork.h"
 #include "base/hash.h"
-#include "log/window/books.h"
 #include "log/window/heap.h"
+#include "log/window/past.h"
 
 enum { FIRST_SLOTS = 1024 };
 

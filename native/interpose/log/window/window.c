@@ -172,7 +172,7 @@ void window_cut(uint64_t bytes) {
   keeper_hold_until(cut->held_to);
   scan_until(cut->time);
   if (file_has_stopped()) return;
-  books_collect(at_most(at_least(options.window_size / BYTES_FOR_GRAVE, FEWEST_GRAVES), MOST_GRAVES));
+  past_collect(at_most(at_least(options.window_size / BYTES_FOR_GRAVE, FEWEST_GRAVES), MOST_GRAVES));
   Chunk *obsolete = last_obsolete_definitions();
   if (obsolete) old_definitions_renew(window.definitions, obsolete, cut->time);
   Checkpoint checkpoint = checkpoint_write(cut);

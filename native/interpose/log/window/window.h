@@ -1,6 +1,6 @@
 // Keeps the raw file to the end of the run, and what that rests on. When it is full, the oldest part is cut off:
 //
-// 1. The keeper takes the records before the cut, and the books drop whatever nothing rests on any more.
+// 1. The keeper takes the records before the cut, and past_collect drops whatever nothing rests on any more.
 // 2. All that is left is written to new chunks, as a checkpoint.
 // 3. One store to the file's header makes that checkpoint the valid one. Until then nothing has been overwritten.
 // 4. The chunks before the cut, and the checkpoint before, are free for use.

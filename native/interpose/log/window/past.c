@@ -1,4 +1,4 @@
-#include "log/window/books.h"
+#include "log/window/past.h"
 
 #include "base/fork.h"
 #include "base/hash.h"
@@ -16,14 +16,14 @@ static struct {
   Kept *first, *last;
   Resource *newest;
   Resource *listed[UINT8_MAX + 1];  // by space, a treap in order of `from`
-} books;
+} past;
 
-static void forget_books(void) {
-  if (books.first || books.newest) memset(&books, 0, sizeof books);
+static void forget_past(void) {
+  if (past.first || past.newest) memset(&past, 0, sizeof past);
 }
-RESET_AFTER_FORK(forget_books);
+RESET_AFTER_FORK(forget_past);
 
-Kept *kept_first(void) { return books.first; }
+Kept *kept_first(void) { return past.first; }
 
 Kept *kept_create(WireReader record, WireReader addendum, uint64_t start) {
   size_t size = (size_t)(record.end - record.at), more = (size_t)(addendum.end - addendum.at);
@@ -32,11 +32,11 @@ Kept *kept_create(WireReader record, WireReader addendum, uint64_t start) {
   wire_raw(wire_raw(kept->bytes, record.at, size), addendum.at, more);
   kept->size = (uint32_t)(size + more);
   kept->start = start;
-  kept->earlier = books.last;
+  kept->earlier = past.last;
   while (kept->earlier && kept->earlier->start > start) kept->earlier = kept->earlier->earlier;
-  Kept **link = kept->earlier ? &kept->earlier->later : &books.first;
+  Kept **link = kept->earlier ? &kept->earlier->later : &past.first;
   kept->later = *link;
-  return *link = *(kept->later ? &kept->later->earlier : &books.last) = kept;
+  return *link = *(kept->later ? &kept->later->earlier : &past.last) = kept;
 }
 
 static void drop_needs(Kept *kept) {
@@ -79,8 +79,8 @@ Resource *resource_create(Space space, Kept *made) {
   if (!resource) return NULL;
   resource->space = space;
   resource->made = made;
-  resource->older = books.newest;
-  return books.newest = resource;
+  resource->older = past.newest;
+  return past.newest = resource;
 }
 
 void resource_add_part(Resource *whole, Resource *part) {
@@ -91,7 +91,7 @@ void resource_add_part(Resource *whole, Resource *part) {
 
 Resource *resource_in(Space space, uint64_t from, uint64_t to) {
   Resource *found = NULL;
-  for (Resource *at = books.listed[space]; at; at = at->to > from ? at->left : at->right) {
+  for (Resource *at = past.listed[space]; at; at = at->to > from ? at->left : at->right) {
     if (at->to > from) found = at;
   }
   return found && found->from < to ? found : NULL;
@@ -100,7 +100,7 @@ Resource *resource_in(Space space, uint64_t from, uint64_t to) {
 static uint64_t priority_of(const Resource *resource) { return hash_pair((uintptr_t)resource, 0); }
 
 static void insert(Resource *resource) {
-  Resource **link = &books.listed[resource->space];
+  Resource **link = &past.listed[resource->space];
   uint64_t priority = priority_of(resource);
   while (*link && priority_of(*link) > priority)
     link = resource->from < (*link)->from ? &(*link)->left : &(*link)->right;
@@ -122,7 +122,7 @@ static void insert(Resource *resource) {
 void resource_unlist(Resource *resource) {
   if (!resource->is_listed) return;
   resource->is_listed = false;
-  Resource **link = &books.listed[resource->space];
+  Resource **link = &past.listed[resource->space];
   while (*link != resource) link = resource->from < (*link)->from ? &(*link)->left : &(*link)->right;
   Resource *lower = resource->left, *higher = resource->right;
   while (lower && higher) {
@@ -205,7 +205,7 @@ static void reach_resource(Resource *resource, unsigned reach) {
 }
 
 // Only a call that had not returned at the cut can have children after it.
-static void reach_thread(ThreadBooks *thread) {
+static void reach_thread(ThreadState *thread) {
   for (Resource *each = thread->contexts; each; each = each->next_part) reach_resource(each, LIVE_REACH);
   for (Resource *each = thread->ranges; each; each = each->next_part) reach_resource(each, LIVE_REACH);
   reach_kept(thread->last_switch, LIVE_REACH);
@@ -245,7 +245,7 @@ static void reach_all(size_t graves) {
   static uint32_t sizes[GRAVE_GROUPS], seen[GRAVE_GROUPS];
   memset(sizes, 0, sizeof sizes);
   memset(seen, 0, sizeof seen);
-  for (Resource *resource = books.newest; resource; resource = resource->older) {
+  for (Resource *resource = past.newest; resource; resource = resource->older) {
     int group = grave_group(resource);
     if (group >= 0) {
       sizes[group]++;
@@ -256,13 +256,13 @@ static void reach_all(size_t graves) {
   }
   // A group that is too large keeps its newest, and a few of its oldest.
   size_t share = fair_share(sizes, graves), oldest = share / 4;
-  for (Resource *resource = books.newest; resource; resource = resource->older) {
+  for (Resource *resource = past.newest; resource; resource = resource->older) {
     int group = grave_group(resource);
     if (group < 0) continue;
     size_t place = seen[group]++;
     if (place < share - oldest || place + oldest >= sizes[group]) reach_resource(resource, GRAVE_REACH);
   }
-  for (Kept *kept = books.first; kept; kept = kept->later) {
+  for (Kept *kept = past.first; kept; kept = kept->later) {
     if (kept->is_held || kept->chunk) reach_kept(kept, 1);
   }
 }
@@ -281,14 +281,14 @@ static void drop_unreached_links(Resource *resource) {
 }
 
 static void sweep_resources(void) {
-  for (Resource *resource = books.newest; resource; resource = resource->older) {
+  for (Resource *resource = past.newest; resource; resource = resource->older) {
     if (resource->reach) {
       drop_unreached_links(resource);
     } else {
       resource_unlist(resource);
     }
   }
-  for (Resource **link = &books.newest; *link;) {
+  for (Resource **link = &past.newest; *link;) {
     Resource *resource = *link;
     if (resource->reach) {
       resource->reach = 0;
@@ -302,20 +302,20 @@ static void sweep_resources(void) {
 }
 
 static void sweep_kept(void) {
-  for (Kept *kept = books.first, *later; kept; kept = later) {
+  for (Kept *kept = past.first, *later; kept; kept = later) {
     later = kept->later;
     if (kept->reach <= 1) drop_needs(kept);
     if (kept->reach) {
       kept->reach = 0;
       continue;
     }
-    *(kept->earlier ? &kept->earlier->later : &books.first) = later;
-    *(later ? &later->earlier : &books.last) = kept->earlier;
+    *(kept->earlier ? &kept->earlier->later : &past.first) = later;
+    *(later ? &later->earlier : &past.last) = kept->earlier;
     heap_free(kept, sizeof *kept + kept->size);
   }
 }
 
-void books_collect(size_t graves) {
+void past_collect(size_t graves) {
   reach_all(graves);
   sweep_resources();
   sweep_kept();

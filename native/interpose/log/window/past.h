@@ -51,7 +51,7 @@ typedef struct {
   Kept *last_switch, *last_call;
   uint32_t depth;
   Enclosing calls[MAX_NESTING];
-} ThreadBooks;
+} ThreadState;
 
 // One generation of an object, or one fact about it.
 typedef struct Resource {
@@ -62,7 +62,7 @@ typedef struct Resource {
   struct Resource *owners[2];  // it ends with either
   struct Resource *parts, *next_part;
   struct Resource *displaced[MAX_DISPLACED];  // earlier holders of its handle; for a device, its primary context
-  ThreadBooks *thread;
+  ThreadState *thread;
   uint8_t space;
   uint8_t reach;
   bool is_listed;  // resource_at finds it
@@ -95,4 +95,4 @@ static inline Resource *resource_at(Space space, uint64_t handle) { return resou
 bool resource_is_dead(const Resource *resource);
 
 // Forgets all that neither a live resource nor one of at most `graves` dead ones rests on.
-void books_collect(size_t graves);
+void past_collect(size_t graves);
