@@ -66,15 +66,18 @@ class Job {
     return this.size === next.size && !this.sharesRankWith(next) && next.start <= this.end;
   }
 
-  /** Whether a later job ran the same command again, or wrote over some of this one's files. */
+  /** Whether this is what a later job left when it wrote over the files of its own ranks. */
   isReplacedBy(later: Job): boolean {
     if ((this.size <= 1 && this.ranks.size <= 1 && this.ranks.has(0)) || later.start <= this.end) return false;
     const haveInCommon = (keyOf: (member: Participant) => string) => {
       const keys = new Set(this.ranked.map(({ member }) => keyOf(member)));
       return later.ranked.some(({ member }) => keys.has(keyOf(member)));
     };
-    if (haveInCommon(({ info }) => info.command.join('\0'))) return true;
-    return !this.sharesRankWith(later) && haveInCommon(({ path }) => basename(path).replace(/\d+/g, ''));
+    if (this.sharesRankWith(later)) return false;
+    return (
+      haveInCommon(({ info }) => info.command.join('\0')) ||
+      haveInCommon(({ path }) => basename(path).replace(/\d+/g, ''))
+    );
   }
 
   missingRanks(): number[] {
@@ -86,9 +89,14 @@ class Job {
     const whole = this.ranked.filter(({ size }) => size === this.size);
     // Containers on one host have names of their own.
     return groupBy(whole, ({ member }) => member.info.bootId || member.info.host).some((onHost) => {
-      const expected = onHost.find(({ hostSize }) => hostSize)?.hostSize ?? this.size;
+      const stated = onHost.find(({ hostSize }) => hostSize)?.hostSize;
       const present = distinct(onHost.map(({ rank }) => rank)).length;
-      return onHost.some(({ member }) => isListed(member)) && present % expected !== 0;
+      // A file with several ranks was recorded around the host's launcher, so it should have them all.
+      const isAroundLauncher =
+        stated !== undefined && distinct(onHost.map(({ member }) => member.path)).length < present;
+      return (
+        (isAroundLauncher || onHost.some(({ member }) => isListed(member))) && present % (stated ?? this.size) !== 0
+      );
     });
   }
 }
@@ -111,7 +119,10 @@ export function withScope(trace: Trace): Trace {
   const leftOut = new Set(replaced.flatMap(({ members }) => members));
   const absences = jobs
     .filter((job) => job.missingRanks().length > 0 && job.lacksRanksOfAHost(isListed))
-    .map((job) => `the folder lacks ${formatRanks(job.missingRanks())} of ${job.size}`);
+    .map(
+      (job) =>
+        `the ${job.members.some(isListed) ? 'folder' : 'trace'} lacks ${formatRanks(job.missingRanks())} of ${job.size}`,
+    );
   return {
     processes: processes.filter((process) => !leftOut.has(process)),
     bystanders: bystanders.filter((bystander) => !leftOut.has(bystander)),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { check } from '../../dist/replay/check.js';
 import { openTrace } from '../../dist/trace/open.js';
-import { program } from '../cli/run.js';
+import { cutrace, program } from '../cli/run.js';
 import { folderWith } from '../helpers/folder.js';
 
 const HOUR = 3_600_000;
@@ -97,23 +97,42 @@ test('files that are named are checked as they are, and the others are still nam
 const reruns = [
   ['with fewer ranks', plain(4), plain(2), {}, 2],
   ['with fewer ranks and other arguments', plain(4), plain(2), { command: ['other'] }, 2],
-  ['as raw files', plain(4), plain(2), { raw: true }, 4],
-  ['under other names', plain(4), plain(2), { name: 'again' }, 4],
 ];
 for (const [how, before, after, options, leftOut] of reruns) {
   test(`a rerun ${how} is checked without the job before it`, async (t) => {
     const folder = folderWith(t);
-    write(folder, [0, 1, 2, 3], before, { bug: 3, raw: options.raw });
+    write(folder, [0, 1, 2, 3], before, { bug: 3 });
     write(folder, [0, 1], after, { at: HOUR, ...options });
     t.like(await verdictOn(folder), { complete: true, errors: 0, processes: 2, leftOut });
   });
 }
 
+test('a healthy rerun does not hide a broken job whose files are all there', async (t) => {
+  for (const options of [{ raw: true }, { name: 'again' }]) {
+    const folder = folderWith(t);
+    write(folder, [0, 1, 2, 3], plain(4), { bug: 3, raw: options.raw });
+    write(folder, [0, 1], plain(2), { at: HOUR, ...options });
+    t.like(await verdictOn(folder), { complete: true, errors: 1, processes: 6, jobs: 2, leftOut: undefined });
+  }
+});
+
+test("a named file that holds several of a host's ranks must hold them all", async (t) => {
+  for (const [ranks, complete] of [
+    [[0, 1], false],
+    [[0, 1, 2], true],
+  ]) {
+    const [folder, file] = [folderWith(t), join(folderWith(t), 'job.cutrace')];
+    write(folder, ranks, torchrun(6, 3), { raw: true });
+    await cutrace(['pack', folder, '-o', file]);
+    t.like(await verdictOn(file), { complete, processes: ranks.length });
+  }
+});
+
 test('an equal rerun is told by its time, and its absent rank is not made up by the old one', async (t) => {
   const folder = folderWith(t);
   write(folder, [0, 1], plain(2), { bug: 1, raw: true });
   write(folder, [0], plain(2), { at: HOUR, raw: true });
-  t.like(await verdictOn(folder), { complete: false, errors: 0, missingRanks: [1], leftOut: 2 });
+  t.like(await verdictOn(folder), { complete: false, errors: 1, missingRanks: [1], jobs: 2 });
 });
 
 test("a file that a rerun failed to write over is told by the launcher's id", async (t) => {
