@@ -1,6 +1,6 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls (these need the GPU to themselves), drivers and pairs. All of them by default.
+# PARTs: build, then any of cases, stalls (these need the GPU to themselves), drivers, pairs and windows. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -27,6 +27,7 @@ targets() {
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
+  for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
 }
 
 build() {
@@ -81,4 +82,11 @@ pairs() {
   wait
 }
 
-for part in ${@:-build cases stalls drivers pairs}; do $part; done
+windows() {
+  for name in audio_plugin_host speech_gateway; do record "windows/$name" --keep 2M -- "./$name"; done
+  for twin in '' fixed; do
+    record "windows/ranker_final_eval${twin:+.fixed}" --keep 2M -- python "$here/windows/ranker_final_eval.py" $twin
+  done
+}
+
+for part in ${@:-build cases stalls drivers pairs windows}; do $part; done
