@@ -28,6 +28,7 @@ targets() {
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
   for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
+  for name in ledger_close tile_render_farm; do printf '%s\0' "$here/windows/$name.cu" -DFIXED "$bin/$name.fixed"; done
 }
 
 build() {
@@ -83,7 +84,7 @@ pairs() {
 }
 
 windows() {
-  for name in audio_plugin_host speech_gateway; do record "windows/$name" --keep 2M -- "./$name"; done
+  for name in audio_plugin_host ledger_close{,.fixed} speech_gateway tile_render_farm.fixed; do record "windows/$name" --keep 2M -- "./$name"; done
   for twin in '' fixed; do
     record "windows/ranker_final_eval${twin:+.fixed}" --keep 2M -- python "$here/windows/ranker_final_eval.py" $twin
   done

@@ -84,7 +84,9 @@ export function windowAmong(processes: readonly ProcessTrace[]): Pick<Summary, '
   const windows = processes.flatMap(({ window }) => window ?? []);
   if (windows.length === 0) return {};
   const latest = (times: number[]) => times.reduce((a, b) => Math.max(a, b));
-  return { window: { fromNs: latest(windows.map(({ from }) => from)), toNs: latest(windows.map(({ to }) => to)) } };
+  const [fromNs, toNs] = [latest(windows.map(({ from }) => from)), latest(windows.map(({ to }) => to))];
+  const gapNs = latest(windows.map(({ gap }) => (gap ? gap.to - Math.max(gap.from, fromNs) : 0)));
+  return { window: { fromNs, toNs, ...(gapNs > 0 && { gapNs }) } };
 }
 
 function endingOf(participant: Participant): ProcessEnding {

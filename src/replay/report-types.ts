@@ -168,6 +168,8 @@ export interface ProcessEnding {
 export interface WindowSpan {
   readonly fromNs: NonNegative;
   readonly toNs: NonNegative;
+  /** How much of the span is left out, between the trouble and the end. Of several processes, the most. */
+  readonly gapNs?: NonNegative;
 }
 
 export interface Summary {

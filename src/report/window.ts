@@ -1,5 +1,6 @@
 /** How every output says that a trace holds only the end of its run. */
 import { counted, formatNs } from '../base/units.js';
+import { windowAmong } from '../replay/check.js';
 import type { WindowSpan } from '../replay/report-types.js';
 import type { ProcessTrace } from '../trace/process.js';
 
@@ -7,12 +8,13 @@ import type { ProcessTrace } from '../trace/process.js';
 export const KEPT_NOTE = 'kept from outside the window';
 
 /** As in "the last 10 min 0 s, from 5 h 50 min to 6 h 0 min into the run". */
-export function formatWindow({ fromNs, toNs }: WindowSpan): string {
-  return `the last ${formatNs(toNs - fromNs)}, from ${formatNs(fromNs)} to ${formatNs(toNs)} into the run`;
+export function formatWindow({ fromNs, toNs, gapNs }: WindowSpan): string {
+  const but = gapNs ? `, but for ${formatNs(gapNs)} within it` : '';
+  return `the last ${formatNs(toNs - fromNs)}, from ${formatNs(fromNs)} to ${formatNs(toNs)} into the run${but}`;
 }
 
-export function windowSpanOf({ window }: ProcessTrace): WindowSpan | undefined {
-  return window && { fromNs: window.from, toNs: window.to };
+export function windowSpanOf(process: ProcessTrace): WindowSpan | undefined {
+  return windowAmong([process]).window;
 }
 
 /** Undefined for a process of which nothing was cut off. */

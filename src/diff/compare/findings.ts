@@ -46,8 +46,10 @@ function isUnreached({ call }: Finding, diffs: readonly ProcessDiff[]): boolean 
 }
 
 /** Only the first occurrences are listed, so one with more may go on into the steps. */
-function isTooEarly({ occurrences, count, call }: Finding, diffs: readonly ProcessDiff[]): boolean {
+function isTooEarly({ occurrences, count, call, severity }: Finding, diffs: readonly ProcessDiff[]): boolean {
   const fromOf = (id: string) => diffs.flatMap(({ steps }) => steps?.firstIndexes.get(id) ?? [])[0] ?? 0;
+  // Where no steps could be compared, an error is still worth knowing of.
+  if (severity === 'error' && !Number.isFinite(fromOf(call.process.id))) return false;
   if (count > occurrences.length && Number.isFinite(fromOf(call.process.id))) return false;
   return call.index < fromOf(call.process.id) && occurrences.every(({ process, index }) => index < fromOf(process));
 }

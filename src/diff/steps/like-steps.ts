@@ -31,6 +31,8 @@ export function likeSteps(runs: Both<readonly ProcessTrace[]>): LikeSteps {
   if (name === undefined) return none('the steps of A and B have no range or call in common to line them up by');
 
   const whole = both((side) => rhythms[side].map((rhythm) => rhythm.stepsMarkedBy(name)));
+  if ([...whole.a, ...whole.b].some(({ interleaved }) => interleaved))
+    return none('several threads run steps side by side');
   const fewest = Math.min(...[...whole.a, ...whole.b].map(({ latest }) => latest.length));
   // A long run may have done other things earlier.
   const lists = paired(both((side) => whole[side].map(({ latest }) => latest.slice(-2 * fewest))));

@@ -4,7 +4,7 @@ import { isIntact } from '../../replay/coverage.js';
 import { stepFinderOf } from '../../replay/steps/finder.js';
 import { isMarkedBy, isWork } from '../../replay/steps/markers.js';
 import type { StepMarker } from '../../replay/steps/types.js';
-import { isKept, outermost } from '../../trace/call.js';
+import { type Entry, isKept, outermost } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { spansLeftOut } from '../../trace/window.js';
 import { hashText } from '../hash.js';
@@ -23,6 +23,8 @@ export interface WholeStep extends StepSpan {
 export interface WholeSteps {
   readonly latest: readonly WholeStep[];
   readonly count: number;
+  /** Threads took turns to begin steps, so a span of time may hold parts of several. */
+  readonly interleaved: boolean;
 }
 
 /** What recurs in one run, by names that hold in another. */
@@ -59,6 +61,9 @@ export class Rhythm {
     const hashes = new Map<string, number>();
     const latest: WholeStep[] = [];
     let [from, kind, count] = [Number.NEGATIVE_INFINITY, 0, 0];
+    const beginners = new Set<Entry['thread']>();
+    let beginner: Entry['thread'] | undefined;
+    let interleaved = false;
     const cursor = this.process.cursor();
     for (let entry = cursor.next(); marker && entry; entry = cursor.next()) {
       if (entry.kind === 'call' && isKept(entry)) continue;
@@ -66,6 +71,9 @@ export class Rhythm {
         const to = entry.kind === 'call' ? outermost(entry).start : entry.start;
         if (from >= this.#steadyFrom && isIntact(missing, from, to)) {
           count++;
+          interleaved ||= entry.thread !== beginner && beginners.has(entry.thread);
+          beginner = entry.thread;
+          beginners.add(beginner);
           if (latest.push({ from, to, kind }) === 2 * MOST_STEPS) latest.splice(0, MOST_STEPS);
         }
         [from, kind] = [to, 0];
@@ -75,7 +83,7 @@ export class Rhythm {
       const hash = obtain(hashes, kernel?.name ?? fn.name, () => hashText(kernel ? stableName(kernel.name) : fn.name));
       kind = (kind + hash) | 0;
     }
-    return { latest: latest.slice(-MOST_STEPS), count };
+    return { latest: latest.slice(-MOST_STEPS), count, interleaved };
   }
 
   #nameOf(marker: StepMarker, withLines: boolean): string {
