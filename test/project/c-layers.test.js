@@ -14,6 +14,7 @@ const LAYERS = [
   'log',
   'session',
   'threads',
+  'watcher',
   'stacks',
   'nvtx',
   'resolve',

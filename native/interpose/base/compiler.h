@@ -1,5 +1,5 @@
-// This library lives in someone else's process. It does not call malloc, install signal handlers, start threads or
-// tear anything down, and whatever it does leaves errno as the program set it.
+// This library lives in someone else's process. It records calls without malloc and tears nothing down, and whatever it
+// does leaves errno as the program set it.
 #pragma once
 
 #include <errno.h>

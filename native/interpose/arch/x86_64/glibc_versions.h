@@ -8,6 +8,8 @@ FIRST_VERSION(dladdr);
 FIRST_VERSION(dlerror);
 FIRST_VERSION(dlvsym);
 FIRST_VERSION(pthread_attr_getstack);
+FIRST_VERSION(pthread_create);
+FIRST_VERSION(pthread_detach);
 FIRST_VERSION(pthread_getattr_np);
 FIRST_VERSION(pthread_getspecific);
 FIRST_VERSION(pthread_key_create);

@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import test from 'ava';
+import { start } from '../helpers/standin.js';
+import { program } from './recording.js';
+
+const root = resolve('native/interpose');
+const parts = ['watcher/watcher.c', 'base/fork.c', 'base/system.c', 'log/clock.c'].map((part) => `${root}/${part}`);
+const flags = [`-I${root}`, `-I${root}/arch/x86_64`, ...parts];
+const watched = (how) => start([program('watched', { flags, link: [] }), how]).finished;
+
+test('the watcher takes no signal that the program waits for', async (t) => {
+  t.like(await watched('signal'), { status: 0 });
+});
+
+test('the child of a fork gets a watcher of its own', async (t) => {
+  t.like(await watched('fork'), { status: 0 });
+});
+
+test('a process whose main thread has left ends with its own last thread', async (t) => {
+  t.like(await watched('leave'), { status: 0, stdout: 'after the other thread\n' });
+});
