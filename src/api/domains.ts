@@ -1,6 +1,7 @@
 /** The sources of calls. Code elsewhere asks a call's domain what it needs to know, and names none. */
 import { families } from './calls/index.js';
 import { driverResults, runtimeResults } from './calls/results.js';
+import type { Source } from './sources.js';
 
 /** One API whose calls are recorded. */
 export interface Domain {
@@ -24,6 +25,8 @@ export interface Domain {
   readonly cudaResults: boolean;
   /** It only passes its calls on, so the calls recorded beneath one say what that did. */
   readonly forwards: boolean;
+  /** Its calls are recorded only while this is on. */
+  readonly source?: Source;
 }
 
 export const driver: Domain = {

@@ -1,5 +1,6 @@
 /** Options and value parsers that several commands share. */
 import { InvalidArgumentError, Option } from 'commander';
+import { type Source, sources } from '../api/sources.js';
 import type { IndexRange } from '../report/show.js';
 import type { Access } from '../trace/replace-file.js';
 
@@ -85,6 +86,16 @@ export function commaSeparated(value: string, earlier: readonly string[] = []): 
   const items = value.split(',').map((item) => item.trim());
   if (items.includes('')) throw new InvalidArgumentError('Expected one or more names, separated by commas.');
   return [...earlier, ...items];
+}
+
+/** Read as the recorder reads them. */
+export function sourceNames(value: string, earlier: readonly Source[] = []): Source[] {
+  const named = (value.match(/[^,\s]+/g) ?? []).map((name) => {
+    const source = sources.find((known) => known === name.toLowerCase());
+    if (!source) throw new InvalidArgumentError(`"${name}" is no source. Expected any of ${sources.join(', ')}.`);
+    return source;
+  });
+  return [...earlier, ...named];
 }
 
 export function wholeNumber(value: string): number {

@@ -30,6 +30,7 @@ import { type Conclusion, conclude } from './explain/conclusion.js';
 import { DifferenceFilter } from './filter.js';
 import { areRelated } from './match/match-processes.js';
 import { matchAcrossRuns, type RecordedRun, type RunMember, runsOf, surveysOf } from './match/runs.js';
+import { UnevenSources } from './match/sources.js';
 import type { MatchedProcess, ProcessDiff, StepsDiffed } from './process-diff.js';
 import type { DiffResult, DiffSummary, SideSummary } from './report-types.js';
 import { diffProcesses } from './schedule.js';
@@ -102,8 +103,13 @@ async function compareRuns(
   const checks = checksOf(paired, diffs);
   const checkOf = (member: RunMember): ProcessResult =>
     obtain(checks, member, () => new ProcessCheck(member.trace, member.survey.process, settings).finish());
+  const uneven = paired.map(({ a, b }) => new UnevenSources([...a, ...b].map(({ survey }) => survey.process)));
   const findings = both((side) =>
-    runs[side].map(({ members }) => combineResults(members.map(checkOf), settings).findings),
+    runs[side].map(({ members }) =>
+      combineResults(members.map(checkOf), settings).findings.filter(
+        (finding) => !uneven.some((sources) => sources.support(finding)),
+      ),
+    ),
   );
 
   const unpaired = matchedProcesses.filter((matched) => !isPaired(matched));

@@ -1,11 +1,13 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { type Source, sourceSubjects, sources } from '../api/sources.js';
 import { messageOf } from '../base/errors.js';
 import { type BuildOptions, toolchain } from '../native/build.js';
 import { PREBUILT_ROOT } from '../native/folders.js';
 import { addonPath, probePath, recorderPath } from '../native/parts.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
 import type { ProcessTrace } from '../trace/process.js';
+import { sourceProblem, sourceState } from '../trace/sources.js';
 import { DRIVER_LIBRARY, initFailure } from './driver.js';
 import { recordingEnvironment } from './environment.js';
 import { RawFolder } from './raw-folder.js';
@@ -19,6 +21,11 @@ export interface Diagnosis {
 }
 
 const PROBE_TIME_LIMIT_MS = 60_000;
+/** What a source needs of the program, which the probe cannot try. */
+const CONDITIONS: Partial<Record<Source, string>> = {
+  blocks: 'in a program with PyTorch 2.4 or later, or with NVTX memory regions',
+  nccl: 'in a program with a shared NCCL 2.18 or later',
+};
 const INSTALL_TOOLS = 'Install CMake, make and a C and C++ compiler (Debian, Ubuntu: apt install cmake make g++).';
 
 /** Tries each thing that recording needs. Native parts that are missing are built, even if that failed before. */
@@ -96,7 +103,17 @@ function judgeProbe(run: SpawnSyncReturns<string>, recorded: ProcessTrace | unde
     const remedy = 'The folders of the recorder and of TMPDIR must allow executable files and shared mappings.';
     return [{ subject: 'recording', state: 'failed', detail: `a trial left no trace${cause && `: ${cause}`}`, remedy }];
   }
-  return [describeDriver(recorded), judgeDevices(output ? output.split('\n') : [], initFailure(recorded))];
+  const devices = judgeDevices(output ? output.split('\n') : [], initFailure(recorded));
+  const tried = devices.state === 'ok' ? sources.map((source) => judgeSource(recorded, source)) : [];
+  return [describeDriver(recorded), devices, ...tried];
+}
+
+function judgeSource(recorded: ProcessTrace, subject: Source): Diagnosis {
+  if (sourceState(recorded, subject) === 'on') {
+    return { subject, state: 'ok', detail: [sourceSubjects[subject], CONDITIONS[subject]].filter(Boolean).join(', ') };
+  }
+  const detail = sourceProblem(recorded, subject) ?? 'turned off by CUTRACE_WITHOUT';
+  return { subject, state: 'warning', detail, remedy: `Traces will not show ${sourceSubjects[subject]}.` };
 }
 
 function describeDriver({ properties }: ProcessTrace): Diagnosis {

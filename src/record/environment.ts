@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Source } from '../api/sources.js';
 import { CutraceError } from '../base/errors.js';
 import { ownFolderIn } from '../native/folders.js';
 import { RECORDING_VARIABLE } from '../trace/launchers.js';
@@ -15,6 +16,7 @@ export interface RecorderSettings {
   readonly listener: string;
   readonly access: Access;
   readonly allCalls?: boolean;
+  readonly without?: readonly Source[];
   readonly maxSize?: string;
   readonly keep?: string;
   /** The folder of another user-mode driver. */
@@ -39,6 +41,7 @@ export function recordingEnvironment(settings: RecorderSettings): NodeJS.Process
   env.CUTRACE_LISTENER = settings.listener;
   if (settings.access === 'shared') env.CUTRACE_SHARED = '1';
   if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
+  if (settings.without) env.CUTRACE_WITHOUT = settings.without.join();
   if (settings.keep !== undefined) env.CUTRACE_KEEP = settings.keep;
   if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
   // A process that ends well does not know how the job will, so `record` decides what is kept.

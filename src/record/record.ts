@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Source } from '../api/sources.js';
 import { sum } from '../base/collections.js';
 import { CutraceError, messageOf, reasonOf } from '../base/errors.js';
 import { formatBytes } from '../base/units.js';
@@ -30,6 +31,7 @@ export interface RecordOptions {
   readonly access: Access;
   readonly anonymize?: boolean;
   readonly allCalls?: boolean;
+  readonly without?: readonly Source[];
   readonly maxSize?: string;
   /** As the recorder reads it. */
   readonly keep?: string;

@@ -2,6 +2,7 @@ import { groupBy } from '../base/collections.js';
 import { isKept } from '../trace/call.js';
 import { describeLosses } from '../trace/losses.js';
 import type { ProcessTrace, Trace } from '../trace/process.js';
+import { describeUnseen } from '../trace/sources.js';
 import { CauseLog, type CausesByLine } from './causes.js';
 import { isCovered, isIntact, lossesBesideWindow, withUnknownCalls } from './coverage.js';
 import { CallDescriber } from './describe.js';
@@ -30,6 +31,7 @@ export interface ProcessResult {
   readonly predicted: number;
   readonly divergences: number;
   readonly unmodelled: readonly string[];
+  readonly unseen: readonly string[];
   readonly losses: readonly string[];
   readonly findings: readonly Finding[];
   /** What each rule published, by its id. */
@@ -85,6 +87,7 @@ export class ProcessCheck {
       predicted: tally.predicted,
       divergences: tally.divergences,
       unmodelled: this.unmodelled(),
+      unseen: describeUnseen(process),
       losses: describeLosses(process),
       // Reading the calls can have found more losses.
       findings: this.findings.list((rule, draft) => isCovered(process, rule, draft)),

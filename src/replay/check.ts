@@ -49,6 +49,7 @@ export function combineResults(
   const unfinished = joined.flatMap((result) => result.unfinished ?? []);
   const excused = joined.flatMap((result) => result.excused ?? []);
   const losses = [...new Set([...(trace.losses ?? []), ...results.flatMap((result) => result.losses)])];
+  const unseen = [...new Set(results.flatMap((result) => result.unseen))];
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -58,6 +59,7 @@ export function combineResults(
       divergences: sum('divergences'),
       complete: losses.length === 0,
       unmodelled: [...new Set(results.flatMap((result) => result.unmodelled))].sort(),
+      ...(unseen.length > 0 && { unseen }),
       processes: results.length,
       threads: sum('threads'),
       counted: sum('counted'),

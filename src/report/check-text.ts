@@ -97,6 +97,7 @@ export function formatScope({ calls, threads, processes, predicted, divergences,
 
 function* limits({ summary, rulesOff, findings }: JudgedResult): Generator<string> {
   if (summary.unmodelled.length > 0) yield `Not modelled: ${someOf(summary.unmodelled)}.`;
+  if (summary.unseen) yield `Not seen: ${summary.unseen.join('; ')}.`;
   if (rulesOff?.length) yield `Rules turned off: ${rulesOff.join(', ')}.`;
   if (summary.calls > 0 && findings.every(({ severity }) => severity === 'note')) {
     yield 'Loads and stores inside kernels are out of sight; compute-sanitizer checks those.';

@@ -12,6 +12,7 @@
 #define DEFAULT_MAX_SIZE (UINT64_C(16) << 30)
 
 Options options;
+const char source_names[SOURCE_COUNT][8] = {"marks", "samples", "blocks", "nccl", "crashes"};
 
 bool option_is_on(const char *variable) {
   const char *value = secure_getenv(variable);
@@ -85,6 +86,24 @@ static uint64_t read_max_size(void) {
   return size < SMALLEST_MAX_SIZE ? SMALLEST_MAX_SIZE : size;
 }
 
+static void turn_off(const char *name, size_t length) {
+  for (Source source = 0; source < SOURCE_COUNT; source++) {
+    if (strlen(source_names[source]) != length || strncasecmp(name, source_names[source], length) != 0) continue;
+    options.without |= 1u << source;
+    return;
+  }
+  system_warn("ignoring %.*s in CUTRACE_WITHOUT: expected marks, samples, blocks, nccl or crashes", (int)length, name);
+}
+
+static void read_without(void) {
+  static const char separators[] = ", \t\r\n";
+  for (const char *at = secure_getenv("CUTRACE_WITHOUT"); at && *(at += strspn(at, separators));) {
+    size_t length = strcspn(at, separators);
+    turn_off(at, length);
+    at += length;
+  }
+}
+
 static void copy_variable(const char *variable, char *copy, size_t size) {
   const char *value = secure_getenv(variable);
   snprintf(copy, size, "%s", value ? value : "");
@@ -103,6 +122,7 @@ __attribute__((constructor)) void options_read(void) {
   copy_variable("CUTRACE_LISTENER", options.listener, sizeof options.listener);
   copy_variable("CUTRACE_JOB", options.job, sizeof options.job);
   options.under_compute_sanitizer = option_is_on("NV_SANITIZER_INJECTION_PORT_BASE");
+  read_without();
   options.min_free = read_size("CUTRACE_MIN_FREE", NO_MIN_FREE);
   options.max_size = read_max_size();
   read_keep();

@@ -12,7 +12,13 @@
 #define SMALLEST_MAX_SIZE (UINT64_C(128) << 10)
 #define NO_MIN_FREE UINT64_MAX
 
+// In the order of src/api/sources.ts.
+typedef enum { SOURCE_MARKS, SOURCE_SAMPLES, SOURCE_BLOCKS, SOURCE_NCCL, SOURCE_CRASHES, SOURCE_COUNT } Source;
+
+extern INTERNAL const char source_names[SOURCE_COUNT][8];
+
 typedef struct {
+  uint32_t without;  // a bit for each Source
   bool all_calls;
   bool shared;  // other users may read the files, and write theirs beside them
   bool under_compute_sanitizer;

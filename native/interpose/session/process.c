@@ -13,6 +13,7 @@
 #include "log/definitions.h"
 #include "log/file.h"
 #include "log/options.h"
+#include "log/sources.h"
 #include "session/environment.h"
 #include "session/secrets.h"
 #include "trace_format.h"
@@ -118,6 +119,7 @@ void process_define(void) {
   define_process();
   define_property("recorder.version", CUTRACE_VERSION);
   define_property("recorder.allCalls", options.all_calls ? "true" : "false");
+  sources_define();
   environment_define();
 }
 

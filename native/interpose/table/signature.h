@@ -22,7 +22,7 @@ typedef enum {
   FROM_ARGUMENT,        // the argument must be converted
   FROM_MEMORY,          // the argument points to the value
   FROM_OUTPUT,          // the same, once the call has succeeded
-} Source;
+} ValueSource;
 
 // Where one parameter's value comes from.
 typedef struct {

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
+import { sources } from '../../api/sources.js';
 import { size, sizeOrDuration } from '../amounts.js';
-import { anonymizeOption, nonNegativeNumber, sharedOption } from '../options.js';
+import { anonymizeOption, nonNegativeNumber, sharedOption, sourceNames } from '../options.js';
 import type { RecordFlags } from '../run-record.js';
 import { Subcommand } from '../subcommand.js';
 
@@ -25,6 +26,11 @@ export const recordCommand = new Subcommand({
     'leave a trace only if the job failed, hung or was killed (env: CUTRACE_ONLY_ON_FAILURE=1)',
   )
   .option('--all-calls', 'log the queries that are otherwise only counted (env: CUTRACE_ALL_CALLS=1)')
+  .addOption(
+    new Option('--without <sources>', `turn off any of ${sources.join(', ')}`)
+      .env('CUTRACE_WITHOUT')
+      .argParser(sourceNames),
+  )
   .addOption(anonymizeOption())
   .option('--driver <dir>', 'run on the user-mode driver in this folder')
   .option('--hang-timeout <seconds>', 'end the job once it has made no progress for this long', nonNegativeNumber)

@@ -4,6 +4,7 @@ import { distinct, obtain } from '../../base/collections.js';
 import { originOfModule } from '../../symbols/origin.js';
 import { runVariables } from '../../trace/launchers.js';
 import type { ModuleInfo, ProcessTrace } from '../../trace/process.js';
+import { SOURCE_PREFIX } from '../../trace/sources.js';
 import type { EnvironmentDifference } from '../report-types.js';
 import { type Both, both } from '../sides.js';
 
@@ -42,7 +43,7 @@ function factsOf(processes: readonly ProcessTrace[]): Facts {
   const facts: Facts = new Map();
   const note = (key: string, value: string | number) => obtain(facts, key, () => new Set()).add(String(value));
   for (const { properties, devices, modules, info } of processes) {
-    for (const [key, value] of properties) if (!OF_ONE_RUN.has(key)) note(key, value);
+    for (const [key, value] of properties) if (!OF_ONE_RUN.has(key) && !key.startsWith(SOURCE_PREFIX)) note(key, value);
     for (const { ordinal, name, memory, attributes } of devices) {
       note(`device.${ordinal}.name`, name);
       note(`device.${ordinal}.memory`, memory);

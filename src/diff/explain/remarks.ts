@@ -1,5 +1,6 @@
 /** Remarks: what was not compared, or differs without counting as a difference. */
 
+import { sourceSubjects } from '../../api/sources.js';
 import { distinct, sum } from '../../base/collections.js';
 import { someOf } from '../../base/units.js';
 import type { Plan } from '../match/plan.js';
@@ -15,7 +16,12 @@ const explanations: readonly (readonly [VarianceReason, string])[] = [
 
 /** `runs` are the indices of the sides' first runs among the plan's. */
 export function remarksOn(plan: Plan, runs: Both<number>, drift: Drift): string[] {
-  const remarks = [...driftingArguments(plan, drift), ...varyingCounts(plan, runs), ...unknownFunctions(plan, runs)];
+  const remarks = [
+    ...driftingArguments(plan, drift),
+    ...varyingCounts(plan, runs),
+    ...unknownFunctions(plan, runs),
+    ...unevenSources(plan),
+  ];
   if (plan.policies.some(({ variance }) => variance === 'autotuning')) {
     remarks.unshift(
       'A library chose kernels by timing them. Its choice, and the memory that it took, were not compared.',
@@ -24,6 +30,12 @@ export function remarksOn(plan: Plan, runs: Both<number>, drift: Drift): string[
   if (plan.driverOnly)
     remarks.unshift("Only some runs have a shared runtime, so only the driver's calls were compared.");
   return remarks;
+}
+
+function unevenSources({ uneven, surveys }: Plan): string[] {
+  return uneven.list
+    .filter((source) => surveys.some(({ callSites }) => callSites.some(({ fn }) => fn.domain.source === source)))
+    .map((source) => `Only some runs show ${sourceSubjects[source]}, so those were not compared.`);
 }
 
 function driftingArguments({ policies }: Plan, drift: Drift): string[] {

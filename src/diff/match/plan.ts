@@ -6,6 +6,7 @@ import { rolesOf } from '../survey/threads.js';
 import { CountVariance, type VarianceReason } from '../variance/count-variance.js';
 import { type MatchedThread, matchThreads, SHARED } from './match-threads.js';
 import { groupCallSites, type SiteGroup } from './site-groups.js';
+import { UnevenSources } from './sources.js';
 
 export interface ComparePolicy {
   readonly group: SiteGroup;
@@ -26,11 +27,15 @@ export class Plan {
   readonly matchedThreads: readonly MatchedThread[];
   /** Some runs saw the runtime's calls and others did not, so only the driver's are compared. */
   readonly driverOnly: boolean;
+  readonly uneven: UnevenSources;
   private readonly byCallSite = new Map<CallSite, ComparePolicy>();
 
   constructor(readonly surveys: readonly Survey[]) {
     this.driverOnly = !allEqual(surveys.map(({ callSites }) => callSites.some(({ fn }) => fn.domain.forwards)));
-    const groups = groupCallSites(surveys, surveys.map(rolesOf), ({ fn }) => !this.driverOnly || !fn.domain.forwards);
+    this.uneven = new UnevenSources(surveys.map(({ process }) => process));
+    const isCompared = ({ fn: { domain } }: CallSite) =>
+      !(this.driverOnly && domain.forwards) && !this.uneven.feed(domain);
+    const groups = groupCallSites(surveys, surveys.map(rolesOf), isCompared);
     const matchedThreads = matchThreads(groups);
     const countVariance = new CountVariance(surveys, groups);
     this.matchedThreads = distinct([SHARED, ...matchedThreads.values()]).sort((a, b) => a.id - b.id);
