@@ -20,6 +20,7 @@ export type {
   Finding,
   ProcessRef,
   Severity,
+  Site,
   WindowSpan,
 } from './replay/report-types.js';
 export type { CustomRule, Problem } from './replay/rules/custom.js';

@@ -9,7 +9,7 @@ import { stacksOf } from '../symbols/stacks.js';
 import { type Call, exactArg, isKept, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
 import type { Ending, ProcessTrace } from '../trace/process.js';
 import type { ContextsView } from './model/view.js';
-import type { ArgValue, CallReport, ProcessRef } from './report-types.js';
+import type { ArgValue, CallReport, ProcessRef, Site } from './report-types.js';
 
 export function hex(value: number | bigint): string {
   return `0x${value.toString(16)}`;
@@ -94,6 +94,11 @@ export class CallDescriber {
     if (!call.parent) return outer;
     const context = this.contexts?.of(call)?.id ?? outer.context;
     return { ...outer, context, ...(call.kernel && { kernel: this.demangled(call.kernel.name) }) };
+  }
+
+  /** A stack of this process, by its id, as one of a finding's sites. */
+  placeOf(site: number): Pick<Site, 'process' | 'location' | 'stack'> {
+    return { process: this.ref, location: this.stacks.location(site), stack: this.stacks.stack(site) };
   }
 
   durationOf(call: Call): number {

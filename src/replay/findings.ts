@@ -7,6 +7,7 @@ import type { Draft, Link, Rule } from './rules/rule.js';
 
 export const RELATED_LIMIT = 8;
 export const OCCURRENCE_LIMIT = 100;
+const SITE_LIMIT = 8;
 const CONSEQUENCE_LIMIT = 3;
 
 /** The occurrences of one rule at one site, with one cause. */
@@ -125,6 +126,7 @@ export class Findings {
         message: draft.message,
         hint: draft.hint,
         related: [...links, ...followers].slice(0, RELATED_LIMIT).map((link) => this.relate(link)),
+        sites: draft.sites,
       }),
       severity,
       count,
@@ -158,11 +160,27 @@ function worstOf(calls: Group['calls']): Group['calls'] {
     .sort((a, b) => a.call.index - b.call.index);
 }
 
+type Content = Pick<Finding, 'call' | 'message' | 'hint' | 'related'> & {
+  readonly [Key in 'sites' | 'culpritRanks']?: Finding[Key] | undefined;
+};
+
 /** A finding of one occurrence, not yet fingerprinted. */
 export function findingOf(
   { id, severity }: Pick<Rule, 'id' | 'severity'>,
-  { call, message, hint, related }: Pick<Finding, 'call' | 'message' | 'hint' | 'related'>,
+  { call, message, hint, related, sites = [], culpritRanks = [] }: Content,
 ): Finding {
   const occurrences = [{ process: call.process.id, index: call.index, durationNs: call.durationNs }];
-  return { rule: id, severity, message, hint, count: 1, fingerprint: '', call, related, occurrences };
+  return {
+    rule: id,
+    severity,
+    message,
+    hint,
+    count: 1,
+    fingerprint: '',
+    ...(culpritRanks.length > 0 && { culpritRanks }),
+    call,
+    related,
+    ...(sites.length > 0 && { sites: sites.slice(0, SITE_LIMIT) }),
+    occurrences,
+  };
 }

@@ -1,7 +1,7 @@
 /** Joins the findings of all stacks and processes into one for each line, and ranks and fingerprints them. */
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
-import { groupBy } from '../base/collections.js';
+import { distinct, groupBy } from '../base/collections.js';
 import { lineKeyOf } from './describe.js';
 import { OCCURRENCE_LIMIT } from './findings.js';
 import type { CallReport, Finding, Severity } from './report-types.js';
@@ -41,12 +41,23 @@ function placeOf(finding: Finding): string {
   );
 }
 
+function ascending(ranks: readonly number[]): number[] {
+  return distinct(ranks).sort((a, b) => a - b);
+}
+
+/** The first speaks for all, or for a stall the worst: its message, history and sites belong together. */
 function combine(same: readonly Finding[], runMs: ReadonlyMap<string, number>): Finding {
   const sum = (part: (finding: Finding) => number): number => same.reduce((total, one) => total + part(one), 0);
   const lead = same.reduce((best, one) => ((one.worstMs ?? 0) > (best.worstMs ?? 0) ? one : best));
-  const ranks = [...new Set(same.flatMap(({ call }) => call.process.rank ?? []))].sort((a, b) => a - b);
+  const ranks = ascending(same.flatMap((one) => one.ranks ?? one.call.process.rank ?? []));
+  const culpritRanks = ascending(same.flatMap((one) => one.culpritRanks ?? []));
   const occurrences = same.flatMap((one) => one.occurrences);
-  const finding = { ...lead, count: sum((one) => one.count), ...(ranks.length > 0 && { ranks }) };
+  const finding = {
+    ...lead,
+    count: sum((one) => one.count),
+    ...(ranks.length > 0 && { ranks }),
+    ...(culpritRanks.length > 0 && { culpritRanks }),
+  };
   if (lead.stalledMs === undefined) return { ...finding, occurrences: occurrences.slice(0, OCCURRENCE_LIMIT) };
   const worst = new Set(occurrences.toSorted((a, b) => b.durationNs - a.durationNs).slice(0, OCCURRENCE_LIMIT));
   const stalledMs = sum((one) => one.stalledMs ?? 0);

@@ -86,6 +86,23 @@ export interface Related {
   readonly call: CallReport;
 }
 
+/** A place that is not a call: where memory is held, or where a thread was. */
+export interface Site {
+  /** What happens there, with its figures, as in "holds 512 MiB in 64 blocks". */
+  readonly label: string;
+  readonly process: ProcessRef;
+  /** The innermost frame of the user's own code. */
+  readonly location: Frame | null;
+  /** Innermost first. */
+  readonly stack: readonly Frame[];
+  /** The memory that it holds. */
+  readonly bytes?: UInt;
+  /** In how many allocations, or how often a thread was seen there. */
+  readonly count?: UInt;
+  /** The time spent there. */
+  readonly ms?: NonNegative;
+}
+
 export interface Occurrence {
   /** A process's id. */
   readonly process: string;
@@ -110,9 +127,16 @@ export interface Finding {
   readonly shareOfRun?: NonNegative;
   /** The ranks that it affects, where processes have ranks. */
   readonly ranks?: readonly UInt[];
+  /** The ranks that cause it, where those can be told from the ranks that suffer from it. */
+  readonly culpritRanks?: readonly UInt[];
   readonly call: CallReport;
   /** @maxItems 8 */
   readonly related: readonly Related[];
+  /**
+   * The largest first.
+   * @maxItems 8
+   */
+  readonly sites?: readonly Site[];
   /** @maxItems 100 */
   readonly occurrences: readonly Occurrence[];
   /** Why it is suppressed, if it is. */

@@ -12,6 +12,9 @@ import type { Sources } from './sources.js';
 import { bold, red, type Text, yellow } from './text.js';
 import { KEPT_NOTE } from './window.js';
 
+/** A call, or one of a finding's sites. */
+export type Located = Pick<CallReport, 'location' | 'stack'>;
+
 const MAX_ROWS = 4;
 const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
 

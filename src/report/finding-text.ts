@@ -1,7 +1,14 @@
 /** One finding, laid out as a compiler lays out an error. */
 
-import { counted, formatMs, formatRuns, formatShare } from '../base/units.js';
-import { type CallReport, type Finding, RANGE_OPENING, type Related, type Severity } from '../replay/report-types.js';
+import { counted, formatMs, formatRanks, formatRuns, formatShare } from '../base/units.js';
+import {
+  type CallReport,
+  type Finding,
+  RANGE_OPENING,
+  type Related,
+  type Severity,
+  type Site,
+} from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { shortenName } from '../symbols/names.js';
 import { originOfModule, originOfSource } from '../symbols/origin.js';
@@ -12,6 +19,7 @@ import {
   formatFrame,
   formatPlace,
   formatProcess,
+  type Located,
   nameOf,
   type ProcessNames,
 } from './calls.js';
@@ -41,9 +49,9 @@ export function paintSeverity(severity: Severity, text: Text): Text {
 }
 
 export function* findingLines(finding: Finding, options: FindingOptions): Generator<Text> {
-  const { call, related } = finding;
-  const calls = [call, ...related.map((step) => step.call)];
-  const gutter = ' '.repeat(2 + Math.max(2, ...calls.map((each) => String(each.location?.line ?? '').length)));
+  const { call, related, sites = [] } = finding;
+  const places = [call, ...related.map((step) => step.call), ...sites];
+  const gutter = ' '.repeat(2 + Math.max(2, ...places.map((each) => String(each.location?.line ?? '').length)));
   const remark = (text: Text): Text => [gutter, blue(' = '), text];
 
   yield [heading(finding), bold(finding.message)];
@@ -54,11 +62,15 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
   const extent = formatExtent(finding, options.names);
   if (extent) yield remark(bold(extent));
 
-  for (const step of withoutEchoes(related)) {
-    yield ['  ', cyan(step.label), dim(` (${describeStep(step, call)})`)];
-    yield* excerpt(step.call, gutter, options);
+  const story = [
+    ...withoutEchoes(related).map((step) => ({ label: step.label, aside: describeStep(step, call), place: step.call })),
+    ...sites.map((site) => ({ label: site.label, aside: describeSite(site, call, options.names), place: site })),
+  ];
+  for (const { label, aside, place } of story) {
+    yield ['  ', cyan(label), aside && dim(` (${aside})`)];
+    yield* excerpt(place, gutter, options);
     if (!options.verbose) continue;
-    for (const frame of callers(step.call, options)) {
+    for (const frame of callers(place, options)) {
       yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
     }
   }
@@ -87,7 +99,7 @@ function heading({ severity, rule }: Finding): Text {
 
 /** How often, at what cost and on which ranks; empty for a single event. */
 export function formatExtent(
-  { count, stalledMs, worstMs, shareOfRun, ranks, occurrences }: Finding,
+  { count, stalledMs, worstMs, shareOfRun, ranks, culpritRanks, occurrences }: Finding,
   names?: ProcessNames,
 ): string {
   const parts: string[] = [];
@@ -102,6 +114,7 @@ export function formatExtent(
   const atLeast = count > occurrences.length ? 'at least ' : '';
   if (ranks?.length) parts.push(`on ${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRuns(ranks)}`);
   else if (ids.length > 1) parts.push(`in ${names ? atLeast + listNames(ids, names) : 'several processes'}`);
+  if (culpritRanks?.length) parts.push(`caused by ${formatRanks(culpritRanks)}`);
   return parts.join(', ');
 }
 
@@ -121,17 +134,20 @@ export function describeStep({ call, label }: Related, culprit: CallReport, name
   return `${what}${call.function === RANGE_OPENING ? 'after ' : ''}call ${call.index}${process}${thread}${ranges}${call.kept ? `, ${KEPT_NOTE}` : ''}`;
 }
 
-function* excerpt(call: CallReport, gutter: string, { sources }: TextOptions): Generator<Text> {
-  const frame = call.location;
+/** Whose it is; empty in the process of the finding's own call. */
+export function describeSite({ process }: Site, culprit: CallReport, names?: ProcessNames): string {
+  return process.id === culprit.process.id ? '' : formatProcess(process, names);
+}
+
+function* excerpt({ location: frame }: Located, gutter: string, { sources }: TextOptions): Generator<Text> {
   yield [gutter, blue('--> '), formatFrame(frame, sources)];
   const source = sources.excerpt(frame, MAX_SOURCE_WIDTH);
   if (source) yield [blue(`${String(frame?.line).padStart(gutter.length)} | `), source];
 }
 
 /** The location is often a wrapper that the whole program shares, so its nearest callers belong to the story. */
-export function callers(call: CallReport, { verbose }: TextOptions): readonly Frame[] {
-  const frame = call.location;
-  const outer = call.stack.slice(call.stack.findIndex((other) => frame && isSameFrame(other, frame)) + 1);
+export function callers({ location: frame, stack }: Located, { verbose }: TextOptions): readonly Frame[] {
+  const outer = stack.slice(stack.findIndex((other) => frame && isSameFrame(other, frame)) + 1);
   if (verbose) return outer;
   return outer.filter(isUserLine).slice(0, MAX_CALLERS);
 }

@@ -92,7 +92,7 @@ function toDescriptor({ id, severity, summary }: RuleInfo): object {
 /** `repeat` counts the findings with this fingerprint, from 1. */
 function toResult(finding: Finding, repeat: number, options: SarifOptions): object {
   const { sources } = options;
-  const { rule, severity, count, call, related, stalledMs, worstMs, ranks } = finding;
+  const { rule, severity, count, call, related, sites = [], stalledMs, worstMs, ranks, culpritRanks } = finding;
   const extent = formatExtent(finding);
   const frames = call.stack.map((frame) => ({
     location: toLocation(frame, sources),
@@ -103,12 +103,18 @@ function toResult(finding: Finding, repeat: number, options: SarifOptions): obje
     level: severity,
     message: message(`${finding.message}${extent && ` (${extent})`}\n${finding.hint}`.trim()),
     locations: [locationOfCall(call, options)],
-    relatedLocations: related.map((step, position) => ({
-      id: position + 1,
-      ...locationOfCall(step.call, options),
-      message: message(step.call.kept ? `${step.label} (${KEPT_NOTE})` : step.label),
-      properties: { role: step.role },
-    })),
+    relatedLocations: [
+      ...related.map((step) => ({
+        ...locationOfCall(step.call, options),
+        message: message(step.call.kept ? `${step.label} (${KEPT_NOTE})` : step.label),
+        properties: { role: step.role },
+      })),
+      ...sites.map((site) => ({
+        ...locationOfCall({ ...site, function: call.function }, options),
+        message: message(site.label),
+        properties: { role: 'site', bytes: site.bytes, count: site.count, ms: site.ms },
+      })),
+    ].map((location, position) => ({ id: position + 1, ...location })),
     ...(frames.length > 0 && { stacks: [{ frames }] }),
     // GitHub follows an alert from run to run by the second alone.
     partialFingerprints: {
@@ -116,7 +122,7 @@ function toResult(finding: Finding, repeat: number, options: SarifOptions): obje
       primaryLocationLineHash: `${finding.fingerprint}:${repeat}`,
     },
     occurrenceCount: count,
-    properties: { stalledMs, worstMs, ranks },
+    properties: { stalledMs, worstMs, ranks, culpritRanks },
   };
 }
 
@@ -126,7 +132,10 @@ function message(text: string): { text: string } {
 }
 
 /** Code scanning needs a file and a line of every location, so a binary, or at worst the trace, stands with line 1. */
-function locationOfCall(call: CallReport, { sources, trace }: SarifOptions): object {
+function locationOfCall(
+  call: Pick<CallReport, 'location' | 'stack' | 'function'>,
+  { sources, trace }: SarifOptions,
+): object {
   const frame = [call.location, ...call.stack].find((each) => each?.file || each?.module);
   const { physicalLocation, logicalLocations } = frame
     ? toLocation(frame, sources)

@@ -5,7 +5,7 @@ import type { Inheritance } from '../ancestry.js';
 import type { CallDescriber } from '../describe.js';
 import type { ModelView, Step, Violation } from '../model/view.js';
 import type { Observer } from '../replay.js';
-import type { CheckResult, Finding, RelatedRole, Severity } from '../report-types.js';
+import type { CheckResult, Finding, RelatedRole, Severity, Site } from '../report-types.js';
 
 export interface RuleSettings {
   /** NVTX ranges in which no call may synchronise. */
@@ -34,6 +34,8 @@ export interface Draft {
   readonly hint: string;
   /** The first one should be the cause. */
   readonly related?: readonly (Link | undefined)[];
+  /** The largest first. `CallDescriber.placeOf` gives all but their labels and figures. They do not split a finding. */
+  readonly sites?: readonly Site[];
   /** If not the rule's own. */
   readonly severity?: Severity;
   /** What the bug is about. A later draft about any of the same objects is a consequence of this one, not a finding. */

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import type { CallReport } from '../../replay/report-types.js';
 import { shortenName } from '../../symbols/names.js';
-import { formatCall, formatFrame, formatPlace } from '../calls.js';
+import { formatCall, formatFrame, formatPlace, type Located } from '../calls.js';
 import type { Sources } from '../sources.js';
 import { clip } from '../text.js';
 import { type Content, type Html, html, styled } from './markup.js';
@@ -11,7 +11,7 @@ const MAX_SOURCE_WIDTH = 200;
 const MAX_FRAMES = 40;
 
 /** The call's place and its line of source, with `around` lines on each side. */
-export function excerpt({ location }: CallReport, sources: Sources, around = 0): Html {
+export function excerpt({ location }: Located, sources: Sources, around = 0): Html {
   const place = formatPlace(location, sources);
   const heading = html`<div class="place" title="${place}"><b>${basename(place)}</b>${
     location?.function && ` in ${shortenName(location.function)}`
@@ -41,7 +41,7 @@ export function callLine(call: CallReport): Html {
   return html`<code class="call">${styled(formatCall(call))}</code>`;
 }
 
-export function stack({ stack: frames }: CallReport, sources: Sources): Content {
+export function stack({ stack: frames }: Located, sources: Sources): Content {
   if (frames.length < 2) return undefined;
   const half = MAX_FRAMES / 2;
   const lines = frames.map((frame) => formatFrame(frame, sources));

@@ -2,9 +2,9 @@
 
 import { counted, formatMs } from '../../base/units.js';
 import type { Finding, ProcessStatus, ThreadStatus } from '../../replay/report-types.js';
-import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread } from '../calls.js';
+import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread, type Located } from '../calls.js';
 import { footnotes, verdict } from '../check-text.js';
-import { callers, describeStep, extentBeyondMessage, withoutEchoes } from '../finding-text.js';
+import { callers, describeSite, describeStep, extentBeyondMessage, withoutEchoes } from '../finding-text.js';
 import { pendingLines, threadStates } from '../unfinished-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, MAX_CARDS, type ReportSide } from './highlights.js';
@@ -55,12 +55,14 @@ function findingCard(finding: Finding, position: number, side: ReportSide, locat
   </details>`;
 }
 
-function history({ related, call }: Finding, { sources, names }: ReportSide): Content {
-  const steps = withoutEchoes(related).map(
-    (step) =>
-      html`<li><div>${step.label} <span class="aside">(${describeStep(step, call, names)})</span></div>
-        ${excerpt(step.call, sources)}${stack(step.call, sources)}</li>`,
-  );
+function history({ related, sites = [], call }: Finding, { sources, names }: ReportSide): Content {
+  const item = (label: string, aside: string, place: Located) =>
+    html`<li><div>${label}${aside && html` <span class="aside">(${aside})</span>`}</div>
+        ${excerpt(place, sources)}${stack(place, sources)}</li>`;
+  const steps = [
+    ...withoutEchoes(related).map((step) => item(step.label, describeStep(step, call, names), step.call)),
+    ...sites.map((site) => item(site.label, describeSite(site, call, names), site)),
+  ];
   return steps.length > 0 && html`<ol class="history">${steps}</ol>`;
 }
 
