@@ -23,7 +23,10 @@ export interface Harvest extends Required<Pick<Trace, 'processes' | 'bystanders'
 export function harvest(raw: RawFolder, run: Run, notices: Notices): Harvest {
   for (const process of raw.open().processes) noteHowEnded(process, run);
   const { processes, losses: unreadable = [] } = raw.open();
-  const absences = [...absencesOf(notices, raw.files()), ...unreadable.map((reason) => ({ rank: undefined, reason }))];
+  const absences = [
+    ...absencesOf(run, notices, raw.files()),
+    ...unreadable.map((reason) => ({ rank: undefined, reason })),
+  ];
   const losses = distinct(absences.map(({ reason }) => reason));
   return { processes, bystanders: bystandersOf(run, notices, processes), absences, losses };
 }

@@ -20,6 +20,7 @@ import { checkRunnable, keepingNohup, launch } from './program.js';
 import { RawFolder } from './raw-folder.js';
 import type { Run } from './roll-call.js';
 import { SignalRelay } from './signals.js';
+import { Strays } from './strays.js';
 import { hasSucceeded, remainsOf, STOP_SIGNALS } from './success.js';
 import { Watchdog } from './watchdog.js';
 
@@ -161,10 +162,12 @@ async function supervise(
   const onBlind = (reason: string) =>
     listener.warn(`--hang-timeout leaves the job alone while it cannot see it: ${reason}`);
   const watchdog = hangTimeout ? new Watchdog({ job, raw, notices, onHang, onBlind }, hangTimeout * 1000) : undefined;
+  const strays = new Strays(job.program.pid);
   const end = await job.program.ended;
+  strays.stop();
   await job.settle((pids) => listener.inform(`waiting for pid ${pids.join(', ')}, which outlived the command`));
   watchdog?.stop();
-  return { ...end, killed };
+  return { ...end, killed, strays: strays.found };
 }
 
 async function packAll(

@@ -19,6 +19,8 @@ export interface Run extends ProgramEnd {
   readonly startedAt: number;
   /** The processes that were ended for making no progress, and when. */
   readonly killed: ReadonlyMap<number, number>;
+  /** The names of those that were seen to use the GPU without the recorder, by pid. */
+  readonly strays: ReadonlyMap<number, string>;
 }
 
 /** Processes that called CUDA, and of which there is no record. */
@@ -28,7 +30,7 @@ export interface Absence {
 }
 
 /** `files` are the raw files that are there. */
-export function absencesOf({ failures, recording }: Notices, files: readonly string[]): Absence[] {
+export function absencesOf({ strays }: Run, { failures, recording }: Notices, files: readonly string[]): Absence[] {
   const names = new Set(files.map((path) => basename(path)));
   const removed = recording.filter(({ fields }) => !names.has(fields.file ?? ''));
   const absences = (group: readonly Notice[], reason: string) => group.map(({ rank }) => ({ rank, reason }));
@@ -37,7 +39,13 @@ export function absencesOf({ failures, recording }: Notices, files: readonly str
       absences(group, `${nameOf(group)} could not record: ${causeOf(group[0])}`),
     ),
     ...absences(removed, `the raw file of ${nameOf(removed)} was removed`),
+    ...(strays.size > 0 ? [{ rank: undefined, reason: strayReason(strays) }] : []),
   ];
+}
+
+function strayReason(strays: Run['strays']): string {
+  const names = someOf([...strays].map(([pid, name]) => `${name} (pid ${pid})`));
+  return `${names} used the GPU without the recorder; pass LD_PRELOAD and the CUTRACE_ variables on`;
 }
 
 function nameOf(notices: readonly Notice[]): string {

@@ -1,10 +1,11 @@
 // What `record` and `check` together say of jobs that lose processes, and what they leave alone.
 import { once } from 'node:events';
 import { chmodSync, readdirSync, statSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import test from 'ava';
 import { CUTRACE } from '../cli/run.js';
 import { assertSchema } from '../helpers/schemas.js';
+import { compile } from '../helpers/standin.js';
 import { APP, workplace } from './cli.js';
 
 const asRoot = process.getuid() === 0 ? test.serial : test.skip;
@@ -126,6 +127,23 @@ test.serial('a record within a record has its own processes, and leaves a siblin
   t.like(await run(['record', '-o', 'outer.cutrace', ...shell(script)], { env }), { status: 0 });
   const words = (name) => processes(name).map(({ info }) => info.command[1]);
   t.deepEqual(['inner.cutrace', 'outer.cutrace'].map(words), [['inner'], ['sibling']]);
+});
+
+test('a child that uses the GPU without the recorder makes the trace incomplete', async (t) => {
+  const code = `#include <fcntl.h>
+    #include <sys/mman.h>
+    #include <unistd.h>
+    int main(int count, char **words) { mmap(0, 1, PROT_READ, MAP_SHARED, open(words[1], O_RDONLY), 0); sleep(3); }`;
+  const { run } = workplace(t);
+  const env = { STRAY: compile({ code }, { link: [] }) };
+  const verdict = (file) => {
+    const script = `mkdir -p dev; echo >${file}; "$0" one; env -u LD_PRELOAD "$STRAY" ${file}`;
+    return run(['record', '--check', '-o', `${basename(file)}.cutrace`, ...shell(script)], { env });
+  };
+  const [withContext, without] = await Promise.all(['dev/nvidia-uvm', 'dev/nvidiactl'].map(verdict));
+  t.is(withContext.status, 2);
+  t.regex(withContext.stderr, /\(pid \d+\) used the GPU without the recorder; pass LD_PRELOAD/);
+  t.is(without.status, 0, without.stderr);
 });
 
 const unseen = [
