@@ -1,5 +1,6 @@
 import { wildcards } from '../base/wildcards.js';
 import type { Finding } from '../replay/report-types.js';
+import { shortenKernel } from '../symbols/kernel-names.js';
 import { shortenName } from '../symbols/names.js';
 
 const TEMPLATE_ARGUMENTS = /<[^<>]*>/;
@@ -49,7 +50,7 @@ function spellings(name: string | null | undefined): string[] {
   const short = shortenName(name);
   let bare = short;
   while (TEMPLATE_ARGUMENTS.test(bare)) bare = bare.replace(TEMPLATE_ARGUMENTS, '');
-  return [name, short, bare];
+  return [name, short, shortenKernel(name), bare];
 }
 
 /** Namespaces and classes may be left out. */

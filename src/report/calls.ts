@@ -7,6 +7,7 @@ import { memoize } from '../base/memoize.js';
 import { counted } from '../base/units.js';
 import type { ArgValue, CallReport, ProcessRef } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
+import { shortenKernel } from '../symbols/kernel-names.js';
 import { shortenName } from '../symbols/names.js';
 import type { Sources } from './sources.js';
 import { bold, red, type Text, yellow } from './text.js';
@@ -29,7 +30,7 @@ export function nameOf(call: CallReport): string {
 
 /** The function, and the kernel if it launched one. */
 export function formatBrief(call: CallReport): string {
-  return call.kernel ? `${nameOf(call)} of ${shortenName(call.kernel)}` : nameOf(call);
+  return call.kernel ? `${nameOf(call)} of ${shortenKernel(call.kernel)}` : nameOf(call);
 }
 
 /** As in `cuMemFree(dptr=0x7f3a00000000) = CUDA_SUCCESS`. */

@@ -10,7 +10,7 @@ import {
   type Site,
 } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
-import { shortenName } from '../symbols/names.js';
+import { shortenKernel } from '../symbols/kernel-names.js';
 import { originOfModule, originOfSource } from '../symbols/origin.js';
 import {
   formatBrief,
@@ -126,7 +126,7 @@ export function withoutEchoes(related: readonly Related[]): Related[] {
 
 /** What the label leaves unsaid. */
 export function describeStep({ call, label }: Related, culprit: CallReport, names?: ProcessNames): string {
-  const what = label.includes(call.kernel ? shortenName(call.kernel) : nameOf(call)) ? '' : `${formatBrief(call)}, `;
+  const what = label.includes(call.kernel ? shortenKernel(call.kernel) : nameOf(call)) ? '' : `${formatBrief(call)}, `;
   const process = call.process.id === culprit.process.id ? '' : ` of ${formatProcess(call.process, names)}`;
   const ranges = call.ranges?.length ? `, in range ${call.ranges.join(' > ')}` : '';
   const otherThread = call.thread !== culprit.thread && call.threadName !== culprit.threadName;

@@ -5,7 +5,7 @@ import { qualifiedName } from './mangling.js';
 const READABLE_LENGTH = 60;
 
 const OPERATOR = /operator(\(\)|(<=>|<<=?|>>=?|->\*?|[<>]=?) ?| (?=\w))/g;
-const NOISE =
+export const NOISE =
   /\(anonymous namespace\)::|_GLOBAL__N_\w*::|\[abi:\w+\]| \[clone [^\]]*\]|(__cxx11|__\d|(THRUST|CUB)_\d\w*_NS)::/g;
 
 /** A C++ symbol as it was written; any other name as it is. Without the addon, only its qualified name. */

@@ -8,7 +8,7 @@ import { counted } from '../../base/units.js';
 import { isAllocation, isContext, isStream, type Resource } from '../../replay/model/view.js';
 import type { CallReport } from '../../replay/report-types.js';
 import { contextName, nounOf } from '../../replay/rules/words.js';
-import { shortenName } from '../../symbols/names.js';
+import { shortenKernel } from '../../symbols/kernel-names.js';
 import { type Change, type KeyedDifference, sideOf } from '../changes.js';
 import type { HashedField } from '../hashing/call-hasher.js';
 import type { DifferenceKind } from '../report-types.js';
@@ -32,7 +32,7 @@ export function kindOf({ type }: Change): DifferenceKind {
 
 /** The function as the user wrote it, and the kernel if it launched one. */
 export function subjectOf({ via, function: name, kernel }: CallReport): string {
-  return kernel ? `${via ?? name} of ${shortenName(kernel)}` : (via ?? name);
+  return kernel ? `${via ?? name} of ${shortenKernel(kernel)}` : (via ?? name);
 }
 
 export function locationText(call: CallReport | null): string {
@@ -129,7 +129,7 @@ function extraCalls(change: Change, call: CallReport): string {
 
 function replacement(a: CallReport, b: CallReport): string {
   if (a.kernel && b.kernel && a.kernel !== b.kernel) {
-    const [short, full] = [[a.kernel, b.kernel].map(shortenName), [a.kernel, b.kernel]];
+    const [short, full] = [[a.kernel, b.kernel].map(shortenKernel), [a.kernel, b.kernel]];
     const [before, now] = short[0] === short[1] ? full : short;
     return `${b.via ?? b.function} launches ${before} in A, but ${now} in B`;
   }

@@ -2,7 +2,7 @@
 
 import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
-import { shortenName } from '../../symbols/names.js';
+import { shortenKernel } from '../../symbols/kernel-names.js';
 import { BY_RUNTIME, type Call, exactArg, NO_RESULT, outermost } from '../../trace/call.js';
 import { hex, resultOf } from '../describe.js';
 import type { MemoryKind, ResourceType } from '../model/view.js';
@@ -81,11 +81,13 @@ export function nameOf(checker: Checker, call: Call): string {
 /** The subject of a sentence about a call: its function, or for a launch, its kernel. */
 export function actor(checker: Checker, call: Call): string {
   const name = nameOf(checker, call);
-  return call.kernel && traitsOf(name).category === 'launch' ? `the launch of ${shortenName(call.kernel.name)}` : name;
+  return call.kernel && traitsOf(name).category === 'launch'
+    ? `the launch of ${shortenKernel(call.kernel.name)}`
+    : name;
 }
 
 export function workName(checker: Checker, { kind, call }: Work): string {
-  if (kind === 'kernel') return call.kernel ? `kernel ${shortenName(call.kernel.name)}` : 'a kernel';
+  if (kind === 'kernel') return call.kernel ? `kernel ${shortenKernel(call.kernel.name)}` : 'a kernel';
   if (kind === 'graph') return 'a graph';
   return kind === 'host' ? 'a host function' : `a ${nameOf(checker, call)}`;
 }
@@ -176,7 +178,7 @@ export function destruction(resource: Resource | undefined, subject = ''): Link 
 export function deadUse(checker: Checker, call: Call, { use, node }: ViolationOf<'dead-memory'>): string {
   const verb = use === 'read' ? 'reads' : use === 'write' ? 'writes to' : 'is given a pointer to';
   if (!node) return `${capitalised(actor(checker, call))} ${verb}`;
-  const part = node.kernel ? `kernel ${shortenName(node.kernel.name)}` : 'a node';
+  const part = node.kernel ? `kernel ${shortenKernel(node.kernel.name)}` : 'a node';
   return `${nameOf(checker, call)} runs a graph in which ${part} ${verb}`;
 }
 

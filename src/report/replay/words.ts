@@ -15,7 +15,7 @@ import {
   type Work,
 } from '../../replay/model/view.js';
 import { contextName, endingVerb, nounOf, streamName, thing } from '../../replay/rules/words.js';
-import { shortenName } from '../../symbols/names.js';
+import { shortenKernel } from '../../symbols/kernel-names.js';
 
 export function objectName(resource: Resource): string {
   if (isContext(resource)) return contextName(resource);
@@ -25,7 +25,7 @@ export function objectName(resource: Resource): string {
 }
 
 export function workTitle({ kind, call }: Work): string {
-  if (kind === 'kernel' && call.kernel) return `kernel ${shortenName(call.kernel.name)}`;
+  if (kind === 'kernel' && call.kernel) return `kernel ${shortenKernel(call.kernel.name)}`;
   return kind === 'kernel' || kind === 'graph' ? `a ${kind}` : call.fn.name;
 }
 

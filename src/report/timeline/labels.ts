@@ -4,7 +4,7 @@ import { counted, formatBytes } from '../../base/units.js';
 import { type CallDescriber, hex } from '../../replay/describe.js';
 import type { Stream } from '../../replay/model/view.js';
 import { contextName } from '../../replay/rules/words.js';
-import { shortenName } from '../../symbols/names.js';
+import { shortenKernel } from '../../symbols/kernel-names.js';
 import type { Call } from '../../trace/call.js';
 import { formatFrame, formatThread } from '../calls.js';
 import type { Sources } from '../sources.js';
@@ -29,7 +29,7 @@ export class SpanLabels {
   /** By site. */
   readonly place: (site: number) => string | undefined;
   // An export meets the same few names millions of times.
-  readonly #withKernel = memoize((words: string) => memoize((kernel: string) => `${words} ${shortenName(kernel)}`));
+  readonly #withKernel = memoize((words: string) => memoize((kernel: string) => `${words} ${shortenKernel(kernel)}`));
   readonly #launchNames = memoize((name: string) => this.#withKernel(`${name} of`));
 
   constructor(
