@@ -7,7 +7,7 @@ import { formatLeftOut } from '../report/endings-text.js';
 import { describeWindow } from '../report/window.js';
 import { openJob } from '../trace/jobs.js';
 import { lossesOf } from '../trace/losses.js';
-import type { ProcessTrace, Trace } from '../trace/process.js';
+import type { ProcessTrace, Scope, Trace } from '../trace/process.js';
 import { exitStatus } from './subcommand.js';
 import { inform, warn } from './terminal.js';
 
@@ -16,8 +16,12 @@ const MAX_REASONS = 5;
 /** Opens a trace, and says if an earlier job's files in its folder are left out. */
 export function openAndWarn(paths: readonly string[]): Trace {
   const trace = openJob(paths);
-  if (trace.scope?.leftOut.length) warn(formatLeftOut(trace.scope.leftOut));
+  warnOfLeftOut(trace.scope);
   return trace;
+}
+
+export function warnOfLeftOut(scope: Scope | undefined): void {
+  if (scope?.leftOut.length) warn(formatLeftOut(scope.leftOut));
 }
 
 /** Warns of each distinct loss. */

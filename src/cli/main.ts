@@ -4,6 +4,7 @@ import { announceAddonBuild } from '../native/parts.js';
 import { packageVersion } from '../report/package.js';
 import { checkCommand } from './commands/check.js';
 import { diffCommand } from './commands/diff.js';
+import { digestCommand } from './commands/digest.js';
 import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
 import { exportCommand } from './commands/export.js';
@@ -25,6 +26,7 @@ const subcommands: readonly Subcommand[] = [
   reportCommand,
   exportCommand,
   packCommand,
+  digestCommand,
   showCommand,
   statsCommand,
   replayCommand,

@@ -15,8 +15,8 @@ export function allowIncompleteOption(): Option {
   return new Option('--allow-incomplete', 'exit 0 even if the trace has no calls or lost some');
 }
 
-export function anonymizeOption(): Option {
-  return new Option('--anonymize', 'keep host names, user names and folders out of the trace');
+export function anonymizeOption(output = 'trace'): Option {
+  return new Option('--anonymize', `keep host names, user names and folders out of the ${output}`);
 }
 
 export function sharedOption(): Option {
@@ -53,8 +53,8 @@ function indexRange(value: string): IndexRange {
   return { first, last };
 }
 
-/** What decides a check's findings. `settingsOf` reads them. */
-export function checkOptions(): Option[] {
+/** The part of `checkOptions` that a replay needs. */
+export function replayOptions(): Option[] {
   const noSyncIn = new Option(
     '--no-sync-in <range>',
     'make any synchronising call in this NVTX range an error (repeatable)',
@@ -67,12 +67,19 @@ export function checkOptions(): Option[] {
       '--stall-threshold <ms>',
       'the total at one site from which a stall is a warning (default: 20)',
     ).argParser(nonNegativeNumber),
+    new Option('--config <file>', 'the configuration (default: the nearest cutrace.config.json)'),
+    new Option('--no-config', 'read no configuration file'),
+  ];
+}
+
+/** What decides a check's findings. `settingsOf` reads them. */
+export function checkOptions(): Option[] {
+  return [
+    ...replayOptions(),
     new Option('--rule <id=level>', 'set a rule to off, on, note, warning or error (repeatable)').argParser(
       commaSeparated,
     ),
     new Option('--baseline <file>', 'leave out the findings that this file lists'),
-    new Option('--config <file>', 'the configuration (default: the nearest cutrace.config.json)'),
-    new Option('--no-config', 'read no configuration file'),
   ];
 }
 

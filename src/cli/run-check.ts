@@ -4,7 +4,7 @@ import { counted } from '../base/units.js';
 import { writeBaseline } from '../config/baseline.js';
 import { type FailOn, fails } from '../config/levels.js';
 import { applyPolicy, findingsForBaseline, type JudgedResult, type Policy } from '../config/policy.js';
-import { check } from '../replay/check.js';
+import { checkInputs, isDigested, openInputs } from '../digest/check.js';
 import type { CheckResult } from '../replay/report-types.js';
 import { rules } from '../replay/rules/index.js';
 import type { ProcessNames } from '../report/calls.js';
@@ -14,7 +14,7 @@ import { nameProcesses } from '../report/processes.js';
 import { toSarif } from '../report/sarif.js';
 import { Sources } from '../report/sources.js';
 import { jsonLines, type Text } from '../report/text.js';
-import { openAndWarn, statusOf, warnOfLosses, warnOfNoCalls } from './incomplete.js';
+import { statusOf, warnOfLeftOut, warnOfLosses, warnOfNoCalls } from './incomplete.js';
 import { withProgress } from './progress.js';
 import { type SettingFlags, settingsOf } from './settings.js';
 import { inform, print, warn } from './terminal.js';
@@ -32,9 +32,12 @@ export async function runCheck(
   output: (lines: Iterable<Text>) => void = print,
 ): Promise<number> {
   const { replay, policy, failOn } = settingsOf(flags);
-  const trace = openAndWarn(paths);
+  const trace = openInputs(paths);
+  warnOfLeftOut(trace.scope);
   const listExcuses = flags.verbose && (flags.format ?? 'text') === 'text';
-  const found = await withProgress('Checking', (onProgress) => check(trace, { ...replay, listExcuses, onProgress }));
+  const found = await withProgress('Checking', (onProgress) =>
+    checkInputs(trace, { ...replay, listExcuses, onProgress }),
+  );
   const complete = found.summary.complete && found.summary.calls > 0;
   const allowIncomplete = flags.allowIncomplete ?? false;
 
@@ -50,7 +53,15 @@ export async function runCheck(
   for (const { place, reason } of result.unusedSuppressions ?? []) {
     warn(`${place}: this suppression matched nothing (${reason})`);
   }
-  output(format(result, paths, { ...flags, failOn, names: nameProcesses(trace.processes) }));
+  // Sources that lie beside the traces are found through their digests too.
+  const digested = trace.processes.find(isDigested);
+  output(
+    format(result, digested ? [...paths, digested.path] : paths, {
+      ...flags,
+      failOn,
+      names: nameProcesses(trace.processes),
+    }),
+  );
   return statusOf({ found: result.findings.some((finding) => fails(finding, failOn)), complete, allowIncomplete });
 }
 

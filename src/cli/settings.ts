@@ -25,16 +25,24 @@ export interface Settings {
 
 const ruleIds = rules.map(({ id }) => id);
 
-export function settingsOf(flags: SettingFlags): Settings {
+function configOf(flags: SettingFlags): Config {
   const path = flags.config ?? findConfig();
-  const config: Config = path === false || path === undefined ? {} : readConfig(path, ruleIds);
+  return path === false || path === undefined ? {} : readConfig(path, ruleIds);
+}
+
+export function replaySettingsOf(flags: SettingFlags, config = configOf(flags)): Settings['replay'] {
+  return {
+    noSyncIn: [...(config.noSyncIn ?? []), ...(flags.noSyncIn ?? [])],
+    stallThresholdMs: flags.stallThreshold ?? config.stallThresholdMs,
+  };
+}
+
+export function settingsOf(flags: SettingFlags): Settings {
+  const config = configOf(flags);
   // A baseline that is about to be written need not exist yet.
   const baseline = flags.writeBaseline === undefined ? (flags.baseline ?? config.baseline) : undefined;
   return {
-    replay: {
-      noSyncIn: [...(config.noSyncIn ?? []), ...(flags.noSyncIn ?? [])],
-      stallThresholdMs: flags.stallThreshold ?? config.stallThresholdMs,
-    },
+    replay: replaySettingsOf(flags, config),
     policy: {
       rules: { ...config.rules, ...Object.fromEntries((flags.rule ?? []).map(parseRuleFlag)) },
       suppressions: config.suppressions,

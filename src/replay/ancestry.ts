@@ -13,7 +13,7 @@ export function inheritedInitialisation(trace: Trace, process: ProcessTrace): In
   for (let child = process; !seen.has(child); ) {
     seen.add(child);
     const fork = child.info.forkedFrom;
-    const parent = trace.processes.find(({ info }) => info.id === fork?.id);
+    const parent = fork && trace.processes.find(({ info }) => info.id === fork.id);
     if (!fork || !parent) break;
     const call = firstInitialisation(parent, Number(child.info.origin - parent.info.origin) + fork.time);
     if (call) return { process: parent, call };

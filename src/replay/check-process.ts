@@ -8,6 +8,7 @@ import { isCovered, isIntact, lossesBesideWindow, withUnknownCalls } from './cov
 import { CallDescriber } from './describe.js';
 import { RuleDispatcher } from './dispatcher.js';
 import { Findings } from './findings.js';
+import { mergeAtLines } from './merge.js';
 import { isModelled } from './model/domains.js';
 import { type Observer, Replay } from './replay.js';
 import type { Finding } from './report-types.js';
@@ -90,7 +91,7 @@ export class ProcessCheck {
       unseen: describeUnseen(process),
       losses: describeLosses(process),
       // Reading the calls can have found more losses.
-      findings: this.findings.list((rule, draft) => isCovered(process, rule, draft)),
+      findings: mergeAtLines(this.findings.list((rule, draft) => isCovered(process, rule, draft))),
       facts: new Map(facts.map((own) => [own[0].rule.id, own.map(({ fact }) => fact)])),
       causes: this.causes?.byLine(),
     };

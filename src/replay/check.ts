@@ -1,5 +1,5 @@
 import { withScope } from '../trace/jobs.js';
-import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
+import type { Participant, ProcessOutline, Trace } from '../trace/process.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from './check-process.js';
 import { processRefOf } from './describe.js';
 import { mergeFindings } from './merge.js';
@@ -23,9 +23,11 @@ export async function checkProcesses(trace: Trace, options: CheckOptions): Promi
   const sizes = trace.processes.map(({ size }) => size);
   const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
   const fractions = sizes.map(() => 0);
+  let done = 0;
   const progressOf = (position: number, fraction: number): void => {
+    done += (sizes[position] ?? 0) * (fraction - (fractions[position] ?? 0));
     fractions[position] = fraction;
-    onProgress?.(sizes.reduce((sum, size, at) => sum + size * (fractions[at] ?? 0), 0) / total);
+    onProgress?.(Math.min(1, done / total));
   };
   return isWorthParallel(trace, settings)
     ? await checkInParallel(trace, settings, progressOf)
@@ -38,7 +40,7 @@ export async function checkProcesses(trace: Trace, options: CheckOptions): Promi
 export function combineResults(
   results: readonly ProcessResult[],
   settings: CheckSettings = {},
-  trace: Trace = { processes: [] },
+  trace: Trace<ProcessOutline> = { processes: [] },
 ): CheckResult {
   const { missingRanks = [], jobs = 1, leftOut = [] } = trace.scope ?? {};
   const sum = (key: 'calls' | 'counted' | 'threads' | 'predicted' | 'divergences'): number =>
@@ -82,7 +84,7 @@ export function combineResults(
 }
 
 /** The span of which every process that has a window holds the end, each on its own clock. */
-export function windowAmong(processes: readonly ProcessTrace[]): Pick<Summary, 'window'> {
+export function windowAmong(processes: readonly ProcessOutline[]): Pick<Summary, 'window'> {
   const windows = processes.flatMap(({ window }) => window ?? []);
   if (windows.length === 0) return {};
   const latest = (times: number[]) => times.reduce((a, b) => Math.max(a, b));

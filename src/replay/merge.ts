@@ -29,6 +29,11 @@ export function mergeFindings(
   );
 }
 
+/** One process's findings, one for each line: their number then follows the program's text, and not its stacks. */
+export function mergeAtLines(findings: readonly Finding[]): Finding[] {
+  return groupBy(findings, placeOf).map((same) => (same.length > 1 ? combine(same, new Map()) : same[0]));
+}
+
 function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
   return stalledMs === undefined && related[0]?.role !== 'consequence' ? related[0]?.call : undefined;
 }

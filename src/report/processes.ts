@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { CutraceError } from '../base/errors.js';
 import type { ProcessRef } from '../replay/report-types.js';
-import type { ProcessTrace, Trace } from '../trace/process.js';
+import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
 import { formatProcess, type ProcessNames } from './calls.js';
 import { bold, type Text } from './text.js';
 
@@ -56,17 +56,17 @@ export function processHeading(process: ProcessRef, command: readonly string[]):
  *
  * An image that exec replaced is "before exec". Where names coincide they are numbered, as in "forked worker #2".
  */
-export function nameProcesses(processes: readonly ProcessTrace[]): ProcessNames {
+export function nameProcesses(processes: readonly Participant[]): ProcessNames {
   const parents = parentsOf(processes);
-  const launchers = new Set<ProcessTrace>();
-  const ranksStartedBy = new Map<ProcessTrace, Set<number>>();
+  const launchers = new Set<Participant>();
+  const ranksStartedBy = new Map<Participant, Set<number>>();
   for (const [{ info }, parent] of parents) {
     if (info.rank === undefined || (info.forkedFrom && info.rank === parent.info.rank)) continue;
     const ranks = (ranksStartedBy.get(parent) ?? new Set()).add(info.rank);
     ranksStartedBy.set(parent, ranks);
     if (parent.info.rank === undefined || (ranks.has(parent.info.rank) && ranks.size > 1)) launchers.add(parent);
   }
-  const isHelper = (process: ProcessTrace): boolean => {
+  const isHelper = (process: Participant): boolean => {
     const [parent, { rank }] = [parents.get(process), process.info];
     if (!parent || launchers.has(process)) return false;
     return rank === undefined || (rank === parent.info.rank && !launchers.has(parent));
@@ -79,7 +79,7 @@ export function nameProcesses(processes: readonly ProcessTrace[]): ProcessNames 
     return [rank !== undefined ? `rank ${rank}` : isSole ? 'main process' : basename(executable) || 'process', ''];
   });
   const helperNames = numbered(processes.filter(isHelper), (process) => {
-    let owner: ProcessTrace | undefined = process;
+    let owner: Participant | undefined = process;
     while (owner && isHelper(owner)) owner = parents.get(owner);
     const isObvious = !owner || (isSole && owner.info.rank === undefined);
     const role = process.info.forkedFrom ? 'forked worker' : 'child';
@@ -90,8 +90,8 @@ export function nameProcesses(processes: readonly ProcessTrace[]): ProcessNames 
 
 /** `nameOf` gives what goes before a number, and what goes after it. */
 function numbered(
-  processes: readonly ProcessTrace[],
-  nameOf: (process: ProcessTrace) => readonly [string, string],
+  processes: readonly Participant[],
+  nameOf: (process: Participant) => readonly [string, string],
 ): Map<string, string> {
   const counts = new Map<string, number>();
   const named = processes.map((process) => {
@@ -110,10 +110,10 @@ function numbered(
 }
 
 /** For each process whose parent is among them. Pids are used again, so a link that would close a loop is left out. */
-function parentsOf(processes: readonly ProcessTrace[]): Map<ProcessTrace, ProcessTrace> {
+function parentsOf(processes: readonly Participant[]): Map<Participant, Participant> {
   const byId = new Map(processes.map((process) => [process.info.id, process]));
   const byPid = new Map(processes.map((process) => [`${process.info.host} ${process.info.pid}`, process]));
-  const parents = new Map<ProcessTrace, ProcessTrace>();
+  const parents = new Map<Participant, Participant>();
   for (const process of processes) {
     const { forkedFrom, host, parentPid } = process.info;
     const parent = forkedFrom ? byId.get(forkedFrom.id) : byPid.get(`${host} ${parentPid}`);

@@ -4,6 +4,8 @@ import { CutraceError, messageOf, reasonOf } from '../base/errors.js';
 
 export const PACKED_EXTENSION = '.cutrace';
 export const RAW_EXTENSION = '.cutraw';
+export const DIGEST_EXTENSION = '.cudigest';
+export const DIGEST_MAGIC = 'CUTRACED';
 
 const GZIP_MAGIC = '1f8b';
 /** A gzipped file cannot be read in parts, so all of it is held in memory. */
@@ -15,6 +17,10 @@ function hasExtension(path: string, extension: string): boolean {
 
 export function isRawPath(path: string): boolean {
   return hasExtension(path, RAW_EXTENSION);
+}
+
+export function isDigestPath(path: string): boolean {
+  return hasExtension(path, DIGEST_EXTENSION);
 }
 
 export function isTracePath(path: string): boolean {

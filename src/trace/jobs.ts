@@ -5,7 +5,7 @@ import { formatRanks } from '../base/units.js';
 import { isRawPath } from './file.js';
 import { type Launch, launchOf, RECORDING_VARIABLE } from './launchers.js';
 import { openTrace } from './open.js';
-import type { Participant, Trace } from './process.js';
+import type { Participant, ProcessOutline, Trace } from './process.js';
 
 interface Ranked extends Launch {
   readonly member: Participant;
@@ -107,7 +107,7 @@ export function openJob(paths: readonly string[]): Trace {
 }
 
 /** The trace without the jobs that a later one in its folder replaced, and with what it lacks. */
-export function withScope(trace: Trace): Trace {
+export function withScope<Process extends ProcessOutline>(trace: Trace<Process>): Trace<Process> {
   if (trace.scope) return trace;
   const { processes, bystanders = [], losses = [], listed } = trace;
   const isListed = ({ path }: Participant) => listed?.has(path) ?? false;

@@ -2,38 +2,78 @@ import { accessSync, constants, lstatSync, readdirSync, statSync } from 'node:fs
 import { join } from 'node:path';
 import { distinct } from '../base/collections.js';
 import { CutraceError } from '../base/errors.js';
-import { isRawPath, isTracePath, PACKED_EXTENSION, RAW_EXTENSION, reading, TraceFile } from './file.js';
+import {
+  DIGEST_MAGIC,
+  isDigestPath,
+  isRawPath,
+  isTracePath,
+  PACKED_EXTENSION,
+  RAW_EXTENSION,
+  reading,
+  TraceFile,
+} from './file.js';
 import { PACKED_MAGIC } from './packed/layout.js';
 import { readPacked } from './packed/read.js';
-import type { Participant, ProcessTrace, Trace } from './process.js';
+import type { Participant, ProcessOutline, ProcessTrace, Trace } from './process.js';
 import { RAW_MAGIC } from './raw/layout.js';
 import { readRaw } from './raw/read.js';
+
+const NO_CALLS = 'A digest holds no calls, so only `cutrace check` reads one; give the trace itself';
+
+/** How to open one kind of input. */
+export interface Reader<Process extends ProcessOutline> {
+  /** Whether a file in a folder is to be read. */
+  isListed(path: string): boolean;
+  /** `magic` is the file's first 8 bytes. */
+  read(file: TraceFile, magic: string): Trace<Process>;
+  /** Chooses between two copies of one process. */
+  isBetterCopy(a: Process, b: Process): boolean;
+}
+
+export const traceReader: Reader<ProcessTrace> = {
+  isListed: isTracePath,
+  read(file, magic) {
+    if (RAW_MAGIC.startsWith(magic)) return { processes: [readRaw(file)] };
+    if (magic === PACKED_MAGIC) return readPacked(file);
+    throw new CutraceError(
+      magic === DIGEST_MAGIC ? `${file.path} is a digest. ${NO_CALLS}` : `${file.path} is not a cutrace trace`,
+    );
+  },
+  isBetterCopy: (a, b) => a.path !== b.path && compareCopies(a, b) < 0,
+};
 
 /**
  * Opens packed files, raw files and folders of either as one trace. Nothing stays open, so nothing is to be closed.
  * A file that cannot be read is a loss, unless none can.
  */
 export function openTrace(paths: readonly string[]): Trace {
+  return openWith(traceReader, paths);
+}
+
+export function openWith<Process extends ProcessOutline>(
+  reader: Reader<Process>,
+  paths: readonly string[],
+): Trace<Process> {
   if (paths.length === 0) throw new CutraceError('no trace was given');
   const named = paths.filter((path) => !isFolder(path));
-  const listed = new Set(paths.filter(isFolder).flatMap(filesInFolder));
+  const listed = new Set(paths.filter(isFolder).flatMap((folder) => filesInFolder(folder, reader.isListed)));
   for (const path of named) listed.delete(path);
-  const outcomes = distinct([...named, ...listed]).map(tryFile);
-  const files = outcomes.filter((outcome): outcome is Trace => !(outcome instanceof CutraceError));
+  const outcomes = distinct([...named, ...listed]).map((path) => tryFile(path, reader));
+  const files = outcomes.filter((outcome): outcome is Trace<Process> => !(outcome instanceof CutraceError));
   const failures = outcomes.filter((outcome) => outcome instanceof CutraceError);
   if (files.length === 0) throw failures[0];
 
-  const byId = new Map<string, ProcessTrace>();
+  const byId = new Map<string, Process>();
   for (const process of files.flatMap(({ processes }) => processes)) {
     const other = byId.get(process.info.id);
-    if (!other || isBetterCopy(process, other)) byId.set(process.info.id, process);
+    if (!other || reader.isBetterCopy(process, other)) byId.set(process.info.id, process);
   }
   const bystanders = new Map(files.flatMap((file) => file.bystanders ?? []).map((each) => [each.info.id, each]));
   return {
     processes: [...byId.values()].sort(compareProcesses),
     bystanders: [...bystanders.values()].sort(compareProcesses),
     losses: distinct([...files.flatMap(({ losses = [] }) => losses), ...failures.map(({ message }) => message)]),
-    listed,
+    listed: new Set([...listed, ...files.flatMap((file) => [...(file.listed ?? [])])]),
   };
 }
 
@@ -61,47 +101,45 @@ function pathsIn(folder: string): string[] {
 }
 
 /** Ranks that share a folder for their raw files each get one within it. A private one, like lost+found, is not theirs. */
-function filesInFolder(folder: string): string[] {
-  const paths = pathsIn(folder).flatMap((path) => {
+function filesInFolder(folder: string, isListed: (path: string) => boolean): string[] {
+  const all = pathsIn(folder);
+  const paths = all.flatMap((path) => {
     if (isReadableFolder(path)) return pathsIn(path).filter((inner) => isRawPath(inner) && !isReadableFolder(inner));
-    return isTracePath(path) ? path : [];
+    return isListed(path) ? path : [];
   });
-  if (paths.length === 0) throw new CutraceError(`${folder} holds no ${PACKED_EXTENSION} or ${RAW_EXTENSION} file`);
-  return paths;
+  if (paths.length > 0) return paths;
+  throw new CutraceError(
+    all.some(isDigestPath)
+      ? `${folder} holds only digests. ${NO_CALLS}`
+      : `${folder} holds no ${PACKED_EXTENSION} or ${RAW_EXTENSION} file`,
+  );
 }
 
-function tryFile(path: string): Trace | CutraceError {
+function tryFile<Process extends ProcessOutline>(path: string, reader: Reader<Process>): Trace<Process> | CutraceError {
   try {
-    return readFile(path);
+    if (!reading(path, () => statSync(path)).isFile()) {
+      throw new CutraceError(`${path} is not a file or a folder; a trace cannot be read from a pipe`);
+    }
+    const file = TraceFile.open(path);
+    const magic = file.read(0, RAW_MAGIC.length).toString('latin1');
+    if (magic === '') throw new CutraceError(`${path} is empty, not a cutrace trace`);
+    return reader.read(file, magic);
   } catch (error) {
     if (error instanceof CutraceError) return error;
     throw error;
   }
 }
 
-function readFile(path: string): Trace {
-  if (!reading(path, () => statSync(path)).isFile()) {
-    throw new CutraceError(`${path} is not a file or a folder; a trace cannot be read from a pipe`);
-  }
-  const file = TraceFile.open(path);
-  const magic = file.read(0, RAW_MAGIC.length).toString('latin1');
-  if (magic === '') throw new CutraceError(`${path} is empty, not a cutrace trace`);
-  if (RAW_MAGIC.startsWith(magic)) return { processes: [readRaw(file)] };
-  if (magic === PACKED_MAGIC) return readPacked(file);
-  throw new CutraceError(`${path} is not a cutrace trace`);
-}
-
-/** Of two copies of a process, the one that goes further; failing that, the one with symbols and a named signal. */
-function isBetterCopy(a: ProcessTrace, b: ProcessTrace): boolean {
-  if (a.path === b.path) return false;
-  const isRaw = (process: ProcessTrace) => Number(isRawPath(process.path));
-  const isRunning = (process: ProcessTrace) => Number(process.ending.kind === 'running');
-  const order =
+/** Of two copies of a process, the one that goes further is first; failing that, the one with symbols and a named signal. */
+export function compareCopies(a: ProcessOutline, b: ProcessOutline): number {
+  const isRaw = (process: ProcessOutline) => Number(isRawPath(process.path));
+  const isRunning = (process: ProcessOutline) => Number(process.ending.kind === 'running');
+  return (
     a.losses.length - b.losses.length ||
     isRunning(a) - isRunning(b) ||
     (isRunning(a) ? 0 : isRaw(a) - isRaw(b)) ||
-    b.ending.time - a.ending.time;
-  return order < 0;
+    b.ending.time - a.ending.time
+  );
 }
 
 function compareProcesses({ info: a }: Participant, { info: b }: Participant): number {

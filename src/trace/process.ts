@@ -170,9 +170,14 @@ export interface Scope {
   readonly leftOut: readonly string[];
 }
 
-export interface Trace {
+/** What is known of a process without its calls. */
+export interface ProcessOutline extends Participant, Pick<ProcessTrace, 'losses'> {
+  readonly window?: Pick<Window, 'from' | 'to' | 'gap'> | undefined;
+}
+
+export interface Trace<Process extends ProcessOutline = ProcessTrace> {
   /** By rank, then by host and start. */
-  readonly processes: readonly ProcessTrace[];
+  readonly processes: readonly Process[];
   /** Processes that made no CUDA call, but tell of the job: a rank, or a command that failed. */
   readonly bystanders?: readonly Participant[];
   /** What is missing besides what `processes` lost, such as a whole process. Each can follow "incomplete: ". */

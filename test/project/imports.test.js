@@ -16,6 +16,7 @@ const LAYERS = [
   'config',
   'diff',
   'report',
+  'digest',
   'index.ts',
   'cli',
 ];

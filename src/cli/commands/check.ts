@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { failOnLevels } from '../../config/levels.js';
-import { allowIncompleteOption, checkOptions, formatOption, TRACE_HELP } from '../options.js';
+import { allowIncompleteOption, checkOptions, formatOption } from '../options.js';
 import type { CheckFlags } from '../run-check.js';
 import { Subcommand } from '../subcommand.js';
 
@@ -16,7 +16,7 @@ export const checkCommand = new Subcommand({
     'cutrace check --format sarif --baseline known.json traces/ > cutrace.sarif',
   ],
 })
-  .argument('<trace...>', TRACE_HELP)
+  .argument('<trace...>', 'a .cutrace file, a raw file, a digest, or a folder of those')
   .addOption(formatOption('text', 'json', 'sarif', 'sarif-full', 'junit'))
   .addOption(
     new Option('--fail-on <level>', 'the mildest severity that exits 1 (default: error)').choices(failOnLevels),

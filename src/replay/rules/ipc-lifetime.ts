@@ -1,3 +1,4 @@
+import { obtain } from '../../base/collections.js';
 import { arg, type Call } from '../../trace/call.js';
 import { inputOf, outputOf } from '../../trace/params.js';
 import { findingOf } from '../findings.js';
@@ -65,10 +66,11 @@ export const ipcLifetime: Rule<IpcFact> = {
   },
   join(facts) {
     const opens = new Map<string, IpcFact[]>();
-    for (const fact of facts) if (fact.kind === 'opened') opens.set(fact.key, [...(opens.get(fact.key) ?? []), fact]);
+    for (const fact of facts) if (fact.kind === 'opened') obtain(opens, fact.key, () => []).push(fact);
     const findings = facts.flatMap((free): Finding[] => {
+      if (free.kind !== 'freed') return [];
       const open = opens.get(free.key)?.find(({ from, to }) => from < free.from && to > free.to);
-      if (free.kind !== 'freed' || !open) return [];
+      if (!open) return [];
       const { pid, rank } = open.call.process;
       const importer = rank === null ? `process ${pid}` : `rank ${rank}`;
       return [

@@ -67,7 +67,10 @@ export interface Checker<Fact = never> {
   isExplained(call: Call): boolean;
   /** State that several rules share: `create` runs once for each process, and its result watches the replay too. */
   shared<T extends Watcher>(create: (checker: Checker) => T): T;
-  /** Keeps plain data for the rule's `join`, unless calls are lost between `since` (by default, the start) and the end. */
+  /**
+   * Keeps plain data for the rule's `join`, unless calls are lost between `since` (by default, the start) and the end.
+   * It goes into digests, and must not grow with the run: see docs/digests.md.
+   */
   publish(fact: Fact, since?: number): void;
 }
 

@@ -40,6 +40,8 @@ export function withExcuseList(rule: Rule): Rule<ExcusedCalls> {
         },
       };
     },
-    join: (excused) => ({ excused: excused.toSorted((a, b) => b.totalMs - a.totalMs) }),
+    // A digest holds them whether or not they will be asked for.
+    join: (excused, { listExcuses }) =>
+      listExcuses ? { excused: excused.toSorted((a, b) => b.totalMs - a.totalMs) } : {},
   };
 }
