@@ -79,6 +79,20 @@ export interface Messages {
   Loss: { reason: string; from: Long; kind: number; to: Long };
   Window: { from: Long; gapFrom: Long; gapTo: Long; forced: boolean; callsLeftOut: Long };
   Progress: { time: Long; launches: Long; waits: Long };
+  LogMessage: { time: Long; tid: number; function: number; result: number; text: string };
+  GpuDump: { state: number; file: string; pipe: string; problem: string; grid: Messages['GpuDump.Grid'][] };
+  'GpuDump.Grid': {
+    id: Long;
+    kernel: string;
+    device: number;
+    tid: number;
+    dimensions: number[];
+    pointers: Long[];
+    exception: number;
+    block: number[];
+    thread: number[];
+    source: Messages['Symbol']['source'];
+  };
   Remnant: { chunk: Long; thread: number; from: number; size: number };
   Symbol: { module: number; offset: Long; source: { function: string; file: string; line: number }[] };
   Count: { function: number; byProgram: Long; byRecorder: Long };
