@@ -10,7 +10,7 @@ export const criteria = ['rule', 'function', 'file', 'library'] as const;
 /** Hides the findings that meet every criterion that it gives. In patterns, `*` is any text and `?` one character. */
 export interface Suppression {
   readonly rule?: string;
-  /** The CUDA function, the kernel, or a function on the call's stack. */
+  /** The CUDA function, the kernel, the autograd node, or a function on the call's stack. */
   readonly function?: string;
   /** A source file on the call's stack, or a folder above one. */
   readonly file?: string;
@@ -23,7 +23,7 @@ export interface Suppression {
 
 export function suppresses(suppression: Suppression, { rule, call }: Finding): boolean {
   const frames = call.location ? [call.location, ...call.stack] : call.stack;
-  const functions = [call.function, call.via, call.kernel, ...frames.map((frame) => frame.function)];
+  const functions = [call.function, call.via, call.kernel, call.node, ...frames.map((frame) => frame.function)];
   const files = frames.map((frame) => frame.file);
   const modules = frames.map((frame) => frame.module);
   return (

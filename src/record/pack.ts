@@ -4,7 +4,7 @@ import { findDwarfReader } from '../symbols/dwarf.js';
 import { originOfModule } from '../symbols/origin.js';
 import { symbolize } from '../symbols/symbolize.js';
 import { type PackOptions, readBack, type Steps, writePacked } from '../trace/pack.js';
-import type { ModuleInfo, ProcessTrace, SourceFrame, Trace } from '../trace/process.js';
+import { type ModuleInfo, nativeStacksOf, type ProcessTrace, type SourceFrame, type Trace } from '../trace/process.js';
 import { type Access, Draft } from '../trace/replace-file.js';
 import { anonymizer } from './anonymize.js';
 import type { Interruption } from './interruption.js';
@@ -85,7 +85,9 @@ function keyOf(module: ModuleInfo): string {
 function unresolvedFrames(processes: readonly ProcessTrace[]) {
   const byBinary = new Map<string, { module: ModuleInfo; offsets: Set<number> }>();
   for (const process of processes) {
-    const frames = new Set(Array.from({ length: process.siteCount }, (_, at) => process.site(at + 1).native).flat());
+    const frames = new Set(
+      Array.from({ length: process.siteCount }, (_, at) => nativeStacksOf(process.site(at + 1))).flat(2),
+    );
     for (const { module, offset, source } of frames) {
       if (!module || source?.some((frame) => frame.line)) continue;
       const entry = byBinary.get(keyOf(module)) ?? { module, offsets: new Set() };

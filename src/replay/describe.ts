@@ -65,6 +65,10 @@ export class CallDescriber {
   describe(call: Call): CallReport {
     const { fn, site, thread, parent } = call;
     const [via, repeats, threadName] = [this.viaOf(call), call.detail?.repeats, this.threadNameOf(thread)];
+    const [node, ownLocation] = [
+      this.stacks.node(site),
+      this.process.site(site).caller && this.stacks.ownLocation(site),
+    ];
     return {
       process: this.ref,
       index: call.index,
@@ -84,6 +88,8 @@ export class CallDescriber {
       ...(isKept(call) && { kept: true }),
       ...(call.range && { ranges: namesOf(call.range) }),
       location: this.stacks.location(site),
+      ...(node && { node }),
+      ...(ownLocation && { ownLocation }),
       stack: this.stacks.stack(site),
     };
   }
@@ -97,8 +103,14 @@ export class CallDescriber {
   }
 
   /** A stack of this process, by its id, as one of a finding's sites. */
-  placeOf(site: number): Pick<Site, 'process' | 'location' | 'stack'> {
-    return { process: this.ref, location: this.stacks.location(site), stack: this.stacks.stack(site) };
+  placeOf(site: number): Pick<Site, 'process' | 'location' | 'node' | 'stack'> {
+    const node = this.stacks.node(site);
+    return {
+      process: this.ref,
+      location: this.stacks.location(site),
+      ...(node && { node }),
+      stack: this.stacks.stack(site),
+    };
   }
 
   durationOf(call: Call): number {

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { distinct, groupBy } from '../base/collections.js';
+import type { Frame } from '../symbols/frame.js';
 import { lineKeyOf } from './describe.js';
 import { OCCURRENCE_LIMIT } from './findings.js';
 import type { CallReport, Finding, Severity } from './report-types.js';
@@ -38,10 +39,15 @@ function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
   return stalledMs === undefined && related[0]?.role !== 'consequence' ? related[0]?.call : undefined;
 }
 
+/** A whole backward pass has one line of the user's, and a trace need not know which. */
+function frameOf({ ownLocation, location }: CallReport): Frame | null {
+  return ownLocation ?? location;
+}
+
 function placeOf(finding: Finding): string {
   const { rule, severity, call } = finding;
   const cause = causeOf(finding);
-  return [rule, severity, call.via ?? call.function, lineKeyOf(call.location), cause && lineKeyOf(cause.location)].join(
+  return [rule, severity, call.via ?? call.function, lineKeyOf(frameOf(call)), cause && lineKeyOf(frameOf(cause))].join(
     '\n',
   );
 }
@@ -77,8 +83,9 @@ function combine(same: readonly Finding[], runMs: ReadonlyMap<string, number>): 
 }
 
 /** Where a call is, by what an edit elsewhere, a rebuild or a move to another folder leaves alone. */
-function identityOf({ via, function: name, location }: CallReport): string {
-  return [via ?? name, basename(location?.file ?? location?.module ?? ''), location?.function].join(' ');
+function identityOf(call: CallReport): string {
+  const location = frameOf(call);
+  return [call.via ?? call.function, basename(location?.file ?? location?.module ?? ''), location?.function].join(' ');
 }
 
 /** Findings that are alike in all but their lines are told apart by the order of those lines. */
@@ -87,8 +94,10 @@ function fingerprinted(findings: readonly Finding[]): Finding[] {
     const cause = causeOf(finding);
     return [finding.rule, identityOf(finding.call), cause && identityOf(cause)].join('\n');
   };
-  const position = (call: CallReport | undefined): number =>
-    call?.location?.line ?? Number(call?.location?.offset ?? 0);
+  const position = (call: CallReport | undefined): number => {
+    const location = call && frameOf(call);
+    return location?.line ?? Number(location?.offset ?? 0);
+  };
   return groupBy(findings, identity).flatMap((alike) =>
     alike
       .sort((a, b) => position(a.call) - position(b.call) || position(causeOf(a)) - position(causeOf(b)))

@@ -55,7 +55,11 @@ export interface CallReport {
   readonly ranges?: readonly string[];
   /** The innermost frame of the user's own code. */
   readonly location: Frame | null;
-  /** Innermost first. */
+  /** In PyTorch's backward pass, the autograd node that made the call, such as `MulBackward0`. */
+  readonly node?: string;
+  /** On an autograd thread, the location among that thread's own frames. */
+  readonly ownLocation?: Frame;
+  /** Innermost first. On an autograd thread, it goes on with the frames of the thread that asked for the pass. */
   readonly stack: readonly Frame[];
 }
 
@@ -93,6 +97,8 @@ export interface Site {
   readonly process: ProcessRef;
   /** The innermost frame of the user's own code. */
   readonly location: Frame | null;
+  /** The autograd node, as for a call. */
+  readonly node?: string;
   /** Innermost first. */
   readonly stack: readonly Frame[];
   /** The memory that it holds. */

@@ -1,7 +1,7 @@
 /** Calls one to a line, in columns of fixed width so that they can stream. */
 import { formatNs } from '../base/units.js';
 import type { CallReport } from '../replay/report-types.js';
-import { formatCall, formatPlace } from './calls.js';
+import { formatCall, formatNode, formatPlace } from './calls.js';
 import type { Sources } from './sources.js';
 import { dim, type Text } from './text.js';
 import { KEPT_NOTE } from './window.js';
@@ -31,7 +31,7 @@ export function callRow(call: CallReport, sources: Sources): Text {
   return [
     dim(cells(values)),
     formatCall(call),
-    location ? dim(`  at ${formatPlace(location, sources)}`) : '',
+    location ? dim(`  at ${formatPlace(location, sources)}${formatNode(call)}`) : '',
     call.kept ? dim(`  (${KEPT_NOTE})`) : '',
   ];
 }

@@ -14,7 +14,7 @@ import { bold, red, type Text, yellow } from './text.js';
 import { KEPT_NOTE } from './window.js';
 
 /** A call, or one of a finding's sites. */
-export type Located = Pick<CallReport, 'location' | 'stack'>;
+export type Located = Pick<CallReport, 'location' | 'node' | 'stack'>;
 
 const MAX_ROWS = 4;
 const LAUNCH_PLUMBING = /^(f|func|config|args|kernelParams|extra|items)$/;
@@ -92,6 +92,11 @@ export function formatPlace(frame: Frame | null, sources?: Sources): string {
 /** As in "train.cu:42 in step". */
 export function formatFrame(frame: Frame | null, sources?: Sources): string {
   return `${formatPlace(frame, sources)}${frame?.function ? ` in ${shortenName(frame.function)}` : ''}`;
+}
+
+/** What follows a location in a backward pass, as in ", node MulBackward0". */
+export function formatNode({ node }: Pick<Located, 'node'>): string {
+  return node ? `, node ${node}` : '';
 }
 
 export function formatThread({ thread, threadName }: Pick<CallReport, 'thread' | 'threadName'>): string {

@@ -15,6 +15,7 @@ import {
   formatBrief,
   formatCall,
   formatFrame,
+  formatNode,
   formatPlace,
   formatProcess,
   formatThread,
@@ -107,9 +108,14 @@ function entryLines(difference: Difference, options: DiffTextOptions): Text[] {
   ];
 }
 
-function excerpt({ location, index }: CallReport, sources: Sources, side: string): Text[] {
+function excerpt({ location, node, index }: CallReport, sources: Sources, side: string): Text[] {
   const source = sources.excerpt(location, MAX_SOURCE_WIDTH);
-  const where: Text = [blue('--> '), formatFrame(location, sources), dim(`, call ${index}${side}`)];
+  const where: Text = [
+    blue('--> '),
+    formatFrame(location, sources),
+    formatNode({ node }),
+    dim(`, call ${index}${side}`),
+  ];
   return source ? [where, [blue('  | '), source]] : [where];
 }
 

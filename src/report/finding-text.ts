@@ -17,6 +17,7 @@ import {
   formatCall,
   formatCircumstances,
   formatFrame,
+  formatNode,
   formatPlace,
   formatProcess,
   type Located,
@@ -139,8 +140,9 @@ export function describeSite({ process }: Site, culprit: CallReport, names?: Pro
   return process.id === culprit.process.id ? '' : formatProcess(process, names);
 }
 
-function* excerpt({ location: frame }: Located, gutter: string, { sources }: TextOptions): Generator<Text> {
-  yield [gutter, blue('--> '), formatFrame(frame, sources)];
+function* excerpt(place: Located, gutter: string, { sources }: TextOptions): Generator<Text> {
+  const frame = place.location;
+  yield [gutter, blue('--> '), formatFrame(frame, sources), formatNode(place)];
   const source = sources.excerpt(frame, MAX_SOURCE_WIDTH);
   if (source) yield [blue(`${String(frame?.line).padStart(gutter.length)} | `), source];
 }

@@ -2,7 +2,7 @@
 
 import { formatMs } from '../base/units.js';
 import type { CallReport, ProcessStatus, ThreadStatus } from '../replay/report-types.js';
-import { formatBrief, formatPlace, formatProcess, formatThread } from './calls.js';
+import { formatBrief, formatNode, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';
 import type { Sources } from './sources.js';
 import { bold, dim, indent, type Text, table, yellow } from './text.js';
@@ -33,11 +33,13 @@ function threadRow({ state, call, ageMs }: ThreadStatus, sources: Sources): Text
     formatThread(call),
     state === 'outside' ? doing : bold(doing),
     formatMs(ageMs),
-    formatPlace(call.location, sources),
+    formatPlace(call.location, sources) + formatNode(call),
   ];
 }
 
 export function pendingLines(launches: readonly CallReport[], sources: Sources): Text[] {
-  const lines = launches.map((call) => `pending: ${formatBrief(call)} at ${formatPlace(call.location, sources)}`);
+  const lines = launches.map(
+    (call) => `pending: ${formatBrief(call)} at ${formatPlace(call.location, sources)}${formatNode(call)}`,
+  );
   return [...new Set(lines)].map((line) => dim(line));
 }

@@ -22,7 +22,7 @@ export interface AttributedFrame extends SourceFrame {
 const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
 /** What the code that nvcc generates for a launch calls. */
 const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfiguration)/;
-/** The node of PyTorch's backward pass that is running: its threads have no frame of the user's. */
+/** The node of PyTorch's backward pass that is running, for a thread that has no frame of the user's. */
 const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
 const LONGEST_STARTER = 12;
 

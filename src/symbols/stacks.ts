@@ -1,11 +1,14 @@
 import { memoize } from '../base/memoize.js';
-import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame } from '../trace/process.js';
+import type { ModuleInfo, NativeFrame, ProcessTrace, SourceFrame, ThreadStacks } from '../trace/process.js';
 import type { Frame, Stacks } from './frame.js';
 import { type AttributedFrame, attributeNative, attributePython, interleave, locationOf, viaOf } from './location.js';
 import { demangle } from './names.js';
 import { symbolsAt } from './symbol-cache.js';
 
 const UNKNOWN: SourceFrame = { function: undefined, file: undefined, line: undefined };
+
+/** PyTorch leaves these out too. */
+const NODE_NAMESPACES = /torch::autograd::(generated::)?/g;
 
 const stacksByProcess = new WeakMap<ProcessTrace, Stacks>();
 
@@ -26,9 +29,12 @@ function resolveStacks(process: ProcessTrace): Stacks {
     const isMain = module?.path === process.info.executable;
     return (sources?.length ? sources : [UNKNOWN]).map((each) => attributeNative(each, module, offset, isMain));
   });
-  const attributed = (site: number) => {
-    const { native, python } = process.site(site);
-    return interleave(native.flatMap(attribute), attributePython(python, process.info.directory));
+  const framesOf = ({ native, python }: ThreadStacks) =>
+    interleave(native.flatMap(attribute), attributePython(python, process.info.directory));
+  const attributed = (site: number) => framesOf(process.site(site));
+  const withCaller = (site: number) => {
+    const { caller } = process.site(site);
+    return caller ? [...attributed(site), ...framesOf(caller)] : attributed(site);
   };
   const nameOf = memoize(demangle);
   const frameOf = (frame: AttributedFrame): Frame => ({
@@ -39,12 +45,19 @@ function resolveStacks(process: ProcessTrace): Stacks {
     module: frame.module?.path ?? null,
     offset: frame.offset === undefined ? null : `0x${frame.offset.toString(16)}`,
   });
+  const locate = (frames: readonly AttributedFrame[]) => {
+    const frame = locationOf(frames);
+    return frame ? frameOf(frame) : null;
+  };
+  const ownLocation = memoize((site: number) => locate(attributed(site)));
   return {
-    stack: memoize((site: number) => attributed(site).map(frameOf)),
+    stack: memoize((site: number) => withCaller(site).map(frameOf)),
     attributed,
-    location: memoize((site: number) => {
-      const frame = locationOf(attributed(site));
-      return frame ? frameOf(frame) : null;
+    location: memoize((site: number) => (process.site(site).caller ? locate(withCaller(site)) : ownLocation(site))),
+    ownLocation,
+    node: memoize((site: number) => {
+      const { node } = process.site(site);
+      return node && nameOf(node).replace(NODE_NAMESPACES, '');
     }),
     isUsers: memoize((site: number) => locationOf(attributed(site))?.origin === 'user'),
     via: memoize((site: number) => viaOf(attributed(site))),

@@ -1,7 +1,7 @@
 /** Symbols for frames that were not resolved when packed. Ranks share their binaries, and so what is read from them. */
 import { statSync } from 'node:fs';
 import { obtain } from '../base/collections.js';
-import type { ModuleInfo, ProcessTrace, SourceFrame } from '../trace/process.js';
+import { type ModuleInfo, nativeStacksOf, type ProcessTrace, type SourceFrame } from '../trace/process.js';
 import { Binaries, type Binary } from './binaries.js';
 import { symbolize } from './symbolize.js';
 
@@ -37,7 +37,7 @@ function resolve(process: ProcessTrace, module: ModuleInfo, binary: Binary): Map
   const symbols = obtain(known, `${version} ${binary.path}`, () => new Map());
   const offsets = new Set<number>();
   for (let site = 1; site <= process.siteCount; site++) {
-    for (const { offset, source, module: own } of process.site(site).native) {
+    for (const { offset, source, module: own } of nativeStacksOf(process.site(site)).flat()) {
       if (own === module && !source && offset > 0 && !symbols.has(offset)) offsets.add(offset);
     }
   }

@@ -68,10 +68,23 @@ export interface PythonFrame {
   readonly line: number;
 }
 
-/** Where a call came from; innermost frames first. Equal frames are the same object. */
-export interface SiteInfo {
+/** Innermost frames first. Equal frames are the same object. */
+export interface ThreadStacks {
   readonly native: readonly NativeFrame[];
   readonly python: readonly PythonFrame[];
+}
+
+/** Where a call came from. */
+export interface SiteInfo extends ThreadStacks {
+  /** On one of PyTorch's autograd threads, the thread that asked for the backward pass. */
+  readonly caller?: ThreadStacks;
+  /** The autograd node that was being evaluated; mangled if it is a C++ class. */
+  readonly node?: string;
+}
+
+/** The native frames of a site, its caller's among them. */
+export function nativeStacksOf({ native, caller }: SiteInfo): (readonly NativeFrame[])[] {
+  return caller ? [native, caller.native] : [native];
 }
 
 /** Calls that were counted rather than logged. */

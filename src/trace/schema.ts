@@ -72,7 +72,14 @@ export interface Messages {
   NativeStack: { id: number; modules: number[]; offsets: Long[] };
   PythonCode: { id: number; function: string; file: string };
   PythonStack: { id: number; codes: number[]; lines: number[] };
-  Site: { id: number; nativeStack: number; pythonStack: number };
+  Site: {
+    id: number;
+    nativeStack: number;
+    pythonStack: number;
+    callerNativeStack: number;
+    callerPythonStack: number;
+    node: string;
+  };
   Kernel: { id: number; name: string; paramOffsets: number[]; paramSizes: number[] };
   Device: { ordinal: number; name: string; memory: Long; attributes: Record<string, Long> };
   Property: { key: string; value: string };

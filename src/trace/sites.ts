@@ -1,6 +1,6 @@
 import { obtain } from '../base/collections.js';
 import { limits } from './limits.js';
-import type { ModuleInfo, NativeFrame, PythonFrame, SiteInfo, SourceFrame } from './process.js';
+import type { ModuleInfo, NativeFrame, PythonFrame, SiteInfo, SourceFrame, ThreadStacks } from './process.js';
 import { decode, type Messages, unsigned } from './schema.js';
 
 const NO_SITE: SiteInfo = { native: [], python: [] };
@@ -28,9 +28,19 @@ export class Sites {
     const site = this.sites.get(id);
     if (!site) return NO_SITE;
     return obtain(this.resolved, id, () => ({
-      native: obtain(this.native, site.nativeStack, () => this.nativeStack(site.nativeStack)),
-      python: obtain(this.python, site.pythonStack, () => this.pythonStack(site.pythonStack)),
+      ...this.stacksOf(site.nativeStack, site.pythonStack),
+      ...(site.callerNativeStack + site.callerPythonStack > 0 && {
+        caller: this.stacksOf(site.callerNativeStack, site.callerPythonStack),
+      }),
+      ...(site.node && { node: site.node }),
     }));
+  }
+
+  private stacksOf(native: number, python: number): ThreadStacks {
+    return {
+      native: obtain(this.native, native, () => this.nativeStack(native)),
+      python: obtain(this.python, python, () => this.pythonStack(python)),
+    };
   }
 
   private nativeStack(id: number): NativeFrame[] {

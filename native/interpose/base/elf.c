@@ -131,20 +131,29 @@ const char *elf_needed_library(const LoadedModule *module, const char *version) 
   return find_need(&tables, version, 0).library;
 }
 
-void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context) {
+static void each_slot(const LoadedModule *module, bool own_too, void (*visit)(Import import, void *context),
+                      void *context) {
   Tables tables = read_tables(module);
   for (size_t list = 0; list < 2; list++) {
     for (size_t i = 0; i < tables.relocation_bytes[list] / sizeof(ElfW(Rela)); i++) {
       const ElfW(Rela) *relocation = &tables.relocations[list][i];
       size_t index = ELF64_R_SYM(relocation->r_info);
       if (!arch_relocation_is_address(ELF64_R_TYPE(relocation->r_info)) || relocation->r_addend) continue;
-      if (!index || tables.symbols[index].st_shndx != SHN_UNDEF) continue;
+      if (!index || (!own_too && tables.symbols[index].st_shndx != SHN_UNDEF)) continue;
       const char *version =
           tables.versions ? find_need(&tables, NULL, tables.versions[index] & ~VERSION_HIDDEN).version : NULL;
       void **slot = (void **)(module->base + relocation->r_offset);
       visit((Import){tables.strings + tables.symbols[index].st_name, version, slot}, context);
     }
   }
+}
+
+void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context) {
+  each_slot(module, false, visit, context);
+}
+
+void elf_each_reference(const LoadedModule *module, void (*visit)(Import import, void *context), void *context) {
+  each_slot(module, true, visit, context);
 }
 
 const char *elf_soname(const LoadedModule *module) {

@@ -35,5 +35,8 @@ typedef struct {
 
 void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context);
 
+// Also the words for the module's own symbols, which another's could have displaced.
+void elf_each_reference(const LoadedModule *module, void (*visit)(Import import, void *context), void *context);
+
 // "" if it has none.
 const char *elf_soname(const LoadedModule *module);

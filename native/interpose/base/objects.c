@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/compiler.h"
 #include "base/signals.h"
+#include "frames.h"
 
 // glibc's struct dl_find_object, which the headers of releases before 2.35 lack.
 typedef struct {
@@ -155,4 +157,17 @@ Bytes object_build_id(const Object *object) {
 
 LoadedModule object_module(const Object *object) {
   return (LoadedModule){object->name, object->bias, (const void *)object_segment(object, PT_DYNAMIC).start};
+}
+
+static uintptr_t page_of(const void *address) { return (uintptr_t)address & -(uintptr_t)ARCH_PAGE_SIZE; }
+
+bool object_store(const Object *object, void **slot, void *function) {
+  Bytes sealed = object_segment(object, PT_GNU_RELRO);
+  uintptr_t page = page_of(slot);
+  bool is_sealed = page >= page_of(sealed.start) && page < page_of(sealed.start + sealed.size);
+  if (!object_is_writable_at(object, (uintptr_t)slot)) return false;
+  if (is_sealed && mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0) return false;
+  *slot = function;
+  if (is_sealed) mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ);
+  return true;
 }

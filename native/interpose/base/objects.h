@@ -38,6 +38,9 @@ Bytes object_segment_around(const Object *object, uintptr_t address);
 // Whether the address is in a segment that was writable when it was loaded.
 bool object_is_writable_at(const Object *object, uintptr_t address);
 
+// Replaces a word that the loader filled in, even where it has since sealed it. Fails if the word cannot be written.
+bool object_store(const Object *object, void **slot, void *function);
+
 // The read-only segment of any object that holds an address; empty if there is none, or finding it would need a lock.
 Bytes constants_around(uintptr_t address);
 

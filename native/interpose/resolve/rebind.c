@@ -2,10 +2,8 @@
 
 #include <dlfcn.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/loader.h"
-#include "frames.h"
 #include "resolve/registry.h"
 #include "resolve/routes.h"
 
@@ -43,23 +41,10 @@ static void *replacement_for(const Rebinding *rebinding, Import import) {
   return entry ? route_to(entry, (Target){function, false}, import.slot) : NULL;
 }
 
-static uintptr_t page_of(const void *address) { return (uintptr_t)address & -(uintptr_t)ARCH_PAGE_SIZE; }
-
-static bool store(const Object *object, void **slot, void *function) {
-  Bytes sealed = object_segment(object, PT_GNU_RELRO);
-  uintptr_t page = page_of(slot);
-  bool is_sealed = page >= page_of(sealed.start) && page < page_of(sealed.start + sealed.size);
-  if (!object_is_writable_at(object, (uintptr_t)slot)) return false;
-  if (is_sealed && mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0) return false;
-  *slot = function;
-  if (is_sealed) mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ);
-  return true;
-}
-
 static void rebind_import(Import import, void *context) {
   Rebinding *rebinding = context;
   void *replacement = replacement_for(rebinding, import);
-  if (replacement && !store(rebinding->object, import.slot, replacement)) rebinding->failed = true;
+  if (replacement && !object_store(rebinding->object, import.slot, replacement)) rebinding->failed = true;
 }
 
 bool rebind(const Object *object, struct link_map *opened) {

@@ -81,3 +81,15 @@ __attribute__((noinline)) void level_log_mark(Thread *first, MarkKind kind, uint
   log_mark(&thread->writer, kind, text_intern_string(name), id, site);
   level_release(thread);
 }
+
+// A thread that has not called CUDA is given no state for this.
+static Stacks stacks_of_pass(void) {
+  Thread *thread = current_thread;
+  if (!thread || thread_is_in_use(thread)) return (Stacks){0};
+  level_claim(thread, __builtin_frame_address(0));
+  Stacks stacks = site_current_stacks(thread);
+  level_release(thread);
+  return stacks;
+}
+
+__attribute__((constructor)) static void serve_autograd(void) { autograd_stacks = stacks_of_pass; }

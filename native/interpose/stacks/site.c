@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/wire.h"
 #include "log/file.h"
+#include "stacks/autograd.h"
 #include "stacks/cache.h"
 #include "stacks/intern.h"
 #include "stacks/native_stack.h"
@@ -15,10 +16,7 @@
 #include "threads/thread.h"
 #include "trace_format.h"
 
-typedef struct {
-  uint32_t native_stack;
-  uint32_t python_stack;
-} Site;
+enum { MAX_NODE_TYPE = 500, MAX_SITE_SIZE = 6 * WIRE_MAX_FIELD + MAX_NODE_TYPE };
 
 typedef union {
   struct {
@@ -35,27 +33,38 @@ static _Atomic bool caches_in_use;
 // table saves two slow ones.
 DEFINE_CACHE(recent, 12);
 
-static uint8_t *write_site(uint8_t *at, const void *subject) {
-  const Site *site = subject;
-  return wire_uint(wire_uint(at, SITE_FIELD_NATIVE_STACK, site->native_stack), SITE_FIELD_PYTHON_STACK,
-                   site->python_stack);
+static uint8_t *write_node(uint8_t *at, const AutogradWork *work) {
+  if (*work->node_class) return wire_string(at, SITE_FIELD_NODE, work->node_class);
+  if (!work->node_type) return at;
+  uint8_t *body = wire_open(at, SITE_FIELD_NODE);
+  return wire_close(body, wire_raw(wire_raw(body, "_Z", 2), work->node_type, strnlen(work->node_type, MAX_NODE_TYPE)));
 }
 
-static uint32_t intern_site(Site site) {
-  uint64_t key = (uint64_t)site.python_stack << 32 | site.native_stack;
+static uint8_t *write_site(uint8_t *at, const void *subject) {
+  const Stacks *stacks = subject;
+  at = wire_uint(at, SITE_FIELD_NATIVE_STACK, stacks->native_stack);
+  at = wire_uint(at, SITE_FIELD_PYTHON_STACK, stacks->python_stack);
+  if (!autograd_work.hash) return at;
+  at = wire_uint(at, SITE_FIELD_CALLER_NATIVE_STACK, autograd_work.caller.native_stack);
+  return write_node(wire_uint(at, SITE_FIELD_CALLER_PYTHON_STACK, autograd_work.caller.python_stack), &autograd_work);
+}
+
+static uint32_t intern_site(Stacks stacks) {
+  uint64_t key = ((uint64_t)stacks.python_stack << 32 | stacks.native_stack) ^ autograd_work.hash;
   uint32_t id = intern_find(DEFINITIONS_FIELD_SITE, key);
-  return id || !key ? id : intern_define(DEFINITIONS_FIELD_SITE, key, 2 * WIRE_MAX_FIELD, write_site, &site);
+  return id || !key ? id : intern_define(DEFINITIONS_FIELD_SITE, key, MAX_SITE_SIZE, write_site, &stacks);
 }
 
 static uint32_t site_of(NativeStack native, PythonFrames *frames) {
-  uint64_t shortcut = python_stack_gather(native.interpreter, frames);
+  uint64_t python = python_stack_gather(native.interpreter, frames);
+  uint64_t shortcut = python ^ autograd_work.hash;
   uint64_t key = hash_pair(shortcut, native.id) | 1;
   Recent known;
   if (cache_find(recent, key, capture_epoch, &known.cached) && known.shortcut == shortcut &&
       known.native_stack == native.id)
     return known.site;
-  uint32_t id = intern_site((Site){native.id, python_stack_intern(native.interpreter, frames, shortcut)});
-  if (shortcut && id) cache_store(recent, key, capture_epoch, (Recent){{shortcut, native.id, id}}.cached);
+  uint32_t id = intern_site((Stacks){native.id, python_stack_intern(native.interpreter, frames, python)});
+  if (python && id) cache_store(recent, key, capture_epoch, (Recent){{shortcut, native.id, id}}.cached);
   return id;
 }
 
@@ -70,6 +79,15 @@ __attribute__((noinline)) uint32_t site_current(Thread *thread) {
   }
   capture_epoch = definition_epoch();
   return site_of(native_stack_capture(state, __builtin_frame_address(0)), &state->python);
+}
+
+__attribute__((noinline)) Stacks site_current_stacks(Thread *thread) {
+  if (file_has_stopped()) return (Stacks){0};
+  capture_epoch = definition_epoch();
+  NativeStack native = native_stack_capture(&thread->stacks, __builtin_frame_address(0));
+  PythonFrames *frames = &thread->stacks.python;
+  return (Stacks){native.id,
+                  python_stack_intern(native.interpreter, frames, python_stack_gather(native.interpreter, frames))};
 }
 
 static void forget_stacks(void) {

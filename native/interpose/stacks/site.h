@@ -3,8 +3,12 @@
 
 #include <stdint.h>
 
+#include "stacks/autograd.h"
 #include "threads/thread.h"
 
 // The Site id of the calling thread's stacks, less the recorder's own frames, or 0 if there is none. Its definitions
 // are committed on return. Call it with no recorder lock held. It preserves errno.
 uint32_t site_current(Thread *thread);
+
+// The same stacks, without a Site.
+Stacks site_current_stacks(Thread *thread);

@@ -1,5 +1,6 @@
 #include "stacks/unwind.h"
 
+#include "stacks/autograd.h"
 #include "stacks/bounds.h"
 #include "stacks/cache.h"
 #include "stacks/cfi.h"
@@ -48,6 +49,7 @@ static COLD Step parse_step(uintptr_t return_address) {
   } else {
     step.module = module_intern(&object);
     interpreter_look_in(&object, step.module);
+    autograd_look_in(&object);
   }
   return step;
 }

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import type { CallReport } from '../../replay/report-types.js';
 import { shortenName } from '../../symbols/names.js';
-import { formatCall, formatFrame, formatPlace, type Located } from '../calls.js';
+import { formatCall, formatFrame, formatNode, formatPlace, type Located } from '../calls.js';
 import type { Sources } from '../sources.js';
 import { clip } from '../text.js';
 import { type Content, type Html, html, styled } from './markup.js';
@@ -11,11 +11,11 @@ const MAX_SOURCE_WIDTH = 200;
 const MAX_FRAMES = 40;
 
 /** The call's place and its line of source, with `around` lines on each side. */
-export function excerpt({ location }: Located, sources: Sources, around = 0): Html {
+export function excerpt({ location, node }: Located, sources: Sources, around = 0): Html {
   const place = formatPlace(location, sources);
   const heading = html`<div class="place" title="${place}"><b>${basename(place)}</b>${
     location?.function && ` in ${shortenName(location.function)}`
-  }</div>`;
+  }${formatNode({ node })}</div>`;
   if (!location?.file || !location.line || sources.line(location) === undefined) return heading;
   const first = Math.max(1, location.line - around);
   const lines = dedent(sources.lines(location.file).slice(first - 1, location.line + around));

@@ -6,7 +6,7 @@ import type { Stream } from '../../replay/model/view.js';
 import { contextName } from '../../replay/rules/words.js';
 import { shortenKernel } from '../../symbols/kernel-names.js';
 import type { Call } from '../../trace/call.js';
-import { formatFrame, formatThread } from '../calls.js';
+import { formatFrame, formatNode, formatThread } from '../calls.js';
 import type { Sources } from '../sources.js';
 import type { SpanSubject } from './spans.js';
 
@@ -38,7 +38,7 @@ export class SpanLabels {
   ) {
     this.place = memoize((site: number) => {
       const location = describer.stacks.location(site);
-      return location ? formatFrame(location, sources) : undefined;
+      return location ? formatFrame(location, sources) + formatNode({ node: describer.stacks.node(site) }) : undefined;
     });
   }
 

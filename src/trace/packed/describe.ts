@@ -105,10 +105,19 @@ export class Describer {
   }
 
   private *site(id: number): Generator<Definition> {
-    const { native, python } = this.process.site(id);
-    if (native.length > 0 && !this.nativeStacks.has(native)) yield this.nativeStack(native);
-    if (python.length > 0 && !this.pythonStacks.has(python)) yield* this.pythonStack(python);
-    yield ['site', { id, nativeStack: this.nativeStacks.get(native), pythonStack: this.pythonStacks.get(python) }];
+    const site = this.process.site(id);
+    const { caller, node } = site;
+    for (const { native, python } of caller ? [site, caller] : [site]) {
+      if (native.length > 0 && !this.nativeStacks.has(native)) yield this.nativeStack(native);
+      if (python.length > 0 && !this.pythonStacks.has(python)) yield* this.pythonStack(python);
+    }
+    const stacks = {
+      nativeStack: this.nativeStacks.get(site.native),
+      pythonStack: this.pythonStacks.get(site.python),
+      callerNativeStack: caller && this.nativeStacks.get(caller.native),
+      callerPythonStack: caller && this.pythonStacks.get(caller.python),
+    };
+    yield ['site', { id, ...stacks, node }];
   }
 
   private nativeStack(frames: readonly NativeFrame[]): Definition {

@@ -105,8 +105,10 @@ typedef void Visit(const uint8_t *begin, WireField definition);
 static void follow_site(UNUSED const uint8_t *begin, WireField site) {
   if (site.number != DEFINITIONS_FIELD_SITE || !wanted_as(site)) return;
   for (WireField field; wire_read_field(&site.body, &field);) {
-    if (field.number == SITE_FIELD_NATIVE_STACK) want(DEFINITIONS_FIELD_NATIVE_STACK, field.value);
-    if (field.number == SITE_FIELD_PYTHON_STACK) want(DEFINITIONS_FIELD_PYTHON_STACK, field.value);
+    if (field.number == SITE_FIELD_NATIVE_STACK || field.number == SITE_FIELD_CALLER_NATIVE_STACK)
+      want(DEFINITIONS_FIELD_NATIVE_STACK, field.value);
+    if (field.number == SITE_FIELD_PYTHON_STACK || field.number == SITE_FIELD_CALLER_PYTHON_STACK)
+      want(DEFINITIONS_FIELD_PYTHON_STACK, field.value);
   }
 }
 
