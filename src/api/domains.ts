@@ -1,4 +1,5 @@
 /** The sources of calls. Code elsewhere asks a call's domain what it needs to know, and names none. */
+import { allocatorRows } from './calls/allocator.js';
 import { families } from './calls/index.js';
 import { driverResults, runtimeResults } from './calls/results.js';
 import type { Source } from './sources.js';
@@ -25,6 +26,8 @@ export interface Domain {
   readonly cudaResults: boolean;
   /** It only passes its calls on, so the calls recorded beneath one say what that did. */
   readonly forwards: boolean;
+  /** Its functions exist in no library: the recorder hears of what they stand for, and logs that as a call. */
+  readonly reported?: true;
   /** Its calls are recorded only while this is on. */
   readonly source?: Source;
 }
@@ -54,7 +57,21 @@ export const runtime: Domain = {
   forwards: true,
 };
 
-export const domains: readonly Domain[] = [driver, runtime];
+export const allocator: Domain = {
+  name: 'allocator',
+  prefix: 'block',
+  library: 'libc10_cuda.so',
+  rows: allocatorRows,
+  results: { 0: 'blockSuccess', 2: 'blockErrorOutOfMemory' },
+  resultPrefix: 'blockError',
+  notReady: undefined,
+  cudaResults: false,
+  forwards: false,
+  reported: true,
+  source: 'blocks',
+};
+
+export const domains: readonly Domain[] = [driver, runtime, allocator];
 
 /** A domain from a later recorder keeps its name, and nothing more is claimed of it. */
 export function domainNamed(name: string): Domain {

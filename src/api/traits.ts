@@ -110,6 +110,8 @@ export interface Traits {
   readonly outlivesContext?: true;
   /** The addresses that it makes or ends are a reservation, inside which memory comes and goes. */
   readonly reserves?: true;
+  /** The addresses that it makes or ends are an allocator's block, inside memory that the driver handed out. */
+  readonly carves?: true;
   /** It takes a graph's present contents, which later changes to that graph do not reach. */
   readonly copiesGraph?: true;
 }

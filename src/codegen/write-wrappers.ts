@@ -27,7 +27,7 @@ function wrapperName({ symbol, runtimeMajor }: EntryPoint): string {
 }
 
 function wrapper(entry: EntryPoint, index: number): string {
-  if (handWritten.includes(entry.name)) return '';
+  if (handWritten.includes(entry.name) || entry.domain.reported) return '';
   const { signature, symbol } = entry;
   const version = symbolVersion(entry);
   const name = wrapperName(entry);
@@ -67,6 +67,7 @@ function domainInitialiser(domain: Domain): string {
     not_ready: domain.notReady ?? 'NO_RESULT',
     faults: `(const int[]){${[...(domain.faults ?? []), 0].join(', ')}}`,
     forwards: domain.forwards,
+    is_reported: domain.reported === true,
   });
 }
 
@@ -78,7 +79,7 @@ function entryInitialiser(entry: EntryPoint, definitions: StaticDefinitions): st
     symbol: `"${entry.symbol}"`,
     symbol_version: version ? `"${version}"` : 'NULL',
     name: `"${entry.name}"`,
-    wrapper: wrapperName(entry),
+    wrapper: entry.domain.reported ? 'NULL' : wrapperName(entry),
     signature: `&${defineSignature(entry.signature, definitions)}`,
     is_progress: isProgress(entry),
     keeping: `&${defineKeeping(entry, definitions)}`,

@@ -12,7 +12,9 @@ const BASE = 0x550000000000n;
 const STRIDE = 512;
 const MAPPED = 1 << 21;
 
-const rows = entryPoints.filter(({ name, signature }) => name !== 'cuGetProcAddress' && !signature.returnsBytes);
+const rows = entryPoints.filter(
+  ({ name, signature, domain }) => !domain.reported && name !== 'cuGetProcAddress' && !signature.returnsBytes,
+);
 const majors = [...new Set(rows.map(({ runtimeMajor }) => runtimeMajor))];
 const structureSizes = rows.flatMap(({ signature }) => signature.args.filter(({ kind }) => kind === 'structure'));
 const structures = [...new Set(structureSizes.map(({ bytes }) => defineStructure(bytes)))].join('\n');

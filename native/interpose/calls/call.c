@@ -201,6 +201,17 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   return result;
 }
 
+// Never inlined, because its frame record marks the call.
+__attribute__((noinline)) void call_report(EntryPoint *entry, uint64_t *args, int result) {
+  Call *call = open_call(entry, args, false, __builtin_frame_address(0), CALLER);
+  if (unlikely(!call)) return;
+  enter(call);
+  call->result = result;
+  finish_entered(call);
+  call->thread->calls.open_count = call->depth;
+  level_release(call->thread);
+}
+
 void *call_count_only(EntryPoint *entry, const void *caller) {
   void *function = entry_target(entry, caller).function;
   Thread *thread = function ? thread_current() : NULL;

@@ -11,6 +11,9 @@
 // Makes the real call, and logs or counts it.
 int call_forward(EntryPoint *entry, uint64_t *args, const void *caller);
 
+// Logs a call that is over already, or that stands for an event. It takes no time, and has no calls beneath it.
+void call_report(EntryPoint *entry, uint64_t *args, int result);
+
 // Counts a call of a function that returns no error code, and gives the real function; NULL if there is none.
 void *call_count_only(EntryPoint *entry, const void *caller);
 

@@ -12,7 +12,7 @@ static bool has_prefix(const char *symbol, const char *prefix) {
 Domain *domain_of_symbol(const char *symbol) {
   if (symbol[0] == '_' && symbol[1] == '_') symbol += 2;
   for (Domain *domain = domains; domain < domains + domain_count; domain++) {
-    if (has_prefix(symbol, domain->prefix)) return domain;
+    if (!domain->is_reported && has_prefix(symbol, domain->prefix)) return domain;
   }
   return NULL;
 }

@@ -57,6 +57,7 @@ typedef struct Domain {
   int not_ready;       // the result of a poll that means "not yet", or NO_RESULT
   const int *faults;   // the results that every later call repeats, ending with 0
   bool forwards;       // it only passes its calls on to another domain
+  bool is_reported;    // it has no wrappers: see calls/report.h
 
   // Filled in as the program runs, and cleared after a fork.
   _Atomic bool is_used;

@@ -24,6 +24,7 @@ typedef enum {
   // The dead ones of these are remembered.
   SPACE_MEMORY,
   SPACE_RESERVATION,
+  SPACE_BLOCK,  // an allocator's, inside memory
   SPACE_CONTEXT,
   SPACE_STREAM,
   SPACE_EVENT,

@@ -66,8 +66,9 @@ function planOf({ traits, params }: EntryPoint): Record<string, string | number 
 export function defineKeeping(entry: EntryPoint, definitions: StaticDefinitions): string {
   const { domain, traits, params, items } = entry;
   const plan = planOf(domain.forwards ? { ...entry, traits: {}, params: [] } : entry);
+  const own = traits.reserves ? 'SPACE_RESERVATION' : traits.carves ? 'SPACE_BLOCK' : undefined;
   const list = [...params, ...items].map((param) =>
-    traits.reserves && param.role ? 'SPACE_RESERVATION' : spaceOf(param),
+    own && param.type === 'pointer' && param.role ? own : spaceOf(param),
   );
   const fields = Object.entries({
     ...plan,

@@ -1,6 +1,7 @@
 /** Which model follows each domain. A domain that is not listed is shown and compared, but not modelled. */
 import type { ReadonlyDeep } from '../../base/readonly-deep.js';
 import type { FunctionInfo } from '../../trace/call.js';
+import { AllocatorInterpreter, isAllocatorCall } from './allocator/interpreter.js';
 import type { DomainModel } from './domain-model.js';
 import { semanticsOf } from './driver/index.js';
 import { DriverInterpreter } from './driver/interpreter.js';
@@ -12,6 +13,7 @@ export const domainModels = new Map<string, DomainModel>([
   ['driver', { interpret: (model) => new DriverInterpreter(model), knows: (fn) => semanticsOf(fn) !== undefined }],
   // The driver calls beneath a runtime call say what it did.
   ['runtime', { knows: () => true, absorbs: isAbsorbed }],
+  ['allocator', { interpret: (model) => new AllocatorInterpreter(model), knows: isAllocatorCall }],
 ]);
 
 export function isModelled(fn: FunctionInfo): boolean {

@@ -3,6 +3,7 @@ import { contextOwnedTypes } from '../../api/types.js';
 import type { Call } from '../../trace/call.js';
 import { noteEarly } from './liveness.js';
 import type { Model, TrackedType } from './model.js';
+import type { Block } from './state/blocks.js';
 import { Event } from './state/events.js';
 import { Graph } from './state/graphs.js';
 import type { HandleTable } from './state/handle-table.js';
@@ -96,11 +97,31 @@ export function dropReference(model: Model, step: Step, resource: Resource): voi
   finish(model, resource, { call: step.call, of: resource }, step.changes);
 }
 
+export function endBlock(model: Model, step: Step, block: Block): void {
+  step.changes?.push({ kind: 'ended', resource: block });
+  buryBlock(model, block, { call: step.call, of: block });
+}
+
+function buryBlock(model: Model, block: Block, ending: Destruction): void {
+  block.ending = ending;
+  model.blocks.bury(block);
+  model.onEnded(block);
+}
+
+/** Blocks that are still live go with their segment, as at a reset. */
+function buryMemory(model: Model, allocation: Allocation, ending: Destruction): void {
+  const { memory, blocks } = model;
+  if (blocks.segmentOf(allocation))
+    for (const block of blocks.liveIn(allocation.from, allocation.to)) buryBlock(model, block, ending);
+  blocks.release(allocation);
+  memory.bury(allocation);
+}
+
 function finish(model: Model, resource: Resource, ending: Destruction, changes: StateChange[] | undefined): void {
   resource.ending = ending;
   if (!model.lastEnder || model.lastEnder.end < ending.call.end) model.lastEnder = ending.call;
   changes?.push({ kind: 'ended', resource });
-  if (resource instanceof Allocation) model.memory.bury(resource);
+  if (resource instanceof Allocation) buryMemory(model, resource, ending);
   else if (resource instanceof Reservation) model.memory.reservations.remove(resource);
   else if (resource instanceof Context) shutDown(model, resource, ending, changes);
   else (model.handles[resource.type as TrackedType] as HandleTable).bury(resource);

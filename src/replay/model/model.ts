@@ -1,6 +1,7 @@
 import type { HandleType } from '../../api/types.js';
 import type { Call } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
+import { Blocks } from './state/blocks.js';
 import { Captures } from './state/captures.js';
 import { Contexts } from './state/contexts.js';
 import { type DriverQuirks, quirksOf } from './state/driver-versions.js';
@@ -24,6 +25,7 @@ export class Model {
   phase: Phase = 'fresh';
   readonly contexts = new Contexts();
   readonly memory = new Memory();
+  readonly blocks = new Blocks(this.memory);
   readonly order = new Order();
   readonly launchSites = new LaunchSites();
   readonly captures = new Captures();

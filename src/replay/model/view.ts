@@ -2,6 +2,7 @@
 import type { ReadonlyDeep } from '../../base/readonly-deep.js';
 import type { Call } from '../../trace/call.js';
 import type { TrackedType } from './model.js';
+import * as blocks from './state/blocks.js';
 import type * as captures from './state/captures.js';
 import * as memory from './state/memory.js';
 import * as resources from './state/resources.js';
@@ -18,10 +19,13 @@ export { PER_THREAD_STREAM } from './state/resources.js';
 export type { Transfer, TransferSide } from './step.js';
 
 export type Allocation = ReadonlyDeep<memory.Allocation>;
+export type Block = ReadonlyDeep<blocks.Block>;
+export type BlockFailure = ReadonlyDeep<blocks.BlockFailure>;
 export type Capture = ReadonlyDeep<captures.Capture>;
 export type Context = ReadonlyDeep<resources.Context>;
 export type Point = ReadonlyDeep<resources.Point>;
 export type Resource = ReadonlyDeep<resources.Resource>;
+export type Segment = ReadonlyDeep<blocks.Segment>;
 export type StackEntry = ReadonlyDeep<threads.StackEntry>;
 export type StateChange = ReadonlyDeep<step.StateChange>;
 export type Step = ReadonlyDeep<step.Step>;
@@ -33,6 +37,11 @@ export type Work = ReadonlyDeep<resources.Work>;
 
 export function isAllocation(resource: Resource | undefined): resource is Allocation {
   return resource instanceof memory.Allocation;
+}
+
+/** A block is an allocation too, but is never among those of `MemoryView`. */
+export function isBlock(resource: Resource | undefined): resource is Block {
+  return resource instanceof blocks.Block;
 }
 
 export function isContext(resource: Resource | undefined): resource is Context {
@@ -52,6 +61,19 @@ export interface MemoryView {
   liveAt(address: number): Allocation | undefined;
   below(address: number): Allocation | undefined;
   live(): Iterable<Allocation>;
+}
+
+export interface BlocksView {
+  readonly exist: boolean;
+  readonly allocated: readonly (number | undefined)[];
+  readonly reserved: readonly (number | undefined)[];
+  readonly segments: { values(): Iterable<Segment> };
+  readonly latestFailure: BlockFailure | undefined;
+  at(address: number): Block | undefined;
+  liveAt(address: number): Block | undefined;
+  liveIn(from: number, to: number): readonly Block[];
+  live(): Iterable<Block>;
+  segmentOf(allocation: Allocation | undefined): Segment | undefined;
 }
 
 export interface ContextsView {
@@ -84,6 +106,7 @@ export interface HandlesView<T extends Resource = Resource> {
 export interface ModelView {
   readonly contexts: ContextsView;
   readonly memory: MemoryView;
+  readonly blocks: BlocksView;
   readonly order: OrderView;
   readonly captures: CapturesView;
   readonly handles: { readonly [Type in TrackedType]: HandlesView<Type extends 'stream' ? Stream : Resource> };

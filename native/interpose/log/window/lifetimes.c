@@ -21,11 +21,24 @@ static Resource *begin_life(Taken *taken, Space space, uint64_t handle, uint64_t
   return resource;
 }
 
+// Memory is known to be an allocator's by a block that was cut from it, so it keeps its first.
+static void claim_segments(Kept *block, uint64_t from, uint64_t to) {
+  for (Resource *each; from < to && (each = resource_in(SPACE_MEMORY, from, to)); from = each->to) {
+    if (!each->is_segment && each->made) kept_needs(each->made, block);
+    each->is_segment = true;
+  }
+}
+
 void take_creation(Taken *taken) {
   const Keeping *keeping = taken->keeping;
   Space space = keeping->spaces[keeping->subject];
+  uint64_t handle = value_of(taken, keeping->subject);
   Resource *owner = space == SPACE_NODE ? first_object(taken) : NULL;
-  if (space != SPACE_NODE || owner) begin_life(taken, space, value_of(taken, keeping->subject), size_of(taken), owner);
+  if (space == SPACE_BLOCK) {
+    owner = live_at(SPACE_MEMORY, handle);
+    claim_segments(taken->kept, handle, handle + size_of(taken));
+  }
+  if (space != SPACE_NODE || owner) begin_life(taken, space, handle, size_of(taken), owner);
   begin_life(taken, SPACE_MEMORY, value_of(taken, keeping->memory), size_of(taken), NULL);
 }
 

@@ -68,6 +68,7 @@ typedef struct Resource {
   bool is_listed;  // resource_at finds it
   bool is_superseded;
   bool is_part;
+  bool is_segment;  // blocks have been cut from it
 } Resource;
 
 // The earliest.

@@ -80,6 +80,7 @@ Resource *device_of(const Taken *taken) {
 static void need_value(Taken *taken, uint8_t space, uint64_t value, bool copies) {
   Resource *resource = space >= SPACE_NODE && value ? resource_at(space, value) : NULL;
   kept_needs_resource(taken->kept, resource);
+  if (space == SPACE_MEMORY && resource) kept_needs_resource(taken->kept, resource_at(SPACE_BLOCK, value));
   if (!resource || !copies) return;
   for (Resource *part = resource->parts; part; part = part->next_part) {
     if (!part->ended) kept_needs(taken->kept, part->made);

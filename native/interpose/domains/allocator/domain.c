@@ -1,0 +1,3 @@
+#include "domains/allocator/domain.h"
+
+const DomainOps allocator_ops = {0};
