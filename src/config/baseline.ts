@@ -24,6 +24,7 @@ export interface BaselineEntry {
 }
 
 export interface KnownFinding {
+  readonly rule?: string | undefined;
   readonly fingerprint: string;
   readonly severity: Severity;
 }
@@ -44,6 +45,7 @@ export function readBaseline(path: string): Baseline {
 function readKnownFinding(item: JsonValue): KnownFinding {
   const members = item.members();
   return {
+    rule: members.get('rule')?.string(),
     fingerprint: members.get('fingerprint')?.string().trim() ?? item.fail('a finding needs a "fingerprint"'),
     severity: members.get('severity')?.oneOf('severity', severities) ?? 'error',
   };

@@ -3,7 +3,7 @@
  * and never hands the same bug to another rule.
  */
 import type { CheckResult, Finding } from '../replay/report-types.js';
-import type { Baseline } from './baseline.js';
+import type { Baseline, KnownFinding } from './baseline.js';
 import type { Config } from './config.js';
 import { compareSeverities } from './levels.js';
 import { type Suppression, suppresses } from './suppressions.js';
@@ -27,7 +27,7 @@ export interface JudgedResult extends CheckResult {
 
 export function applyPolicy(result: CheckResult, { rules = {}, suppressions = [], baseline }: Policy): JudgedResult {
   const rulesOff = Object.keys(rules).filter((id) => rules[id] === 'off');
-  const enabled = result.findings.filter((finding) => !rulesOff.includes(finding.rule));
+  const enabled = result.findings.filter((finding) => levelOf(finding, rules) !== 'off');
   const { remaining, suppressed, unusedSuppressions } = suppress(enabled, suppressions);
   const known = knownAmong(remaining, baseline ?? []);
   const findings = remaining.filter((finding) => !known.has(finding)).map((finding) => withLevel(finding, rules));
@@ -58,13 +58,15 @@ function suppress(findings: readonly Finding[], suppressions: readonly Suppressi
   return { remaining, suppressed, unusedSuppressions: [...unused] };
 }
 
-/** Each entry excuses one finding, and none that has grown graver since. */
+/** Each entry excuses one finding, and none that has grown graver since, unless by passing to another rule. */
 function knownAmong(findings: readonly Finding[], baseline: Baseline): Set<Finding> {
   const unclaimed = baseline.toSorted((a, b) => compareSeverities(b.severity, a.severity));
   const known = new Set<Finding>();
   for (const finding of findings) {
     const position = unclaimed.findIndex(
-      (entry) => entry.fingerprint === finding.fingerprint && compareSeverities(entry.severity, finding.severity) <= 0,
+      (entry) =>
+        entry.fingerprint === finding.fingerprint &&
+        (compareSeverities(entry.severity, finding.severity) <= 0 || isFormer(entry, finding)),
     );
     if (position < 0) continue;
     unclaimed.splice(position, 1);
@@ -73,7 +75,15 @@ function knownAmong(findings: readonly Finding[], baseline: Baseline): Set<Findi
   return known;
 }
 
+function isFormer({ rule, severity }: KnownFinding, { formerRule }: Finding): boolean {
+  return rule !== undefined && rule === formerRule && severity !== 'note';
+}
+
+function levelOf({ rule, formerRule = rule }: Finding, rules: NonNullable<Policy['rules']>) {
+  return rules[rule] ?? rules[formerRule] ?? 'on';
+}
+
 function withLevel(finding: Finding, rules: NonNullable<Policy['rules']>): Finding {
-  const level = rules[finding.rule] ?? 'on';
+  const level = levelOf(finding, rules);
   return level === 'on' || level === 'off' ? finding : { ...finding, severity: level };
 }

@@ -21,13 +21,13 @@ export interface Suppression {
   readonly place?: string;
 }
 
-export function suppresses(suppression: Suppression, { rule, call }: Finding): boolean {
+export function suppresses(suppression: Suppression, { rule, formerRule, call }: Finding): boolean {
   const frames = call.location ? [call.location, ...call.stack] : call.stack;
   const functions = [call.function, call.via, call.kernel, call.node, ...frames.map((frame) => frame.function)];
   const files = frames.map((frame) => frame.file);
   const modules = frames.map((frame) => frame.module);
   return (
-    (suppression.rule === undefined || suppression.rule === rule) &&
+    (suppression.rule === undefined || suppression.rule === rule || suppression.rule === formerRule) &&
     meets(suppression.function, functionPattern, functions.flatMap(spellings)) &&
     meets(suppression.file, filePattern, files) &&
     meets(suppression.library, libraryPattern, modules)

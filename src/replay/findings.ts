@@ -128,6 +128,7 @@ export class Findings {
         related: [...links, ...followers].slice(0, RELATED_LIMIT).map((link) => this.relate(link)),
         sites: draft.sites,
       }),
+      ...(draft.formerRule && { formerRule: draft.formerRule }),
       severity,
       count,
       ...(draft.stalledNs !== undefined && { stalledMs: stalledNs / 1e6, worstMs: draft.stalledNs / 1e6 }),

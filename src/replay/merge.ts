@@ -92,7 +92,7 @@ function identityOf(call: CallReport): string {
 function fingerprinted(findings: readonly Finding[]): Finding[] {
   const identity = (finding: Finding): string => {
     const cause = causeOf(finding);
-    return [finding.rule, identityOf(finding.call), cause && identityOf(cause)].join('\n');
+    return [finding.formerRule ?? finding.rule, identityOf(finding.call), cause && identityOf(cause)].join('\n');
   };
   const position = (call: CallReport | undefined): number => {
     const location = call && frameOf(call);

@@ -119,6 +119,8 @@ export interface Occurrence {
 export interface Finding {
   /** The rule's id. The list of rules can grow. */
   readonly rule: string;
+  /** The rule that earlier releases reported it under. Settings and baselines for that one apply to it too. */
+  readonly formerRule?: string;
   readonly severity: Severity;
   readonly message: string;
   /** The cure. */

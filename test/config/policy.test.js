@@ -20,6 +20,22 @@ test('levels change severities, and the order follows', (t) => {
   t.deepEqual(judged.rulesOff, ['double-free']);
 });
 
+test('what was written for a former rule applies to the findings that were taken over from it', (t) => {
+  const taken = finding({ rule: 'out-of-memory', formerRule: 'api-error' });
+  const left = (policy) => brief(applyPolicy(result([taken]), policy).findings);
+  const entry = { rule: 'api-error', severity: 'warning', fingerprint: taken.fingerprint };
+  t.deepEqual(left({ suppressions: [{ rule: 'api-error', reason: 'known' }] }), []);
+  t.deepEqual(left({ rules: { 'api-error': 'off' } }), []);
+  t.deepEqual(left({ baseline: [entry] }), []);
+  for (const policy of [
+    { rules: { 'api-error': 'off', 'out-of-memory': 'on' } },
+    { baseline: [{ ...entry, severity: 'note' }] },
+    { baseline: [{ ...entry, rule: 'out-of-memory' }] },
+  ]) {
+    t.deepEqual(left(policy), ['error out-of-memory']);
+  }
+});
+
 test('an empty policy changes nothing', (t) => {
   t.deepEqual(applyPolicy(result([error, leak]), {}), result([error, leak]));
 });
@@ -86,7 +102,9 @@ test('a baseline replaces only a baseline', (t) => {
   t.is(readFileSync(join(folder, 'run.cutrace'), 'utf8'), 'CUTRACE\0\x01');
   t.throws(() => writeBaseline(join(folder, 'no/known.json'), [error]), { message: /no such file or directory$/ });
   writeBaseline(join(folder, 'known.json'), [error]);
-  t.deepEqual(readBaseline(join(folder, 'known.json')), [{ fingerprint: 'aaaa0001', severity: 'error' }]);
+  t.deepEqual(readBaseline(join(folder, 'known.json')), [
+    { rule: 'double-free', fingerprint: 'aaaa0001', severity: 'error' },
+  ]);
   t.deepEqual(readdirSync(folder), ['known.json', 'run.cutrace']);
 });
 

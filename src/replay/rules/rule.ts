@@ -36,6 +36,8 @@ export interface Draft {
   readonly related?: readonly (Link | undefined)[];
   /** The largest first. `CallDescriber.placeOf` gives all but their labels and figures. They do not split a finding. */
   readonly sites?: readonly Site[];
+  /** The rule under which a release reported the same call, with the same first link. */
+  readonly formerRule?: string;
   /** If not the rule's own. */
   readonly severity?: Severity;
   /** What the bug is about. A later draft about any of the same objects is a consequence of this one, not a finding. */
