@@ -9,6 +9,8 @@ export const RELATED_LIMIT = 8;
 export const OCCURRENCE_LIMIT = 100;
 const SITE_LIMIT = 8;
 const CONSEQUENCE_LIMIT = 3;
+/** Other related calls do not push these out. */
+const LEAST_CANDIDATES = 5;
 
 /** The occurrences of one rule at one site, with one cause. */
 interface Group {
@@ -82,7 +84,8 @@ export class Findings {
 
   private groupOf(rule: Rule, draft: Draft, severity: Severity): Group {
     const { call } = draft;
-    const cause = draft.stalledNs === undefined ? draft.related?.find(Boolean)?.call.site : undefined;
+    const cause =
+      draft.stalledNs === undefined ? (draft.candidates?.[0] ?? draft.related?.find(Boolean))?.call.site : undefined;
     const key = `${rule.id} ${severity} ${call.fn.id} ${call.site} ${call.result} ${cause}`;
     let group = this.groups.get(key);
     if (!group) {
@@ -117,6 +120,8 @@ export class Findings {
       .filter((link) => link !== undefined)
       .filter((link) => !isOwn(link))
       .slice(0, RELATED_LIMIT);
+    const { candidates = [], candidateCount } = draft;
+    const room = Math.max(LEAST_CANDIDATES, RELATED_LIMIT - links.length);
     const followers = consequences.map(
       (call): Link => ({ role: 'consequence', label: this.consequenceLabel(call), call }),
     );
@@ -125,12 +130,16 @@ export class Findings {
         call: describer.describeOutermost(draft.call),
         message: draft.message,
         hint: draft.hint,
-        related: [...links, ...followers].slice(0, RELATED_LIMIT).map((link) => this.relate(link)),
+        related: [...candidates.slice(0, room), ...links, ...followers]
+          .slice(0, RELATED_LIMIT)
+          .map((link) => this.relate(link)),
         sites: draft.sites,
       }),
       ...(draft.formerRule && { formerRule: draft.formerRule }),
       severity,
       count,
+      ...(candidateCount !== undefined && { candidateCount }),
+      ...(candidates.length > room && { moreCandidates: candidates.slice(room).map((link) => this.relate(link)) }),
       ...(draft.stalledNs !== undefined && { stalledMs: stalledNs / 1e6, worstMs: draft.stalledNs / 1e6 }),
       occurrences: worstOf(calls).map(({ call }) => ({
         process: describer.process.info.id,

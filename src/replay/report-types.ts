@@ -79,6 +79,7 @@ export type RelatedRole =
   | 'waited-for'
   | 'blocked-by'
   | 'candidate'
+  | 'faulted'
   | 'began'
   | 'earlier'
   | 'consequence';
@@ -145,6 +146,10 @@ export interface Finding {
    * @maxItems 8
    */
   readonly sites?: readonly Site[];
+  /** For a fault or a hang, how many launches may be the cause. Those of one kernel from one place share a related call. */
+  readonly candidateCount?: UInt;
+  /** The less likely candidates, for which `related` has no room. */
+  readonly moreCandidates?: readonly Related[];
   /** @maxItems 100 */
   readonly occurrences: readonly Occurrence[];
   /** Why it is suppressed, if it is. */

@@ -50,7 +50,8 @@ export function paintSeverity(severity: Severity, text: Text): Text {
 }
 
 export function* findingLines(finding: Finding, options: FindingOptions): Generator<Text> {
-  const { call, related, sites = [] } = finding;
+  const { call, sites = [] } = finding;
+  const related = options.verbose ? withAllCandidates(finding) : finding.related;
   const places = [call, ...related.map((step) => step.call), ...sites];
   const gutter = ' '.repeat(2 + Math.max(2, ...places.map((each) => String(each.location?.line ?? '').length)));
   const remark = (text: Text): Text => [gutter, blue(' = '), text];
@@ -75,6 +76,8 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
       yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
     }
   }
+  const cut = options.verbose ? undefined : describeCut(finding);
+  if (cut) yield ['  ', dim(`${cut}; --verbose lists them`)];
   if (finding.hint === '') return;
   for (const [position, line] of wrap(finding.hint, PROSE_WIDTH).entries()) {
     yield ['  ', position === 0 ? bold(green('help: ')) : '      ', line];
@@ -117,6 +120,15 @@ export function formatExtent(
   else if (ids.length > 1) parts.push(`in ${names ? atLeast + listNames(ids, names) : 'several processes'}`);
   if (culpritRanks?.length) parts.push(`caused by ${formatRanks(culpritRanks)}`);
   return parts.join(', ');
+}
+
+function withAllCandidates({ related, moreCandidates = [] }: Finding): Related[] {
+  return related.toSpliced(related.findLastIndex(({ role }) => role === 'candidate') + 1, 0, ...moreCandidates);
+}
+
+/** Says that `related` lacks some of the candidates, if it does. */
+export function describeCut({ moreCandidates }: Finding): string | undefined {
+  return moreCandidates && `candidates from ${counted(moreCandidates.length, 'more place')} are not shown`;
 }
 
 /** A step that says the same of the same line as the one before it adds nothing for a reader. */

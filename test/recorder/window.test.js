@@ -174,7 +174,7 @@ test('a flood of failures does not push out the launch that faulted', async (t) 
   const { process, files } = await endless(t, 'faulting', 150_000);
   t.true(statSync(files[0]).size < 2 * MiB);
   const [finding, ...others] = await findingsOf(process);
-  t.like(finding, { rule: 'context-poisoned', related: { 0: { role: 'candidate', call: { kernel: 'trap' } } } });
+  t.like(finding, { rule: 'context-poisoned', related: { 0: { role: 'faulted', call: { kernel: 'trap' } } } });
   t.deepEqual(others, []);
 });
 

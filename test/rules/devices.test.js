@@ -75,7 +75,7 @@ test("a fault may be another device's than the one that reports it", async (t) =
   p.launchOnSecond([]);
   p.use(0);
   p.fault();
-  t.deepEqual(await p.alarms(), ['context-poisoned@40 candidate@30 candidate@29']);
+  t.deepEqual(await p.alarms(), ['context-poisoned@40 candidate@29 candidate@30']);
   t.regex((await p.check()).findings[0].related[0].label, /faulty of device 1/);
 });
 
@@ -86,7 +86,7 @@ for (const hasAccess of [false, true]) {
     if (hasAccess) p.main.call('cuCtxEnablePeerAccess', { peerContext: p.context });
     p.launchOnSecond([p.second, p.first]);
     p.fault();
-    t.deepEqual(await p.alarms(), [`context-poisoned@40 candidate@30${hasAccess ? '' : ' created@1'}`]);
+    t.deepEqual(await p.alarms(), [`context-poisoned@40 faulted@30${hasAccess ? '' : ' created@1'}`]);
     t.is(
       /memory of device 0 without peer access: call cuCtxEnablePeerAccess/.test((await p.check()).findings[0].hint),
       !hasAccess,

@@ -136,7 +136,7 @@ test('with blocking launches, the launch that reports a fault caused it', async 
   const { launch, check } = scenario({ properties: { 'env.CUDA_LAUNCH_BLOCKING': '1' } });
   launch(0, 10, { result: 'CUDA_ERROR_ILLEGAL_ADDRESS' });
   const [{ message, hint }] = (await check()).findings;
-  t.regex(message, /its own kernel caused/);
+  t.regex(message, /its own kernel faulted/);
   t.notRegex(hint, /messenger|Record again/);
 });
 

@@ -20,6 +20,7 @@ export const LAUNCH_OUT_OF_RESOURCES = 701;
 export const PEER_ACCESS_ALREADY_ENABLED = 704;
 export const PEER_ACCESS_NOT_ENABLED = 705;
 export const CONTEXT_IS_DESTROYED = 709;
+export const ASSERT = 710;
 export const ALREADY_REGISTERED = 712;
 export const NOT_REGISTERED = 713;
 export const COOPERATIVE_LAUNCH_TOO_LARGE = 720;

@@ -6,7 +6,7 @@ import { Captures } from './state/captures.js';
 import { Contexts } from './state/contexts.js';
 import { type DriverQuirks, quirksOf } from './state/driver-versions.js';
 import type { Event } from './state/events.js';
-import type { Graph } from './state/graphs.js';
+import type { Graph, GraphNode } from './state/graphs.js';
 import { HandleTable } from './state/handle-table.js';
 import type { Kernel } from './state/kernels.js';
 import { LaunchSites } from './state/launch-sites.js';
@@ -45,6 +45,8 @@ export class Model {
   } satisfies Record<TrackedType, HandleTable>;
   /** Host functions that are enqueued and have not run, by address, oldest first. */
   readonly hostFunctions = new Map<number, Work[]>();
+  /** The nodes that each launch of a graph runs, where they are known. */
+  readonly graphRuns = new WeakMap<Work, readonly GraphNode[]>();
   readonly quirks: DriverQuirks;
   /** A window has left out calls before this time; 0 without one. */
   readonly wholeSince: number;
@@ -56,6 +58,8 @@ export class Model {
   unreadLaunch: { readonly call: Call; readonly stream: Stream } | undefined = undefined;
   /** The latest call that made or handed out graphs which the trace does not name: the bodies of a conditional node. */
   unnamedGraphs: Call | undefined = undefined;
+  /** Some graph has a conditional node, which runs graphs of its own. */
+  hasConditionalNodes = false;
   /** Of the calls that ended something, the last to return. */
   lastEnder: Call | undefined = undefined;
 

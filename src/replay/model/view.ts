@@ -4,6 +4,7 @@ import type { Call } from '../../trace/call.js';
 import type { TrackedType } from './model.js';
 import * as blocks from './state/blocks.js';
 import type * as captures from './state/captures.js';
+import type * as graphs from './state/graphs.js';
 import * as memory from './state/memory.js';
 import * as resources from './state/resources.js';
 import type * as threads from './state/threads.js';
@@ -112,6 +113,8 @@ export interface ModelView {
   readonly handles: { readonly [Type in TrackedType]: HandlesView<Type extends 'stream' ? Stream : Resource> };
   /** By site, its latest kernel launch. */
   readonly launchSites: { readonly latest: readonly (Call | undefined)[] };
+  readonly graphRuns: { get(work: Work): readonly ReadonlyDeep<graphs.GraphNode>[] | undefined };
+  readonly hasConditionalNodes: boolean;
   readonly fault: Call | undefined;
   readonly lastEnder: Call | undefined;
   readonly wholeSince: number;

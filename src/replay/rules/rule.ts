@@ -38,6 +38,10 @@ export interface Draft {
   readonly sites?: readonly Site[];
   /** The rule under which a release reported the same call, with the same first link. */
   readonly formerRule?: string;
+  /** The launches that may be the cause, the likeliest first. They come before `related`, and leave it room. */
+  readonly candidates?: readonly Link[];
+  /** How many launches those stand for. */
+  readonly candidateCount?: number;
   /** If not the rule's own. */
   readonly severity?: Severity;
   /** What the bug is about. A later draft about any of the same objects is a consequence of this one, not a finding. */

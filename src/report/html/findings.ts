@@ -4,7 +4,14 @@ import { counted, formatMs } from '../../base/units.js';
 import type { Finding, ProcessStatus, ThreadStatus } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread, type Located } from '../calls.js';
 import { footnotes, verdict } from '../check-text.js';
-import { callers, describeSite, describeStep, extentBeyondMessage, withoutEchoes } from '../finding-text.js';
+import {
+  callers,
+  describeCut,
+  describeSite,
+  describeStep,
+  extentBeyondMessage,
+  withoutEchoes,
+} from '../finding-text.js';
 import { pendingLines, threadStates } from '../unfinished-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, MAX_CARDS, type ReportSide } from './highlights.js';
@@ -55,13 +62,16 @@ function findingCard(finding: Finding, position: number, side: ReportSide, locat
   </details>`;
 }
 
-function history({ related, sites = [], call }: Finding, { sources, names }: ReportSide): Content {
+function history(finding: Finding, { sources, names }: ReportSide): Content {
+  const { related, sites = [], call } = finding;
+  const cut = describeCut(finding);
   const item = (label: string, aside: string, place: Located) =>
     html`<li><div>${label}${aside && html` <span class="aside">(${aside})</span>`}</div>
         ${excerpt(place, sources)}${stack(place, sources)}</li>`;
   const steps = [
     ...withoutEchoes(related).map((step) => item(step.label, describeStep(step, call, names), step.call)),
     ...sites.map((site) => item(site.label, describeSite(site, call, names), site)),
+    ...(cut ? [html`<li><span class="aside">${cut}; <code>cutrace check --verbose</code> lists them</span></li>`] : []),
   ];
   return steps.length > 0 && html`<ol class="history">${steps}</ol>`;
 }

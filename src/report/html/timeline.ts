@@ -32,7 +32,7 @@ const NEIGHBOURS_SHARE = 0.1;
 const MAX_NEIGHBOURS = 200;
 
 /** Such a cause is what its call submitted, and so is shown on the stream. */
-const rolesOfWork: readonly RelatedRole[] = ['waited-for', 'candidate'];
+const rolesOfWork: readonly RelatedRole[] = ['waited-for', 'candidate', 'faulted'];
 
 export interface EncodedTimeline {
   /** `TimelineData` as JSON, gzipped, in base64. */

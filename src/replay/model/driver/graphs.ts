@@ -93,6 +93,7 @@ function bodyFollower(model: Model, fn: FunctionInfo): (step: Step, owner?: Reso
   return (step, owner) => {
     const { call, subject } = step;
     if (arg(call, type) !== CONDITIONAL) return;
+    model.hasConditionalNodes = true;
     const bodies = slots.map((slot) => arg(call, slot)).filter((handle) => handle !== 0);
     if (bodies.length === 0 || bodies.length < arg(call, count)) model.unnamedGraphs = call;
     if (!owner) return;
@@ -274,6 +275,7 @@ function launch(model: Model): Handlers {
         uses.filter(({ allocation }) => !allocation.ending),
         mayWait,
       );
+      if (step.work && graph && !graph.uncertain) model.graphRuns.set(step.work, graph.running);
       if (step.work && mayWait) model.order.signal(step.work, 'maybeFlagged');
     },
   };

@@ -1,0 +1,37 @@
+/** What a kernel's name says of it. Each entry may stand anywhere in the mangled name. */
+
+/**
+ * Kernels that come with a framework or a library, or that its compiler generates. They are the less likely to be at
+ * fault, so the recorder spends fewer marks on them. NCCL's are left out, since they are the likeliest to hang.
+ */
+export const vendorKernels: readonly string[] = [
+  ...['2at6native', '2at4cuda', 'at_cuda_detail', 'pytorch_flash', 'fmha_'],
+  ...['triton_poi_', 'triton_red_', 'triton_per_', 'triton_tem_', 'triton_for_'],
+  ...[
+    'cublas',
+    'cudnn',
+    'cutlass',
+    'cusparse',
+    'cask_',
+    'nvjet_',
+    '_xmma_',
+    'sgemm_',
+    'gemmk1_',
+    'gemv',
+    'scal_kernel',
+  ],
+  ...['_ZN3cub', '_ZN6thrust', 'cupy_', 'stream_executor', '_fusion'],
+];
+
+/** A vendor's kernels that take indexes from device memory, and assert on them or follow them. */
+export const indexingKernels: readonly string[] = [
+  ...['nll_loss', 'index', 'Index', 'gather', 'scatter', 'embedding', 'Embedding'],
+  ...['take', 'unpooling', 'Histogram', 'MarginLoss', 'cusparse'],
+];
+
+/** Those that assert on other data. Inductor's check their indexes, and their names need not say so. */
+export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entropy', 'ultinomial', 'triton_'];
+
+export function isNamedIn(list: readonly string[], name: string): boolean {
+  return list.some((part) => name.includes(part));
+}

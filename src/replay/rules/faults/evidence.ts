@@ -1,0 +1,145 @@
+/** What makes one candidate more likely than another to have faulted. */
+import { assertingKernels, indexingKernels, isNamedIn, vendorKernels } from '../../../api/kernel-names.js';
+import { qualifiedName } from '../../../symbols/mangling.js';
+import { originOfModule } from '../../../symbols/origin.js';
+import type { Call } from '../../../trace/call.js';
+import { ASSERT, ILLEGAL_ADDRESS } from '../../model/codes.js';
+import { isTrusted } from '../../model/kernel-pointers.js';
+import type { Allocation } from '../../model/view.js';
+import type { Checker, Link } from '../rule.js';
+import { capitalised, creation, destruction, endingVerb, inApiOf, ofDevice, thing } from '../words.js';
+import { type Candidate, candidateName, isInGraph } from './candidates.js';
+import { Habits } from './habits.js';
+
+/** Each outweighs all those after it together. */
+export const Weight = { badPointer: 16, named: 8, fitsFault: 4, unusual: 2, users: 1 } as const;
+
+export interface Evidence {
+  readonly weight: (typeof Weight)[keyof typeof Weight];
+  /** A clause about the kernel: "it was given freed memory". */
+  readonly reason: string;
+  /** For the likeliest candidate, these go into the finding: sentences that say what to do, and further calls. */
+  readonly hint?: string;
+  readonly links?: readonly (Link | undefined)[];
+}
+
+/** What is known of a fault besides the calls before it. */
+export interface Symptoms {
+  /** The CUresult that it gives. */
+  readonly result: number;
+  /** What the driver said of it, such as a failed assertion's text. */
+  readonly said: readonly string[];
+}
+
+/** Prepares once for a fault, and then judges each of its candidates. The model stands at the fault's first report. */
+export type Clue = (
+  checker: Checker,
+  symptoms: Symptoms,
+  candidates: readonly Candidate[],
+) => (candidate: Candidate) => Evidence | undefined;
+
+/** The memory, live or dead, to which the kernel's parameters point. */
+function memoryGiven({ model }: Checker, call: Call): Allocation[] {
+  const addresses = call.items.filter((_, index) => index % 2 === 1 && isTrusted(call, index - 1));
+  return addresses.flatMap((address) => model.memory.at(address) ?? []);
+}
+
+const deadMemory: Clue = (checker, { result }) => {
+  return ({ work, call }) => {
+    if (result === ASSERT) return undefined;
+    // A later free either waited for the kernel, or is queued behind it.
+    const dead = memoryGiven(checker, call).find(
+      ({ ending, uncertain }) => ending && !uncertain && ending.call.start < work.call.start,
+    );
+    if (!dead) return undefined;
+    const reason = `it was given ${thing(dead)} that was ${endingVerb(dead)}`;
+    return { weight: Weight.badPointer, reason, links: [destruction(dead, 'that memory was ')] };
+  };
+};
+
+/** Plain memory of another device, to which the kernel's context was not seen to enable access. */
+const unreachableMemory: Clue = (checker, { result }) => {
+  return (candidate) => {
+    const { work, call } = candidate;
+    const { device, peers } = work.stream.context.root;
+    const memory = memoryGiven(checker, call).find(
+      ({ kind, ending, context }) =>
+        kind === 'device' && !ending && context?.device && context.device !== device && !peers.has(context),
+    );
+    if (result !== ILLEGAL_ADDRESS || !device || !memory) return undefined;
+    const given = `was given memory of device ${memory.context?.device?.ordinal} without peer access`;
+    const enable = inApiOf(call, 'cudaDeviceEnablePeerAccess', 'cuCtxEnablePeerAccess');
+    return {
+      weight: Weight.badPointer,
+      reason: `it ${given}`,
+      hint: `${capitalised(candidateName(candidate))}${ofDevice(work.stream)} ${given}: call ${enable} first, or copy the data over.`,
+      links: [creation(memory, "the other device's memory was ")],
+    };
+  };
+};
+
+const namedByDriver: Clue = (_, { said }) => {
+  const words = new Set(said.flatMap((text) => text.match(/\w+/g) ?? []));
+  return ({ call: { kernel } }) =>
+    kernel && (words.has(kernel.name) || words.has(qualifiedName(kernel.name).at(-1) ?? ''))
+      ? { weight: Weight.named, reason: "the driver's message names it" }
+      : undefined;
+};
+
+/** The name of a user's kernel says nothing of whether it asserts. */
+const fitsFault: Clue = (_, { result }) => {
+  return ({ call }) => {
+    const name = call.kernel?.name ?? '';
+    const indexes = isNamedIn(indexingKernels, name);
+    if (result !== ASSERT || !isNamedIn(vendorKernels, name)) return undefined;
+    if (!indexes && !isNamedIn(assertingKernels, name)) return undefined;
+    const checked = indexes ? 'indexes, such as labels or token ids' : 'values';
+    return {
+      weight: Weight.fitsFault,
+      reason: `kernels of its kind assert on their ${indexes ? 'indexes' : 'data'}`,
+      hint: `Check the range of the ${checked}${indexes ? ',' : ''} that it was given. The driver printed the assertion on the program's stderr.`,
+    };
+  };
+};
+
+const unusualLaunch: Clue = (checker, _, candidates) => {
+  const launches = candidates.filter((candidate) => !isInGraph(candidate));
+  const habits = new Habits(checker.process, candidates.length > 1 ? launches.map(({ call }) => call) : []);
+  return ({ call }) => {
+    const reason = habits.oddityOf(call);
+    return reason === undefined ? undefined : { weight: Weight.unusual, reason };
+  };
+};
+
+/** Whether neither its name nor the library that launched it shows the kernel to be a vendor's. */
+export function isUsersKernel({ describer }: Checker, { kernel, site }: Call): boolean {
+  if (!kernel || isNamedIn(vendorKernels, kernel.name)) return false;
+  const isVendors = (module: string): boolean =>
+    /\/lib(torch_cuda|nccl)/.test(module) || (originOfModule(module) === 'cuda' && !/\/libcuda(rt)?[-.]/.test(module));
+  return !describer.stacks.stack(site).some(({ module }) => module && isVendors(`/${module}`));
+}
+
+const usersKernel: Clue = (checker, _, candidates) => {
+  const standsOut = !candidates.every(({ call }) => isUsersKernel(checker, call));
+  return ({ call }) =>
+    standsOut && isUsersKernel(checker, call) ? { weight: Weight.users, reason: "it is not a vendor's" } : undefined;
+};
+
+const clues: readonly Clue[] = [deadMemory, unreachableMemory, namedByDriver, fitsFault, unusualLaunch, usersKernel];
+
+export interface Suspect extends Candidate {
+  /** The weightiest first. */
+  readonly evidence: readonly Evidence[];
+  readonly weight: number;
+}
+
+/** The likeliest first. Among equals the earliest leads, since a later one ran only if that one did not fault. */
+export function rank(checker: Checker, symptoms: Symptoms, candidates: readonly Candidate[]): Suspect[] {
+  const judges = clues.map((clue) => clue(checker, symptoms, candidates));
+  return candidates
+    .map((candidate) => {
+      const evidence = judges.flatMap((judge) => judge(candidate) ?? []).sort((a, b) => b.weight - a.weight);
+      return { ...candidate, evidence, weight: evidence.reduce((all, { weight }) => all | weight, 0) };
+    })
+    .sort((a, b) => b.weight - a.weight);
+}

@@ -1,0 +1,74 @@
+/** The words of a finding about a fault on the device. */
+import { basename } from 'node:path';
+import { allEqual } from '../../../base/collections.js';
+import type { Call } from '../../../trace/call.js';
+import { sourceState } from '../../../trace/sources.js';
+import type { Checker, Draft, Link } from '../rule.js';
+import { link, ofDevice } from '../words.js';
+import { byPlace, type Candidate, candidateName, isInGraph, origin, type Place } from './candidates.js';
+import { rank, type Suspect, type Symptoms } from './evidence.js';
+
+export interface Fault extends Symptoms {
+  /** The finding's own call. */
+  readonly call: Call;
+  /** What shows that there was a fault, without a full stop: "cudaFree reports cudaErrorAssert". */
+  readonly opening: string;
+  /** All that may have caused it, in order of submission. */
+  readonly candidates: readonly Candidate[];
+  /** The ordinal of the device on which it showed. */
+  readonly device: number | undefined;
+  /** Sentences that follow the message's first, and those that end the hint. */
+  readonly details?: string;
+  readonly advice: string;
+}
+
+/** As in "kernel scale at main.cu:12". */
+function located(checker: Checker, candidate: Candidate): string {
+  const frame = checker.describer.stacks.location(candidate.call.site);
+  return candidateName(candidate) + (frame?.file && frame.line ? ` at ${basename(frame.file)}:${frame.line}` : '');
+}
+
+function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number): string {
+  const [first, second] = places;
+  if (!first) return 'earlier work faulted on the device';
+  const name = located(checker, first[0]);
+  if (!second) return `${name} faulted${count > 1 ? `, in one of its ${count} launches` : ''}`;
+  return `one of ${count} launches faulted${first[0].weight > second[0].weight ? `, most likely ${name}` : ''}`;
+}
+
+function howToNarrow({ process }: Checker, suspects: readonly Suspect[]): string {
+  if (suspects.length < 2) return '';
+  // Launches in a graph do not block one by one.
+  const blocking = suspects.some(isInGraph) ? '' : ' or CUDA_LAUNCH_BLOCKING=1';
+  const marks = sourceState(process, 'marks') === 'off' ? ' Marks, which this trace lacks, narrow it to a few.' : '';
+  return `Record again with --gpu-dump${blocking} to single out the launch.${marks}`;
+}
+
+export function faultDraft(checker: Checker, fault: Fault): Draft {
+  const { call, candidates, opening, details, advice } = fault;
+  const suspects = rank(checker, fault, candidates);
+  const places = byPlace(suspects);
+  const spansDevices = suspects.some(({ work }) => work.stream.context.device?.ordinal !== fault.device);
+  // What is true of all of them tells none apart.
+  const isTelling = suspects.length > 1 && !allEqual(suspects.map(({ weight }) => weight));
+  const links = places.map((place): Link => {
+    const [suspect] = place;
+    const reasons = suspect.evidence.filter(({ links }) => isTelling || links).map(({ reason }) => `; ${reason}`);
+    const name = candidateName(suspect) + (spansDevices ? ofDevice(suspect.work.stream) : '');
+    const label = `${name} ${origin(place)}${reasons.join('')}`;
+    return { role: suspects.length === 1 ? 'faulted' : 'candidate', label, call: suspect.call };
+  });
+  const [likeliest] = suspects;
+  const evidence = likeliest?.evidence ?? [];
+  const graph = likeliest && isInGraph(likeliest) ? likeliest.work.call : undefined;
+  const sentences = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(' ');
+  return {
+    call,
+    message: sentences(`${opening}: ${verdict(checker, places, suspects.length)}.`, details),
+    hint: sentences(...evidence.map(({ hint }) => hint), howToNarrow(checker, suspects), advice),
+    candidates: links,
+    candidateCount: suspects.length,
+    related: [...evidence.flatMap(({ links }) => links ?? []), link('earlier', 'the graph was launched here', graph)],
+    about: candidates.map(({ work }) => work).filter((work) => checker.isBlamed(work)),
+  };
+}
