@@ -76,7 +76,7 @@ test("a fault may be another device's than the one that reports it", async (t) =
   p.use(0);
   p.fault();
   t.deepEqual(await p.alarms(), ['context-poisoned@40 candidate@29 candidate@30']);
-  t.regex((await p.check()).findings[0].related[0].label, /faulty of device 1/);
+  t.regex((await p.check()).findings[0].related[1].label, /faulty of device 1/);
 });
 
 for (const hasAccess of [false, true]) {

@@ -1,7 +1,7 @@
 /** The kernels that may be behind a fault or a hang, and how a finding lists them. */
 import { groupBy } from '../../../base/collections.js';
 import { counted } from '../../../base/units.js';
-import { shortenName } from '../../../symbols/names.js';
+import { shortenKernel } from '../../../symbols/kernel-names.js';
 import type { Call } from '../../../trace/call.js';
 import type { Work } from '../../model/view.js';
 import type { Checker } from '../rule.js';
@@ -42,7 +42,7 @@ export function isInGraph({ work, call }: Candidate): boolean {
 }
 
 export function candidateName({ work, call }: Candidate): string {
-  if (call.kernel) return `kernel ${shortenName(call.kernel.name)}`;
+  if (call.kernel) return `kernel ${shortenKernel(call.kernel.name)}`;
   return work.kind === 'graph' && call === work.call ? 'a graph' : 'a kernel';
 }
 

@@ -6,37 +6,11 @@ import type { Call } from '../../../trace/call.js';
 import { ASSERT, ILLEGAL_ADDRESS } from '../../model/codes.js';
 import { isTrusted } from '../../model/kernel-pointers.js';
 import type { Allocation } from '../../model/view.js';
-import type { Checker, Link } from '../rule.js';
+import type { Checker } from '../rule.js';
 import { capitalised, creation, destruction, endingVerb, inApiOf, ofDevice, thing } from '../words.js';
 import { type Candidate, candidateName, isInGraph } from './candidates.js';
+import { type Clue, type Evidence, type Symptoms, Weight } from './clue.js';
 import { Habits } from './habits.js';
-
-/** Each outweighs all those after it together. */
-export const Weight = { badPointer: 16, named: 8, fitsFault: 4, unusual: 2, users: 1 } as const;
-
-export interface Evidence {
-  readonly weight: (typeof Weight)[keyof typeof Weight];
-  /** A clause about the kernel: "it was given freed memory". */
-  readonly reason: string;
-  /** For the likeliest candidate, these go into the finding: sentences that say what to do, and further calls. */
-  readonly hint?: string;
-  readonly links?: readonly (Link | undefined)[];
-}
-
-/** What is known of a fault besides the calls before it. */
-export interface Symptoms {
-  /** The CUresult that it gives. */
-  readonly result: number;
-  /** What the driver said of it, such as a failed assertion's text. */
-  readonly said: readonly string[];
-}
-
-/** Prepares once for a fault, and then judges each of its candidates. The model stands at the fault's first report. */
-export type Clue = (
-  checker: Checker,
-  symptoms: Symptoms,
-  candidates: readonly Candidate[],
-) => (candidate: Candidate) => Evidence | undefined;
 
 /** The memory, live or dead, to which the kernel's parameters point. */
 function memoryGiven({ model }: Checker, call: Call): Allocation[] {

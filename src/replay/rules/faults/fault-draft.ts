@@ -6,7 +6,8 @@ import { sourceState } from '../../../trace/sources.js';
 import type { Checker, Draft, Link } from '../rule.js';
 import { link, ofDevice } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, origin, type Place } from './candidates.js';
-import { rank, type Suspect, type Symptoms } from './evidence.js';
+import type { Symptoms } from './clue.js';
+import { rank, type Suspect } from './evidence.js';
 
 export interface Fault extends Symptoms {
   /** The finding's own call. */
