@@ -39,8 +39,8 @@ function tryLock(path: string): boolean {
 /** Whether the trace is that of a rank which was done before this one began, or of this rank before a restart. */
 function isOfThisRun(path: string): boolean {
   const { env } = process;
-  if (!hasPeers(env)) return false;
   const own = launchOf(env, rankIn(env) ?? 0);
+  if (!hasPeers(env) && !own.isRestart) return false;
   try {
     const { processes, bystanders = [] } = openTrace([path]);
     const { launch } = processes[0] ?? bystanders[0] ?? { launch: env };

@@ -28,7 +28,8 @@ export const launchers: readonly Launcher[] = [
 
 /** Marks the processes of one `cutrace record`. */
 export const RECORDING_VARIABLE = 'CUTRACE_JOB';
-const RESTARTS = 'TORCHELASTIC_RESTART_COUNT';
+/** A job that Slurm requeues keeps its id, and counts its steps from 0 again. */
+const RESTARTS = ['TORCHELASTIC_RESTART_COUNT', 'SLURM_RESTART_COUNT'];
 /** As in `4(x2),3`, for the nodes in order. */
 const SLURM_SPREAD = 'SLURM_STEP_TASKS_PER_NODE';
 const SLURM_NODE = 'SLURM_NODEID';
@@ -36,7 +37,7 @@ const SLURM_NODE = 'SLURM_NODEID';
 const idVariables = launchers.flatMap(({ ids }) => ids);
 
 /** These differ between two runs of the same job. */
-export const runVariables = [...idVariables, RECORDING_VARIABLE, RESTARTS];
+export const runVariables = [...idVariables, RECORDING_VARIABLE, ...RESTARTS];
 
 export const launchVariables = [
   ...launchers.flatMap(({ rank, size, hostSizes }) => [rank, size ?? [], hostSizes].flat()),
@@ -114,7 +115,7 @@ export function launchOf(variables: Variables, rank: number): Launch {
     size: size > 0 && size <= LARGEST_JOB ? size : undefined,
     hostSize: hostSizes.findLast(Boolean),
     id: ids.join(' '),
-    isRestart: Boolean(numberIn(variables, RESTARTS)),
+    isRestart: RESTARTS.some((name) => numberIn(variables, name)),
   };
 }
 

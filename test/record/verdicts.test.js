@@ -113,9 +113,12 @@ test.serial('a trace that another recording wrote meanwhile is kept, and so is t
   const attempt = (TORCHELASTIC_RESTART_COUNT) =>
     run(['record', '-o', 'b.cutrace', APP], { env: { RANK: '0', WORLD_SIZE: '2', TORCHELASTIC_RESTART_COUNT } });
   for (const count of ['0', '0', '1']) await attempt(count);
+  for (const restarts of [{}, {}, { SLURM_RESTART_COUNT: '1' }]) {
+    await run(['record', '-o', 'c.cutrace', APP], { env: { SLURM_JOB_ID: '7', ...restarts } });
+  }
   t.deepEqual(
     traces(folder).map((name) => name[0]),
-    ['a', 'a', 'b', 'b'],
+    ['a', 'a', 'b', 'b', 'c', 'c'],
   );
 });
 
