@@ -21,7 +21,7 @@ targets() {
       printf '%s\0' "$source" "${flags/-cudart shared/} -cudart shared ${variant:+-DFIXED}" "$bin/cases/shared/$name$variant"
     done
   done
-  printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl" "$bin/examples"
+  printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl -lnccl" "$bin/examples"
   printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"

@@ -2,6 +2,7 @@
 import { allocatorRows } from './calls/allocator.js';
 import { families } from './calls/index.js';
 import { driverResults, runtimeResults } from './calls/results.js';
+import { results as ncclResults, rows as ncclRows } from './nccl.js';
 import type { Source } from './sources.js';
 
 /** One API whose calls are recorded. */
@@ -30,6 +31,8 @@ export interface Domain {
   readonly reported?: true;
   /** Its calls are recorded only while this is on. */
   readonly source?: Source;
+  /** Its wrappers call `NAME_forward`, in its folder of the recorder, which says whether a call is recorded. */
+  readonly screensCalls?: true;
 }
 
 export const driver: Domain = {
@@ -71,7 +74,21 @@ export const allocator: Domain = {
   source: 'blocks',
 };
 
-export const domains: readonly Domain[] = [driver, runtime, allocator];
+export const nccl: Domain = {
+  name: 'nccl',
+  prefix: 'nccl',
+  library: 'libnccl.so',
+  rows: ncclRows,
+  results: ncclResults,
+  resultPrefix: 'ncclResult',
+  notReady: 7,
+  cudaResults: false,
+  forwards: false,
+  source: 'nccl',
+  screensCalls: true,
+};
+
+export const domains: readonly Domain[] = [driver, runtime, allocator, nccl];
 
 /** A domain from a later recorder keeps its name, and nothing more is claimed of it. */
 export function domainNamed(name: string): Domain {

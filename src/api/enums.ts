@@ -1,4 +1,5 @@
 import { enums } from './calls/enums.js';
+import { enums as ncclEnums } from './nccl.js';
 import { linesOf } from './rows.js';
 
 let members: Map<string, Map<number, string>> | undefined;
@@ -15,6 +16,6 @@ function parseEnum(line: string): [string, Map<number, string>] {
 
 /** The name of a value of a parameter's type, such as `enum:CUlimit`. */
 export function enumName(type: string, value: number): string | undefined {
-  members ??= new Map(linesOf(enums).map(parseEnum));
+  members ??= new Map(linesOf(enums + ncclEnums).map(parseEnum));
   return members.get(type.replace(/^enum:/, ''))?.get(value);
 }

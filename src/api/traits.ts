@@ -30,6 +30,7 @@ export type NodeType =
  * - `reference`: it takes a further reference to a live object, which one of its destroying calls gives back.
  * - `setting`: it is the latest to set something of the first object that it names, or else of its thread. Its enums,
  *   devices, contexts and nodes say what.
+ * - `count`: it is the latest of its function on a channel of a communicator, and says how far that has got.
  * - `retain`, `release`, `reset`: of a device's primary context.
  * - `push`, `pop`, `switch`: of the thread's stack of contexts.
  * - `beginCapture`, `joinCapture`, `endCapture`: what a stream is given meanwhile is kept with the graph.
@@ -39,6 +40,7 @@ export type Keeps =
   | 'lookup'
   | 'reference'
   | 'setting'
+  | 'count'
   | 'retain'
   | 'release'
   | 'reset'
@@ -48,6 +50,18 @@ export type Keeps =
   | 'beginCapture'
   | 'joinCapture'
   | 'endCapture';
+
+export type OperationKind =
+  | 'allReduce'
+  | 'reduce'
+  | 'reduceScatter'
+  | 'broadcast'
+  | 'allGather'
+  | 'allToAll'
+  | 'gather'
+  | 'scatter'
+  | 'send'
+  | 'receive';
 
 export interface Traits {
   /** It only asks, or looks something up. */
@@ -104,6 +118,15 @@ export interface Traits {
   readonly setsNode?: true;
   /** The one type of graph node that it is for. */
   readonly node?: NodeType;
+
+  /** It is a collective, a send or a receive, which other ranks must match. */
+  readonly operation?: OperationKind;
+  /** It makes a communicator, and waits for the other ranks to do so. */
+  readonly joins?: true;
+  /** The rank will start nothing more on the communicator, as it has finished or has given up. */
+  readonly leaves?: 'closed' | 'aborted';
+  /** Operations between a group's start and its end are only submitted there, unless they are discarded. */
+  readonly group?: 'start' | 'end' | 'discard';
 
   readonly keeps?: Keeps;
   /** The memory or kernel that it gives out does not end with the current context. */

@@ -17,6 +17,8 @@ export const handleTypes = [
   'graph',
   'graphNode',
   'graphExec',
+  /** NCCL's. */
+  'communicator',
   /** Any other handle. */
   'handle',
 ] as const;

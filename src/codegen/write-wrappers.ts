@@ -35,7 +35,8 @@ function wrapper(entry: EntryPoint, index: number): string {
   const exported = version ? `\nEXPORT_WITH_VERSION(${name}, ${symbol}, "${version}");` : '';
   if (signature.returnsBytes === undefined) {
     const args = `(uint64_t[]){${packedArguments(signature)}}`;
-    return `EXPORT int ${head} { return call_forward(&entry_points[${index}], ${args}, CALLER); }${exported}`;
+    const forward = entry.domain.screensCalls ? `${entry.domain.name}_forward` : 'call_forward';
+    return `EXPORT int ${head} { return ${forward}(&entry_points[${index}], ${args}, CALLER); }${exported}`;
   }
   // The result is a string where it is the size of a pointer.
   const isString = signature.returnsBytes === 8;

@@ -88,7 +88,7 @@ export class ProcessCheck {
       predicted: tally.predicted,
       divergences: tally.divergences,
       unmodelled: this.unmodelled(),
-      unseen: describeUnseen(process),
+      unseen: describeUnseen(process, replay.model.communicators.areUnseen ? { nccl: 'it is linked statically' } : {}),
       losses: describeLosses(process),
       // Reading the calls can have found more losses.
       findings: mergeAtLines(this.findings.list((rule, draft) => isCovered(process, rule, draft))),

@@ -4,8 +4,9 @@ import { type CheckSettings, ProcessCheck, type ProcessResult } from './check-pr
 import { processRefOf } from './describe.js';
 import { mergeFindings } from './merge.js';
 import { checkInParallel, isWorthParallel } from './parallel.js';
-import { type CheckResult, type ProcessEnding, SCHEMA_VERSION, type Summary } from './report-types.js';
+import { type CheckResult, type Finding, type ProcessEnding, SCHEMA_VERSION, type Summary } from './report-types.js';
 import { rules as builtInRules } from './rules/index.js';
+import type { Rule } from './rules/rule.js';
 
 export interface CheckOptions extends CheckSettings {
   /** From 0 to 1. */
@@ -45,13 +46,14 @@ export function combineResults(
   const { missingRanks = [], jobs = 1, leftOut = [] } = trace.scope ?? {};
   const sum = (key: 'calls' | 'counted' | 'threads' | 'predicted' | 'divergences'): number =>
     results.reduce((total, result) => total + result[key], 0);
-  const factsOf = (id: string): unknown[] => results.flatMap(({ facts }) => facts.get(id) ?? []);
+  const factsOf = <Fact>({ id }: Rule<Fact>) => results.flatMap(({ facts }) => facts.get(id) ?? []) as Fact[];
   const { rules = builtInRules } = settings;
-  const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule.id), settings) ?? []);
+  const joined = rules.flatMap((rule) => rule.join?.(factsOf(rule), settings, factsOf) ?? []);
   const unfinished = joined.flatMap((result) => result.unfinished ?? []);
   const excused = joined.flatMap((result) => result.excused ?? []);
   const losses = [...new Set([...(trace.losses ?? []), ...results.flatMap((result) => result.losses)])];
   const unseen = [...new Set(results.flatMap((result) => result.unseen))];
+  const found: readonly Finding[] = [...results, ...joined].flatMap((result) => result.findings ?? []);
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {
     schemaVersion: SCHEMA_VERSION,
@@ -73,7 +75,7 @@ export function combineResults(
       ...(leftOut.length > 0 && { leftOut }),
     },
     findings: mergeFindings(
-      [...results, ...joined].flatMap((result) => result.findings ?? []),
+      joined.reduce((findings, { revise }) => revise?.(findings) ?? findings, found),
       runMs,
       rules,
       settings,

@@ -17,11 +17,12 @@ export function sourceProblem(process: Recorded, source: Source): string | undef
   return sourceState(process, source) === 'limited' ? process.properties.get(SOURCE_PREFIX + source) : undefined;
 }
 
-/** A phrase for each source that was turned off or limited. */
-export function describeUnseen(process: Recorded): string[] {
+/** A phrase for each source that was turned off or limited. `found` are limits that only a replay shows. */
+export function describeUnseen(process: Recorded, found: Partial<Record<Source, string>> = {}): string[] {
   return sources.flatMap((source) => {
     const isTurnedOff = process.properties.get(SOURCE_PREFIX + source) === 'off';
-    const why = isTurnedOff ? `recorded --without ${source}` : sourceProblem(process, source);
+    const problem = sourceState(process, source) === 'on' ? found[source] : sourceProblem(process, source);
+    const why = isTurnedOff ? `recorded --without ${source}` : problem;
     return why ? [`${sourceSubjects[source]} (${why})`] : [];
   });
 }

@@ -109,9 +109,11 @@ function mentionsOfDomains(sources) {
     ({ name, prefix, library }) => `${prefix}[A-Z]\\w*|"${prefix}"|"${name}"|${name}_ops|${library.split('.')[0]}\\w*`,
   );
   const pattern = new RegExp(`(?<![a-zA-Z])(${names.join('|')})`, 'g');
+  // A source may have the name of its domain.
+  const withoutSources = (code) => code.replace(/source_names\[.*/, '');
   return sources
     .filter(({ path }) => !path.startsWith('domains/'))
-    .flatMap(({ path, code }) => matches(code, pattern).map((name) => `${path} names ${name}`));
+    .flatMap(({ path, code }) => matches(withoutSources(code), pattern).map((name) => `${path} names ${name}`));
 }
 
 /** The recorder with a line added to one of its files. */

@@ -143,7 +143,8 @@ static void each_slot(const LoadedModule *module, bool own_too, void (*visit)(Im
       const char *version =
           tables.versions ? find_need(&tables, NULL, tables.versions[index] & ~VERSION_HIDDEN).version : NULL;
       void **slot = (void **)(module->base + relocation->r_offset);
-      visit((Import){tables.strings + tables.symbols[index].st_name, version, slot}, context);
+      bool is_weak = ELF64_ST_BIND(tables.symbols[index].st_info) == STB_WEAK;
+      visit((Import){tables.strings + tables.symbols[index].st_name, version, slot, is_weak}, context);
     }
   }
 }

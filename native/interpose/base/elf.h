@@ -31,6 +31,7 @@ typedef struct {
   const char *name;
   const char *version;  // or NULL
   void **slot;
+  bool is_weak;
 } Import;
 
 void elf_each_import(const LoadedModule *module, void (*visit)(Import import, void *context), void *context);

@@ -4,7 +4,7 @@
 // 2. Log the entry before the real call, so that a crash or a hang leaves it in the file. A query is spared this unless
 //    it runs in a host callback, all calls are wanted, or it is given a handle that may be dead.
 // 3. Logging an entry first logs those of the open calls around it, so that it has its parents. It takes its parent's
-//    stack, unless a host callback began between them.
+//    stack, unless a host callback began between them or the parent is a library with work of its own.
 // 4. Make the real call, with no lock held. Before and after it the thread's level is claimed: see stacks/levels.h.
 // 5. If the entry was logged, fill in the result in place. Two kinds of record are taken back instead, if nothing
 //    follows them: a poll that repeats an earlier "not ready", and a query that has turned out not to matter.
@@ -118,7 +118,8 @@ static void enter(Call *call) {
   call->addendum_room = 0;
   values_read_inputs(call);
   if (signature->before) signature->before(call);
-  call->site = serves_outer ? outer->site : site_current(call->thread);
+  bool shares_stack = serves_outer && (outer->entry->domain->forwards || outer->entry->domain == call->entry->domain);
+  call->site = shares_stack ? outer->site : site_current(call->thread);
   record_entry(call, current_context(call->thread));
   if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
 }
@@ -176,10 +177,8 @@ static void finish_query(Call *call) {
 
 static COLD int missing_result(const EntryPoint *entry) { return entry->domain->ops->missing_result; }
 
-int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
+static ALWAYS_INLINE int forward(EntryPoint *entry, uint64_t *args, Target target, const void *caller) {
   const Signature *signature = entry->signature;
-  Target target = entry_target(entry, caller);
-  if (unlikely(!target.function)) return missing_result(entry);
   const FrameRecord *frame = __builtin_frame_address(0);
   Call *call = open_call(entry, args, target.by_runtime, frame, caller);
   if (unlikely(!call)) return signature->invoke(target.function, args);
@@ -199,6 +198,15 @@ int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
   call->thread->calls.open_count = call->depth;
   level_release(call->thread);
   return result;
+}
+
+int call_forward(EntryPoint *entry, uint64_t *args, const void *caller) {
+  Target target = entry_target(entry, caller);
+  return likely(target.function) ? forward(entry, args, target, caller) : missing_result(entry);
+}
+
+int call_forward_to(EntryPoint *entry, uint64_t *args, Target target, const void *caller) {
+  return forward(entry, args, target, caller);
 }
 
 // Never inlined, because its frame record marks the call.

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "resolve/routes.h"
 #include "table/entry_point.h"
 #include "threads/call_state.h"
 
@@ -10,6 +11,9 @@
 
 // Makes the real call, and logs or counts it.
 int call_forward(EntryPoint *entry, uint64_t *args, const void *caller);
+
+// The same for a domain that has found the real function itself.
+int call_forward_to(EntryPoint *entry, uint64_t *args, Target target, const void *caller);
 
 // Logs a call that is over already, or that stands for an event. It takes no time, and has no calls beneath it.
 void call_report(EntryPoint *entry, uint64_t *args, int result);

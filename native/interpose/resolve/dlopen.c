@@ -11,6 +11,7 @@
 #include "base/loader.h"
 #include "log/definitions.h"
 #include "resolve/rebind.h"
+#include "resolve/weak.h"
 #include "table/domain.h"
 #include "threads/thread.h"
 
@@ -90,8 +91,9 @@ static void give_up_on_opened(void) {
 }
 
 EXPORT void __gmon_start__(void) {
-  if (!opening.name) return;
   PRESERVE_ERRNO;
+  clear_unmet_weak_references(__builtin_return_address(0));
+  if (!opening.name) return;
   struct link_map *opened = take_opened();
   for (const struct link_map *map = opened; map; map = map->l_next) {
     Object object;

@@ -27,6 +27,9 @@ typedef struct {
   int missing_result;
   const char *missing_message;
 
+  // A weak reference to a function that no loaded library has stays null: see resolve/weak.h.
+  bool hides_missing;
+
   // Runs once for each raw file, when the first of the domain's functions is defined. Not under the recorder lock.
   void (*on_first_use)(void);
 

@@ -40,6 +40,7 @@ typedef enum {
   KEEPS_LOOKUP,
   KEEPS_REFERENCE,
   KEEPS_SETTING,
+  KEEPS_COUNT,
   KEEPS_RETAIN,
   KEEPS_RELEASE,
   KEEPS_RESET,
@@ -60,6 +61,7 @@ typedef struct Keeping {
   uint8_t rows;
   uint8_t memory;  // an address that it gives out beside its subject
   uint8_t stream;  // in which it can be captured
+  uint8_t peer;    // with which it sends or receives
   bool dies_with_context;
   bool copies;  // it takes the present contents of the objects that it is given
   bool launches;

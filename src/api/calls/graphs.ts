@@ -2,7 +2,7 @@
 
 export const driver: string = `
 cuGraphAddBatchMemOpNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, nodeParams: opaque) since 11070; is accompaniesKernel addsNode node=batchMemOp
-cuGraphAddChildGraphNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, childGraph: graph) since 10000; is accompaniesKernel addsNode node=childGraph copiesGraph
+cuGraphAddChildGraphNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, childGraph: graph) since 10000; after add_operations(hGraph, childGraph); is accompaniesKernel addsNode node=childGraph copiesGraph
 cuGraphAddDependencies(hGraph: graph, from: opaque, to: opaque, numDependencies: uint/64) since 10000; is accompaniesKernel
 cuGraphAddDependencies_v2(hGraph: graph, from: opaque, to: opaque, edgeData: opaque, numDependencies: uint/64) since 12030; is accompaniesKernel
 cuGraphAddEmptyNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64) since 10000; is accompaniesKernel addsNode node=empty
@@ -17,16 +17,16 @@ cuGraphAddMemAllocNode(out phGraphNode: graphNode created, hGraph: graph, depend
 cuGraphAddMemFreeNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, dptr: pointer) since 11040; is category=memory accompaniesKernel addsNode node=memFree
 cuGraphAddMemcpyNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, copyParams: *CUDA_MEMCPY3D, ctx: context) since 10000; is category=copy immediate accompaniesKernel addsNode node=memcpy
 cuGraphAddMemsetNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, memsetParams: *CUDA_MEMSET_NODE_PARAMS, ctx: context) since 10000; is category=copy immediate accompaniesKernel addsNode node=memset
-cuGraphAddNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12020; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode copiesGraph
-cuGraphAddNode_v2(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12030; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode copiesGraph
+cuGraphAddNode(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12020; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) add_operations(hGraph, nodeParams.graph.graph) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode copiesGraph
+cuGraphAddNode_v2(out phGraphNode: graphNode created, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, nodeParams: *CUgraphNodeParams) since 12030; adds out firstBody: graph, out secondBody: graph; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) read_bodies(nodeParams.conditional.phGraph_out, nodeParams.conditional.size, &firstBody, &secondBody) add_operations(hGraph, nodeParams.graph.graph) note_memory(nodeParams.alloc.dptr, nodeParams.alloc.bytesize); is accompaniesKernel addsNode copiesGraph
 cuGraphBatchMemOpNodeGetParams(hNode: graphNode, nodeParams_out: opaque) since 11070; guarded; is query probe accompaniesKernel node=batchMemOp
 cuGraphBatchMemOpNodeSetParams(hNode: graphNode, nodeParams: opaque) since 11070; is accompaniesKernel setsNode node=batchMemOp keeps=setting
 cuGraphChildGraphNodeGetGraph(hNode: graphNode, out phGraph: graph) since 10000; is query accompaniesKernel node=childGraph
-cuGraphClone(out phGraphClone: graph created, originalGraph: graph) since 10000; is copiesGraph
+cuGraphClone(out phGraphClone: graph created, originalGraph: graph) since 10000; after replace_operations(phGraphClone, originalGraph); is copiesGraph
 cuGraphConditionalHandleCreate(out pHandle_out: handle created, hGraph: graph, ctx: context, defaultLaunchValue: uint, flags: flags) since 12030
 cuGraphCreate(out phGraph: graph created, flags: flags) since 10000
 cuGraphDebugDotPrint(hGraph: graph, path: text, flags: flags) since 11030
-cuGraphDestroy(hGraph: graph destroyed) since 10000
+cuGraphDestroy(hGraph: graph destroyed) since 10000; before forget_operations(hGraph)
 cuGraphDestroyNode(hNode: graphNode destroyed) since 10000; is accompaniesKernel
 cuGraphEventRecordNodeGetEvent(hNode: graphNode, out event_out: event) since 11010; guarded; is query probe accompaniesKernel node=eventRecord
 cuGraphEventRecordNodeSetEvent(hNode: graphNode, event: event) since 11010; is accompaniesKernel setsNode node=eventRecord keeps=setting
@@ -34,7 +34,7 @@ cuGraphEventWaitNodeGetEvent(hNode: graphNode, out event_out: event) since 11010
 cuGraphEventWaitNodeSetEvent(hNode: graphNode, event: event) since 11010; is accompaniesKernel setsNode node=eventWait keeps=setting
 cuGraphExecBatchMemOpNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) since 11070; is accompaniesKernel setsNode node=batchMemOp keeps=setting
 cuGraphExecChildGraphNodeSetParams(hGraphExec: graphExec, hNode: graphNode, childGraph: graph) since 11010; is accompaniesKernel setsNode node=childGraph keeps=setting copiesGraph
-cuGraphExecDestroy(hGraphExec: graphExec destroyed) since 10000
+cuGraphExecDestroy(hGraphExec: graphExec destroyed) since 10000; before forget_operations(hGraphExec)
 cuGraphExecEventRecordNodeSetEvent(hGraphExec: graphExec, hNode: graphNode, event: event) since 11010; is accompaniesKernel setsNode node=eventRecord keeps=setting
 cuGraphExecEventWaitNodeSetEvent(hGraphExec: graphExec, hNode: graphNode, event: event) since 11010; is accompaniesKernel setsNode node=eventWait keeps=setting
 cuGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: opaque) since 11020; is accompaniesKernel setsNode node=semaphoreSignal keeps=setting
@@ -47,8 +47,8 @@ cuGraphExecKernelNodeSetParams_v2(hGraphExec: graphExec, hNode: graphNode, nodeP
 cuGraphExecMemcpyNodeSetParams(hGraphExec: graphExec, hNode: graphNode, copyParams: *CUDA_MEMCPY3D, ctx: context) since 10020; is category=copy immediate accompaniesKernel setsNode node=memcpy keeps=setting
 cuGraphExecMemsetNodeSetParams(hGraphExec: graphExec, hNode: graphNode, memsetParams: *CUDA_MEMSET_NODE_PARAMS, ctx: context) since 10020; is category=copy immediate accompaniesKernel setsNode node=memset keeps=setting
 cuGraphExecNodeSetParams(hGraphExec: graphExec, hNode: graphNode, nodeParams: *CUgraphNodeParams) since 12020; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra) watch_generic_node(&nodeParams, nodeParams.host.fn); after learn_kernel(nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra); is accompaniesKernel setsNode keeps=setting
-cuGraphExecUpdate(hGraphExec: graphExec, hGraph: graph, hErrorNode_out: opaque, out updateResult_out: enum:CUgraphExecUpdateResult) since 10020; is probe keeps=setting copiesGraph
-cuGraphExecUpdate_v2(hGraphExec: graphExec, hGraph: graph, resultInfo: opaque) since 12000; is probe keeps=setting copiesGraph
+cuGraphExecUpdate(hGraphExec: graphExec, hGraph: graph, hErrorNode_out: opaque, out updateResult_out: enum:CUgraphExecUpdateResult) since 10020; after replace_operations(hGraphExec, hGraph); is probe keeps=setting copiesGraph
+cuGraphExecUpdate_v2(hGraphExec: graphExec, hGraph: graph, resultInfo: opaque) since 12000; after replace_operations(hGraphExec, hGraph); is probe keeps=setting copiesGraph
 cuGraphExternalSemaphoresSignalNodeGetParams(hNode: graphNode, params_out: opaque) since 11020; guarded; is query probe accompaniesKernel node=semaphoreSignal
 cuGraphExternalSemaphoresSignalNodeSetParams(hNode: graphNode, nodeParams: opaque) since 11020; is accompaniesKernel setsNode node=semaphoreSignal keeps=setting
 cuGraphExternalSemaphoresWaitNodeGetParams(hNode: graphNode, params_out: opaque) since 11020; guarded; is query probe accompaniesKernel node=semaphoreWait
@@ -60,10 +60,10 @@ cuGraphGetNodes(hGraph: graph, nodes: opaque, out numNodes: uint/64) since 10000
 cuGraphGetRootNodes(hGraph: graph, rootNodes: opaque, out numRootNodes: uint/64) since 10000; guarded; is query probe accompaniesKernel
 cuGraphHostNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_HOST_NODE_PARAMS) since 10000; guarded; after restore_host_node(nodeParams); is query probe accompaniesKernel node=host
 cuGraphHostNodeSetParams(hNode: graphNode, nodeParams: *CUDA_HOST_NODE_PARAMS) since 10000; before watch_host_node(&nodeParams, nodeParams.fn); is accompaniesKernel setsNode node=host keeps=setting
-cuGraphInstantiate(out phGraphExec: graphExec created, hGraph: graph, phErrorNode: opaque, logBuffer: opaque, bufferSize: size) since 10000; is slow copiesGraph
-cuGraphInstantiateWithFlags(out phGraphExec: graphExec created, hGraph: graph, flags: flags/64) since 11040; is slow copiesGraph
-cuGraphInstantiateWithParams(out phGraphExec: graphExec created, hGraph: graph, instantiateParams: *CUDA_GRAPH_INSTANTIATE_PARAMS) since 12000; ptsz 12000; is slow copiesGraph
-cuGraphInstantiate_v2(out phGraphExec: graphExec created, hGraph: graph, phErrorNode: opaque, logBuffer: opaque, bufferSize: size) since 11000; is slow copiesGraph
+cuGraphInstantiate(out phGraphExec: graphExec created, hGraph: graph, phErrorNode: opaque, logBuffer: opaque, bufferSize: size) since 10000; after replace_operations(phGraphExec, hGraph); is slow copiesGraph
+cuGraphInstantiateWithFlags(out phGraphExec: graphExec created, hGraph: graph, flags: flags/64) since 11040; after replace_operations(phGraphExec, hGraph); is slow copiesGraph
+cuGraphInstantiateWithParams(out phGraphExec: graphExec created, hGraph: graph, instantiateParams: *CUDA_GRAPH_INSTANTIATE_PARAMS) since 12000; ptsz 12000; after replace_operations(phGraphExec, hGraph); is slow copiesGraph
+cuGraphInstantiate_v2(out phGraphExec: graphExec created, hGraph: graph, phErrorNode: opaque, logBuffer: opaque, bufferSize: size) since 11000; after replace_operations(phGraphExec, hGraph); is slow copiesGraph
 cuGraphKernelNodeCopyAttributes(dst: graphNode, src: graphNode) since 11000; is accompaniesKernel node=kernel
 cuGraphKernelNodeGetAttribute(hNode: graphNode, attr: enum:CUkernelNodeAttrID, value_out: opaque) since 11000; guarded; is query probe accompaniesKernel node=kernel
 cuGraphKernelNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_KERNEL_NODE_PARAMS_v1) since 10000; guarded; is query probe accompaniesKernel node=kernel
@@ -71,7 +71,7 @@ cuGraphKernelNodeGetParams_v2(hNode: graphNode, out nodeParams: *CUDA_KERNEL_NOD
 cuGraphKernelNodeSetAttribute(hNode: graphNode, attr: enum:CUkernelNodeAttrID, value: opaque) since 11000; is accompaniesKernel node=kernel
 cuGraphKernelNodeSetParams(hNode: graphNode, nodeParams: *CUDA_KERNEL_NODE_PARAMS_v1) since 10000; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.func, 0, nodeParams.kernelParams, nodeParams.extra); after learn_kernel(nodeParams.func, 0, nodeParams.kernelParams, nodeParams.extra); is accompaniesKernel setsNode node=kernel keeps=setting
 cuGraphKernelNodeSetParams_v2(hNode: graphNode, nodeParams: *CUDA_KERNEL_NODE_PARAMS) since 12000; items offset: uint, pointer: pointer; before capture_kernel(nodeParams.func, nodeParams.kern, nodeParams.kernelParams, nodeParams.extra); after learn_kernel(nodeParams.func, nodeParams.kern, nodeParams.kernelParams, nodeParams.extra); is accompaniesKernel setsNode node=kernel keeps=setting
-cuGraphLaunch(hGraphExec: graphExec, hStream: stream) since 10000; ptsz 10000; is category=launch immediate
+cuGraphLaunch(hGraphExec: graphExec, hStream: stream) since 10000; ptsz 10000; items comm: communicator, channel: uint, sequence: uint/64 volatile; before count_launched_operations(hGraphExec); is category=launch immediate keeps=count
 cuGraphMemAllocNodeGetParams(hNode: graphNode, out params_out: *CUDA_MEM_ALLOC_NODE_PARAMS) since 11040; guarded; is query probe accompaniesKernel node=memAlloc
 cuGraphMemFreeNodeGetParams(hNode: graphNode, out dptr_out: pointer) since 11040; guarded; is query probe category=memory accompaniesKernel node=memFree
 cuGraphMemcpyNodeGetParams(hNode: graphNode, out nodeParams: *CUDA_MEMCPY3D) since 10000; guarded; is query probe category=copy immediate accompaniesKernel node=memcpy
@@ -96,7 +96,7 @@ cuGraphRemoveDependencies(hGraph: graph, from: opaque, to: opaque, numDependenci
 cuGraphRemoveDependencies_v2(hGraph: graph, from: opaque, to: opaque, edgeData: opaque, numDependencies: uint/64) since 12030; is accompaniesKernel
 cuGraphRetainUserObject(graph: graph, object: handle, count: uint, flags: flags) since 11030
 cuGraphUpload(hGraphExec: graphExec, hStream: stream) since 11010; ptsz 11010
-cuStreamBeginCaptureToGraph(hStream: stream, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, mode: enum:CUstreamCaptureMode) since 12030; ptsz 12030; is immediate keeps=beginCapture
+cuStreamBeginCaptureToGraph(hStream: stream, hGraph: graph, dependencies: opaque, dependencyData: opaque, numDependencies: uint/64, mode: enum:CUstreamCaptureMode) since 12030; ptsz 12030; before expect_captured_operations(); is immediate keeps=beginCapture
 cuUserObjectCreate(out object_out: handle created, ptr: pointer, destroy: opaque, initialRefcount: uint, flags: flags) since 11030
 cuUserObjectRelease(object: handle, count: uint) since 11030
 cuUserObjectRetain(object: handle, count: uint) since 11030

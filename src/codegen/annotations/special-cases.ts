@@ -69,6 +69,24 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   ],
   [/^cuStreamGetCaptureInfo_v[23]$/, ['after log_if_set(graph_out)']],
 
+  // NCCL's operations in a graph count at each launch. These hooks are in domains/nccl.
+  [/^cuStreamBeginCapture/, ['before expect_captured_operations()']],
+  [/^cuStreamEndCapture$/, ['before find_captured_operations(hStream)', 'after keep_captured_operations(phGraph)']],
+  [/^cuGraphInstantiate/, ['after replace_operations(phGraphExec, hGraph)']],
+  [/^cuGraphExecUpdate/, ['after replace_operations(hGraphExec, hGraph)']],
+  [/^cuGraphClone$/, ['after replace_operations(phGraphClone, originalGraph)']],
+  [/^cuGraphAddChildGraphNode$/, ['after add_operations(hGraph, childGraph)']],
+  [/^cuGraphAddNode(_v2)?$/, ['after add_operations(hGraph, nodeParams.graph.graph)']],
+  [/^cuGraphDestroy$/, ['before forget_operations(hGraph)']],
+  [/^cuGraphExecDestroy$/, ['before forget_operations(hGraphExec)']],
+  [
+    /^cuGraphLaunch$/,
+    [
+      'items comm: communicator, channel: uint, sequence: uint/64 volatile',
+      'before count_launched_operations(hGraphExec)',
+    ],
+  ],
+
   [/^cuLaunchHostFunc(_v2)?$/, ['before watch_callback(&fn)']],
   [/^cuStreamAddCallback$/, ['before watch_callback(&callback)']],
   [/^cuGraph(AddHostNode|(Exec)?HostNodeSetParams)$/, ['before watch_host_node(&nodeParams, nodeParams.fn)']],

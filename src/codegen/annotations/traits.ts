@@ -94,6 +94,7 @@ const traitRules: readonly (readonly [RegExp, Traits])[] = [
   [/^cuGraph(\w*Node(SetParams|SetEvent|SetEnabled)|ExecUpdate)$/, { keeps: 'setting' }],
   [/^cu(DevicePrimaryCtxRetain|GreenCtxCreate)$/, { keeps: 'retain' }],
   [/^cu(DevicePrimaryCtxRelease|GreenCtxDestroy)$/, { keeps: 'release' }],
+  [/^cuGraphLaunch$/, { keeps: 'count' }],
   [/^cuDevicePrimaryCtxReset$/, { keeps: 'reset' }],
   [/^cu(CtxPushCurrent|(GL|VDPAU)?CtxCreate)$/, { keeps: 'push' }],
   [/^cuCtx(PopCurrent|Destroy|Detach)$/, { keeps: 'pop' }],

@@ -49,6 +49,7 @@ function planOf({ traits, params }: EntryPoint): Record<string, string | number 
     rows: isSized && pitch >= 0 ? find(({ name }) => name === 'Height') : -1,
     memory,
     stream: traits.query ? -1 : find((param, slot) => param.type === 'stream' && !param.out && slot !== subject),
+    peer: find(({ name }) => name === 'peer'),
   };
   const isOwned = type === 'pointer' || type === 'function' || contextOwnedTypes.has(type ?? '');
   return {

@@ -5,12 +5,14 @@ import { AllocatorInterpreter, isAllocatorCall } from './allocator/interpreter.j
 import type { DomainModel } from './domain-model.js';
 import { semanticsOf } from './driver/index.js';
 import { DriverInterpreter } from './driver/interpreter.js';
+import { NcclInterpreter } from './nccl/interpreter.js';
 import { isAbsorbed } from './runtime/absorbed.js';
 import type { Step } from './step.js';
 
 /** By `Domain.name`. */
 export const domainModels = new Map<string, DomainModel>([
   ['driver', { interpret: (model) => new DriverInterpreter(model), knows: (fn) => semanticsOf(fn) !== undefined }],
+  ['nccl', { interpret: (model) => new NcclInterpreter(model), knows: () => true }],
   // The driver calls beneath a runtime call say what it did.
   ['runtime', { knows: () => true, absorbs: isAbsorbed }],
   ['allocator', { interpret: (model) => new AllocatorInterpreter(model), knows: isAllocatorCall }],

@@ -3,6 +3,7 @@ import type { Call } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { Blocks } from './state/blocks.js';
 import { Captures } from './state/captures.js';
+import { Communicators } from './state/communicators.js';
 import { Contexts } from './state/contexts.js';
 import { type DriverQuirks, quirksOf } from './state/driver-versions.js';
 import type { Event } from './state/events.js';
@@ -17,8 +18,8 @@ import type { Resource, Stream, Work } from './state/resources.js';
 /** Where the driver is in its life. `forked` is the child of a process that had initialised it. */
 export type Phase = 'fresh' | 'initialising' | 'running' | 'forked' | 'shut-down';
 
-/** Contexts have their own registry, and `handle` lumps together kinds whose values may collide. */
-export type TrackedType = Exclude<HandleType, 'context' | 'greenContext' | 'handle'>;
+/** Contexts and communicators have their own registries, and `handle` lumps together kinds whose values may collide. */
+export type TrackedType = Exclude<HandleType, 'context' | 'greenContext' | 'communicator' | 'handle'>;
 
 /** The state of CUDA in one process. lifetimes.ts, work.ts and the domains' folders change it; everything else reads it through view.ts. */
 export class Model {
@@ -29,6 +30,7 @@ export class Model {
   readonly order = new Order();
   readonly launchSites = new LaunchSites();
   readonly captures = new Captures();
+  readonly communicators = new Communicators();
   readonly handles = {
     stream: new HandleTable<Stream>(),
     event: new HandleTable<Event>(),

@@ -1,6 +1,7 @@
 import { BY_RUNTIME, type Call, hasFailed, NO_RESULT } from '../../trace/call.js';
 import { SUCCESS } from './codes.js';
 import { Preconditions } from './preconditions.js';
+import type { Issued } from './state/communicators.js';
 import type { MemoryKind } from './state/memory.js';
 import type { Context, Point, Resource, Stream, Work } from './state/resources.js';
 import type { ThreadState } from './state/threads.js';
@@ -34,6 +35,8 @@ export class Step extends Preconditions {
   /** What is complete once it has returned success. */
   awaited: readonly Point[] | undefined = undefined;
   transfer: Transfer | undefined = undefined;
+  /** The collectives, sends and receives that it issued: its own, or those of the graph that it launched. */
+  issued: readonly Issued[] | undefined = undefined;
   /** It is the first launch of its kernel in its context, and so may have to load it. */
   firstLaunch = false;
   /** What the call changed, if the model keeps a journal. */

@@ -4,6 +4,7 @@ import type { Call } from '../../trace/call.js';
 import type { TrackedType } from './model.js';
 import * as blocks from './state/blocks.js';
 import type * as captures from './state/captures.js';
+import type * as communicators from './state/communicators.js';
 import type * as graphs from './state/graphs.js';
 import * as memory from './state/memory.js';
 import * as resources from './state/resources.js';
@@ -12,6 +13,7 @@ import type * as step from './step.js';
 import type * as violation from './violation.js';
 
 export type { AccessKind } from './state/accesses.js';
+export { isComplete } from './state/communicators.js';
 export type { MemoryKind } from './state/memory.js';
 export { predecessorAt } from './state/memory.js';
 export { isDone, precedes, tail } from './state/order.js';
@@ -23,6 +25,10 @@ export type Allocation = ReadonlyDeep<memory.Allocation>;
 export type Block = ReadonlyDeep<blocks.Block>;
 export type BlockFailure = ReadonlyDeep<blocks.BlockFailure>;
 export type Capture = ReadonlyDeep<captures.Capture>;
+export type Channel = ReadonlyDeep<communicators.Channel>;
+export type Communicator = ReadonlyDeep<communicators.Communicator>;
+export type Issued = ReadonlyDeep<communicators.Issued>;
+export type Operation = ReadonlyDeep<communicators.Operation>;
 export type Context = ReadonlyDeep<resources.Context>;
 export type Point = ReadonlyDeep<resources.Point>;
 export type Resource = ReadonlyDeep<resources.Resource>;
@@ -99,6 +105,11 @@ export interface CapturesView {
   restricting(thread: ThreadState): readonly Capture[];
 }
 
+export interface CommunicatorsView {
+  readonly all: readonly Communicator[];
+  readonly areUnseen: boolean;
+}
+
 export interface HandlesView<T extends Resource = Resource> {
   get(handle: number): T | undefined;
   live(): Iterable<T>;
@@ -110,6 +121,7 @@ export interface ModelView {
   readonly blocks: BlocksView;
   readonly order: OrderView;
   readonly captures: CapturesView;
+  readonly communicators: CommunicatorsView;
   readonly handles: { readonly [Type in TrackedType]: HandlesView<Type extends 'stream' ? Stream : Resource> };
   /** By site, its latest kernel launch. */
   readonly launchSites: { readonly latest: readonly (Call | undefined)[] };

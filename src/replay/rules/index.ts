@@ -2,6 +2,7 @@ import { apiError } from './api-error.js';
 import { callAfterShutdown } from './call-after-shutdown.js';
 import { callInCallback } from './call-in-callback.js';
 import { captureViolation } from './capture-violation.js';
+import { collectiveMismatch } from './collective-mismatch.js';
 import { contextPoisoned } from './context-poisoned.js';
 import { contextStackImbalance } from './context-stack-imbalance.js';
 import { crossContextFree } from './cross-context-free.js';
@@ -63,6 +64,7 @@ export const rules: readonly Rule[] = [
   crossContextFree,
   managedDeviceMismatch,
   ipcLifetime,
+  collectiveMismatch,
   forbiddenSync,
   pageableAsyncCopy,
   lazyLoadStall,

@@ -10,6 +10,7 @@ export const outOfBounds: Rule = {
   watch(checker) {
     const overruns = new Mistakes<number>();
     return {
+      allDomains: true,
       violated({ call }, violation) {
         if (violation.kind !== 'out-of-bounds') return;
         const { allocation, address, size, use } = violation;

@@ -14,6 +14,8 @@ export interface RuleSettings {
   readonly stallThresholdMs?: number;
   /** Fill in `CheckResult.excused`. */
   readonly listExcuses?: boolean;
+  /** The facts go into a digest, so a rule that can keep more than a bounded amount does not. */
+  readonly abridged?: boolean;
 }
 
 /** A call that a finding leads back to. */
@@ -102,7 +104,13 @@ export function named(...names: readonly string[]): (fn: FunctionInfo) => boolea
 }
 
 /** What a rule concludes about all processes together. */
-export type JobResult = Partial<Pick<CheckResult, 'findings' | 'unfinished' | 'excused'>>;
+export interface JobResult extends Partial<Pick<CheckResult, 'findings' | 'unfinished' | 'excused'>> {
+  /** Changes all rules' findings before they are merged, as by folding some into others. In order of precedence. */
+  revise?(findings: readonly Finding[]): readonly Finding[];
+}
+
+/** What a rule published in all processes, in order of rank. */
+export type FactsOf = <Fact>(rule: Rule<Fact>) => readonly Fact[];
 
 /** `Fact` is what it publishes of each process. */
 export interface Rule<Fact = unknown> {
@@ -117,5 +125,5 @@ export interface Rule<Fact = unknown> {
   /** The severity of a finding, once all its occurrences are known. */
   grade?(finding: Finding, settings: RuleSettings): Severity;
   /** Concludes from what `watch` published in all processes. */
-  join?(facts: readonly Fact[], settings: RuleSettings): JobResult;
+  join?(facts: readonly Fact[], settings: RuleSettings, factsOf: FactsOf): JobResult;
 }

@@ -29,6 +29,7 @@ export const streamRace: Rule = {
   summary: 'Two streams use the same bytes, one to write or free them, and nothing orders the two',
   needs: 'sinceCause',
   watch: (checker) => ({
+    allDomains: true,
     violated({ call, stream, work }, violation) {
       if (violation.kind !== 'race') return;
       const { use, other, doubt } = violation;

@@ -7,6 +7,7 @@ export const useAfterFree: Rule = {
   severity: 'error',
   summary: 'Freed memory is used in a copy, a memset, a kernel argument or a launched graph',
   watch: (checker) => ({
+    allDomains: true,
     violated({ call, work }, violation) {
       if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
         return;

@@ -2,6 +2,7 @@
 
 #include "log/window/captures.h"
 #include "log/window/context_stacks.h"
+#include "log/window/counts.h"
 #include "log/window/heap.h"
 #include "log/window/lifetimes.h"
 #include "log/window/marks.h"
@@ -48,6 +49,9 @@ static void take_success(Taken *taken, Resource *capture) {
       return take_lookup(taken);
     case KEEPS_SETTING:
       return take_setting(taken);
+    case KEEPS_COUNT:
+      if (!capture) take_counts(taken);
+      return;
     case KEEPS_RETAIN:
       return take_retain(taken);
     case KEEPS_RELEASE:
@@ -70,10 +74,18 @@ static inline bool changes_state(const Keeping *keeping) {
   return keeping->life != LIFE_NONE || (keeping->keeps != KEEPS_NOTHING && keeping->keeps != KEEPS_JOIN_CAPTURE);
 }
 
+// A library that does not block answers "not yet" to a call that it has accepted.
+static inline bool is_accepted(const Record *record) {
+  const EntryPoint *entry = record->entry;
+  return record->result == RESULT_SUCCESS ||
+         (record->result == entry->domain->not_ready && changes_state(entry->keeping));
+}
+
 static void take_call(Taken *taken) {
   Resource *capture = follow_capture(taken);
   if (taken->keeping->keeps == KEEPS_END_CAPTURE) end_capture(taken);
-  if (taken->record->result != RESULT_SUCCESS) return take_failure(taken);
+  if (!is_accepted(taken->record)) return take_failure(taken);
+  if (taken->keeping->keeps == KEEPS_COUNT && !has_counts(taken)) return;
   if ((capture || changes_state(taken->keeping)) && !switches_nothing(taken) && keep_taken(taken))
     take_success(taken, capture);
 }
@@ -107,7 +119,7 @@ static Kept *take(Resource *thread, const Record *record, WireReader following, 
 static inline bool count(const Record *record) {
   const Keeping *keeping = record->entry->keeping;
   keeper.progress.calls++;
-  if (record->result != RESULT_SUCCESS) return !keeper.has_fault || keeper.is_capturing;
+  if (!is_accepted(record)) return !keeper.has_fault || keeper.is_capturing;
   keeper.progress.launches += keeping->launches;
   if (keeping->waits && keeper.launches_at_wait != keeper.progress.launches) {
     keeper.launches_at_wait = keeper.progress.launches;

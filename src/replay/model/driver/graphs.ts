@@ -6,6 +6,7 @@ import { INVALID_HANDLE, INVALID_VALUE, NOT_SUPPORTED } from '../codes.js';
 import { addHandle } from '../lifetimes.js';
 import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
+import { launchOperations } from '../operations.js';
 import { Graph, type GraphNode, NodeHandle } from '../state/graphs.js';
 import type { Use } from '../state/memory.js';
 import type { Resource } from '../state/resources.js';
@@ -183,9 +184,11 @@ function listNodes(model: Model): Handlers {
     leave(step) {
       const { call } = step;
       const graph = liveGraph(model, 'graph', arg(call, 0));
-      if (!graph || graph.owned || call.items.length !== graph.nodes.length) return;
-      call.items.forEach((handle, position) => {
-        addHandle(model, step, new NodeHandle(handle, call, graph, position), graph);
+      if (!graph || graph.owned) return;
+      const positions = graph.nodes.flatMap((node, position) => (node?.operation ? [] : position));
+      if (call.items.length !== positions.length) return;
+      positions.forEach((position, at) => {
+        addHandle(model, step, new NodeHandle(call.items[at] as number, call, graph, position), graph);
       });
     },
   };
@@ -276,6 +279,7 @@ function launch(model: Model): Handlers {
         mayWait,
       );
       if (step.work && graph && !graph.uncertain) model.graphRuns.set(step.work, graph.running);
+      if (call.items.length > 0) launchOperations(model, step, graph?.running ?? []);
       if (step.work && mayWait) model.order.signal(step.work, 'maybeFlagged');
     },
   };

@@ -19,7 +19,7 @@ export interface HandleParam {
 
 export function handleParams(model: Model, fn: FunctionInfo, out: boolean): HandleParam[] {
   return fn.params.flatMap(({ type, role, out: isOut }, slot) => {
-    if (isOut !== out || !isHandleType(type)) return [];
+    if (isOut !== out || !isHandleType(type) || type === 'communicator') return [];
     // A node lives and dies with its graph in too many ways to follow, and stays a valid name in its executables.
     if (type === 'context' || type === 'greenContext' || type === 'handle' || type === 'graphNode') return [];
     return [{ slot, type, isStream: type === 'stream', table: model.handles[type], role }];

@@ -85,6 +85,7 @@ export function geometryCheck(model: Model, fn: FunctionInfo): (step: Step) => v
 function noteLaunch(model: Model, step: Step, kernel: Kernel, context: Context): void {
   const { launchedIn } = kernel;
   if (launchedIn.includes(context)) return;
+  model.communicators.noteKernel(step.call.kernel);
   step.firstLaunch = !hasUnseenPast(model, kernel) || !hasUnseenPast(model, context);
   kernel.launchedIn = [...launchedIn.filter(({ ending }) => !ending), context];
 }

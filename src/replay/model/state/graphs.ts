@@ -1,5 +1,6 @@
 /** Graphs, as far as the memory that their nodes use. */
 import type { Call } from '../../../trace/call.js';
+import type { Operation } from './communicators.js';
 import type { Use } from './memory.js';
 import { type Context, Resource, type WorkKind } from './resources.js';
 
@@ -10,6 +11,8 @@ export interface GraphNode {
   readonly uses: readonly Use[];
   /** A child graph's nodes. */
   readonly children?: readonly GraphNode[];
+  /** For a `collective`, which is no node of the driver's but stands beside NCCL's own. */
+  readonly operation?: Operation;
 }
 
 /** A graph, or an executable made from one. Nodes are values, so the two share them until either is changed. */

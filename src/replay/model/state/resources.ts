@@ -64,7 +64,7 @@ export interface Point {
   readonly after: VectorClock;
 }
 
-export type WorkKind = 'kernel' | 'copy' | 'memset' | 'graph' | 'host' | 'alloc' | 'free' | 'other';
+export type WorkKind = 'kernel' | 'copy' | 'memset' | 'graph' | 'host' | 'alloc' | 'free' | 'collective' | 'other';
 
 export interface Work extends Point {
   /** Emptied by `Order.shed`. */
