@@ -18,8 +18,8 @@ file(STRINGS ${package}/package.json version REGEX "^  \"version\":")
 string(REGEX MATCH "[0-9][^\"]*" version "${version}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  base/*.c table/*.c log/*.c session/*.c threads/*.c watcher/*.c stacks/*.c nvtx/*.c resolve/*.c calls/*.c domains/*.c
-  ${arch}/*.c ${arch}/*.S)
+  base/*.c table/*.c log/*.c session/*.c threads/*.c watcher/*.c stacks/*.c samples/*.c nvtx/*.c resolve/*.c calls/*.c
+  domains/*.c ${arch}/*.c ${arch}/*.S)
 add_library(cutrace SHARED ${sources})
 
 generate(cutrace write-format trace_format.h)

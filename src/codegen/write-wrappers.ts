@@ -7,10 +7,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Domain, domains } from '../api/domains.js';
+import { isProgress } from '../api/progress.js';
 import { type EntryPoint, entryPoints } from '../api/table.js';
 import { defineStructure, packedArguments, parameterList, structureType, typeList } from './wrappers/abi.js';
 import { encodeDefinition, stringLiteral } from './wrappers/definition.js';
-import { defineKeeping, isProgress } from './wrappers/keeping.js';
+import { defineKeeping } from './wrappers/keeping.js';
 import { defineSignature, StaticDefinitions } from './wrappers/signatures.js';
 
 const notice = '// Generated from the call table by src/codegen/write-wrappers.ts.';

@@ -28,6 +28,7 @@ export const MarkKind = {
   callbackEnter: 6,
   callbackLeave: 7,
   callsLeft: 8,
+  sample: 9,
 } as const;
 
 /** The id of the mark that says that this call, and those beneath it, were left. */
@@ -184,6 +185,8 @@ export class Assembler {
         return { kind: 'callbackLeave', thread, start };
       case MarkKind.callsLeft:
         return leave(spans, Number(id & 0xffffn), start);
+      case MarkKind.sample:
+        return site === 0 ? undefined : { kind: 'sample', thread, start, site };
       default:
         return undefined;
     }

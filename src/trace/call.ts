@@ -121,6 +121,8 @@ export type Mark = { readonly thread: ThreadInfo; readonly start: number } & (
   | { readonly kind: 'callbackLeave' }
   /** The thread exited or jumped out of these calls, outermost first. They never return, and are not stuck. */
   | { readonly kind: 'callsLeft'; readonly calls: readonly [Call, ...Call[]] }
+  /** Where the thread was, outside CUDA. That holds until its next sample, or its next call that makes progress. */
+  | { readonly kind: 'sample'; readonly site: number }
 );
 
 export type Entry = Call | Mark;

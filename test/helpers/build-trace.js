@@ -228,6 +228,11 @@ class Thread {
     return options.returns === false ? this : this.#mark(MarkKind.callbackLeave, 0, undefined, {});
   }
 
+  /** The watcher sees this thread at `site`, outside CUDA. */
+  sample(site, options = {}) {
+    return this.#mark(MarkKind.sample, 0, undefined, { ...options, site });
+  }
+
   rename(name) {
     return this.#mark(MarkKind.threadName, 0, name, {});
   }

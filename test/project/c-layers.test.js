@@ -16,6 +16,7 @@ const LAYERS = [
   'threads',
   'watcher',
   'stacks',
+  'samples',
   'nvtx',
   'resolve',
   'calls',

@@ -45,7 +45,7 @@ export function scriptOf(process) {
   for (const entry of entriesOf(process)) {
     const { kind, thread, start: time, range, pushed } = entry;
     const mark = (markKind, id = 0, text = 0) =>
-      steps.push({ time, words: command('M', thread.id, markKind, text, id, range?.site ?? 0) });
+      steps.push({ time, words: command('M', thread.id, markKind, text, id, range?.site ?? entry.site ?? 0) });
     if (kind === 'call') {
       if (entry.kernel && !kernels.has(entry.kernel)) opening.push(definition('kernel', entry.kernel));
       kernels.add(entry.kernel);

@@ -24,5 +24,8 @@ COLD void clock_calibrate(void) {
   atomic_flag_clear(&calibrating);
 }
 
+// Where each change of the header is a write, about once a second must do.
+void clock_note_life(void) { file_is_mapped() ? clock_calibrate() : clock_keep_calibrated(clock_ticks()); }
+
 static void reset_calibration(void) { atomic_flag_clear(&calibrating); }
 RESET_AFTER_FORK(reset_calibration);

@@ -23,6 +23,11 @@ void clock_start(void);
 ClockReading clock_read(void);
 uint64_t clock_monotonic_ns(void);
 
+static inline double clock_ns_in_tick(ClockReading now) {
+  uint64_t ticks = now.ticks - clock_first_reading.ticks;
+  return (double)(now.monotonic_ns - clock_first_reading.monotonic_ns) / (double)(ticks ? ticks : 1);
+}
+
 // No later than anything that the thread goes on to do can be seen by another: the time of an entry.
 static inline uint64_t clock_ticks(void) { return likely(clock_counts_cycles) ? arch_cycles() : clock_monotonic_ns(); }
 

@@ -67,6 +67,8 @@ void file_count_lost_call(void) {
   if (header->lost_calls++ == 0) header_changed(&header->lost_calls, sizeof header->lost_calls);
 }
 
+bool file_is_mapped(void) { return header_is_mapped; }
+
 void file_store_clock_reading(ClockReading reading) {
   if (!header) return;
   uint32_t spare = !header->valid_reading;

@@ -17,9 +17,10 @@
 
 // The call chunks of all threads together stay about this large, however many threads there are.
 enum { MAPPED_BUDGET = 32 << 20 };
+enum { MAX_MARK_SIZE = 6 * WIRE_MAX_FIELD, WATCHER_LEVEL = UINT8_MAX };
 
 static _Atomic size_t writer_count;
-static Writer *writers;
+static Writer *writers, watchers_writer;
 static uint32_t last_id;
 
 static void define_thread(const Writer *writer) {
@@ -86,7 +87,7 @@ COLD uint8_t *log_reserve_in_new_chunk(Writer *writer, size_t size) {
   retire_chunk(writer);
   writer->chunk = chunk;
   write_thread_id(writer);
-  refresh_name(writer);
+  if (writer->level != WATCHER_LEVEL) refresh_name(writer);
   return chunk->cursor;
 }
 
@@ -99,18 +100,35 @@ COLD void log_drop_retired(Writer *writer, Chunk *chunk) {
   }
 }
 
-void log_mark(Writer *writer, MarkKind kind, uint32_t text, uint64_t id, uint32_t site) {
-  uint8_t *at = log_reserve(writer, 6 * WIRE_MAX_FIELD);
-  if (!at) return;
-  uint64_t now = clock_ticks();
+static uint8_t *write_mark(uint8_t *at, MarkKind kind, uint64_t time, uint32_t text, uint64_t id, uint32_t site) {
   uint8_t *body = wire_open(at, CALL_CHUNK_FIELD_MARK);
   at = wire_uint(body, MARK_FIELD_KIND, kind);
-  at = wire_fixed64(at, MARK_FIELD_TIME, now);
+  at = wire_fixed64(at, MARK_FIELD_TIME, time);
   at = wire_uint(at, MARK_FIELD_TEXT, text);
   at = wire_uint(at, MARK_FIELD_ID, id);
-  at = wire_uint(at, MARK_FIELD_SITE, site);
-  log_commit(writer, wire_close(body, at));
+  return wire_close(body, wire_uint(at, MARK_FIELD_SITE, site));
+}
+
+void log_mark(Writer *writer, MarkKind kind, uint32_t text, uint64_t id, uint32_t site) {
+  uint8_t *at = log_reserve(writer, MAX_MARK_SIZE);
+  if (!at) return;
+  uint64_t now = clock_ticks();
+  log_commit(writer, write_mark(at, kind, now, text, id, site));
   clock_keep_calibrated(now);
+}
+
+void log_sample(uint32_t thread, uint64_t ticks, uint32_t site) {
+  Writer *writer = &watchers_writer;
+  if (!writer->chunk) *writer = (Writer){.chunk = &writer->no_chunk, .level = WATCHER_LEVEL, .id = thread};
+  uint8_t *at = log_reserve(writer, WIRE_MAX_FIELD + MAX_MARK_SIZE);
+  if (!at) return;
+  if (thread != writer->id) at = wire_present_uint(at, CALL_CHUNK_FIELD_THREAD, thread);
+  writer->id = thread;
+  // No record is older than its chunk, or than the one before it.
+  if (writer->start < writer->chunk->opened) writer->start = writer->chunk->opened;
+  if (writer->start < ticks) writer->start = ticks;
+  log_commit(writer, write_mark(at, MARK_KIND_SAMPLE, writer->start, 0, 0, site));
+  clock_keep_calibrated(ticks);
 }
 
 bool writer_create(Writer *writer) {
@@ -180,6 +198,7 @@ void writer_orphan(Writer *writer) {
 static void forget_writers(void) {
   writer_count = 0;
   writers = NULL;
+  watchers_writer.chunk = NULL;
   last_id = 0;
 }
 RESET_AFTER_FORK(forget_writers);

@@ -55,6 +55,8 @@ static uint32_t intern_site(Stacks stacks) {
   return id || !key ? id : intern_define(DEFINITIONS_FIELD_SITE, key, MAX_SITE_SIZE, write_site, &stacks);
 }
 
+uint32_t site_of_python_stack(uint32_t python_stack) { return intern_site((Stacks){0, python_stack}); }
+
 static uint32_t site_of(NativeStack native, PythonFrames *frames) {
   uint64_t python = python_stack_gather(native.interpreter, frames);
   uint64_t shortcut = python ^ autograd_work.hash;

@@ -12,3 +12,6 @@ uint32_t site_current(Thread *thread);
 
 // The same stacks, without a Site.
 Stacks site_current_stacks(Thread *thread);
+
+// The Site id of a Python stack alone.
+uint32_t site_of_python_stack(uint32_t python_stack);

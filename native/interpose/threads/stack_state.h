@@ -31,6 +31,12 @@ typedef struct {
   uint32_t lines[MAX_PYTHON_FRAMES];
 } PythonFrames;
 
+// Where the watcher finds a thread's Python frames, as of its last call.
+typedef struct {
+  const struct Interpreter *_Atomic interpreter;
+  const char *_Atomic state;
+} PythonOwner;
+
 typedef struct {
   _Atomic bool name_is_pending;  // another thread has named this one, which logs that at its next capture
   ReadSet reads;

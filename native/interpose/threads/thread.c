@@ -14,7 +14,8 @@
 THREAD_LOCAL Thread *current_thread;
 
 // Structures are reused, with their chunks, so memory follows the threads that are alive at once.
-static Thread *all_threads, *idle_threads;
+static Thread *_Atomic all_threads;
+static Thread *idle_threads;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -29,6 +30,8 @@ EXPORT int pthread_setname_np(pthread_t handle, const char *name) {
   recorder_unlock();
   return 0;
 }
+
+Thread *thread_first(void) { return all_threads; }
 
 Thread *thread_with_tid(uint32_t tid) {
   Thread *thread = all_threads;
@@ -78,6 +81,7 @@ static void thread_exit(void *state) {
   }
   recorder_lock();
   thread->writer.id = 0;
+  thread->python.state = NULL;
   thread->next_idle = idle_threads;
   idle_threads = thread;
   recorder_unlock();
@@ -157,6 +161,6 @@ static void orphan(Thread *thread) {
 
 static void forget_threads(void) {
   if (current_thread) orphan(current_thread);
-  current_thread = all_threads = idle_threads = NULL;
+  all_threads = current_thread = idle_threads = NULL;
 }
 RESET_AFTER_FORK(forget_threads);

@@ -13,13 +13,21 @@
 
 enum { MAX_LEVEL = UINT8_MAX / CALL_FLAG_HANDLER_LEVEL };
 
+// The watcher's own notes on a thread's present absence from CUDA, in ticks.
+typedef struct {
+  uint64_t since, due;
+  uint32_t site;
+} Sampled;
+
 typedef struct Thread {
   Writer writer;
   struct Thread *above;
   pthread_t handle;
-  bool exiting;
+  _Atomic bool exiting;
   struct Thread *next;
   struct Thread *next_idle;
+  PythonOwner python;
+  Sampled sampled;
 
   // Both start as zeros and are discarded when the thread exits, so they must own no other memory.
   CallThreadState calls;
@@ -40,6 +48,9 @@ void thread_leave_calls(Thread *thread, uint32_t depth);
 
 // The same for all that is open on the calling thread.
 void thread_leave_all_calls(void);
+
+// Every level 0 that there has been, by `next`. The list only grows, at its front, and can be walked without the lock.
+Thread *thread_first(void);
 
 // NULL if no such thread has state. Needs the recorder lock.
 Thread *thread_with_tid(uint32_t tid);

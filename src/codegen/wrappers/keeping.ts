@@ -26,12 +26,6 @@ function spaceOf(param: Param): string {
   return spaces[type] ?? (isObject(param) && isHandleType(type) ? `SPACE_OTHER + ${handleTypes.indexOf(type)}` : '0');
 }
 
-/** Whether a success shows that the job still works, rather than waits or winds up. */
-export function isProgress({ domain, traits, params }: EntryPoint): boolean {
-  const idles = traits.query || traits.lastError || traits.setsThreadState || traits.teardown;
-  return !domain.forwards && !idles && !params.some(({ role }) => role === 'destroyed');
-}
-
 function planOf({ traits, params }: EntryPoint): Record<string, string | number | boolean> {
   const find = (matches: (param: Param, slot: number) => boolean) => params.findIndex(matches);
   const withRole = find((param) => isObject(param) && (param.role === 'created' || param.role === 'destroyed'));

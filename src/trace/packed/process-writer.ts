@@ -124,6 +124,9 @@ export class ProcessWriter {
       case 'callbackEnter':
         add(MarkKind.callbackEnter, mark.hostFunction);
         break;
+      case 'sample':
+        add(MarkKind.sample, 0, 0, mark.site);
+        break;
       default:
         add(MarkKind[mark.kind]);
     }

@@ -5,6 +5,7 @@
 #include "calls/ask.h"
 #include "domains/driver/proc_address.h"
 #include "log/definitions.h"
+#include "samples/sampler.h"
 #include "trace_format.h"
 
 // What identifies a device, and what changes the meaning of a program on it.
@@ -88,6 +89,7 @@ void describe_devices(HOOK) {
     ask_and_define_version(thread, "driver.api", &entry_points[ENTRY_cuDriverGetVersion]);
   }
   if (call->result != RESULT_SUCCESS || atomic_exchange(&initialised, true)) return;
+  sampler_start();
   int count = 0;
   if (ASK(thread, cuDeviceGetCount, word_of(&count)) != RESULT_SUCCESS) return;
   for (int ordinal = 0; ordinal < count; ordinal++) describe_device(thread, ordinal);

@@ -129,7 +129,7 @@ static inline bool count(const Record *record) {
 }
 
 void keeper_take(Resource *thread, const Record *record, WireReader following) {
-  leave_calls(thread->thread, record->start);
+  if (!record->is_sample) leave_calls(thread->thread, record->start);
   bool matters = !record->entry || count(record) || record->start < keeper.hold_until;
   Kept *kept = matters ? take(thread, record, following, NULL) : NULL;
   if (record->entry) enter_call(thread->thread, record, kept);

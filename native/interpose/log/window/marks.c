@@ -49,6 +49,9 @@ void take_mark(Taken *taken) {
     case MARK_KIND_THREAD_NAME:
       if (keep_taken(taken)) keep_setting(taken, taken->thread, 0, true);
       return;
+    case MARK_KIND_SAMPLE:
+      if (keep_taken(taken)) keep_setting(taken, taken->thread, MARK_KIND_SAMPLE, true);
+      return;
     case MARK_KIND_CALLS_LEFT:
       return abandon_calls(taken);
     case MARK_KIND_RANGE_PUSH:

@@ -197,10 +197,8 @@ static bool is_full(uint64_t step) {
 
 static bool is_old(uint64_t step) {
   if (!options.keep_ns || chunks.closed_size < step) return false;
-  ClockReading now = clock_read();
-  double ticks_in_ns = (double)(now.ticks - clock_first_reading.ticks) /
-                       (double)at_least(now.monotonic_ns - clock_first_reading.monotonic_ns, 1);
-  return (double)chunk_after(step)->closed + (double)options.keep_ns * ticks_in_ns <= (double)last_progress();
+  double keep_ticks = (double)options.keep_ns / clock_ns_in_tick(clock_read());
+  return (double)chunk_after(step)->closed + keep_ticks <= (double)last_progress();
 }
 
 // A file that is nearly all checkpoint is left to fill up.

@@ -5,8 +5,6 @@
 #include "base/wire.h"
 #include "stacks/cache.h"
 #include "stacks/intern.h"
-#include "stacks/python/lines.h"
-#include "stacks/python/text.h"
 #include "stacks/utf8.h"
 #include "trace_format.h"
 
@@ -59,9 +57,7 @@ static uint32_t intern_names(const Names *names, uint64_t hash) {
 static Bytes line_table_of(const PythonLayout *layout, const char *code) {
   const char *bytes = pointer_at(code, layout->code.line_table);
   size_t size = length_of(layout, bytes);
-  // The contents follow the length and the hash.
-  const char *contents = bytes + layout->object_header + 2 * sizeof(size_t);
-  return (Bytes){(const uint8_t *)contents, size < MAX_TABLE_SIZE ? size : MAX_TABLE_SIZE};
+  return (Bytes){python_bytes_contents(layout, bytes), size < MAX_TABLE_SIZE ? size : MAX_TABLE_SIZE};
 }
 
 static Names names_of(const PythonLayout *layout, const char *code) {
@@ -77,14 +73,22 @@ static uint64_t fingerprint_of(const PythonLayout *layout, const char *code, siz
   return hash_bytes(seed, table.start, table_used < table.size ? table_used : table.size) >> 24;
 }
 
+SourceLine python_code_line(const PythonLayout *layout, const char *code, Bytes table, uint32_t instruction) {
+  int32_t first_line = int_at(code, layout->code.first_line);
+  return layout->minor_version == 10 ? line_in_3_10_table(table, first_line, instruction)
+                                     : line_in_location_table(table, first_line, instruction);
+}
+
+uint32_t python_code_intern(PythonString function, PythonString file) {
+  Names names = {function, file};
+  return intern_names(&names, hash_names(names));
+}
+
 static COLD Entry make_entry(const PythonLayout *layout, const char *code, uint32_t instruction) {
   Names names = names_of(layout, code);
-  int32_t first_line = int_at(code, layout->code.first_line);
-  Bytes table = line_table_of(layout, code);
-  SourceLine found = layout->minor_version == 10 ? line_in_3_10_table(table, first_line, instruction)
-                                                 : line_in_location_table(table, first_line, instruction);
+  SourceLine found = python_code_line(layout, code, line_table_of(layout, code), instruction);
   return (Entry){
-      .location = {intern_names(&names, hash_names(names)), found.line},
+      .location = {python_code_intern(names.function, names.file), found.line},
       .table_used = found.table_used,
       .fingerprint = fingerprint_of(layout, code, found.table_used),
   };

@@ -70,7 +70,8 @@ static void add_interpreter(const LoadedModule *symbols, uint32_t module, void *
   void *is_finalizing = elf_function(symbols, "Py_IsFinalizing", NULL);
   if (!is_finalizing) is_finalizing = elf_function(symbols, "_Py_IsFinalizing", NULL);
   const PythonLayout *layout = is_finalizing ? layout_of(symbols, &release) : NULL;
-  interpreters[interpreter_count] = (Interpreter){layout, thread_state, is_finalizing, module};
+  const char *code_type = elf_variable(symbols, "PyCode_Type");
+  interpreters[interpreter_count] = (Interpreter){layout, thread_state, is_finalizing, code_type, module};
   interpreter_count++;
 }
 

@@ -8,10 +8,11 @@
 #include "stacks/python/layout.h"
 #include "threads/stack_state.h"
 
-typedef struct {
+typedef struct Interpreter {
   const PythonLayout *layout;  // NULL if this release or build is not known
   const char *(*thread_state)(void);
   int (*is_finalizing)(void);
+  const char *code_type;
   uint32_t module;
 } Interpreter;
 

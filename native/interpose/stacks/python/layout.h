@@ -14,6 +14,7 @@ typedef struct {
     uint8_t frame;
     bool has_c_frame;  // `frame` leads to a record on the C stack, which holds the frame
     uint8_t frame_in_c_frame;
+    uint8_t id;  // the pthread_t
   } thread;
   struct {
     uint8_t previous;
@@ -39,7 +40,7 @@ typedef struct {
   } string;
 } PythonLayout;
 
-enum { OWNER_GENERATOR = 1, FIRST_SHIM_OWNER = 3 };
+enum { OWNER_GENERATOR = 1, FIRST_SHIM_OWNER = 3, CODE_UNIT = 2, REFERENCE_TAGS = 3 };
 
 // NULL for a release that is not known.
 const PythonLayout *python_layout(unsigned minor_version, bool free_threaded);

@@ -7,9 +7,16 @@
 #include "stacks/intern.h"
 #include "stacks/python/code.h"
 #include "stacks/python/serials.h"
+#include "threads/thread.h"
 #include "trace_format.h"
 
-enum { CODE_UNIT = 2, REFERENCE_TAGS = 3 };
+// A call that a fork interrupted goes on in the child without a Thread.
+static inline void note_owner(const Interpreter *interpreter, const char *state) {
+  Thread *thread = current_thread;
+  if (!thread || likely(atomic_load_explicit(&thread->python.state, memory_order_relaxed) == state)) return;
+  thread->python.interpreter = interpreter;
+  thread->python.state = state;
+}
 
 // Finalisation frees the states of daemon threads under them, though not their frames. It is announced first, so what
 // was read from a state is sound if there is still no announcement afterwards.
@@ -18,6 +25,7 @@ static const char *top_frame(const Interpreter *interpreter) {
   if (interpreter->is_finalizing()) return NULL;
   const char *thread = interpreter->thread_state();
   if (!thread) return NULL;
+  note_owner(interpreter, thread);
   const char *frame = pointer_at(thread, layout->thread.frame);
   if (!frame || interpreter->is_finalizing()) return NULL;
   return layout->thread.has_c_frame ? pointer_at(frame, layout->thread.frame_in_c_frame) : frame;
@@ -82,17 +90,21 @@ static uint8_t *write_frames(uint8_t *at, const void *subject) {
   return write_numbers(at, PYTHON_STACK_FIELD_LINES, frames->lines, frames->count);
 }
 
-static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) {
+uint32_t python_stack_of_lines(const PythonFrames *frames) {
   uint64_t hash = 0;
+  for (uint32_t i = 0; i < frames->count; i++) hash = hash_pair(hash ^ frames->codes[i], frames->lines[i]);
+  uint32_t id = intern_find(DEFINITIONS_FIELD_PYTHON_STACK, hash);
+  size_t size = 2 * (WIRE_MAX_FIELD + frames->count * WIRE_MAX_VARINT);
+  return id ? id : intern_define(DEFINITIONS_FIELD_PYTHON_STACK, hash, size, write_frames, frames);
+}
+
+static uint32_t intern_frames(const PythonLayout *layout, PythonFrames *frames) {
   for (uint32_t i = 0; i < frames->count; i++) {
     PythonLocation location = python_code_locate(layout, frames->code_objects[i], frames->instructions[i]);
     frames->codes[i] = location.code;
     frames->lines[i] = location.line;
-    hash = hash_pair(hash ^ location.code, location.line);
   }
-  uint32_t id = intern_find(DEFINITIONS_FIELD_PYTHON_STACK, hash);
-  size_t size = 2 * (WIRE_MAX_FIELD + frames->count * WIRE_MAX_VARINT);
-  return id ? id : intern_define(DEFINITIONS_FIELD_PYTHON_STACK, hash, size, write_frames, frames);
+  return python_stack_of_lines(frames);
 }
 
 uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frames) {

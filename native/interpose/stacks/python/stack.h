@@ -14,3 +14,6 @@ uint64_t python_stack_gather(const Interpreter *interpreter, PythonFrames *frame
 
 // The PythonStack.id of the gathered frames, or 0 if there are none.
 uint32_t python_stack_intern(const Interpreter *interpreter, PythonFrames *frames, uint64_t shortcut);
+
+// The same for frames whose `codes` and `lines` are filled in.
+uint32_t python_stack_of_lines(const PythonFrames *frames);
