@@ -18,7 +18,7 @@ export async function digestOf(
   options: DigestOptions = {},
   files?: ReadonlyMap<string, string>,
 ): Promise<Digest> {
-  const results = await checkProcesses(trace, { ...options, listExcuses: true });
+  const results = await checkProcesses(trace, { ...options, listExcuses: true, abridged: true });
   const participantOf = ({ path, info, ending, launch }: Participant): Participant => ({
     path: files?.get(info.id) ?? path,
     info,

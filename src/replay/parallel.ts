@@ -31,7 +31,7 @@ export function isWorthParallel({ processes }: Trace, { rules = builtInRules }: 
 /** The results are in the order of the trace's processes. */
 export function checkInParallel(
   { processes }: Trace,
-  { rules = builtInRules, noSyncIn, stallThresholdMs, listExcuses, keepCauses }: CheckSettings,
+  { rules = builtInRules, ...settings }: CheckSettings,
   onProgress: (position: number, fraction: number) => void,
 ): Promise<ProcessResult[]> {
   const paths = [...new Set(processes.map(({ path }) => path))];
@@ -41,13 +41,10 @@ export function checkInParallel(
     ({ info }) => info.executable,
   );
   const workerData: WorkerSetup = {
+    ...settings,
     paths,
     symbols: readLinesFor(programs.map(([first]) => first)),
     ruleIds: rules.map(({ id }) => id),
-    noSyncIn,
-    stallThresholdMs,
-    listExcuses,
-    keepCauses,
   };
   const sizes = new Map(processes.map(({ info, size }) => [info.id, size]));
   return runInWorkers<string, ProcessResult>([...sizes.keys()], {
