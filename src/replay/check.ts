@@ -95,7 +95,7 @@ export function windowAmong(processes: readonly ProcessOutline[]): Pick<Summary,
   return { window: { fromNs, toNs, ...(gapNs > 0 && { gapNs }) } };
 }
 
-function endingOf(participant: Participant): ProcessEnding {
+export function endingOf(participant: Participant): ProcessEnding {
   const { ending } = participant;
   return {
     process: processRefOf(participant),
