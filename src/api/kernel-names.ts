@@ -32,6 +32,23 @@ export const indexingKernels: readonly string[] = [
 /** Those that assert on other data. Inductor's check their indexes, and their names need not say so. */
 export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entropy', 'ultinomial', 'triton_'];
 
+/** Kernels whose structures have room for many dimensions or tensors, and are not cleared first. */
+export const partlyFilledKernels: readonly string[] = ['2at6native'];
+
+/** PyTorch's kernels for contiguous operands take an array of their addresses as the third parameter, outputs first. */
+const outputFirstKernels: readonly string[] = [
+  '2at6native29vectorized_elementwise_kernel',
+  '2at6native27unrolled_elementwise_kernel',
+];
+
+/** Whether the kernel writes through the pointer at this offset among its parameters, as far as its name says. */
+export function hasOutputFirst(
+  kernel: { readonly name: string; readonly paramOffsets: readonly number[] } | undefined,
+  offset: number,
+): boolean {
+  return kernel?.paramOffsets[2] === offset && isNamedIn(outputFirstKernels, kernel.name);
+}
+
 export function isNamedIn(list: readonly string[], name: string): boolean {
   return list.some((part) => name.includes(part));
 }

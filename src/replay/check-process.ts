@@ -71,6 +71,7 @@ export class ProcessCheck {
   finish(onProgress?: (fraction: number) => void): ProcessResult {
     const { process, replay } = this;
     const { tally } = this.dispatcher;
+    const { communicators, blocks } = replay.model;
     for (let step = replay.next(); step; step = replay.next()) {
       if (onProgress && (step.call.index & 0xffff) === 0) onProgress(replay.progress);
     }
@@ -88,7 +89,10 @@ export class ProcessCheck {
       predicted: tally.predicted,
       divergences: tally.divergences,
       unmodelled: this.unmodelled(),
-      unseen: describeUnseen(process, replay.model.communicators.areUnseen ? { nccl: 'it is linked statically' } : {}),
+      unseen: describeUnseen(process, {
+        ...(communicators.areUnseen && { nccl: 'it is linked statically' }),
+        ...(blocks.areExpected && !blocks.exist && { blocks: 'this build of PyTorch is not known, and reported none' }),
+      }),
       losses: describeLosses(process),
       // Reading the calls can have found more losses.
       findings: mergeAtLines(this.findings.list((rule, draft) => isCovered(process, rule, draft))),

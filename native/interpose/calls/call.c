@@ -215,7 +215,8 @@ __attribute__((noinline)) void call_report(EntryPoint *entry, uint64_t *args, in
   if (unlikely(!call)) return;
   enter(call);
   call->result = result;
-  finish_entered(call);
+  read_results(call);
+  if (likely(call->chunk)) record_return(call, call->start);
   call->thread->calls.open_count = call->depth;
   level_release(call->thread);
 }

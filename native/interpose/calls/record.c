@@ -96,6 +96,7 @@ void record_entry(Call *call, uint64_t context) {
   note_open_since(call, start);
   call->chunk = log_hold(&thread->writer);
   call->record = record;
+  call->start = start;
   call->late_fields = late_fields + (end - at);
   call->record_end = end;
 }

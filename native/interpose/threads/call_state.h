@@ -35,6 +35,7 @@ typedef struct Call {
   uint8_t *record;
   uint8_t *late_fields;
   uint8_t *record_end;
+  uint64_t start;
   uint32_t site;
 
   // Hooks fill these in.

@@ -11,7 +11,7 @@ export function hasKernelPointers({ items }: FunctionInfo): boolean {
 }
 
 /** Which parameter holds the pointer; -1 if that is not known. */
-function parameterOf({ kernel, items }: Call, index: number): number {
+export function parameterOf({ kernel, items }: Call, index: number): number {
   if (!kernel) return -1;
   const { paramOffsets } = kernel;
   const offset = items[index] as number;
@@ -24,6 +24,11 @@ function parameterOf({ kernel, items }: Call, index: number): number {
 export function parameterSize(call: Call, index: number): number {
   const at = parameterOf(call, index);
   return call.kernel && at >= 0 ? (call.kernel.paramSizes[at] as number) : UNKNOWN_BYTES;
+}
+
+/** Whether the pointer is a parameter, or the first member of one, as an array's descriptor has it. */
+export function startsParameter(call: Call, index: number): boolean {
+  return call.kernel?.paramOffsets[parameterOf(call, index)] === call.items[index];
 }
 
 const parameterTypes = new WeakMap<KernelInfo, readonly string[]>();
@@ -62,4 +67,9 @@ export function mayEndRange(call: Call, index: number, lowest: number): boolean 
 export function looksLikeRange(call: Call, index: number, lowest: number): boolean {
   const types = call.kernel ? typesOf(call.kernel) : [];
   return mayEndRange(call, index, lowest) && !types.some((type) => /^(unsigned )?(int|long|long long)$/.test(type));
+}
+
+/** As `looksLikeRange`, and the kernel's name does give the types of its parameters. */
+export function isDeclaredEnd(call: Call, index: number, lowest: number): boolean {
+  return looksLikeRange(call, index, lowest) && call.kernel !== undefined && typesOf(call.kernel).length > 0;
 }

@@ -11,6 +11,7 @@ import { Kernel } from './state/kernels.js';
 import { Allocation, type MemoryKind, Reservation } from './state/memory.js';
 import { Context, type Destruction, Resource, Stream } from './state/resources.js';
 import type { StateChange, Step } from './step.js';
+import { isAllocators } from './tensors.js';
 import { complete } from './work.js';
 
 const outlivesContext: ReadonlySet<MemoryKind> = new Set(['pool', 'graph', 'mapped']);
@@ -66,6 +67,7 @@ export function allocate(
   const context = (owner?.context ?? step.home)?.root;
   const allocation = new Allocation(kind, base, size, step.call, context);
   if (model.memory.add(allocation)) noteEarly(model, allocation);
+  if (kind === 'device' || kind === 'mapped') model.blocks.areExpected ||= isAllocators(model, step.call);
   if (context && kind !== 'global') context.used = true;
   return beginLife(model, step, allocation, owner ?? (outlivesContext.has(kind) ? undefined : context));
 }
@@ -114,6 +116,7 @@ function buryMemory(model: Model, allocation: Allocation, ending: Destruction): 
   if (blocks.segmentOf(allocation))
     for (const block of blocks.liveIn(allocation.from, allocation.to)) buryBlock(model, block, ending);
   blocks.release(allocation);
+  allocation.log = undefined;
   memory.bury(allocation);
 }
 

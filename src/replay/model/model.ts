@@ -29,6 +29,8 @@ export class Model {
   readonly blocks = new Blocks(this.memory);
   readonly order = new Order();
   readonly launchSites = new LaunchSites();
+  /** By site, whether PyTorch's allocator is in its stack. */
+  readonly allocatorSites = new Map<number, boolean>();
   readonly captures = new Captures();
   readonly communicators = new Communicators();
   readonly handles = {

@@ -6,19 +6,23 @@
  * 3. their calls overlapped, so that which came first is open; or
  * 4. they do not conflict: both read, or a kernel's pointer says too little.
  *
+ * Accesses to a tensor are noted on that, and not on the segment around it. A stream's first access to a block is also
+ * checked against all accesses to the blocks that had its addresses before.
+ *
  * Where the earlier one is followed by a write that the host can poll, the race stands, with that signal as a doubt.
  */
 import type { Call } from '../../trace/call.js';
 import { isTrusted, mayEndRange } from './kernel-pointers.js';
 import type { Model } from './model.js';
-import { type AccessKind, type AccessLog, logFor, type MemoryAccess } from './state/accesses.js';
+import { type AccessKind, type AccessLog, type Extent, logFor, type MemoryAccess } from './state/accesses.js';
+import { Block } from './state/blocks.js';
 import { type Allocation, BY_KERNEL, BY_TRANSFER, type Use } from './state/memory.js';
 import { isDone, precedes } from './state/order.js';
 import type { Signal, Work } from './state/resources.js';
 import type { Step } from './step.js';
 
 export function useOf(kind: AccessKind, allocation: Allocation, from: number, to: number, maybeEnd = false): Use {
-  return { kind, allocation, from, to, pitch: 0, width: 0, maybeEnd };
+  return { kind, allocation, from, to, pitch: 0, width: 0, maybeEnd, tensor: undefined };
 }
 
 /** What one of a launch's pointers says. It may mark the end of a range rather than the start of one. */
@@ -34,9 +38,9 @@ const LAUNCH_LIMIT = 512;
 /** Notes an access, and reports the first earlier one with which it races. */
 export function touch(model: Model, step: Step, work: Work, use: Use): void {
   const access = accessOf(use, work);
-  if (use.kind !== 'alloc' && use.kind !== 'free')
-    use.allocation.usedBy |= use.kind === 'argument' ? BY_KERNEL : BY_TRANSFER;
-  const own = logOf(use.allocation, work);
+  if (use.kind !== 'alloc' && use.kind !== 'free') holderOf(use).usedBy |= isPointer(use) ? BY_KERNEL : BY_TRANSFER;
+  const own = logOf(holderOf(use), work);
+  if (own.accesses.length === 0 && use.tensor instanceof Block) findReuse(model, step, use, access, use.tensor);
   if (own.others) findRace(model, step, use, access, own);
   // A first push would make room for 17, and most allocations are used once or twice.
   if (own.accesses.length === 0) own.accesses = [access];
@@ -45,8 +49,9 @@ export function touch(model: Model, step: Step, work: Work, use: Use): void {
 
 /** The same for a read that is over when its call returns, and so races with nothing later. */
 export function touchBriefly(model: Model, step: Step, work: Work, use: Use): void {
-  use.allocation.usedBy |= BY_TRANSFER;
-  const own = logOf(use.allocation, work);
+  use.tensor = model.blocks.liveAt(use.from);
+  holderOf(use).usedBy |= BY_TRANSFER;
+  const own = logOf(holderOf(use), work);
   if (own.others) findRace(model, step, use, accessOf(use, work), own);
 }
 
@@ -94,12 +99,24 @@ function isPlaced({ order }: Model, { work }: MemoryAccess): boolean {
   return !work.afterUnseenWait && work.sequence > order.unseen.maybeDone;
 }
 
-function stateRace(step: Step, use: Use, other: MemoryAccess): void {
+function holderOf({ allocation, tensor }: Use): Allocation {
+  return tensor ?? allocation;
+}
+
+function isPointer({ kind }: Extent): boolean {
+  return kind === 'argument' || kind === 'output';
+}
+
+function writes({ kind }: Extent): boolean {
+  return kind === 'write' || kind === 'output';
+}
+
+function stateRace(step: Step, use: Use, other: MemoryAccess, former?: Allocation): void {
   const { stream, sequence } = other.work;
   const follows = (signal: Signal | undefined): boolean => signal !== undefined && signal.sequence >= sequence;
   const signal = [stream.flagged, stream.maybeFlagged].find(follows);
   const doubt = signal && { call: signal.call, likely: signal === stream.flagged };
-  step.violate({ kind: 'race', use, other, doubt, outcome: 'accepts' });
+  step.violate({ kind: 'race', use, other, former, doubt, outcome: 'accepts' });
 }
 
 function accessOf({ kind, from, to, pitch, width, maybeEnd }: Use, work: Work): MemoryAccess {
@@ -112,7 +129,7 @@ function logOf(allocation: Allocation, work: Work): AccessLog {
 }
 
 function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own: AccessLog): void {
-  const [{ allocation }, { work, kind }] = [use, access];
+  const [allocation, { work, kind }] = [holderOf(use), access];
   if (work.afterUnseenWait) return;
   for (const log of own.others ?? []) {
     const races = (other: MemoryAccess): boolean =>
@@ -123,6 +140,28 @@ function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own:
     if (kind === 'write' || kind === 'free') other ??= findArgument(log, allocation, work, races);
     if (other) {
       stateRace(step, use, other);
+      return;
+    }
+  }
+}
+
+/** How much of a tensor a kernel uses is not known, and is taken to be all of it. */
+function boundsOf(access: MemoryAccess, tensor: Allocation): MemoryAccess {
+  return isPointer(access) ? { ...access, from: tensor.handle, to: tensor.end } : access;
+}
+
+/** Whatever either access does, the new tensor must be written before it is of use, and the old one is then lost. */
+function findReuse(model: Model, step: Step, use: Use, access: MemoryAccess, block: Block): void {
+  const { work } = access;
+  if (work.afterUnseenWait) return;
+  for (const former of block.formers ?? []) {
+    const races = (other: MemoryAccess): boolean =>
+      isPlaced(model, other) && overlap(boundsOf(other, former), boundsOf(access, block));
+    const { log: latest } = former;
+    for (const log of latest ? [latest, ...(latest.others ?? [])] : []) {
+      const other = findAccess(log, work, races);
+      if (!other) continue;
+      stateRace(step, use, other, former);
       return;
     }
   }
@@ -166,14 +205,17 @@ function findArgument(
 
 function conflicts(earlier: MemoryAccess, later: MemoryAccess, kernelLog: AccessLog): boolean {
   if (later.kind === 'free' || earlier.kind === 'alloc') return true;
+  // Streams that each run one kernel on a fresh tensor are sharing out the work, by offsets that the trace lacks.
+  if (earlier.kind === 'output' && later.kind === 'argument' && earlier.work.call.kernel === later.work.call.kernel)
+    return false;
   if (earlier.kind === 'argument') return feeds(later, earlier, kernelLog);
   if (later.kind === 'argument') return feeds(earlier, later, kernelLog);
-  return (earlier.kind === 'write' || later.kind === 'write') && overlap(earlier, later);
+  return (writes(earlier) || writes(later)) && overlap(earlier, later);
 }
 
-/** Whether a transfer writes where a kernel's argument points, as far as that says anything about the kernel. */
+/** Whether a transfer, or a kernel's output, is where a kernel's argument points, as far as that says anything about the kernel. */
 function feeds(transfer: MemoryAccess, argument: MemoryAccess, kernelLog: AccessLog): boolean {
-  if (transfer.kind !== 'write' || !overlap(transfer, argument)) return false;
+  if (!writes(transfer) || !overlap(transfer, argument)) return false;
   if (argument.maybeEnd && argument.from === transfer.from) return false;
   // A pipeline gives every stream's kernel the same base and its own offset, and copies each slice on its own stream.
   const slice = kernelLog.accesses.findLast(({ kind }) => kind === 'read' || kind === 'write');

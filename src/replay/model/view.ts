@@ -72,6 +72,7 @@ export interface MemoryView {
 
 export interface BlocksView {
   readonly exist: boolean;
+  readonly areExpected: boolean;
   readonly allocated: readonly (number | undefined)[];
   readonly reserved: readonly (number | undefined)[];
   readonly segments: { values(): Iterable<Segment> };
@@ -132,3 +133,4 @@ export interface ModelView {
   readonly wholeSince: number;
 }
 export { hasUnseenPast } from './liveness.js';
+export { isGone } from './tensors.js';

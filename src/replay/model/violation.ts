@@ -1,6 +1,6 @@
 /** The preconditions that a call can break. The model states each once; predictions and rules both start from these. */
 import type { Call } from '../../trace/call.js';
-import type { MemoryAccess } from './state/accesses.js';
+import type { AccessKind, MemoryAccess } from './state/accesses.js';
 import type { Capture } from './state/captures.js';
 import type { Allocation, Use } from './state/memory.js';
 import type { Context, Device, Resource } from './state/resources.js';
@@ -38,6 +38,14 @@ export type Breach =
       /** In a launched graph, the call that gave the node this address. */
       readonly node?: Call;
     }
+  /** The memory around it lives on, so the driver sees nothing wrong. */
+  | {
+      readonly kind: 'dead-tensor';
+      readonly tensor: Allocation;
+      readonly address: number;
+      readonly use: AccessKind;
+      readonly node?: Call;
+    }
   | { readonly kind: 'unknown-pointer'; readonly address: number; readonly use: PointerUse }
   | { readonly kind: 'interior-free'; readonly allocation: Allocation; readonly address: number }
   | { readonly kind: 'mismatched-free'; readonly allocation: Allocation }
@@ -52,6 +60,8 @@ export type Breach =
       readonly kind: 'race';
       readonly use: Use;
       readonly other: MemoryAccess;
+      /** The dead block to which the other access was, if the addresses have changed hands since. */
+      readonly former?: Allocation | undefined;
       /** A later write on the other's stream that the host may have polled before it made this call. */
       readonly doubt: { readonly call: Call; readonly likely: boolean } | undefined;
     }

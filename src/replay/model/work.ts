@@ -6,11 +6,13 @@ import type { Allocation, Use } from './state/memory.js';
 import { isDone } from './state/order.js';
 import type { Point, Work, WorkKind } from './state/resources.js';
 import type { StateChange, Step } from './step.js';
+import { bindBlocks } from './tensors.js';
 
 /** Puts the step's work into its stream, or into the graph that the stream is capturing. For `waitsUnseen`, see state/unseen-waits.ts. */
 export function submit(model: Model, step: Step, kind: WorkKind, uses: readonly Use[], waitsUnseen = false): void {
   const { stream, call } = step;
   if (!stream || stream.ending || step.failed) return;
+  if (kind !== 'graph') bindBlocks(model, step, uses);
   const capture = model.captures.of(stream);
   if (capture) {
     capture.add(stream, { kind, call, uses });

@@ -1,5 +1,6 @@
 import type { AccessKind, Stream } from '../model/view.js';
 import type { Rule } from './rule.js';
+import { tensorRace } from './tensors/race.js';
 import {
   actor,
   capitalised,
@@ -18,6 +19,7 @@ const verbs: Readonly<Record<AccessKind, string>> = {
   read: 'reads',
   write: 'writes',
   argument: 'is given',
+  output: 'writes',
   boundary: 'is given',
   alloc: 'allocates',
   free: 'frees',
@@ -33,6 +35,11 @@ export const streamRace: Rule = {
     violated({ call, stream, work }, violation) {
       if (violation.kind !== 'race') return;
       const { use, other, doubt } = violation;
+      const tensor = use.tensor ?? use.allocation;
+      if (tensor.isTensor && work && other.work !== work) {
+        checker.report(tensorRace(checker, work, tensor, violation));
+        return;
+      }
       if (other.work === work) {
         checker.report({
           call,

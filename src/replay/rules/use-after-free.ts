@@ -1,16 +1,21 @@
 import { leavesStalePointers } from './libraries.js';
 import type { Rule } from './rule.js';
+import { reportDeadTensor } from './tensors/dead.js';
 import { creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
 export const useAfterFree: Rule = {
   id: 'use-after-free',
   severity: 'error',
-  summary: 'Freed memory is used in a copy, a memset, a kernel argument or a launched graph',
+  summary:
+    'Freed memory, or the block of a dead tensor, is used in a copy, a memset, a kernel argument or a launched graph',
   watch: (checker) => ({
     allDomains: true,
     violated({ call, work }, violation) {
+      if (violation.kind === 'dead-tensor') return reportDeadTensor(checker, call, work, violation);
       if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
         return;
+      if (violation.allocation.isTensor)
+        return reportDeadTensor(checker, call, work, { ...violation, tensor: violation.allocation });
       if (violation.doubtful && leavesStalePointers(checker, call)) return;
       const { allocation, node } = violation;
       const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;

@@ -174,15 +174,17 @@ export function destruction(resource: Resource | undefined, subject = ''): Link 
   return link(role, `${owner}${endingVerb(resource)} here, by ${threadName(ending.call)}`, ending.call);
 }
 
+export type DeadUse = Pick<ViolationOf<'dead-memory' | 'dead-tensor'>, 'use' | 'node'>;
+
 /** What a call did with dead memory, up to the noun: "cudaMemcpy reads". */
-export function deadUse(checker: Checker, call: Call, { use, node }: ViolationOf<'dead-memory'>): string {
+export function deadUse(checker: Checker, call: Call, { use, node }: DeadUse): string {
   const verb = use === 'read' ? 'reads' : use === 'write' ? 'writes to' : 'is given a pointer to';
   if (!node) return `${capitalised(actor(checker, call))} ${verb}`;
   const part = node.kernel ? `kernel ${shortenKernel(node.kernel.name)}` : 'a node';
   return `${nameOf(checker, call)} runs a graph in which ${part} ${verb}`;
 }
 
-export function nodeLink({ node }: ViolationOf<'dead-memory'>): Link | undefined {
+export function nodeLink({ node }: DeadUse): Link | undefined {
   return link('earlier', 'the graph was given that pointer here', node);
 }
 

@@ -93,6 +93,8 @@ export function describeViolation(violation: Violation): string {
       return `${objectName(violation.resource)} does not belong with ${objectName(violation.beside)}`;
     case 'dead-memory':
       return death(violation.allocation);
+    case 'dead-tensor':
+      return death(violation.tensor);
     case 'unknown-pointer':
       return `CUDA never handed out ${hex(violation.address)}`;
     case 'interior-free':

@@ -25,7 +25,9 @@ function allocation(model: Model, fn: FunctionInfo): Handler {
     const { call } = step;
     const [from, bytes, asked] = [arg(call, address), arg(call, size), arg(call, requested)];
     const device = deviceSlot < 0 ? (step.context?.device?.ordinal ?? 0) : arg(call, deviceSlot);
-    for (const stale of blocks.liveIn(from, from + bytes)) {
+    const overlapped = blocks.allIn(from, from + bytes);
+    for (const stale of overlapped) {
+      if (stale.ending) continue;
       stale.uncertain = true;
       endBlock(model, step, stale);
     }
@@ -40,7 +42,7 @@ function allocation(model: Model, fn: FunctionInfo): Handler {
     const block = new Block(from, bytes, call, device, segments[0]);
     block.requested = asked || bytes;
     block.madeAt = model.order.progress;
-    blocks.add(block);
+    blocks.add(block, overlapped);
     step.subject = block;
     step.changes?.push({ kind: 'created', resource: block });
   };

@@ -7,6 +7,7 @@ import type { Model } from '../model.js';
 import { touch, useOf } from '../races.js';
 import type { Allocation, MemoryKind } from '../state/memory.js';
 import type { Step } from '../step.js';
+import { isAllocators } from '../tensors.js';
 import { submit } from '../work.js';
 import { locating, locationOf } from './locations.js';
 import type { Handlers, Semantics } from './semantics.js';
@@ -94,6 +95,7 @@ function streamOrdered(model: Model, fn: FunctionInfo): Handlers {
         ? allocate(model, step, 'pool', base, bytes)
         : allocateUncertain(model, step, 'graph', base, bytes);
       allocation.location = location;
+      allocation.isTensor = work !== undefined && isAllocators(model, call);
       if (work) touch(model, step, work, useOf('alloc', allocation, base, base + bytes));
     },
   };

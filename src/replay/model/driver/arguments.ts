@@ -5,9 +5,12 @@ import type { Model } from '../model.js';
 import { argumentUse, touchByArgument } from '../races.js';
 import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
+import { meantPointers } from '../structure-words.js';
+import { tensorAt } from '../tensors.js';
 import { noteSignal } from '../work.js';
 import { boundaryUse, isPastTheEnd, neighbourBefore, noteUnallocated } from './boundaries.js';
 import { isOrdinaryAgain } from './regions.js';
+import { checkTensorArgument, noteGiven } from './tensor-arguments.js';
 
 function isClosedImport({ kind, ending }: Allocation): boolean {
   return kind === 'imported' && ending?.of.type === 'memory';
@@ -38,11 +41,19 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
 export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
   const { call, work } = step;
   const { items } = call;
+  let meant: readonly boolean[] | undefined;
   for (let index = 0; index + 1 < items.length; index += 2) {
     const address = items[index + 1] as number;
     const allocation = model.memory.at(address);
     if (!allocation && isTrusted(call, index)) noteUnallocated(model, call, index);
     if (!allocation || (allocation.uncertain && !isClosedImport(allocation))) continue;
+    const tensor = tensorAt(model, allocation, address);
+    if (tensor) {
+      meant ??= meantPointers(model, call);
+      checkTensorArgument(model, step, index, { allocation, tensor, isMeant: meant[index / 2] === true }, uses);
+      if (work && tensor.kind !== 'device' && meant[index / 2]) noteSignal(model, work, tensor);
+      continue;
+    }
     if (allocation.ending) {
       checkDead(model, step, allocation, index);
       continue;
@@ -58,5 +69,6 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
       uses?.push(argumentUse(call, allocation, index));
     }
   }
+  if (meant) noteGiven(model, call);
   model.launchSites.latest[call.site] = call;
 }

@@ -11,6 +11,7 @@ import { Graph, type GraphNode, NodeHandle } from '../state/graphs.js';
 import type { Use } from '../state/memory.js';
 import type { Resource } from '../state/resources.js';
 import type { Step } from '../step.js';
+import { bindBlocks, blocksUsedBy, checkGraphBlocks, type NodeUse } from '../tensors.js';
 import { submit } from '../work.js';
 import { allocateUncertain } from './allocations.js';
 import { checkArguments } from './arguments.js';
@@ -70,6 +71,7 @@ function nodeReader(model: Model, fn: FunctionInfo): (step: Step) => GraphNode {
     }
     if (type === 'memcpy' || type === 'memset') {
       if (!(type === 'memcpy' ? checkCopy : checkMemset)(step, uses)) step.open = true;
+      bindBlocks(model, step, uses);
       return { kind: type === 'memcpy' ? 'copy' : 'memset', call, uses };
     }
     if (type === 'childGraph') {
@@ -248,13 +250,17 @@ function checkMemory(model: Model, step: Step, graph: Graph): void {
 }
 
 function launch(model: Model): Handlers {
-  const summaries = new WeakMap<readonly GraphNode[], { uses: Use[]; waitsUnseen: boolean; allocates: boolean }>();
+  const summaries = new WeakMap<
+    readonly GraphNode[],
+    { uses: Use[]; blocks: NodeUse[]; waitsUnseen: boolean; allocates: boolean }
+  >();
   const summarise = (nodes: readonly GraphNode[]) => {
     const summary = summaries.get(nodes) ?? {
       uses: nodes
         .flatMap((node) => node.uses)
-        .filter(({ kind }) => kind !== 'boundary')
+        .filter(({ kind, tensor }) => kind !== 'boundary' && !tensor?.ending)
         .slice(0, TRACKED_USES),
+      blocks: blocksUsedBy(nodes),
       waitsUnseen: nodes.some(({ kind }) => kind === 'other'),
       allocates: nodes.some(({ kind }) => kind === 'alloc' || kind === 'free'),
     };
@@ -266,8 +272,9 @@ function launch(model: Model): Handlers {
       const { call } = step;
       const graph = liveGraph(model, 'graphExec', arg(call, 0));
       if (arg(call, 0) === 0) step.refuseNull(INVALID_VALUE, 'executable graph');
+      const { uses, blocks, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
+      checkGraphBlocks(model, step, blocks);
       if (graph && !graph.uncertain) checkMemory(model, step, graph);
-      const { uses, waitsUnseen, allocates } = summarise(graph && !graph.uncertain ? graph.running : []);
       // A graph whose nodes are not known may hold any wait.
       const mayWait = waitsUnseen || !graph || graph.uncertain;
       if (allocates) step.open = true;
@@ -275,7 +282,7 @@ function launch(model: Model): Handlers {
         model,
         step,
         'graph',
-        uses.filter(({ allocation }) => !allocation.ending),
+        uses.filter(({ allocation, tensor }) => !allocation.ending && !tensor?.ending),
         mayWait,
       );
       if (step.work && graph && !graph.uncertain) model.graphRuns.set(step.work, graph.running);

@@ -3,9 +3,10 @@ import type { Stream, Work } from './resources.js';
 
 /**
  * An `argument` is one address that a kernel was given: what the kernel does there, and how far, is unknown. A
- * `boundary` is such an address that may instead be the end of the allocation before.
+ * `boundary` is such an address that may instead be the end of the allocation before, and an `output` one where there is
+ * evidence that the kernel writes.
  */
-export type AccessKind = 'read' | 'write' | 'argument' | 'boundary' | 'alloc' | 'free';
+export type AccessKind = 'read' | 'write' | 'argument' | 'output' | 'boundary' | 'alloc' | 'free';
 
 /** Some bytes, and what is done with them. */
 export interface Extent {
@@ -28,7 +29,7 @@ const STREAM_LIMIT = 32;
 
 /** One stream's accesses to a piece of memory. That of the stream which used it last leads to the others'. */
 export class AccessLog {
-  /** The latest by copies, memsets and graphs, oldest first. */
+  /** The latest by copies, memsets and graphs, and in a tensor by launches too; oldest first. */
   accesses: MemoryAccess[] = [];
   /**
    * The sequences of the first and the latest launch that pointed into it. Launches are most of all work and never race

@@ -26,6 +26,9 @@ export class Block extends Allocation {
   requested = this.size;
   /** record_stream kept it from reuse, after it was freed, until other streams had caught up. */
   deferred = false;
+  override isTensor = true;
+  /** The dead blocks whose addresses it took while work on them was unfinished. */
+  formers: readonly Block[] | undefined = undefined;
 
   constructor(
     base: number,
@@ -57,6 +60,13 @@ export interface BlockFailure {
   readonly deviceFree: number | undefined;
 }
 
+/** The limit can hide a race, never invent one. */
+const FORMER_LIMIT = 16;
+
+function isInUse({ log }: Block): boolean {
+  return log !== undefined && (log.latest > log.stream.completed || log.others !== undefined);
+}
+
 export class Blocks {
   /** The bytes in live blocks, and in live segments, by device. */
   readonly allocated: number[] = [];
@@ -66,6 +76,8 @@ export class Blocks {
   latestFailure: BlockFailure | undefined = undefined;
   /** Whether the process has had any. */
   exist = false;
+  /** PyTorch's allocator has taken a segment from the driver, so it should have some. */
+  areExpected = false;
   private readonly space = new Memory();
 
   constructor(private readonly memory: Memory) {}
@@ -114,9 +126,16 @@ export class Blocks {
     });
   }
 
-  /** No live block may overlap it. */
-  add(block: Block): void {
+  /** The live and the dead, in address order. */
+  allIn(from: number, to: number): Block[] {
+    return this.space.allIn(from, to) as Block[];
+  }
+
+  /** `dead` is all that it overlaps. */
+  add(block: Block, dead: readonly Block[]): void {
     this.exist = true;
+    const formers = dead.flatMap((old) => (old.log ? old : (old.formers ?? []))).filter(isInUse);
+    if (formers.length > 0) block.formers = formers.slice(0, FORMER_LIMIT);
     this.space.add(block);
     block.displaced = undefined;
     this.count(block, 1);
@@ -124,6 +143,8 @@ export class Blocks {
 
   /** For a block that has ended. */
   bury(block: Block): void {
+    // Its own first access has been checked against them, and stands for theirs from here on.
+    if (block.log) block.formers = undefined;
     this.space.bury(block);
     this.count(block, -1);
   }

@@ -1,9 +1,22 @@
-import type { Call } from '../../../trace/call.js';
+import type { Call, KernelInfo } from '../../../trace/call.js';
+
+/** What a kernel's launches have had in common. */
+export interface WordHistory {
+  launches: number;
+  /** By offset among its parameters, how many of them have pointed into live memory there. */
+  readonly liveCounts: Map<number, number>;
+  /** All have had their addresses at the same offsets, and none a dead one. */
+  isRegular: boolean;
+  /** The offsets at which every launch from a site has pointed into live memory, in order. */
+  readonly steadyBySite: Map<number, readonly number[]>;
+}
 
 /** What earlier launches from each site have shown of their kernels' pointers. */
 export class LaunchSites {
   /** By site. */
   readonly latest: (Call | undefined)[] = [];
+  /** For kernels that are given tensors. */
+  readonly words = new Map<KernelInfo, WordHistory>();
   /** By site, kernel and offset: whether the pointer there begins a buffer or ends one. */
   private readonly meanings = new Map<string, 'start' | 'end'>();
 

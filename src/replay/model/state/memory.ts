@@ -52,6 +52,8 @@ export class Allocation extends Resource implements Span {
   /** What has plainly been given it, at any time of its life. */
   usedBy = 0;
   log: AccessLog | undefined = undefined;
+  /** See ../tensors.ts. */
+  isTensor = false;
   /** That of its pool, or of the physical memory that it maps. */
   location: Location | undefined = undefined;
 
@@ -96,6 +98,8 @@ export function predecessorAt<A extends ReadonlyDeep<Allocation>>(
 /** Bytes that a call or a graph node uses, bound to the allocation that held them at the time. */
 export interface Use extends Extent {
   readonly allocation: Allocation;
+  /** The tensor in it that held them, if any. */
+  tensor?: Allocation | undefined;
 }
 
 export class Reservation extends Resource implements Span {
@@ -151,13 +155,16 @@ export class Memory {
     return allocation?.ending ? undefined : allocation;
   }
 
-  /** The live allocations that overlap a range, in address order. */
-  liveIn(from: number, to: number): Allocation[] {
+  /** The allocations, live or dead, that overlap a range, in address order. */
+  allIn(from: number, to: number): Allocation[] {
     const found: Allocation[] = [];
-    for (let next = this.map.firstIn(from, to); next; next = next.to < to ? this.map.firstIn(next.to, to) : undefined) {
-      if (!next.ending) found.push(next);
-    }
+    for (let next = this.map.firstIn(from, to); next; next = next.to < to ? this.map.firstIn(next.to, to) : undefined)
+      found.push(next);
     return found;
+  }
+
+  liveIn(from: number, to: number): Allocation[] {
+    return this.allIn(from, to).filter(({ ending }) => !ending);
   }
 
   *live(): Iterable<Allocation> {
@@ -195,7 +202,6 @@ export class Memory {
   bury(allocation: Allocation): void {
     this.bytes[allocation.kind] -= allocation.size;
     this.endings++;
-    allocation.log = undefined;
     const forgotten = this.graveyard.bury(allocation);
     if (forgotten) this.forget(forgotten);
   }

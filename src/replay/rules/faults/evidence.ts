@@ -10,6 +10,7 @@ import type { Checker } from '../rule.js';
 import { capitalised, creation, destruction, endingVerb, inApiOf, ofDevice, thing } from '../words.js';
 import { type Candidate, candidateName, isInGraph } from './candidates.js';
 import { type Clue, type Evidence, type Symptoms, Weight } from './clue.js';
+import { deadTensor } from './dead-tensor.js';
 import { Habits } from './habits.js';
 
 /** The memory, live or dead, to which the kernel's parameters point. */
@@ -99,7 +100,15 @@ const usersKernel: Clue = (checker, _, candidates) => {
     standsOut && isUsersKernel(checker, call) ? { weight: Weight.users, reason: "it is not a vendor's" } : undefined;
 };
 
-const clues: readonly Clue[] = [deadMemory, unreachableMemory, namedByDriver, fitsFault, unusualLaunch, usersKernel];
+const clues: readonly Clue[] = [
+  deadMemory,
+  deadTensor,
+  unreachableMemory,
+  namedByDriver,
+  fitsFault,
+  unusualLaunch,
+  usersKernel,
+];
 
 export interface Suspect extends Candidate {
   /** The weightiest first. */

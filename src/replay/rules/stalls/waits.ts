@@ -48,7 +48,7 @@ import type { WorkTiming } from './work-timing.js';
 
 export class Waits implements Watcher {
   /** The stalls of calls that have not returned. */
-  readonly open = new Map<Step, Stall>();
+  readonly open: Map<Step, Stall> = new Map();
   private readonly timing: WorkTiming;
   private readonly stallListeners: ((stall: Stall) => void)[] = [];
   private readonly leftListeners: ((stall: Stall, time: number) => void)[] = [];

@@ -1,0 +1,58 @@
+/** What a kernel's pointer into a tensor says. */
+import { hasOutputFirst } from '../../../api/kernel-names.js';
+import type { Call } from '../../../trace/call.js';
+import { isDeclaredEnd, startsParameter } from '../kernel-pointers.js';
+import { hasUnseenPast } from '../liveness.js';
+import type { Model } from '../model.js';
+import { touch, useOf } from '../races.js';
+import { Block } from '../state/blocks.js';
+import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
+import type { Step } from '../step.js';
+import { isGone } from '../tensors.js';
+
+/** Thrust and its like pass the end of one tensor, which is the start of the next. */
+function isEndOfNeighbour({ blocks, memory }: Model, call: Call, index: number, tensor: Allocation): boolean {
+  const address = call.items[index + 1] as number;
+  if (address !== tensor.handle) return false;
+  const neighbour = (tensor instanceof Block ? blocks : memory).liveAt(address - 1);
+  return neighbour !== undefined && isDeclaredEnd(call, index, neighbour.handle);
+}
+
+/** Nothing can have written to it yet, so the first kernel that is given it does. */
+function isFresh(model: Model, tensor: Allocation): boolean {
+  return (
+    tensor.usedBy === 0 && !hasUnseenPast(model, tensor) && !(tensor instanceof Block && tensor.segment?.isPrivate)
+  );
+}
+
+/** As `checkArguments`, for one pointer. Whether it `isMeant` comes from structure-words.ts. */
+export function checkTensorArgument(
+  model: Model,
+  step: Step,
+  index: number,
+  { allocation, tensor, isMeant }: { allocation: Allocation; tensor: Allocation; isMeant: boolean },
+  uses: Use[] | undefined,
+): void {
+  const { call, work } = step;
+  const address = call.items[index + 1] as number;
+  if (tensor.ending) {
+    if (isGone(tensor) && startsParameter(call, index) && !isEndOfNeighbour(model, call, index, tensor))
+      step.violate({ kind: 'dead-tensor', tensor, address, use: 'argument', outcome: 'accepts' });
+    return;
+  }
+  if (!isMeant || isEndOfNeighbour(model, call, index, tensor)) return;
+  const writes = work && (isFresh(model, tensor) || hasOutputFirst(call.kernel, call.items[index] as number));
+  const use = useOf(writes ? 'output' : 'argument', allocation, address, address + 1);
+  use.tensor = tensor;
+  if (work) touch(model, step, work, use);
+  else uses?.push(use);
+}
+
+/** Any word that points into a tensor may be how it gets written, so it is fresh no more. */
+export function noteGiven({ blocks, memory }: Model, { items }: Call): void {
+  for (let at = 1; at < items.length; at += 2) {
+    const address = items[at] as number;
+    const tensor = blocks.liveAt(address) ?? memory.liveAt(address);
+    if (tensor?.isTensor) tensor.usedBy |= BY_KERNEL;
+  }
+}

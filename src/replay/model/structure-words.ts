@@ -1,0 +1,108 @@
+/**
+ * Tells a pointer in a kernel's structure from a stale word. A structure that is built on the stack and filled in only in
+ * part carries whatever lay there: mostly the addresses of recent tensors, and the same ones in every iteration.
+ *
+ * A word is not meant if an earlier launch from its site had no live memory in its place. Otherwise it is meant if it is:
+ *
+ * 1. a parameter by itself, or in an unbroken run of addresses from the start of one, as a table has them;
+ * 2. in a small structure or near the end of a large one, behind its strides, where nearly all the kernel's launches have
+ *    had live memory;
+ * 3. in a kernel with none of those, beside the last address of a tensor so young that nothing has used it, which is the
+ *    kernel's output; or
+ * 4. anywhere else, if the kernel has been launched before, always with live memory in the same places and nothing in any
+ *    other. PyTorch's own kernels are known to leave most of their structures unset, so this does not hold for them.
+ */
+import { isNamedIn, partlyFilledKernels } from '../../api/kernel-names.js';
+import { obtain } from '../../base/collections.js';
+import type { Call, KernelInfo } from '../../trace/call.js';
+import { isTrusted, parameterOf } from './kernel-pointers.js';
+import type { Model } from './model.js';
+import type { WordHistory } from './state/launch-sites.js';
+import { isGone } from './tensors.js';
+
+const WORD = 8;
+/** PyTorch's reductions have their input this far from the end, and its other kernels less far. */
+const TAIL_BYTES = 64;
+/** Operands' addresses may have this much between them, such as a size. */
+const GAP_BYTES = 16;
+/** An empty operand has no address, and must not discredit its place for good. */
+const USUAL_SHARE = 7 / 8;
+
+function isLive({ memory, blocks }: Model, address: number): boolean {
+  const block = blocks.at(address);
+  if (block) return !isGone(block);
+  const allocation = memory.liveAt(address);
+  return allocation !== undefined && !blocks.segmentOf(allocation);
+}
+
+function newHistory({ name }: KernelInfo): WordHistory {
+  const isRegular = !isNamedIn(partlyFilledKernels, name);
+  return { launches: 0, liveCounts: new Map(), isRegular, steadyBySite: new Map() };
+}
+
+/** Returns the offsets that have held live memory in each launch from the call's site, this one included. */
+function learn(model: Model, history: WordHistory, { items, site }: Call): readonly number[] {
+  const { liveCounts, steadyBySite } = history;
+  const launches = ++history.launches;
+  const live: number[] = [];
+  for (let index = 0; index + 1 < items.length; index += 2) {
+    if (!isLive(model, items[index + 1] as number)) continue;
+    const offset = items[index] as number;
+    const count = (liveCounts.get(offset) ?? 0) + 1;
+    liveCounts.set(offset, count);
+    live.push(offset);
+    if (count < launches) history.isRegular = false;
+  }
+  if (2 * live.length < items.length || live.length < liveCounts.size) history.isRegular = false;
+  const before = steadyBySite.get(site);
+  if (before?.length === live.length && before.every((offset, at) => offset === live[at])) return before;
+  const steady = before ? before.filter((offset) => live.includes(offset)) : live;
+  steadyBySite.set(site, steady);
+  return steady;
+}
+
+/** The offsets of the words around the last one that leads to an unused tensor. */
+function aroundOutput({ blocks, memory }: Model, { items }: Call): [from: number, to: number] {
+  let last = items.length - 2;
+  for (; last >= 0; last -= 2) {
+    const address = items[last + 1] as number;
+    const tensor = blocks.liveAt(address) ?? memory.liveAt(address);
+    if (tensor?.isTensor && tensor.usedBy === 0) break;
+  }
+  if (last < 0) return [0, -1];
+  const isNear = (index: number): boolean => (items[index + 2] as number) - (items[index] as number) <= GAP_BYTES;
+  let first = last;
+  while (first > 0 && isNear(first - 2)) first -= 2;
+  while (last + 2 < items.length && isNear(last)) last += 2;
+  return [items[first] as number, items[last] as number];
+}
+
+/** For each of the call's pointers, whether it is meant. Once for each call, since it learns from it. */
+export function meantPointers(model: Model, call: Call): boolean[] {
+  const { items, kernel } = call;
+  if (!kernel) return [];
+  const history = obtain(model.launchSites.words, kernel, () => newHistory(kernel));
+  const steady = learn(model, history, call);
+  const { launches, liveCounts, isRegular } = history;
+  const meant: boolean[] = [];
+  let [parameter, runEnd, place] = [-1, 0, 0];
+  for (let index = 0; index + 1 < items.length; index += 2) {
+    const offset = items[index] as number;
+    const at = parameterOf(call, index);
+    const [start = 0, size = 0] = [kernel.paramOffsets[at], kernel.paramSizes[at]];
+    if (at !== parameter) [parameter, runEnd] = [at, start];
+    const isInRun = offset === runEnd;
+    if (isInRun) runEnd += WORD;
+    // A table ends in its unused rows.
+    const isAtEnd = isTrusted(call, index) || (runEnd === start && offset >= start + size - TAIL_BYTES);
+    const isUsual = isAtEnd && (liveCounts.get(offset) ?? 0) >= launches * USUAL_SHARE;
+    while ((steady[place] ?? offset) < offset) place++;
+    meant.push(size === WORD || (steady[place] === offset && (isInRun || isUsual || (isRegular && launches > 1))));
+  }
+  if (meant.includes(true)) return meant;
+  const [from, to] = aroundOutput(model, call);
+  return meant.map((_, at) => {
+    const offset = items[2 * at] as number;
+    return offset >= from && offset <= to && steady.includes(offset);
+  });
+}

@@ -1,0 +1,29 @@
+/** Phrases about tensors, in the terms of the API that allocated them. */
+import { allocator } from '../../../api/domains.js';
+import { formatBytes } from '../../../base/units.js';
+import { runsPython } from '../../../trace/properties.js';
+import { hex } from '../../describe.js';
+import { type Allocation, isBlock, type Stream } from '../../model/view.js';
+import type { Checker } from '../rule.js';
+
+/** `pool` is any allocator but PyTorch's. */
+export type TensorApi = 'python' | 'libtorch' | 'pool';
+
+export function apiOf({ process }: Checker, { created }: Allocation): TensorApi {
+  const { native } = process.site(created?.site ?? 0);
+  if (!native.some(({ module }) => module?.path.includes(allocator.library))) return 'pool';
+  return runsPython(process) ? 'python' : 'libtorch';
+}
+
+export function nounIn(api: TensorApi): string {
+  return api === 'pool' ? 'block' : 'tensor';
+}
+
+/** As in "a tensor of 32 MiB". */
+export function tensorName(api: TensorApi, tensor: Allocation): string {
+  return `a ${nounIn(api)} of ${formatBytes(isBlock(tensor) ? tensor.requested : tensor.size)}`;
+}
+
+export function plainStreamName({ kind, handle }: Stream): string {
+  return kind === 'legacy' || kind === 'perThread' ? 'the default stream' : `stream ${hex(handle)}`;
+}
