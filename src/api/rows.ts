@@ -45,6 +45,7 @@ export interface RowSignature {
   /** The size of a result that is not an error code. */
   readonly returnsBytes: number | undefined;
   readonly before: readonly Hook[];
+  readonly entered: readonly Hook[];
   readonly after: readonly Hook[];
 }
 
@@ -107,6 +108,7 @@ export function parseRow(line: string, structures: ReadonlyMap<string, Structure
     logging: loggings.find((logging) => clauses.has(logging)) ?? 'logged',
     returnsBytes: clauses.has('returns') ? Number(clauses.get('returns')) : undefined,
     before: parseHooks(clauses.get('before')),
+    entered: parseHooks(clauses.get('entered')),
     after: parseHooks(clauses.get('after')),
   };
   return { symbol: name, signature, clauses };

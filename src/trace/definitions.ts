@@ -3,7 +3,7 @@ import { launchVariables, type Variables } from './launchers.js';
 import { limits } from './limits.js';
 import { Damage, type Losses, lossKinds } from './losses.js';
 import { PagedTable, type Reread } from './paged-table.js';
-import type { DeviceInfo, Loss, ProcessInfo, Window, WorkDone } from './process.js';
+import type { DeviceInfo, Loss, ProcessInfo, StreamReading, Window, WorkDone } from './process.js';
 import { decode, fieldsOf, type Long, type Messages, messageType, signed, unsigned } from './schema.js';
 import { commandWithoutSecrets, withoutCredentials, withoutSecrets } from './secrets.js';
 import { functionOf, Signature } from './signature.js';
@@ -52,6 +52,7 @@ export class Definitions {
   /** The site that each id in a record stands for, where that is not the same. */
   siteIds: Map<number, number> | undefined = undefined;
   window: Window | undefined = undefined;
+  readonly streamReadings: StreamReading[] = [];
   private readonly progress: WorkDone[] = [];
   private memory = 0;
   private dispensableMemory = 0;
@@ -161,6 +162,9 @@ export class Definitions {
         });
         break;
       }
+      case 'StreamReading':
+        this.streamReadings.push(readingOf(must(type, bytes)));
+        break;
       case 'Count': {
         const count = must(type, bytes);
         this.count(count.function, unsigned(count.byProgram), unsigned(count.byRecorder));
@@ -265,6 +269,17 @@ function kernelOf(bytes: Uint8Array): [number, KernelInfo] {
 function lossOf({ kind, reason, from, to }: Messages['Loss']): Loss {
   const end = clampTime(unsigned(to)) || Number.POSITIVE_INFINITY;
   return { kind: lossKinds[kind] ?? 'gap', reason, from: Math.min(clampTime(unsigned(from)), end), to: end };
+}
+
+function readingOf({ stream, passed, next, since, atFault }: Messages['StreamReading']): StreamReading {
+  const timeIfSet = (time: Long) => clampTime(unsigned(time)) || undefined;
+  return {
+    stream: unsigned(stream),
+    passed: timeIfSet(passed),
+    next: timeIfSet(next),
+    since: timeIfSet(since) ?? 0,
+    atFault,
+  };
 }
 
 function deviceOf({ ordinal, name, memory, attributes }: Messages['Device']): DeviceInfo {

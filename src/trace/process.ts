@@ -133,6 +133,16 @@ export interface Window {
   readonly progress: readonly WorkDone[];
 }
 
+/** How far a stream had got when its marks were last read: see the message in trace.proto. */
+export interface StreamReading {
+  readonly stream: number;
+  /** The starts of the launches that the two marks precede. */
+  readonly passed: number | undefined;
+  readonly next: number | undefined;
+  readonly since: number;
+  readonly atFault: boolean;
+}
+
 /** Yields a process's calls and marks in order of their start. */
 export interface Cursor {
   next(): Entry | undefined;
@@ -158,6 +168,8 @@ export interface ProcessTrace extends Participant {
   readonly losses: readonly Loss[];
   /** Undefined while nothing has been cut off. */
   readonly window?: Window | undefined;
+  /** Of the streams that got marks. */
+  readonly streamReadings?: readonly StreamReading[];
   /** The keys are listed at `Property` in trace.proto. */
   readonly properties: ReadonlyMap<string, string>;
   readonly devices: readonly DeviceInfo[];

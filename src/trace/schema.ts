@@ -102,6 +102,7 @@ export interface Messages {
   };
   Remnant: { chunk: Long; thread: number; from: number; size: number };
   Symbol: { module: number; offset: Long; source: { function: string; file: string; line: number }[] };
+  StreamReading: { stream: Long; passed: Long; next: Long; since: Long; atFault: boolean };
   Count: { function: number; byProgram: Long; byRecorder: Long };
   Outline: {
     process: Messages['Process'] | null;

@@ -12,6 +12,7 @@ import type {
   ProcessInfo,
   ProcessTrace,
   SiteInfo,
+  StreamReading,
   Window,
 } from './process.js';
 
@@ -66,6 +67,10 @@ export class StoredProcess implements ProcessTrace {
 
   get window(): Window | undefined {
     return this.defined().window;
+  }
+
+  get streamReadings(): readonly StreamReading[] {
+    return this.defined().streamReadings;
   }
 
   get properties(): ReadonlyMap<string, string> {

@@ -122,6 +122,7 @@ static void enter(Call *call) {
   call->site = shares_stack ? outer->site : site_current(call->thread);
   record_entry(call, current_context(call->thread));
   if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
+  if (signature->entered && call->chunk) signature->entered(call);
 }
 
 static inline void read_results(Call *call) {

@@ -4,9 +4,8 @@ _Atomic uint64_t handle_epoch;
 _Atomic uint64_t handle_slots[HANDLE_SLOTS];
 
 bool handle_trust(uint64_t handle) {
-  _Atomic uint64_t *slot = handle_slot(handle);
-  if (atomic_load_explicit(slot, memory_order_relaxed) == ~handle) return false;
-  atomic_store_explicit(slot, handle ^ current_handle_epoch() << EPOCH_SHIFT, memory_order_relaxed);
+  if (handle_is_destroyed(handle)) return false;
+  atomic_store_explicit(handle_slot(handle), handle ^ current_handle_epoch() << EPOCH_SHIFT, memory_order_relaxed);
   return true;
 }
 

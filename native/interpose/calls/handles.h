@@ -31,6 +31,11 @@ static inline bool handle_is_trusted(uint64_t handle) {
   return slot == (handle ^ current_handle_epoch() << EPOCH_SHIFT);
 }
 
+// It may have forgotten.
+static inline bool handle_is_destroyed(uint64_t handle) {
+  return atomic_load_explicit(handle_slot(handle), memory_order_relaxed) == ~handle;
+}
+
 // Trusts a handle with which a query has succeeded. Refuses one that the program is known to have destroyed.
 bool handle_trust(uint64_t handle);
 

@@ -1,7 +1,7 @@
-// A hook is a function that a row of the call table names in `before` or `after`. A `before` hook runs once the inputs
-// are read, and may fill in the call's kernel and items or replace an argument. An `after` hook runs whatever the
-// result; outputs are 0 unless the call succeeded. Any pointer or count of the program's may be wild, so a hook asks
-// base/readable.h before it reads.
+// A hook is a function that a row of the call table names in `before`, `entered` or `after`. A `before` hook runs once
+// the inputs are read, and may fill in the call's kernel and items or replace an argument. An `entered` hook runs once
+// the entry is on file, before the real call. An `after` hook runs whatever the result; outputs are 0 unless the call
+// succeeded. Any pointer or count of the program's may be wild, so a hook asks base/readable.h before it reads.
 #pragma once
 
 #include <stdint.h>

@@ -57,10 +57,15 @@ static inline void note_open_since(const Call *call, uint64_t ticks) {
   if (!call->depth) atomic_store_explicit(&call->thread->writer.activity.open_since, ticks, memory_order_relaxed);
 }
 
+static COLD void note_fault(const Domain *domain, uint64_t end) {
+  window_note_fault(end);
+  if (domain->ops->on_fault) domain->ops->on_fault();
+}
+
 static inline void note_return(const Call *call, uint64_t end) {
   note_open_since(call, 0);
   if (unlikely(call->result != RESULT_SUCCESS)) {
-    if (domain_is_fault(call->entry->domain, call->result)) window_note_fault(end);
+    if (domain_is_fault(call->entry->domain, call->result)) note_fault(call->entry->domain, end);
   } else if (call->entry->is_progress) {
     atomic_store_explicit(&call->thread->writer.activity.progress, end, memory_order_relaxed);
   }
@@ -79,7 +84,7 @@ void record_entry(Call *call, uint64_t context) {
 
   uint8_t *body = wire_open(record, CALL_CHUNK_FIELD_CALL);
   uint8_t *at = wire_uint(body, CALL_FIELD_FUNCTION, function);
-  uint64_t start = clock_ticks();
+  uint64_t start = call->start = clock_ticks();
   at = wire_fixed64(at, CALL_FIELD_START, start);
   at = wire_uint(at, CALL_FIELD_SITE, call->site);
   at = wire_uint(at, CALL_FIELD_CONTEXT, context);

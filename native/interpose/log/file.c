@@ -27,9 +27,14 @@ typedef struct {
   _Atomic uint32_t cut;
   uint32_t has_window;
   _Atomic uint32_t has_epochs;
+  _Alignas(READINGS_OFFSET) _Atomic uint64_t readings_end;
+  struct {
+    _Atomic uint64_t stream, passed, next, since;
+  } stream_readings[MAX_STREAM_READINGS];
 } FileHeader;
 
 _Static_assert(offsetof(FileHeader, cut) == 168, "docs/trace-format.md gives the layout");
+_Static_assert(sizeof(FileHeader) <= FILE_PAGE_SIZE, "the readings must fit");
 
 _Atomic bool file_stopped;
 
@@ -87,6 +92,21 @@ void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }
 void file_store_cut(uint32_t serial) {
   header->cut = serial;
   if (!header_is_mapped) file_write(&serial, sizeof serial, offsetof(FileHeader, cut));
+}
+
+// A kill between any two of these stores leaves a reading that is true, though it may say less.
+void file_store_stream_reading(size_t place, StreamReading reading) {
+  if (!header) return;
+  __auto_type stored = &header->stream_readings[place];
+  stored->since = reading.since;
+  stored->next = reading.next;
+  stored->passed = reading.passed;
+  stored->stream = reading.stream;
+  header_changed(stored, sizeof *stored);
+}
+
+void file_store_readings_end(uint64_t ticks) {
+  if (header) STORE(readings_end, ticks);
 }
 
 void file_note_epoch(void) { STORE(has_epochs, true); }

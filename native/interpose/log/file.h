@@ -8,6 +8,7 @@
 
 #include "base/compiler.h"
 #include "log/clock.h"
+#include "trace_format.h"
 
 // Bits of the header, in the order of lossCauses in src/trace/raw/layout.ts.
 typedef enum { LOSS_SIZE_CAP = 1, LOSS_DISK_FULL = 2, LOSS_IO = 4, LOSS_MEMORY = 8, LOSS_DISK_LOW = 16 } LossCause;
@@ -51,6 +52,16 @@ bool file_load(FileRegion *region);
 
 // Makes a cut's checkpoint the valid one.
 void file_store_cut(uint32_t serial);
+
+// How far one stream has got: see StreamReading in trace.proto. All but the handle are ticks, or 0.
+typedef struct {
+  uint64_t stream, passed, next, since;
+} StreamReading;
+
+// Replaces one of the header's MAX_STREAM_READINGS, and says that a fault has made them final. These need the recorder
+// lock.
+void file_store_stream_reading(size_t place, StreamReading reading);
+void file_store_readings_end(uint64_t ticks);
 
 // Tells readers that ids need not be dense.
 void file_note_epoch(void);

@@ -36,6 +36,9 @@ typedef struct {
   // Runs after each of the domain's logged calls until it sets Domain.is_described, to define the library's properties.
   void (*describe)(const struct Call *call);
 
+  // Runs after each logged call whose result is one of Domain.faults.
+  void (*on_fault)(void);
+
   // The entry point that `module` exports as `symbol`, or NULL. For a domain where the name alone does not tell.
   struct EntryPoint *(*find_entry)(struct Domain *domain, const char *symbol, const LoadedModule *module);
 

@@ -42,6 +42,7 @@ struct Call;
 typedef struct Signature {
   int (*invoke)(void *function, const uint64_t *args);
   void (*before)(struct Call *);
+  void (*entered)(struct Call *);
   void (*after)(struct Call *);
   const Capture *captures;
   uint8_t param_count;

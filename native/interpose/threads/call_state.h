@@ -35,7 +35,7 @@ typedef struct Call {
   uint8_t *record;
   uint8_t *late_fields;
   uint8_t *record_end;
-  uint64_t start;
+  uint64_t start;  // ticks
   uint32_t site;
 
   // Hooks fill these in.
@@ -44,6 +44,7 @@ typedef struct Call {
   size_t addendum_room;
   bool kernel_is_new;
   bool items_are_partial;
+  bool stream_is_known;
 
   uint64_t values[MAX_PARAMS];
   uint64_t replacement[32];  // a changed copy of a structure, given to the driver in place of the program's

@@ -20,8 +20,8 @@ cuCtxCreate(out pctx: context created, flags: flags, dev: device) since 2000; af
 cuCtxCreate_v2(out pctx: context created, flags: flags, dev: device) since 3020; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
 cuCtxCreate_v3(out pctx: context created, paramsArray: opaque, numParams: int, flags: flags, dev: device) since 11040; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
 cuCtxCreate_v4(out pctx: context created, ctxCreateParams: opaque, flags: flags, dev: device) since 12050; after set_context(pctx) handle_created(pctx); is slow makesContext keeps=push
-cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow keeps=pop
-cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles(); is slow keeps=pop
+cuCtxDestroy(ctx: context destroyed) since 2000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles() forget_page(ctx); is slow keeps=pop
+cuCtxDestroy_v2(ctx: context destroyed) since 4000; before doubt_handles() handle_destroyed(ctx); after forget_context() doubt_handles() forget_page(ctx); is slow keeps=pop
 cuCtxDetach(ctx: context destroyed) since 2000; before doubt_handles(); after forget_context() doubt_handles(); is slow keeps=pop
 cuCtxDisablePeerAccess(peerContext: context) since 4000; is keeps=setting
 cuCtxEnablePeerAccess(peerContext: context, Flags: flags) since 4000; is keeps=setting

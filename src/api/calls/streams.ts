@@ -27,8 +27,8 @@ cuStreamBeginCapture_v2(hStream: stream, mode: enum:CUstreamCaptureMode) since 1
 cuStreamCopyAttributes(dst: stream, src: stream) since 11000; ptsz 11000
 cuStreamCreate(out phStream: stream created, Flags: flags) since 2000; after handle_created(phStream)
 cuStreamCreateWithPriority(out phStream: stream created, flags: flags, priority: int) since 5050; after handle_created(phStream)
-cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream)
-cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream)
+cuStreamDestroy(hStream: stream destroyed) since 2000; before handle_destroyed(hStream) forget_stream(hStream)
+cuStreamDestroy_v2(hStream: stream destroyed) since 4000; before handle_destroyed(hStream) forget_stream(hStream)
 cuStreamEndCapture(hStream: stream, out phGraph: graph created) since 10000; ptsz 10000; before find_captured_operations(hStream); after keep_captured_operations(phGraph); is immediate keeps=endCapture
 cuStreamEndCaptureToCig(hStream: stream) since 13010; ptsz 13010; is immediate
 cuStreamGetAttribute(hStream: stream, attr: enum:CUstreamAttrID, value_out: opaque) since 11000; ptsz 11000; guarded; is query probe

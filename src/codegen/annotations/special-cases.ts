@@ -87,6 +87,15 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
     ],
   ],
 
+  [/^cuLaunch(Cooperative)?Kernel$/, ['entered mark_kernel(hStream, f, 0, 0)', 'after learn_stream(hStream)']],
+  [
+    /^cuLaunchKernelEx$/,
+    ['entered mark_kernel(config.hStream, f, config.attrs, config.numAttrs)', 'after learn_stream(config.hStream)'],
+  ],
+  [/^cuGraphLaunch$/, ['entered mark_graph(hStream)', 'after learn_stream(hStream)']],
+  [/^cuStreamDestroy/, ['before forget_stream(hStream)']],
+  [/^cuCtxDestroy/, ['after forget_page(ctx)']],
+
   [/^cuLaunchHostFunc(_v2)?$/, ['before watch_callback(&fn)']],
   [/^cuStreamAddCallback$/, ['before watch_callback(&callback)']],
   [/^cuGraph(AddHostNode|(Exec)?HostNodeSetParams)$/, ['before watch_host_node(&nodeParams, nodeParams.fn)']],

@@ -27,7 +27,7 @@ function functionRow({ symbol, params, returns, availability }: ApiFunction, cla
 
 function specialClauses(symbol: string): string[] {
   const clauses = specialCases.flatMap(([pattern, added]) => (pattern.test(symbol) ? added : []));
-  return ['adds ', 'items ', 'before ', 'after '].flatMap((keyword) => {
+  return ['adds ', 'items ', 'before ', 'entered ', 'after '].flatMap((keyword) => {
     const parts = clauses.filter((clause) => clause.startsWith(keyword)).map((clause) => clause.slice(keyword.length));
     return parts.length > 0 ? [keyword + parts.join(' ')] : [];
   });

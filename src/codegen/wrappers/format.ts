@@ -1,9 +1,10 @@
 /** The trace format's numbers, as a header for C and C++. */
 import protobuf from 'protobufjs';
+import { vendorKernels } from '../../api/kernel-names.js';
 import { FORMAT_VERSION } from '../../trace/file.js';
 import { launchers, launchVariables } from '../../trace/launchers.js';
 import { limits } from '../../trace/limits.js';
-import { CHUNK_MAGIC, ChunkKind, RAW_MAGIC } from '../../trace/raw/layout.js';
+import { CHUNK_MAGIC, ChunkKind, RAW_MAGIC, Readings } from '../../trace/raw/layout.js';
 import { messageType } from '../../trace/schema.js';
 
 export function upperSnake(name: string): string {
@@ -33,6 +34,8 @@ export function formatDefinitions(): string[] {
     `#define CHUNK_MAGIC 0x${CHUNK_MAGIC.toString(16)}u`,
     `#define LAUNCHERS ${launchers.map(({ rank, size = '' }) => `{"${rank}", "${size}"}`).join(', ')}`,
     `#define LAUNCH_VARIABLES ${launchVariables.map((name) => `"${name}"`).join(', ')}`,
+    `#define VENDOR_KERNELS ${vendorKernels.map((part) => `"${part}"`).join(', ')}`,
+    `enum { READINGS_OFFSET = ${Readings.faultTicks}, MAX_STREAM_READINGS = ${Readings.count} };`,
     defineEnum('ChunkKind', ChunkKind),
     ...declared.flatMap((item) => enumsOf(item, '')),
   ];

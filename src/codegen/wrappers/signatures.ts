@@ -32,6 +32,7 @@ export function defineSignature(signature: RowSignature, definitions: StaticDefi
   const fields = [
     definitions.add('invoke', (name) => `static int ${name}(void *function, const uint64_t *args) { ${body} }`),
     defineHooks(signature.before, signature, definitions),
+    defineHooks(signature.entered, signature, definitions),
     defineHooks(signature.after, signature, definitions),
     captures ? definitions.add('captures', (name) => `static const Capture ${name}[] = {${captures}};`) : 'NULL',
     params.length,

@@ -3,8 +3,8 @@ import { isStickyFault } from '../model/codes.js';
 import type { Step } from '../model/view.js';
 import { kernelsOf } from './faults/candidates.js';
 import { faultDraft } from './faults/fault-draft.js';
+import { watchProgress } from './faults/progress.js';
 import type { Rule } from './rule.js';
-import { timingOf } from './stalls/timing-source.js';
 import { actor, capitalised, resultWords } from './words.js';
 
 const AFTERMATH =
@@ -16,13 +16,13 @@ export const contextPoisoned: Rule = {
   severity: 'error',
   summary: 'A fault on the device has made every later call fail',
   watch(checker) {
-    const timing = timingOf(checker);
+    const progress = checker.shared(watchProgress);
     function judge(step: Step): void {
       const { call } = step;
       const first = checker.model.fault;
       if (!first || checker.fold(first, call)) return;
       // A fault spoils the whole process, so the device that reports it need not be the one that had it.
-      const works = timing.unfinished().filter((work) => work.call.start < call.end);
+      const works = progress.mayBeRunning().filter((work) => work.call.start < call.end);
       const candidates = kernelsOf(checker, works);
       const opening = `${capitalised(actor(checker, call))} reports ${resultWords(call)}`;
       if (candidates.length === 0 && call.kernel && launchesBlock(checker.process)) {

@@ -71,6 +71,7 @@ export class Describer {
     for (const { fn, ...counts } of process.counts) yield ['count', { function: fn.id, ...counts }];
     yield* this.losses();
     yield* this.window();
+    for (const reading of process.streamReadings ?? []) yield ['streamReading', reading];
     for (const { id, path, buildId } of process.modules) {
       yield ['module', { id, path: this.rewrite(path, 'path'), buildId: Buffer.from(buildId, 'hex') }];
     }

@@ -28,6 +28,9 @@ export const Header = {
   end: 180,
 } as const;
 
+/** The header's table of how far streams got. Each reading is four words: its stream, `passed`, `next` and `since`. */
+export const Readings = { faultTicks: 1024, first: 1032, size: 32, count: 95 } as const;
+
 /** The endings that only the launcher of a process can know. */
 export const NotedKind = { abrupt: 1, timeout: 2 } as const;
 

@@ -2,15 +2,16 @@ import { basename } from 'node:path';
 import { clampTime, Definitions, unknownProcess } from '../definitions.js';
 import { RAW_EXTENSION, type TraceFile } from '../file.js';
 import { gapLoss, Losses, tailLoss } from '../losses.js';
-import type { Cursor, Ending, ProcessInfo, ProcessTrace } from '../process.js';
+import type { Cursor, Ending, ProcessInfo, ProcessTrace, StreamReading } from '../process.js';
 import { type ProcessSource, StoredProcess } from '../stored-process.js';
 import { TWO_32 } from '../words.js';
 import { chunksReaching } from './chunks.js';
 import { RawCursor } from './cursor.js';
 import { type Clock, parseHeader } from './header.js';
-import { ChunkKind, Header } from './layout.js';
+import { ChunkKind, Header, PAGE } from './layout.js';
 import { LiveCopy } from './live-copy.js';
 import { isRecording } from './liveness.js';
+import { parseReadings } from './readings.js';
 import { Snapshot } from './snapshot.js';
 
 export function readRaw(file: TraceFile): ProcessTrace {
@@ -52,6 +53,7 @@ class RawSource implements ProcessSource {
   private readonly snapshot: Snapshot;
   private readonly running: boolean;
   private readonly horizon: number;
+  private readonly readings: readonly StreamReading[];
   private readonly openedAt = Date.now();
 
   constructor(file: TraceFile) {
@@ -68,6 +70,7 @@ class RawSource implements ProcessSource {
     const { header, faults, callChunks } = this.snapshot;
 
     this.path = file.path;
+    this.readings = parseReadings(this.file.read(0, PAGE), header.clock);
     this.size = callChunks.reduce((sum, chunk) => sum + chunk.length, 0);
     this.info = info ?? unknownProcess(basename(file.path, RAW_EXTENSION));
     if (header.loss) this.losses.add(tailLoss(header.loss.reason, clampTime(header.loss.from)));
@@ -105,6 +108,7 @@ class RawSource implements ProcessSource {
       if (kind === ChunkKind.definitions) definitions.add(() => this.file.read(offset, length), offset, cut);
       if (kind === ChunkKind.counters) addCounters(definitions, this.file.read(offset, length));
     }
+    definitions.streamReadings.push(...this.readings);
     if (header.hasEpochs) definitions.renumber();
     else definitions.seal();
     return definitions;

@@ -8,6 +8,8 @@
 #include "domains/driver/failed_free.h"
 #include "domains/driver/launches.h"
 #include "domains/driver/lists.h"
+#include "domains/driver/marks/marks.h"
+#include "domains/driver/marks/streams.h"
 #include "domains/driver/memory.h"
 #include "domains/driver/proc_address.h"
 #include "table/domain.h"

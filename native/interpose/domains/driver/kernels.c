@@ -59,6 +59,14 @@ static void change_arena(Kernels *table) {
   table->arena_room = table->arena ? ARENA_SIZE : 0;
 }
 
+static bool is_vendors(const char *name) {
+  static const char *const parts[] = {VENDOR_KERNELS};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    if (strstr(name, parts[i])) return true;
+  }
+  return false;
+}
+
 static Kernel *new_kernel(Kernels *table, const char *name, size_t length, const KernelParam *params,
                           uint32_t param_count) {
   size_t params_size = param_count * sizeof *params;
@@ -70,6 +78,7 @@ static Kernel *new_kernel(Kernels *table, const char *name, size_t length, const
   kernel->param_count = param_count;
   if (param_count) memcpy(kernel->params, params, params_size);
   memcpy(kernel->params + param_count, name, length);
+  kernel->is_vendors = is_vendors(kernel_name(kernel));
   return kernel;
 }
 

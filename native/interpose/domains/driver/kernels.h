@@ -19,6 +19,7 @@ typedef struct Kernel {
   _Atomic uint32_t id;
   _Atomic uint32_t epoch;  // in which it was last defined
   uint32_t param_count;
+  bool is_vendors;
   KernelParam params[];  // and then its name
 } Kernel;
 

@@ -52,7 +52,12 @@ typedef struct {
   };
 } LaunchAttribute;
 
-enum { ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12, ATTRIBUTE_SHARED_MEMORY_MODE = 18 };
+enum {
+  ATTRIBUTE_PROGRAMMATIC_SERIALIZATION = 6,
+  ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
+  ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12,
+  ATTRIBUTE_SHARED_MEMORY_MODE = 18
+};
 enum { MAX_LAUNCH_ATTRIBUTES = 64 };
 
 // CUmemcpy3DOperand
@@ -222,6 +227,19 @@ void read_launch_attributes(HOOK, uint64_t attributes, uint64_t count, uint64_t 
     if (each->id == ATTRIBUTE_LAUNCH_COMPLETION_EVENT) *completion_event = each->event;
     if (each->id == ATTRIBUTE_SHARED_MEMORY_MODE) *shared_memory_mode = each->mode;
   }
+}
+
+Dependence read_dependence(uint64_t attributes, uint64_t count) {
+  Dependence dependence = {0};
+  if (!count) return dependence;
+  if (count > MAX_LAUNCH_ATTRIBUTES || !is_readable(attributes, count * sizeof(LaunchAttribute)))
+    return (Dependence){.on_predecessor = true};
+  const LaunchAttribute *list = pointer_to(attributes);
+  for (const LaunchAttribute *each = list; each < list + count; each++) {
+    dependence.on_predecessor |= each->id == ATTRIBUTE_PROGRAMMATIC_SERIALIZATION && each->mode;
+    dependence.records_event |= each->id == ATTRIBUTE_PROGRAMMATIC_EVENT;
+  }
+  return dependence;
 }
 
 // The array is the driver's own. Only a switch has more than two bodies.

@@ -14,3 +14,11 @@ void list_handles(HOOK, uint64_t handles, uint64_t count);
 void read_launch_attributes(HOOK, uint64_t attributes, uint64_t count, uint64_t *programmatic_event,
                             uint64_t *completion_event, uint64_t *shared_memory_mode);
 void read_bodies(HOOK, uint64_t graphs, uint64_t count, uint64_t *first, uint64_t *second);
+
+// A launch's part in a programmatic dependent launch.
+typedef struct {
+  bool on_predecessor;  // it may start before the kernel before it in its stream has ended
+  bool records_event;   // a kernel on another stream may start before it has ended
+} Dependence;
+
+Dependence read_dependence(uint64_t attributes, uint64_t count);

@@ -1,0 +1,116 @@
+#include "domains/driver/marks/marks.h"
+
+#include "calls/ask.h"
+#include "calls/handles.h"
+#include "domains/driver/kernels.h"
+#include "domains/driver/lists.h"
+#include "domains/driver/marks/budget.h"
+#include "domains/driver/marks/pages.h"
+#include "domains/driver/marks/streams.h"
+#include "domains/driver/results.h"
+#include "log/sources.h"
+#include "watcher/watcher.h"
+
+// At 45 µs a launch, as in a PyTorch step that the host holds back, a mark for each STRIDE launches fits the budget.
+enum { STRIDE = 6, STARVED_STRIDE = 256 };
+
+static _Atomic bool is_unsupported;
+
+// Counts the launches that record a programmatic event, for which a launch on any stream may be waiting.
+static _Atomic uint32_t programmatic_events;
+
+static bool is_marking(const Call *call) {
+  // compute-sanitizer names the kernel itself, and would report the pinned page as a leak.
+  if (!source_is_on(SOURCE_MARKS) || options.under_compute_sanitizer || LOAD(is_unsupported)) return false;
+  return !(call->flags & ~CALL_FLAG_BY_RUNTIME);
+}
+
+static StreamKey key_of(const Call *call, uint64_t handle) {
+  if (!handle) handle = call->entry->per_thread_stream ? PER_THREAD_STREAM : LEGACY_STREAM;
+  return (StreamKey){handle, call->thread->calls.context, handle == PER_THREAD_STREAM ? call->thread->writer.id : 0};
+}
+
+static Need need_of(const MarkedStream *stream, uint32_t launches, bool is_vendors, uint64_t now) {
+  if (launches >= STARVED_STRIDE) return NEED_URGENT;
+  if (is_vendors != LOAD(stream->ran_vendors)) return NEED_BORDER;
+  if (launches >= STRIDE) return NEED_STRIDE;
+  return !is_vendors || budget_is_long(now - LOAD(stream->last_mark)) ? NEED_SPARE : NEED_NONE;
+}
+
+// The program's own call is about to meet the same fault or shutdown. Any other failure would repeat at each mark.
+static void give_up_unless_doomed(const Call *call, int result) {
+  if (domain_is_fault(call->entry->domain, result) || result == CUDA_ERROR_DEINITIALIZED) return;
+  is_unsupported = true;
+  source_note(SOURCE_MARKS, "the driver refused a stream's write to pinned memory");
+}
+
+// Gives the stream its word in the current context's page. One of another context gets none.
+static bool attach(const Call *call, MarkedStream *stream) {
+  Thread *thread = call->thread;
+  uint64_t handle = stream->key.handle, context = stream->key.context, id = 0, own_context = 0;
+  int result = ASK(thread, cuCtxGetId, context, word_of(&id));
+  if (likely(result == RESULT_SUCCESS && stream->word && stream->context_id == id)) return true;
+  if (result == CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND) give_up_unless_doomed(call, result);
+  if (result || ASK(thread, cuStreamGetCtx, handle, word_of(&own_context)) || own_context != context) return false;
+
+  MarkPage page = {0};
+  result = page_of_context(thread, context, id, &page);
+  if (result) give_up_unless_doomed(call, result);
+  if (!page.words) return false;
+  if (!watcher_add(streams_watch)) source_note(SOURCE_MARKS, "the watcher thread could not be started");
+  stream_attach(stream, page, id);
+  return true;
+}
+
+static bool may_be_captured(Thread *thread, uint64_t handle) {
+  int status = 0;
+  return ASK(thread, cuStreamIsCapturing, handle, word_of(&status)) != RESULT_SUCCESS || status != 0;
+}
+
+// Needs the stream claimed.
+static void place(const Call *call, MarkedStream *stream) {
+  uint64_t handle = stream->key.handle;
+  if (may_be_captured(call->thread, handle) || !attach(call, stream) || !stream_prepare_mark(stream, call->start))
+    return budget_refund();
+  int result = ASK(call->thread, cuStreamWriteValue32_v2, handle, stream->address, stream->placed + 1, 0);
+  if (result) return give_up_unless_doomed(call, result);
+  stream->placed++;
+}
+
+static void mark(Call *call, uint64_t handle, bool is_vendors, Dependence dependence) {
+  StreamKey key = key_of(call, handle);
+  MarkedStream *stream = stream_find(key);
+  call->stream_is_known = stream && LOAD(stream->epoch) == current_handle_epoch();
+  if (call->stream_is_known) {
+    uint32_t launches = LOAD(stream->launches), events = LOAD(programmatic_events);
+    bool may_depend = dependence.on_predecessor || events != LOAD(stream->programmatic_events);
+    Need need = may_depend ? NEED_NONE : need_of(stream, launches, is_vendors, call->start);
+    if (need != NEED_NONE && budget_spend(need, call->start) && stream_claim(stream, key)) {
+      place(call, stream);
+      stream_release(stream);
+      STORE(stream->last_mark, call->start);
+      launches = 0;
+    }
+    STORE(stream->launches, launches + 1);
+    STORE(stream->ran_vendors, is_vendors);
+    STORE(stream->programmatic_events, events);
+    STORE(stream->last_launch, call->start);
+  }
+  if (dependence.records_event) programmatic_events++;
+}
+
+void mark_kernel(HOOK, uint64_t stream, uint64_t function, uint64_t attributes, uint64_t attribute_count) {
+  if (!is_marking(call)) return;
+  const Kernel *kernel = kernel_find(function).kernel;
+  mark(call, stream, kernel && kernel->is_vendors, read_dependence(attributes, attribute_count));
+}
+
+void mark_graph(HOOK, uint64_t stream) {
+  if (is_marking(call)) mark(call, stream, false, (Dependence){0});
+}
+
+void learn_stream(HOOK, uint64_t stream) {
+  if (!is_marking(call) || !call->chunk || likely(call->stream_is_known) || call->result != RESULT_SUCCESS) return;
+  StreamKey key = key_of(call, stream);
+  if (key.context && !handle_is_destroyed(stream)) stream_add(key, call->start);
+}

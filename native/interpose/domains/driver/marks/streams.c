@@ -1,0 +1,174 @@
+#include "domains/driver/marks/streams.h"
+
+#include "base/fork.h"
+#include "base/hash.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "calls/handles.h"
+#include "domains/driver/marks/budget.h"
+#include "log/clock.h"
+#include "log/file.h"
+
+// The driver's queue holds fewer than MAX_PENDING marks with their launches.
+enum { MAX_PROBES = 8, MAX_PENDING = 2048, TICK_NS = 10 * 1000 * 1000 };
+
+// A stream has the same place here, in the file's header and in its context's page.
+typedef struct {
+  MarkedStream streams[MAX_STREAM_READINGS];
+  StreamReading readings[MAX_STREAM_READINGS];
+  _Atomic uint64_t launch_starts[MAX_STREAM_READINGS][MAX_PENDING];  // by the number of the mark before each
+  bool has_faulted;
+} Table;
+
+static Table *_Atomic table;
+
+static void forget_streams(void) { table = NULL; }
+RESET_AFTER_FORK(forget_streams);
+
+static inline uint64_t hash_of(StreamKey key) { return hash_pair(hash_pair(key.handle, key.context), key.thread) | 1; }
+
+static inline MarkedStream *probe(Table *all, uint64_t hash, int number) {
+  return &all->streams[((hash >> 1) + (uint64_t)number) % MAX_STREAM_READINGS];
+}
+
+static inline size_t place_of(const MarkedStream *stream) { return (size_t)(stream - table->streams); }
+
+MarkedStream *stream_find(StreamKey key) {
+  Table *all = table;
+  uint64_t hash = hash_of(key);
+  for (int number = 0; all && number < MAX_PROBES; number++) {
+    MarkedStream *stream = probe(all, hash, number);
+    if (LOAD(stream->hash) == hash) return stream;
+  }
+  return NULL;
+}
+
+void stream_release(MarkedStream *stream) { atomic_store_explicit(&stream->is_claimed, false, memory_order_release); }
+
+bool stream_claim(MarkedStream *stream, StreamKey key) {
+  if (atomic_exchange(&stream->is_claimed, true)) return false;
+  if (stream->key.handle == key.handle && stream->key.context == key.context && stream->key.thread == key.thread)
+    return true;
+  stream_release(stream);
+  return false;
+}
+
+// A stream that has marks yet to write keeps its word, even once it is destroyed.
+static bool can_make_way(const MarkedStream *stream, uint64_t now) {
+  if (stream->word && *stream->word != stream->placed) return false;
+  return !stream->hash || budget_is_long(now - LOAD(stream->last_launch));
+}
+
+// The place that has been idle the longest, claimed.
+static MarkedStream *claim_place(Table *all, uint64_t hash, uint64_t now) {
+  MarkedStream *oldest = NULL;
+  for (int number = 0; number < MAX_PROBES; number++) {
+    MarkedStream *stream = probe(all, hash, number);
+    if (can_make_way(stream, now) && (!oldest || LOAD(stream->last_launch) < LOAD(oldest->last_launch)))
+      oldest = stream;
+  }
+  if (!oldest || atomic_exchange(&oldest->is_claimed, true)) return NULL;
+  if (can_make_way(oldest, now)) return oldest;
+  stream_release(oldest);
+  return NULL;
+}
+
+// Spares a stream that finds no place the lock, at each of its launches.
+static bool may_have_room(Table *all, uint64_t hash, uint64_t now) {
+  for (int number = 0; all && number < MAX_PROBES; number++) {
+    const MarkedStream *stream = probe(all, hash, number);
+    if (!LOAD(stream->hash) || budget_is_long(now - LOAD(stream->last_launch))) return true;
+  }
+  return !all;
+}
+
+void stream_add(StreamKey key, uint64_t now) {
+  uint64_t hash = hash_of(key);
+  MarkedStream *stream = stream_find(key);
+  if (!stream && may_have_room(table, hash, now)) {
+    recorder_lock();
+    if (!table) table = memory_map(sizeof(Table));
+    if (table && !stream_find(key) && (stream = claim_place(table, hash, now))) {
+      stream->key = key;
+      stream->word = NULL;
+      STORE(stream->launches, 1);
+      STORE(stream->last_launch, now);
+      STORE(stream->last_mark, now);
+      stream->hash = hash;
+      stream_release(stream);
+    }
+    recorder_unlock();
+  }
+  if (stream) STORE(stream->epoch, current_handle_epoch());
+}
+
+void forget_stream(HOOK, uint64_t handle) {
+  Table *all = table;
+  if (!all) return;
+  recorder_lock();
+  for (MarkedStream *stream = all->streams; stream < all->streams + MAX_STREAM_READINGS; stream++) {
+    if (stream->key.handle != handle) continue;
+    stream->hash = 0;
+    STORE(stream->last_launch, 0);
+  }
+  recorder_unlock();
+}
+
+void stream_attach(MarkedStream *stream, MarkPage page, uint64_t context_id) {
+  size_t place = place_of(stream);
+  recorder_lock();
+  stream->context_id = context_id;
+  stream->word = &page.words[place];
+  stream->address = page.address + place * sizeof *page.words;
+  stream->placed = stream->first = *stream->word;
+  recorder_unlock();
+}
+
+static inline _Atomic uint64_t *launch_start(const MarkedStream *stream, uint32_t mark) {
+  return &table->launch_starts[place_of(stream)][mark % MAX_PENDING];
+}
+
+bool stream_prepare_mark(MarkedStream *stream, uint64_t start) {
+  uint32_t mark = stream->placed + 1;
+  if (mark - *stream->word >= MAX_PENDING / 2) return false;
+  *launch_start(stream, mark) = start;
+  return true;
+}
+
+// The word can be one ahead of `placed`, whose launch is then known already.
+static StreamReading read_stream(const MarkedStream *stream) {
+  uint32_t placed = stream->placed, passed = *stream->word;
+  return (StreamReading){
+      .stream = stream->key.handle,
+      .passed = passed == stream->first ? 0 : *launch_start(stream, passed),
+      .next = (int32_t)(placed - passed) > 0 ? *launch_start(stream, passed + 1) : 0,
+  };
+}
+
+// Needs the recorder lock.
+static void copy_readings(Table *all) {
+  for (size_t place = 0; place < MAX_STREAM_READINGS && !all->has_faulted; place++) {
+    if (!all->streams[place].word) continue;
+    StreamReading reading = read_stream(&all->streams[place]), *known = &all->readings[place];
+    if (reading.passed == known->passed && reading.next == known->next) continue;
+    reading.since = clock_ticks();
+    file_store_stream_reading(place, *known = reading);
+  }
+}
+
+uint64_t streams_watch(void) {
+  recorder_lock();
+  copy_readings(table);
+  recorder_unlock();
+  return TICK_NS;
+}
+
+void streams_note_fault(void) {
+  Table *all = table;
+  if (!all) return;
+  recorder_lock();
+  copy_readings(all);
+  if (!all->has_faulted) file_store_readings_end(clock_ticks());
+  all->has_faulted = true;
+  recorder_unlock();
+}

@@ -1,0 +1,62 @@
+// The streams that get marks, and how far each has got. That is copied into the raw file's header by the watcher, and
+// for the last time by the call that first reports a fault.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "calls/hook.h"
+#include "domains/driver/marks/pages.h"
+
+enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
+
+// For what threads may race on at no greater cost than a mark more or less.
+#define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+typedef struct {
+  uint64_t handle;   // never 0
+  uint64_t context;  // the current one
+  uint32_t thread;   // for a per-thread stream
+} StreamKey;
+
+typedef struct {
+  _Alignas(64) _Atomic uint64_t hash;  // of its key; 0 once it is destroyed
+  _Atomic uint64_t epoch;              // the handle epoch in which a launch on it last succeeded
+  _Atomic uint64_t last_launch, last_mark;
+  _Atomic uint32_t launches;  // since the last mark
+  _Atomic uint32_t programmatic_events;
+  _Atomic bool ran_vendors;
+  _Atomic bool is_claimed;
+
+  // These change only while it is claimed, and all but `placed` only under the recorder lock.
+  StreamKey key;
+  uint64_t context_id;
+  _Atomic uint32_t *word;  // the number of the latest mark that it has passed; NULL before its first
+  uint64_t address;
+  uint32_t first;           // the word's value when it was attached
+  _Atomic uint32_t placed;  // the number of its latest mark
+} MarkedStream;
+
+// NULL if it is not known. Takes no lock.
+MarkedStream *stream_find(StreamKey key);
+
+// Notes that the stream is alive. It stays unknown if all the places that it could have are in use.
+void stream_add(StreamKey key, uint64_t now);
+
+void forget_stream(HOOK, uint64_t handle);
+
+// Only one thread at a time marks a stream, so that its marks are numbered in its order. Nobody waits for that.
+bool stream_claim(MarkedStream *stream, StreamKey key);
+void stream_release(MarkedStream *stream);
+
+void stream_attach(MarkedStream *stream, MarkPage page, uint64_t context_id);
+
+// Remembers which launch the next mark comes before. Fails if the stream has too many that it has not passed.
+bool stream_prepare_mark(MarkedStream *stream, uint64_t launch_start);
+
+// The watcher's tick.
+uint64_t streams_watch(void);
+
+void streams_note_fault(void);
