@@ -18,6 +18,9 @@ static CUresult check_context(CUcontext context) {
 CUresult current_context(CUcontext *context) { return check_context(*context = top()); }
 
 static void start(CUcontext context, CUdevice device) {
+  static _Atomic unsigned long long last_id;
+  context->id = ++last_id;
+  context->registered = 0;
   context->device = device;
   context->legacy_stream.context = context;
   context->alive = true;
@@ -131,7 +134,7 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 static CUresult synchronize(CUcontext context) {
   TRY(check_context(context));
   wait_until(context->idle_at);
-  return CUDA_SUCCESS;
+  return context->unreported_fault ? (context->fault = context->unreported_fault) : CUDA_SUCCESS;
 }
 
 CUresult cuCtxSynchronize(void) {

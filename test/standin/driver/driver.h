@@ -16,6 +16,9 @@ struct Stream {
   bool blocking;
   _Atomic bool destroyed;
   Deadline idle_at;
+  _Atomic bool has_faulted;
+  _Atomic bool is_capturing;
+  _Atomic uintptr_t nodes;
 };
 
 struct Context {
@@ -24,6 +27,9 @@ struct Context {
   _Atomic int retains;
   _Atomic CUresult fault;
   Deadline idle_at;
+  _Atomic CUresult unreported_fault;
+  _Atomic unsigned long long id;
+  _Atomic CUdeviceptr registered;
   struct Stream legacy_stream;
 };
 
@@ -47,6 +53,7 @@ void free_memory_of(CUcontext context);
 // Replaces a default stream's handle by the stream, and checks any other.
 CUresult resolve_stream(CUstream *stream);
 void keep_busy(CUstream stream, uint64_t nanoseconds);
+bool has_passed(uint64_t deadline);
 void wait_until(uint64_t deadline);
 
 #pragma GCC visibility pop

@@ -13,7 +13,7 @@ struct Module {
 struct Function {
   CUmodule module;
   char *name;
-  bool spins, traps;
+  bool spins, traps, strays;
   size_t parameter_count;
   size_t offsets[MAX_PARAMETERS], sizes[MAX_PARAMETERS];
 };
@@ -65,6 +65,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   if (!name) return CUDA_ERROR_INVALID_VALUE;
   *function = malloc(sizeof **function);
   **function = (struct Function){module, strdup(name), .spins = strstr(name, "spin"), .traps = strstr(name, "trap")};
+  (*function)->strays = strstr(name, "stray");
   read_parameters(*function);
   return CUDA_SUCCESS;
 }
@@ -93,6 +94,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   TRY(check_function(function));
   if (function->module->context != stream->context) return CUDA_ERROR_INVALID_HANDLE;
   if (!grid_x || !block_x || (function->parameter_count && !parameters && !extra)) return CUDA_ERROR_INVALID_VALUE;
+  if (stream->is_capturing) {
+    stream->nodes++;
+    return CUDA_SUCCESS;
+  }
+  if (function->strays && parameters && *(uint64_t *)parameters[0]) {
+    stream->has_faulted = true;
+    stream->context->unreported_fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
   if (function->spins && parameters) keep_busy(stream, *(uint64_t *)parameters[0]);
   if (function->traps) stream->context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
   return CUDA_SUCCESS;

@@ -20,7 +20,7 @@ static uint64_t now(void) {
   return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
 }
 
-static bool has_passed(uint64_t deadline) { return deadline == 0 || deadline <= now(); }
+bool has_passed(uint64_t deadline) { return deadline == 0 || deadline <= now(); }
 
 void wait_until(uint64_t deadline) {
   struct timespec time = {deadline / 1000000000, deadline % 1000000000};

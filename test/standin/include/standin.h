@@ -3,6 +3,7 @@
 // A module may be loaded from any bytes, and has a function of any name. The parameters of a mangled name
 // (_Z5scalePfi) are read from it, and any other kernel takes one pointer. A kernel whose name contains "spin" keeps
 // its stream busy for as many nanoseconds as its first parameter says; one with "trap" in it poisons its context.
+// One with "stray" in it faults if its first parameter is not 0, which only synchronising its context reports.
 // STANDIN_DEVICES sets the number of devices (2), STANDIN_VERSION the API version (13000).
 #pragma once
 
@@ -33,6 +34,8 @@ enum {
   CUDA_ERROR_NOT_READY = 600,
   CUDA_ERROR_ILLEGAL_ADDRESS = 700,
   CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
+  CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900,
+  CUDA_ERROR_STREAM_CAPTURE_INVALIDATED = 901,
 };
 
 enum { CU_STREAM_NON_BLOCKING = 1, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2 };
@@ -107,6 +110,9 @@ CUresult cuStreamSynchronize(CUstream stream);
 CUresult cuStreamSynchronize_ptsz(CUstream stream);
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags);
 CUresult cuLaunchHostFunc(CUstream stream, void (*function)(void *), void *data);
+// Every capture is global. In place of a graph, its end gives the number of its nodes.
+CUresult cuStreamBeginCapture_v2(CUstream stream, int mode);
+CUresult cuStreamEndCapture(CUstream stream, void **graph);
 CUresult cuEventCreate(CUevent *event, unsigned flags);
 CUresult cuEventDestroy(CUevent event);
 CUresult cuEventRecord(CUevent event, CUstream stream);

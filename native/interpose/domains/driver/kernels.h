@@ -20,7 +20,8 @@ typedef struct Kernel {
   _Atomic uint32_t epoch;  // in which it was last defined
   uint32_t param_count;
   bool is_vendors;
-  KernelParam params[];  // and then its name
+  _Atomic uint8_t dependents;  // the most programmatic dependent launches that have followed it in a row
+  KernelParam params[];        // and then its name
 } Kernel;
 
 static inline const char *kernel_name(const Kernel *kernel) {

@@ -6,7 +6,7 @@
 #include "log/clock.h"
 
 // A mark costs a hundredth of PERIOD_NS. The savings pay for a step whose launches are all made at its start.
-enum { PERIOD_NS = 250 * 1000, MOST_SAVED = 128, LONG_PERIODS = 4 };
+enum { PERIOD_NS = 300 * 1000, MOST_SAVED = 128, LONG_PERIODS = 4 };
 
 // What must be saved up before a mark, in marks.
 static const int64_t reserves[] = {

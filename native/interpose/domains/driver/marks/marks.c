@@ -12,7 +12,7 @@
 #include "watcher/watcher.h"
 
 // At 45 µs a launch, as in a PyTorch step that the host holds back, a mark for each STRIDE launches fits the budget.
-enum { STRIDE = 6, STARVED_STRIDE = 256 };
+enum { STRIDE = 8, MOST_FORESEEN = 3, STARVED_STRIDE = 256 };
 
 static _Atomic bool is_unsupported;
 
@@ -62,29 +62,44 @@ static bool attach(const Call *call, MarkedStream *stream) {
   return true;
 }
 
-static bool may_be_captured(Thread *thread, uint64_t handle) {
-  int status = 0;
-  return ASK(thread, cuStreamIsCapturing, handle, word_of(&status)) != RESULT_SUCCESS || status != 0;
+static bool may_be_captured(const Call *call, uint64_t handle) {
+  int status = 0, result = ASK(call->thread, cuStreamIsCapturing, handle, word_of(&status));
+  if (result == CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND) give_up_unless_doomed(call, result);
+  return result != RESULT_SUCCESS || status != 0;
 }
 
 // Needs the stream claimed.
 static void place(const Call *call, MarkedStream *stream) {
   uint64_t handle = stream->key.handle;
-  if (may_be_captured(call->thread, handle) || !attach(call, stream) || !stream_prepare_mark(stream, call->start))
+  if (may_be_captured(call, handle) || !attach(call, stream) || !stream_prepare_mark(stream, call->start))
     return budget_refund();
   int result = ASK(call->thread, cuStreamWriteValue32_v2, handle, stream->address, stream->placed + 1, 0);
   if (result) return give_up_unless_doomed(call, result);
   stream->placed++;
 }
 
-static void mark(Call *call, uint64_t handle, bool is_vendors, Dependence dependence) {
+// Dependent launches can have no mark before them, so a kernel that they have followed before gets its own early.
+static uint32_t foresee_dependents(MarkedStream *stream, Kernel *kernel, bool is_dependent) {
+  Kernel *leader = is_dependent ? LOAD(stream->leader) : kernel;
+  uint8_t dependents = is_dependent ? LOAD(stream->dependents) : 0;
+  if (is_dependent && dependents < MOST_FORESEEN) dependents++;
+  if (leader && dependents > LOAD(leader->dependents)) STORE(leader->dependents, dependents);
+  STORE(stream->leader, leader);
+  STORE(stream->dependents, dependents);
+  return kernel ? LOAD(kernel->dependents) : 0;
+}
+
+// `kernel` is NULL for a graph, and may be for a kernel's first launch.
+static void mark(Call *call, uint64_t handle, Kernel *kernel, Dependence dependence) {
   StreamKey key = key_of(call, handle);
   MarkedStream *stream = stream_find(key);
   call->stream_is_known = stream && LOAD(stream->epoch) == current_handle_epoch();
   if (call->stream_is_known) {
     uint32_t launches = LOAD(stream->launches), events = LOAD(programmatic_events);
+    uint32_t foreseen = foresee_dependents(stream, kernel, dependence.on_predecessor);
+    bool is_vendors = kernel && kernel->is_vendors;
     bool may_depend = dependence.on_predecessor || events != LOAD(stream->programmatic_events);
-    Need need = may_depend ? NEED_NONE : need_of(stream, launches, is_vendors, call->start);
+    Need need = may_depend ? NEED_NONE : need_of(stream, launches + foreseen, is_vendors, call->start);
     if (need != NEED_NONE && budget_spend(need, call->start) && stream_claim(stream, key)) {
       place(call, stream);
       stream_release(stream);
@@ -100,17 +115,19 @@ static void mark(Call *call, uint64_t handle, bool is_vendors, Dependence depend
 }
 
 void mark_kernel(HOOK, uint64_t stream, uint64_t function, uint64_t attributes, uint64_t attribute_count) {
-  if (!is_marking(call)) return;
-  const Kernel *kernel = kernel_find(function).kernel;
-  mark(call, stream, kernel && kernel->is_vendors, read_dependence(attributes, attribute_count));
+  if (is_marking(call)) mark(call, stream, kernel_find(function).kernel, read_dependence(attributes, attribute_count));
 }
 
 void mark_graph(HOOK, uint64_t stream) {
-  if (is_marking(call)) mark(call, stream, false, (Dependence){0});
+  if (is_marking(call)) mark(call, stream, NULL, (Dependence){0});
 }
 
-void learn_stream(HOOK, uint64_t stream) {
+// Pinning a page can take milliseconds. Here the launch's end has been timed, so that they cannot pass for a stall.
+void learn_stream(HOOK, uint64_t handle) {
   if (!is_marking(call) || !call->chunk || likely(call->stream_is_known) || call->result != RESULT_SUCCESS) return;
-  StreamKey key = key_of(call, stream);
-  if (key.context && !handle_is_destroyed(stream)) stream_add(key, call->start);
+  StreamKey key = key_of(call, handle);
+  MarkedStream *stream = key.context && !handle_is_destroyed(handle) ? stream_add(key, call->start) : NULL;
+  if (!stream || !stream_claim(stream, key)) return;
+  if (!may_be_captured(call, key.handle)) attach(call, stream);
+  stream_release(stream);
 }

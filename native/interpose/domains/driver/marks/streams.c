@@ -82,7 +82,7 @@ static bool may_have_room(Table *all, uint64_t hash, uint64_t now) {
   return !all;
 }
 
-void stream_add(StreamKey key, uint64_t now) {
+MarkedStream *stream_add(StreamKey key, uint64_t now) {
   uint64_t hash = hash_of(key);
   MarkedStream *stream = stream_find(key);
   if (!stream && may_have_room(table, hash, now)) {
@@ -100,6 +100,7 @@ void stream_add(StreamKey key, uint64_t now) {
     recorder_unlock();
   }
   if (stream) STORE(stream->epoch, current_handle_epoch());
+  return stream;
 }
 
 void forget_stream(HOOK, uint64_t handle) {

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "calls/hook.h"
+#include "domains/driver/kernels.h"
 #include "domains/driver/marks/pages.h"
 
 enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
@@ -27,6 +28,8 @@ typedef struct {
   _Atomic uint64_t last_launch, last_mark;
   _Atomic uint32_t launches;  // since the last mark
   _Atomic uint32_t programmatic_events;
+  Kernel *_Atomic leader;      // of its latest launch that was not a dependent one
+  _Atomic uint8_t dependents;  // since that
   _Atomic bool ran_vendors;
   _Atomic bool is_claimed;
 
@@ -42,8 +45,8 @@ typedef struct {
 // NULL if it is not known. Takes no lock.
 MarkedStream *stream_find(StreamKey key);
 
-// Notes that the stream is alive. It stays unknown if all the places that it could have are in use.
-void stream_add(StreamKey key, uint64_t now);
+// Notes that the stream is alive. NULL if all the places that it could have are in use.
+MarkedStream *stream_add(StreamKey key, uint64_t now);
 
 void forget_stream(HOOK, uint64_t handle);
 
