@@ -3,6 +3,8 @@ import type { Call } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
+import { watchProgress } from './faults/progress.js';
+import { stuckKernels } from './faults/stuck.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import {
   endlessPoll,
@@ -18,8 +20,9 @@ import { CUT_SHORT_NOTE_NS, CUT_SHORT_WARNING_NS, STUCK_NS } from './stalls/thre
 import { watchWaits } from './stalls/waits.js';
 import { actor, capitalised, link, threadName } from './words.js';
 
-const waitingHint =
-  'The work that it waits for had not finished. Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
+const loopHint = 'Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
+
+const waitingHint = `The work that it waits for had not finished. ${loopHint}`;
 
 const callbackHint =
   "The host function never returned, so its stream cannot go on. Look for a lock that it needs and that this thread holds, such as an interpreter's; release that around this call.";
@@ -33,7 +36,7 @@ function reportStuck(
   call: Call,
   state: string,
   waiting?: string,
-  related?: Draft['related'],
+  links?: Pick<Draft, 'related' | 'candidates' | 'candidateCount'>,
   hint = waiting ? waitingHint : idleHint,
 ): void {
   const { ending } = checker.process;
@@ -49,7 +52,9 @@ function reportStuck(
     severity: isRunning ? 'warning' : 'error',
     message: `${capitalised(actor(checker, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
     hint,
-    related,
+    related: links?.related,
+    candidates: links?.candidates,
+    candidateCount: links?.candidateCount,
   });
 }
 
@@ -78,6 +83,7 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
   needs: 'untilEnd',
   watch(checker) {
     const [waits, threads] = [checker.shared(watchWaits), checker.shared(watchLastCalls)];
+    checker.shared(watchProgress);
 
     function reportCrash(signal: string | undefined): void {
       const unreturned = [...threads.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
@@ -111,14 +117,19 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
         const callback = poll || waitKindOf(last, last.firstLaunch) || stall ? stuckCallback(last) : undefined;
         if (!poll && (last.returned || checker.isExplained(last.call))) continue;
         const [call, state] = poll ? [poll.call, 'polling'] : [last.call, 'stuck'];
+        const mayWait = poll || waitKindOf(last, last.firstLaunch) || last.work || (stall && !stall.blocker);
+        const kernels = mayWait && stuckKernels(checker, (poll && latest.firstPoll) ?? last, Boolean(poll ?? stall));
         if (callback) {
-          const links = [
+          const related = [
             link('waited-for', `the host function was submitted here, by ${threadName(callback)}`, callback),
           ];
-          reportStuck(checker, call, state, 'for a host function that never returned', links, callbackHint);
-        } else if (poll)
-          reportStuck(checker, call, state, `for ${worksName(checker, works)}`, workLinks(checker, works));
-        else if (stall) reportStuck(checker, call, state, waitedFor(checker, stall), stallLinks(checker, stall));
+          reportStuck(checker, call, state, 'for a host function that never returned', { related }, callbackHint);
+        } else if (kernels)
+          reportStuck(checker, call, state, kernels.waiting, kernels, `${kernels.remark} ${loopHint}`);
+        else if (poll)
+          reportStuck(checker, call, state, `for ${worksName(checker, works)}`, { related: workLinks(checker, works) });
+        else if (stall)
+          reportStuck(checker, call, state, waitedFor(checker, stall), { related: stallLinks(checker, stall) });
         else reportStuck(checker, call, 'running');
       }
     }

@@ -1,4 +1,5 @@
 /** The kernels that may be behind a fault or a hang, and how a finding lists them. */
+import { basename } from 'node:path';
 import { groupBy } from '../../../base/collections.js';
 import { counted } from '../../../base/units.js';
 import { shortenKernel } from '../../../symbols/kernel-names.js';
@@ -44,6 +45,12 @@ export function isInGraph({ work, call }: Candidate): boolean {
 export function candidateName({ work, call }: Candidate): string {
   if (call.kernel) return `kernel ${shortenKernel(call.kernel.name)}`;
   return work.kind === 'graph' && call === work.call ? 'a graph' : 'a kernel';
+}
+
+/** As in "kernel scale at main.cu:12". */
+export function located(checker: Checker, candidate: Candidate): string {
+  const frame = checker.describer.stacks.location(candidate.call.site);
+  return candidateName(candidate) + (frame?.file && frame.line ? ` at ${basename(frame.file)}:${frame.line}` : '');
 }
 
 /** To follow a candidate's name: "was launched here 3 times, by thread 1". */

@@ -1,11 +1,10 @@
 /** The words of a finding about a fault on the device. */
-import { basename } from 'node:path';
 import { allEqual } from '../../../base/collections.js';
 import type { Call } from '../../../trace/call.js';
 import { sourceState } from '../../../trace/sources.js';
 import type { Checker, Draft, Link } from '../rule.js';
 import { link, ofDevice } from '../words.js';
-import { byPlace, type Candidate, candidateName, isInGraph, origin, type Place } from './candidates.js';
+import { byPlace, type Candidate, candidateName, isInGraph, located, origin, type Place } from './candidates.js';
 import type { Symptoms } from './clue.js';
 import { rank, type Suspect } from './evidence.js';
 
@@ -21,12 +20,6 @@ export interface Fault extends Symptoms {
   /** Sentences that follow the message's first, and those that end the hint. */
   readonly details?: string;
   readonly advice: string;
-}
-
-/** As in "kernel scale at main.cu:12". */
-function located(checker: Checker, candidate: Candidate): string {
-  const frame = checker.describer.stacks.location(candidate.call.site);
-  return candidateName(candidate) + (frame?.file && frame.line ? ` at ${basename(frame.file)}:${frame.line}` : '');
 }
 
 function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number): string {

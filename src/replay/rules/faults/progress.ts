@@ -56,9 +56,9 @@ export class StreamProgress implements Watcher {
     return works.filter((work) => !this.unstarted.has(work) && !isPassed(work));
   }
 
-  /** Since when the stream had passed no mark, where it had any to pass or had passed some. */
-  stoppedSince({ stream }: Work): number | undefined {
-    return [...this.unreached, ...this.passed].find(({ point }) => point.stream === stream)?.reading.since;
+  /** The last that was read of the work's stream, if that had marks. */
+  stopOf({ stream }: Work): StreamReading | undefined {
+    return [...this.unreached, ...this.passed].find(({ point }) => point.stream === stream)?.reading;
   }
 
   private note({ call, work, stream }: Step, reading: StreamReading): void {

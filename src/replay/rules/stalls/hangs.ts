@@ -21,6 +21,7 @@ import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
 import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
+import { watchProgress } from '../faults/progress.js';
 import type { Checker, Watcher } from '../rule.js';
 import { candidatesOf, waitedFor, worksName } from './stall-rule.js';
 import { POLL_GAP_NS, POLL_GAP_SHARE } from './thresholds.js';
@@ -128,8 +129,9 @@ export function processAtEnd(checker: Checker): ProcessAtEnd {
   const finished = ending.kind === 'exit' || ending.kind === 'exec';
   const lastCalls = [...checker.shared(watchLastCalls).byThread.values()];
   const threads = lastCalls.map((latest) => threadStatus(checker, checker.shared(watchWaits), latest));
-  const launches = timingOf(checker)
-    .unfinished()
+  const launches = checker
+    .shared(watchProgress)
+    .mayBeRunning()
     .filter(({ kind }) => kind === 'kernel' || kind === 'graph')
     .reverse();
   return {
