@@ -108,7 +108,10 @@ const streamQueries = `use_primary_context();
   int status;
   OK(cuStreamCreate(&stream, 0));
   for (int i = 0; i < 4; i++) OK(cuStreamIsCapturing(stream, &status));`;
-const crashes = { top: 'static void crash(void) { raise(SIGKILL); }', signal: 'SIGKILL' };
+const crashes = {
+  top: 'static CUresult crash(const char *symbol) { return strcmp(symbol, "cuStreamIsCapturing") ? 0 : raise(SIGKILL); }',
+  signal: 'SIGKILL',
+};
 
 test('a query on a live stream is counted, and one on a destroyed stream is logged even if it succeeds', async (t) => {
   const { calls, counted } = await recordMain(
@@ -128,7 +131,7 @@ for (const [cause, code] of [
   ['is garbage', 'stream = (CUstream)0xdead0;'],
 ]) {
   test(`a query that crashes on a stream that ${cause} is in the trace`, async (t) => {
-    const body = `${streamQueries} ${code} while_asking = crash; cuStreamIsCapturing(stream, &status);`;
+    const body = `${streamQueries} ${code} standin_set_hook(crash); cuStreamIsCapturing(stream, &status);`;
     const { calls } = await recordMain(t, body, crashes);
     t.like(calls.at(-1), { fn: { name: 'cuStreamIsCapturing' }, result: NO_RESULT });
     t.not(calls.at(-1).site, 0);

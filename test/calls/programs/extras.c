@@ -2,8 +2,6 @@
 
 enum { HOST_NODE_TYPE = 3, CONDITIONAL_NODE_TYPE = 13 };
 
-void (*while_asking)(void);
-
 static HostNode host_node;
 
 // Its first word, null, is where a function has its module, so the stand-in refuses it as a function.
@@ -85,14 +83,6 @@ CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *pointer, IpcHandle handle, unsigned 
   memcpy(pointer, handle.bytes + 56, sizeof *pointer);
   return CUDA_SUCCESS;
 }
-
-CUresult cuStreamIsCapturing(CUstream stream, int *status) {
-  if (while_asking) while_asking();
-  *status = 0;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) { return require(pointer); }
 
 CUresult cuLaunchKernelEx(const void *config, CUfunction function, void **parameters, void **extra) {
   return require(config);

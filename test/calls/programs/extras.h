@@ -59,10 +59,7 @@ CUresult cuGraphLaunch(void *graph, CUstream stream);
 CUresult cuIpcGetMemHandle(IpcHandle *handle, CUdeviceptr pointer);
 CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *pointer, IpcHandle handle, unsigned flags);
 
-CUresult cuStreamIsCapturing(CUstream stream, int *status);
-
 // These only check for null.
-CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags);
 CUresult cuLaunchKernelEx(const void *config, CUfunction function, void **parameters, void **extra);
 CUresult cuMemcpy2D_v2(const void *copy);
 CUresult cuMemcpyBatchAsync_v2(void *to, void *from, void *sizes, size_t count, void *attributes, void *indexes,
@@ -70,9 +67,6 @@ CUresult cuMemcpyBatchAsync_v2(void *to, void *from, void *sizes, size_t count, 
 CUresult cuMemcpy3DBatchAsync_v2(size_t count, void *operations, unsigned long long flags, CUstream stream);
 CUresult cuMemSetAccess(CUdeviceptr pointer, size_t size, const void *descriptors, size_t count);
 CUresult cuStreamBatchMemOp_v2(CUstream stream, unsigned count, void *operations, unsigned flags);
-
-// Runs inside cuStreamIsCapturing, if set.
-extern void (*while_asking)(void);
 
 static inline CUfunction load_function(const char *name, CUmodule *loaded) {
   CUmodule module;

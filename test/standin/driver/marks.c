@@ -38,10 +38,10 @@ CUresult cuStreamBeginCapture_v2(CUstream stream, int mode) {
   return CUDA_SUCCESS;
 }
 
+// Like the real one, it does not notice a dead stream.
 CUresult cuStreamIsCapturing(CUstream stream, int *status) {
   ENTER();
-  TRY(resolve_stream(&stream));
-  *status = stream->is_capturing;
+  *status = (uintptr_t)stream > 2 && stream->is_capturing;
   return CUDA_SUCCESS;
 }
 
@@ -62,7 +62,7 @@ CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) {
     capture_is_spoilt = true;
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   }
-  context->registered = (uintptr_t)pointer;
+  if (size == 4096) context->registered = (uintptr_t)pointer;
   return CUDA_SUCCESS;
 }
 
@@ -72,7 +72,7 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsig
   return CUDA_SUCCESS;
 }
 
-// Only to the page that the context registered last. A write behind unfinished work is never made.
+// Only to the single page that the context registered last. A write behind unfinished work is never made.
 CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, uint32_t value, unsigned flags) {
   ENTER();
   TRY(resolve_stream(&stream));

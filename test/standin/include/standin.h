@@ -90,6 +90,7 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size);
 CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, unsigned flags);
 CUresult cuMemAllocHost(void **pointer, size_t size);
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags);
+CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags);
 CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t size, CUstream stream);
 CUresult cuMemFree(CUdeviceptr pointer);
 CUresult cuMemFreeHost(void *pointer);
@@ -112,6 +113,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags);
 CUresult cuLaunchHostFunc(CUstream stream, void (*function)(void *), void *data);
 // Every capture is global. In place of a graph, its end gives the number of its nodes.
 CUresult cuStreamBeginCapture_v2(CUstream stream, int mode);
+CUresult cuStreamIsCapturing(CUstream stream, int *status);
 CUresult cuStreamEndCapture(CUstream stream, void **graph);
 CUresult cuEventCreate(CUevent *event, unsigned flags);
 CUresult cuEventDestroy(CUevent event);
