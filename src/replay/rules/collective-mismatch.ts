@@ -1,6 +1,53 @@
+import { findingOf } from '../findings.js';
+import type { Finding } from '../report-types.js';
+import { jobRankOf, type Member, membersByCommunicator } from './collectives/members.js';
+import type { Mismatch } from './collectives/mismatch.js';
 import { watchCollectives } from './collectives/summarise.js';
 import type { CollectiveSummary } from './collectives/summary.js';
+import { unequalCollectives } from './collectives/unequal-collectives.js';
+import { unequalOrders } from './collectives/unequal-order.js';
+import { unmatchedTransfers } from './collectives/unmatched-transfers.js';
 import type { Rule } from './rule.js';
+import { capitalised } from './words.js';
+
+function mismatchesOf(summaries: readonly CollectiveSummary[]): Mismatch[] {
+  const communicators = membersByCommunicator(summaries);
+  const unequal = new Map(
+    communicators.map((members) => [members[0].communicator.identity, unequalCollectives(members)]),
+  );
+  const differsBy = ({ communicator }: Member, sequence: number): boolean => {
+    const mismatch = unequal.get(communicator.identity);
+    return mismatch?.severity === 'error' && mismatch.sequence <= sequence;
+  };
+  return [
+    ...[...unequal.values()].flatMap((mismatch) => mismatch ?? []),
+    ...unmatchedTransfers(communicators),
+    ...unequalOrders(communicators, differsBy),
+  ];
+}
+
+/** Once ranks are out of step, all that they do together is suspect. So each process has a part in one at most. */
+function firstOfEach(mismatches: readonly Mismatch[]): Mismatch[] {
+  const [processes, judged] = [new Set<CollectiveSummary>(), new Set<Mismatch['members']>()];
+  const gravity = ({ severity }: Mismatch): number => Number(severity === 'error');
+  return mismatches
+    .toSorted((a, b) => gravity(b) - gravity(a) || a.epochMs - b.epochMs)
+    .filter(({ members }) => {
+      const isNew = !judged.has(members) && !members.some(({ summary }) => processes.has(summary));
+      if (isNew) for (const { summary } of members) processes.add(summary);
+      judged.add(members);
+      return isNew;
+    });
+}
+
+function toFinding({ members, culprits, severity, message, ...content }: Mismatch): Finding {
+  const ranksOf = (some: readonly Member[]): number[] => [...new Set(some.map(jobRankOf))].sort((a, b) => a - b);
+  const finding = findingOf(
+    { id: collectiveMismatch.id, severity },
+    { ...content, message: capitalised(message), culpritRanks: ranksOf(culprits) },
+  );
+  return { ...finding, ranks: ranksOf(members) };
+}
 
 export const collectiveMismatch: Rule<CollectiveSummary> = {
   id: 'collective-mismatch',
@@ -16,4 +63,5 @@ export const collectiveMismatch: Rule<CollectiveSummary> = {
       },
     };
   },
+  join: (summaries) => ({ findings: firstOfEach(mismatchesOf(summaries)).map(toFinding) }),
 };

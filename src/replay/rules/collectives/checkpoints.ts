@@ -32,6 +32,12 @@ function mix(hash: number, value: number): number {
   return Math.imul(product ^ (product >>> 15), 0x85ebca6b) ^ (product >>> 13);
 }
 
+function hashOf(sequence: number, key: string): number {
+  let hash = mix(0, sequence);
+  for (let at = 0; at < key.length; at++) hash = mix(hash, key.charCodeAt(at));
+  return hash;
+}
+
 export class CheckpointLog {
   private stride = FIRST_STRIDE;
   private from = 0;
@@ -45,16 +51,14 @@ export class CheckpointLog {
       [this.stride, this.sums, this.sum] = [FIRST_STRIDE, [], 0];
       this.note(sequence - 1);
     }
-    let hash = mix(0, sequence);
-    for (let at = 0; at < key.length; at++) hash = mix(hash, key.charCodeAt(at));
-    this.sum = (this.sum + hash) | 0;
+    this.sum = (this.sum + hashOf(sequence, key)) | 0;
     this.last = sequence;
     this.note(sequence);
   }
 
   finish(): Checkpoints | undefined {
     const { stride, from, sums } = this;
-    return sums.length > 1 ? { stride, from, sums } : undefined;
+    return sums.length > 1 ? { stride, from, sums, total: this.sum } : undefined;
   }
 
   private note(sequence: number): void {
@@ -68,16 +72,40 @@ export class CheckpointLog {
   }
 }
 
-/** The first interval between checkpoints that both have, in which the two differ. */
-export function firstUnequalInterval(a: Checkpoints, b: Checkpoints): { from: number; to: number } | undefined {
-  const stride = Math.max(a.stride, b.stride);
-  const sumOver = ({ sums, from, stride: own }: Checkpoints, at: number): number | undefined => {
-    const [before, after] = [sums[(at - from) / own], sums[(at + stride - from) / own]];
-    return before === undefined || after === undefined ? undefined : (after - before) | 0;
+export interface Interval {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** With the keys of its tail, from which the sums up to each of those follow. */
+interface HashedChannel {
+  readonly checkpoints: Checkpoints;
+  readonly tailFrom: number;
+  readonly tailKeys: readonly string[];
+}
+
+function sumAt(
+  { checkpoints: { sums, from, stride, total }, tailFrom, tailKeys }: HashedChannel,
+  sequence: number,
+): number | undefined {
+  const within = sequence + 1 - tailFrom;
+  if (within < 0 || within > tailKeys.length) return sums[(sequence - from) / stride];
+  return tailKeys.slice(within).reduce((sum, key, at) => (sum - hashOf(sequence + 1 + at, key)) | 0, total);
+}
+
+/** The first interval up to `until`, between places for which both have sums, in which the two differ. */
+export function firstUnequalInterval(a: HashedChannel, b: HashedChannel, until: number): Interval | undefined {
+  const stride = Math.max(a.checkpoints.stride, b.checkpoints.stride);
+  const end = Math.min(until, ...[a, b].map(({ tailFrom, tailKeys }) => tailFrom + tailKeys.length - 1));
+  const start = Math.ceil(Math.max(a.checkpoints.from, b.checkpoints.from) / stride) * stride;
+  const gapAt = (sequence: number): number | undefined => {
+    const [first, second] = [sumAt(a, sequence), sumAt(b, sequence)];
+    return first === undefined || second === undefined ? undefined : (first - second) | 0;
   };
-  for (let at = Math.ceil(Math.max(a.from, b.from) / stride) * stride; ; at += stride) {
-    const [first, second] = [sumOver(a, at), sumOver(b, at)];
-    if (first === undefined || second === undefined) return undefined;
-    if (first !== second) return { from: at + 1, to: at + stride };
+  for (let from = start; from < end; from += stride) {
+    const to = Math.min(from + stride, end);
+    const [before, after] = [gapAt(from), gapAt(to)];
+    if (before !== undefined && after !== undefined && before !== after) return { from: from + 1, to };
   }
+  return undefined;
 }

@@ -13,7 +13,7 @@ interface OpenRun {
 }
 
 /** For each place, the length of the longest stretch that ends there and is also a prefix. */
-export function borders(symbols: readonly number[]): number[] {
+export function borders(symbols: readonly unknown[]): number[] {
   const lengths = [0];
   for (let at = 1, length = 0; at < symbols.length; at++) {
     while (length > 0 && symbols[at] !== symbols[length]) length = lengths[length - 1] as number;
@@ -109,4 +109,22 @@ export function runAt(runs: readonly Run[], place: number): Run | undefined {
   }
   const run = runs[low];
   return run && run.from <= place ? run : undefined;
+}
+
+/** The first place that both lists hold, and at which their symbols are not `equal`. */
+export function firstUnequalPlace(
+  first: readonly Run[],
+  second: readonly Run[],
+  equal: (a: number, b: number) => boolean,
+): number | undefined {
+  for (let i = 0, j = 0; i < first.length && j < second.length; ) {
+    const [a, b] = [first[i] as Run, second[j] as Run];
+    const from = Math.max(a.from, b.from);
+    // Two patterns that agree for the sum of their lengths agree for ever.
+    const to = Math.min(a.to, b.to, from + a.pattern.length + b.pattern.length);
+    for (let place = from; place <= to; place++) if (!equal(symbolAt(a, place), symbolAt(b, place))) return place;
+    if (a.to < b.to) i++;
+    else j++;
+  }
+  return undefined;
 }

@@ -1,7 +1,7 @@
 /** Makes a process's `CollectiveSummary` as its replay goes. */
 import { type Call, isKept } from '../../../trace/call.js';
 import { processRefOf } from '../../describe.js';
-import { type Channel, type Communicator, type Issued, isComplete, type Step } from '../../model/view.js';
+import { type Channel, type Communicator, type Issued, isComplete, precedes, type Step } from '../../model/view.js';
 import type { CallReport } from '../../report-types.js';
 import type { Checker, Watcher } from '../rule.js';
 import { CheckpointLog, keyOf, signatureOf } from './checkpoints.js';
@@ -88,7 +88,7 @@ class CollectiveWatcher implements Watcher {
       bootId,
       communicators: model.communicators.all.map((each) => this.summarise(each, renumber)),
       interleavings: this.stretches
-        .filter(({ length }) => length > 1 && this.places.size > 1)
+        .filter(() => model.communicators.all.length > 1)
         .map(({ before, coder }) => ({ before, runs: this.capped(coder.finish()) })),
       shapes: shapes.items,
       calls: this.calls.items,
@@ -164,6 +164,15 @@ class CollectiveWatcher implements Watcher {
     };
   }
 
+  /** One that has no end is still in the call that submits it, or in a group that was never ended. */
+  private isAwaited({ end, by }: Issued): boolean {
+    return this.checker.inFlight.some(({ call, awaited, work }) =>
+      end
+        ? (awaited ?? (work ? [work] : [])).some((point) => precedes(end, point))
+        : call.thread === by.thread && call.fn.domain === by.fn.domain,
+    );
+  }
+
   private summariseChannel(channel: Channel, renumber: (shape: number) => number): ChannelSummary {
     const { coder, checkpoints: checkpointLog, latest } = this.logs.get(channel) ?? new ChannelLog();
     const [runs, checkpoints] = [this.capped(coder.finish()), checkpointLog.finish()];
@@ -171,6 +180,8 @@ class CollectiveWatcher implements Watcher {
     const tail = latest.slice(-TAIL_LENGTH[channel.kind]);
     // A communicator's operations finish in order. What became of a kept one is unknown, so it counts as done.
     const pending = latest[latest.findLastIndex((issued) => isComplete(issued) || isKept(issued.by)) + 1];
+    const awaited =
+      pending && latest.findLast((issued) => issued.sequence >= pending.sequence && this.isAwaited(issued));
     return {
       issued: channel.issued,
       ...(pending && {
@@ -181,6 +192,7 @@ class CollectiveWatcher implements Watcher {
           startNs: pending.by.start,
         },
       }),
+      ...(awaited && { awaited: awaited.sequence }),
       runs: runs.map((run) => ({ ...run, pattern: run.pattern.map(renumber) })),
       ...(coder.size > this.cap && { isAbridged: true }),
       ...(checkpoints && { checkpoints }),

@@ -57,6 +57,8 @@ export interface Checkpoints {
   readonly stride: number;
   readonly from: number;
   readonly sums: readonly number[];
+  /** The sum up to the end of the tail. */
+  readonly total: number;
 }
 
 /** Operations that ranks match in order: a communicator's collectives, or its sends to or receives from one peer. */
@@ -65,6 +67,8 @@ export interface ChannelSummary {
   readonly issued: number;
   /** The first that the host has not seen complete, of those that the trace holds. Those after it are taken to be open too. */
   readonly pending?: Entry;
+  /** The last one that a call which never returned was waiting for. */
+  readonly awaited?: number;
   /** Their patterns hold shapes. In order; what lies between two is outside the trace, or was over the cap. */
   readonly runs: readonly Run[];
   /** The runs stop at the cap. */

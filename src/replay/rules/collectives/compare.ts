@@ -1,0 +1,123 @@
+/** Comparing two ranks' sides of one channel. */
+import { memoize } from '../../../base/memoize.js';
+import { lineKeyOf } from '../../describe.js';
+import { firstUnequalInterval, type Interval, keyOf } from './checkpoints.js';
+import { type Member, shapeAt } from './members.js';
+import { borders, firstUnequalPlace } from './runs.js';
+import type { ChannelSummary, Run, Shape } from './summary.js';
+
+export interface Side extends Member {
+  readonly channel: ChannelSummary;
+}
+
+/** The most operations that one rank is thought to skip at once. */
+const MAX_SLIP = 8;
+/** How far back a skip is looked for, and a rank's own pattern. */
+const SLIP_REACH = 1 << 18;
+const PATTERN_REACH = 1 << 14;
+
+export function shapeOf({ summary, channel }: Side, sequence: number): Shape | undefined {
+  return shapeAt(summary, channel, sequence);
+}
+
+/** With the part of the tail that lies beyond them. */
+export function knownRuns({ channel: { runs, tail } }: Side): readonly Run[] {
+  const from = Math.max(tail.from, (runs.at(-1)?.to ?? 0) + 1);
+  const pattern = tail.shapes.slice(from - tail.from);
+  return pattern.length > 0 ? [...runs, { from, to: from + pattern.length - 1, pattern }] : runs;
+}
+
+/** Where two sides first differ: at one operation, or somewhere in an interval that a digest holds only as a hash. */
+export function firstDifference(a: Side, b: Side): number | Interval | undefined {
+  const keys = [a, b].map(({ summary }) => memoize((shape: number) => keyOf(summary.shapes[shape] as Shape)));
+  const [keyOfA, keyOfB] = keys as [(shape: number) => string, (shape: number) => string];
+  const exact = firstUnequalPlace(knownRuns(a), knownRuns(b), (x, y) => keyOfA(x) === keyOfB(y));
+  const whole = Math.min(...[a, b].map(({ channel }) => (channel.isAbridged && channel.runs.at(-1)?.to) || Infinity));
+  if (whole === Infinity || (exact !== undefined && exact <= whole)) return exact;
+  const logOf = ({ channel: { checkpoints, tail } }: Side, key: (shape: number) => string) =>
+    checkpoints && { checkpoints, tailFrom: tail.from, tailKeys: tail.shapes.map(key) };
+  const [logA, logB] = [logOf(a, keyOfA), logOf(b, keyOfB)];
+  return (logA && logB && firstUnequalInterval(logA, logB, (exact ?? Infinity) - 1)) ?? exact;
+}
+
+/** Names each operation by the lines of its stack. */
+function linesOf(side: Side): (sequence: number) => string | undefined {
+  const lineOf = memoize((call: number) => {
+    const { location = null, stack = [] } = side.summary.calls[call] ?? {};
+    return [location, ...stack.filter(({ line }) => line)].map(lineKeyOf).join(' ');
+  });
+  return (sequence) => {
+    const shape = shapeOf(side, sequence);
+    return shape && lineOf(shape.call);
+  };
+}
+
+/** Ranks may call from different lines. One of the second's that the first lacks is named after its first partner. */
+function commonLines(a: Side, b: Side, until: number): [ReturnType<typeof linesOf>, ReturnType<typeof linesOf>] {
+  const [first, second] = [linesOf(a), linesOf(b)];
+  const [own, partners] = [new Set<string | undefined>(), new Map<string | undefined, string>()];
+  for (let at = Math.max(1, until - SLIP_REACH); at <= until + MAX_SLIP; at++) {
+    const line = first(at);
+    own.add(line);
+    if (at < until && line && second(at) && !partners.has(second(at))) partners.set(second(at), line);
+  }
+  return [first, (at) => (own.has(second(at)) ? second(at) : (partners.get(second(at)) ?? second(at)))];
+}
+
+/**
+ * A collective that is skipped among its like shows only later, at `shown`. Up to there, one rank's lines are the
+ * other's moved by a few places. Gives the place where that began, or else `shown`.
+ */
+export function originOf(a: Side, b: Side, shown: number): number {
+  const lines = commonLines(a, b, shown);
+  let origin = shown;
+  for (const [ahead, behind] of [lines, lines.toReversed() as typeof lines]) {
+    for (let slip = 1; slip <= MAX_SLIP; slip++) {
+      let isSeen = false;
+      for (let at = shown; at > shown - SLIP_REACH; at--) {
+        const [own, moved] = [ahead(at), behind(at + slip)];
+        // Only the end may be missing.
+        if (own && moved ? own !== moved : isSeen || at <= shown - MAX_SLIP) break;
+        isSeen ||= own !== undefined && moved !== undefined;
+        if (isSeen && behind(at) && own !== behind(at)) origin = Math.min(origin, at);
+      }
+    }
+  }
+  return origin;
+}
+
+/** Whether the first side's operation is the one that follows the second's, there or in the first's earlier steps. */
+export function hasSkipped(a: Side, b: Side, sequence: number): boolean {
+  const [first, second] = commonLines(a, b, sequence);
+  const [own, other] = [first(sequence), second(sequence)];
+  if (!own || own === other) return false;
+  if (own === second(sequence + 1)) return true;
+  let earlier = sequence - 1;
+  while (first(earlier) && first(earlier) !== other && earlier > sequence - PATTERN_REACH) earlier--;
+  return first(earlier) === other && first(earlier + 1) === own;
+}
+
+/** How many operations, up to this one, went the same way before. */
+export function repetitionOf(labelAt: (sequence: number) => unknown, sequence: number): number {
+  const labels: unknown[] = [];
+  for (let at = sequence; at > sequence - PATTERN_REACH && labelAt(at) !== undefined; at--) labels.push(labelAt(at));
+  return borders(labels).reduce((a, b) => Math.max(a, b));
+}
+
+/** The one of these that clearly goes on as in its earlier steps, while the others do not. */
+export function steadiest<Candidate>(
+  candidates: readonly Candidate[],
+  repetition: (one: Candidate) => number,
+): Candidate | undefined {
+  const [best, second] = candidates
+    .map((one) => ({ one, length: repetition(one) }))
+    .sort((a, b) => b.length - a.length);
+  return best && best.length >= 2 && best.length > 1.5 * (second?.length ?? 0) ? best.one : undefined;
+}
+
+/** By shapes, or else by stacks alone, since some steps differ in size. */
+export function steadiestSide<Of extends Side>(sides: readonly Of[], sequence: number): Of | undefined {
+  const by = (label: (shape: Shape | undefined) => unknown) =>
+    steadiest(sides, (side) => repetitionOf((at) => label(shapeOf(side, at)), sequence));
+  return by((shape) => shape) ?? by((shape) => shape?.call);
+}

@@ -1,0 +1,143 @@
+/** A disagreement between ranks, and the words that all its kinds share. */
+import { enumName } from '../../../api/enums.js';
+import { elementBytes, FIRST_CUSTOM_OPERATOR } from '../../../api/nccl.js';
+import { counted } from '../../../base/units.js';
+import type { CallReport, Related, Severity } from '../../report-types.js';
+import type { Interval } from './checkpoints.js';
+import type { Side } from './compare.js';
+import { callOf, jobRankOf, type Member } from './members.js';
+import type { ChannelSummary, Signature } from './summary.js';
+
+export interface Mismatch {
+  /** All ranks of the communicators concerned. */
+  readonly members: readonly Member[];
+  readonly culprits: readonly Member[];
+  readonly severity: Severity;
+  readonly message: string;
+  readonly hint: string;
+  /** The odd rank's, where there is one. */
+  readonly call: CallReport;
+  readonly related: readonly Related[];
+  /** When that call was made, in milliseconds since 1970. */
+  readonly epochMs: number;
+}
+
+const NAMED_SPANS = 4;
+
+/** As in "rank 1" or "ranks 0, 2–5, 7, 9 and 100 more". */
+export function ranksName(members: readonly Member[]): string {
+  const ranks = [...new Set(members.map(jobRankOf))].sort((a, b) => a - b);
+  const spans: [number, number][] = [];
+  for (const rank of ranks) {
+    const last = spans.at(-1);
+    if (last?.[1] === rank - 1) last[1] = rank;
+    else spans.push([rank, rank]);
+  }
+  const named = spans
+    .slice(0, NAMED_SPANS)
+    .flatMap(([from, to]) => (to > from + 1 ? `${from}–${to}` : [...new Set([from, to])].map(String)));
+  const rest = spans.slice(NAMED_SPANS).reduce((sum, [from, to]) => sum + to - from + 1, 0);
+  const last = rest > 0 ? `${rest} more` : named.pop();
+  return ranks.length === 1 ? `rank ${last}` : `ranks ${named.length > 0 ? `${named.join(', ')} and ` : ''}${last}`;
+}
+
+/** As in "rank 1 calls" or "ranks 0 and 2 call". */
+export function ranksThat(members: readonly Member[], singular: string, plural: string): string {
+  return `${ranksName(members)} ${members.length === 1 ? singular : plural}`;
+}
+
+export function communicatorName(members: readonly Member[]): string {
+  const size = members.reduce((most, { communicator }) => Math.max(most, communicator.size), members.length);
+  return `a communicator of ${counted(size, 'rank')}`;
+}
+
+const fields: Readonly<Record<string, (signature: Signature) => string | undefined>> = {
+  count: ({ count }) => `count ${count}`,
+  datatype: ({ datatype }) => enumName('ncclDataType_t', datatype) ?? `type ${datatype}`,
+  op: ({ op }) => (op === FIRST_CUSTOM_OPERATOR ? 'an operator of its own' : enumName('ncclRedOp_t', op ?? -1)),
+  root: ({ root }) => (root === undefined ? undefined : `root ${root}`),
+};
+
+/** The arguments of the one that the other lacks. */
+export function ownArguments(one: Signature, other: Signature): string {
+  return Object.values(fields)
+    .flatMap((word) => (word(one) === word(other) ? [] : (word(one) ?? [])))
+    .join(' and ');
+}
+
+/** What only moves bytes works if their number is the same. */
+export function severityOf(a: Signature, b: Signature): Severity {
+  const bytes = ({ count, datatype }: Signature): number => count * (elementBytes[datatype] ?? Number.NaN);
+  const isCopy = a.op === undefined && a.root === b.root && (a.kind === b.kind || [a.kind, b.kind].includes('send'));
+  return isCopy && a.count !== b.count && bytes(a) === bytes(b) ? 'warning' : 'error';
+}
+
+/** The rank will add nothing to the communicator, and not because it died or gave up. */
+export function hasFinished({ summary: { ending }, communicator: { left, brokenBy } }: Member): boolean {
+  if (brokenBy !== undefined || left?.how === 'aborted') return false;
+  if (ending.kind === 'exit') return ending.code === 0;
+  return left !== undefined;
+}
+
+/** A job that is told to stop exits wherever each rank happens to be, and leaves its last operations open. */
+export function wasCutShort({ summary, communicator, channel }: Side, sequence: number): boolean {
+  return summary.ending.kind === 'exit' && !communicator.left && isPending(channel, sequence);
+}
+
+export function isPending({ pending }: ChannelSummary, sequence: number): boolean {
+  return pending !== undefined && pending.sequence <= sequence;
+}
+
+/** Its operation, or where it has none: the call that closed the communicator, or else its last one. */
+export function callAt(
+  { summary, communicator: { left, created }, channel }: Side,
+  sequence: number,
+): CallReport | undefined {
+  const closing = left && summary.calls[left.call];
+  return (
+    callOf(summary, channel, sequence) ??
+    closing ??
+    callOf(summary, channel, channel.issued) ??
+    summary.calls[created ?? -1]
+  );
+}
+
+export function endingVerb({ communicator }: Member): string {
+  return communicator.left ? 'closed the communicator' : 'exited';
+}
+
+export function epochMsOf({ summary }: Member, { startNs }: CallReport): number {
+  return summary.originEpochMs + startNs / 1e6;
+}
+
+/** Says which communicator is meant, if the rank has several. */
+export function creationOf({ summary, communicator }: Member): Related[] {
+  const call = summary.communicators.length > 1 ? summary.calls[communicator.created ?? -1] : undefined;
+  return call ? [{ role: 'created', label: 'the communicator is made here', call }] : [];
+}
+
+/** For sides that differ where their digests hold only hashes. `what` is a plural. */
+export function mismatchWithin(
+  { from, to }: Interval,
+  what: string,
+  odd: readonly [Side, ...Side[]],
+  other: Side,
+  members: readonly Member[],
+  culprits: readonly Member[],
+): Mismatch | undefined {
+  const [side] = odd;
+  const call = callAt(side, side.channel.issued);
+  const traces = [side, other].map((one) => `${ranksName([one])} on ${one.summary.process.host}`).join(' and ');
+  return (
+    call && {
+      members,
+      culprits,
+      severity: 'error',
+      message: `${ranksThat(odd, 'differs', 'differ')} from ${ranksName([other])} somewhere in ${what} ${from} to ${to} of ${communicatorName(members)}, of which the digests hold only a hash.`,
+      hint: `Check the traces of ${traces} together to find the call. The one shown here is only the rank's last.`,
+      call,
+      related: [],
+      epochMs: side.summary.originEpochMs,
+    }
+  );
+}
