@@ -2,8 +2,9 @@
  * Merges the changes that have one cause, in this order:
  *
  * 1. A runtime call and the driver calls beneath it become one change.
- * 2. Calls that only A makes, and as many that only B makes at the same point, become a replacement.
- * 3. Groups whose counts all grew by the same ratio become one loop with more iterations.
+ * 2. An allocator's blocks give way to a change of the work at their line, and its frees to a change of its allocations.
+ * 3. Calls that only A makes, and as many that only B makes at the same point, become a replacement.
+ * 4. Groups whose counts all grew by the same ratio become one loop with more iterations.
  */
 import { distinct, groupBy, least, sum } from '../../base/collections.js';
 import type { ProcessTrace } from '../../trace/process.js';
@@ -19,7 +20,7 @@ const FEWEST_ITERATIONS = 2;
 
 /** `runs` are the sides' indices in `SiteGroup.counts`. */
 export function fold(changes: readonly Change[], processes: Both<ProcessTrace>, runs: Both<number>): Change[] {
-  return foldLoops(foldReplacements(foldLayers(changes, processes)), runs);
+  return foldLoops(foldReplacements(foldBlocks(foldLayers(changes, processes))), runs);
 }
 
 function callSiteOf(change: Change): CallSite {
@@ -40,6 +41,18 @@ function foldLayers(changes: readonly Change[], processes: Both<ProcessTrace>): 
     const launches = layers.filter((change) => callSiteOf(change).kernel !== '');
     const outer = layers.filter((change) => callSiteOf(change).fn.domain.forwards);
     return [launches, outer].find(({ length }) => length > 0) ?? layers;
+  });
+}
+
+/** Every operator allocates its result, which is freed at some other line. */
+function foldBlocks(changes: readonly Change[]): Change[] {
+  const traitsOf = (change: Change) => callSiteOf(change).fn.traits;
+  const lineOf = (change: Change) => callSiteOf(change).caller.location;
+  const lines = new Set(changes.filter((change) => traitsOf(change).immediate).map(lineOf));
+  const allocates = changes.some((change) => traitsOf(change).carves && traitsOf(change).allocates);
+  return changes.filter((change) => {
+    const traits = traitsOf(change);
+    return !traits.carves || (traits.allocates ? !lines.has(lineOf(change)) : !allocates);
   });
 }
 

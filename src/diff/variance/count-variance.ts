@@ -9,7 +9,8 @@
  * 3. `binding`: a library sets its current context, device or capture mode.
  * 4. `pool`: it makes or destroys something that is pooled. That is a library's events, and its pinned memory if any run
  *    polls events. The program's own events and pinned memory qualify only where every run has the group, the counts
- *    differ, and some poll of several events found one busy.
+ *    differ, and some poll of several events found one busy. The segments of PyTorch's allocator qualify if it polls
+ *    for the end of a block's use on other streams, and every run has the blocks to compare instead.
  * 5. `autotuning`: it depends on a library's timing of kernels, as autotuning.ts decides.
  *
  * Only where the counts differ:
@@ -18,6 +19,7 @@
  * 7. `thread set-up`: each worker makes as many, and the same work was spread over more or fewer workers.
  */
 import { allEqual, sum } from '../../base/collections.js';
+import { isAllocatorSite } from '../../trace/allocator.js';
 import type { SiteGroup } from '../match/site-groups.js';
 import type { Survey } from '../survey/survey.js';
 import { Autotuning } from './autotuning.js';
@@ -31,9 +33,10 @@ export class CountVariance {
   private readonly pollsEvents: boolean;
   /** Some poll found events busy, as a pool does before it grows. */
   private readonly findsEventsBusy: boolean;
+  private readonly defersReuse: boolean;
 
   constructor(
-    surveys: readonly Survey[],
+    private readonly surveys: readonly Survey[],
     private readonly groups: readonly SiteGroup[],
   ) {
     const counts = surveys.flatMap(({ process }) => process.counts.filter(({ byProgram }) => byProgram > 0));
@@ -42,6 +45,11 @@ export class CountVariance {
     const polls = surveys.flatMap(({ callSites }) => callSites.filter(({ fn }) => fn.name === 'cuEventQuery'));
     this.pollsEvents = polls.length > 0;
     this.findsEventsBusy = polls.some(({ foundBusy, pollsSeveral }) => foundBusy && pollsSeveral);
+    this.defersReuse = surveys.every(
+      ({ process, callSites }) =>
+        callSites.some(({ fn }) => fn.traits.carves) &&
+        callSites.some(({ isPoll, first }) => isPoll && isAllocatorSite(process, first.site)),
+    );
   }
 
   reasonFor(group: SiteGroup): VarianceReason | undefined {
@@ -57,7 +65,7 @@ export class CountVariance {
     if (sample.isPoll) return 'poll';
     if (traits.query && this.counted.has(name)) return 'query';
     if (traits.setsThreadState && byLibrary) return 'binding';
-    if (this.fillsPool(group)) return 'pool';
+    if (this.fillsPool(group) || this.growsAllocator(group)) return 'pool';
     return this.autotuning.affects(group) ? 'autotuning' : undefined;
   }
 
@@ -67,6 +75,14 @@ export class CountVariance {
     if (lifetime !== 'event' && lifetime !== 'pinned') return false;
     if (byLibrary) return lifetime === 'event' || this.pollsEvents;
     return this.findsEventsBusy && !hasEqualCounts && !counts.includes(0);
+  }
+
+  /** A block that record_stream holds back is free again sooner in some runs than in others. */
+  private growsAllocator({ traits, callSites }: SiteGroup): boolean {
+    if (!this.defersReuse || !traits.managesMemory) return false;
+    return this.surveys.every(({ process }, run) =>
+      callSites[run]?.every(({ first }) => isAllocatorSite(process, first.site)),
+    );
   }
 
   /** Whether each worker does this alike, and the runs merely spread the same work over more or fewer workers. */

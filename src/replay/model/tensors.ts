@@ -3,9 +3,9 @@
  * backend, an allocation from the driver's pool. Driver results are predicted from the allocation around it; lifetimes
  * and races belong to the tensor.
  */
-import { allocator } from '../../api/domains.js';
 import { obtain } from '../../base/collections.js';
 import type { ReadonlyDeep } from '../../base/readonly-deep.js';
+import { isAllocatorSite } from '../../trace/allocator.js';
 import type { Call } from '../../trace/call.js';
 import type { Model } from './model.js';
 import { Block } from './state/blocks.js';
@@ -15,9 +15,7 @@ import type { Step } from './step.js';
 
 /** Whether PyTorch's allocator made the call. */
 export function isAllocators({ process, allocatorSites }: Model, { site }: Call): boolean {
-  return obtain(allocatorSites, site, () =>
-    process.site(site).native.some(({ module }) => module?.path.includes(allocator.library)),
-  );
+  return obtain(allocatorSites, site, () => isAllocatorSite(process, site));
 }
 
 /** The tensor, live or dead, at an address in the allocation. */

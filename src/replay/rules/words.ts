@@ -10,6 +10,7 @@ import {
   type Allocation,
   type Context,
   isAllocation,
+  isBlock,
   isContext,
   isStream,
   type Resource,
@@ -43,6 +44,7 @@ const handleNouns: Partial<Record<ResourceType, string>> = {
 };
 
 export function nounOf(resource: Resource): string {
+  if (isBlock(resource)) return "an allocator's memory";
   return isAllocation(resource) ? memoryNouns[resource.kind] : (handleNouns[resource.type] ?? resource.type);
 }
 

@@ -42,10 +42,13 @@ export function pointerStory(scope: ReplayScope, address: number): Iterable<Text
     resource.handle === address || (isAllocation(resource) && resource.handle < address && address < resource.end);
   return storyLines(scope, {
     is,
-    isUsedBy: ({ call, subject, violations }, { memory }) => {
-      const holder = memory.at(address);
-      const pointsHere = (value: number) => value === address || (holder !== undefined && memory.at(value) === holder);
-      const blames = violations.some((violation) => 'allocation' in violation && is(violation.allocation));
+    isUsedBy: ({ call, subject, violations }, { memory, blocks }) => {
+      const holderOf = (value: number) => blocks.at(value) ?? memory.at(value);
+      const holder = holderOf(address);
+      const pointsHere = (value: number) => value === address || (holder !== undefined && holderOf(value) === holder);
+      const blames = violations.some((each) =>
+        'allocation' in each ? is(each.allocation) : 'tensor' in each && is(each.tensor),
+      );
       return blames || (subject !== undefined && is(subject)) || addressesIn(call).some(pointsHere);
     },
     isConcernedBy: (change) => !('resource' in change) || is(change.resource),

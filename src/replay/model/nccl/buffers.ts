@@ -8,6 +8,7 @@ import { useOf } from '../races.js';
 import type { Operation } from '../state/communicators.js';
 import type { Use } from '../state/memory.js';
 import type { Step } from '../step.js';
+import { bindBlocks } from '../tensors.js';
 
 /** How many times `count` a buffer holds: once, once for each rank, or either of these on the root alone. */
 type Extent = 'none' | 'one' | 'all' | 'oneAtRoot' | 'allAtRoot' | 'oneElsewhere';
@@ -55,8 +56,10 @@ export function checkBuffers(model: Model, step: Step, operation: Omit<Operation
   // The root of a broadcast in place only reads.
   const changed = kind === 'broadcast' && source === destination ? 'oneElsewhere' : written;
   const bytes = size > 0 ? count * (elementBytes[datatype] ?? 0) : 0;
-  return [
+  const uses = [
     checkBuffer(model, step, 'write', destination, bytes * times[changed]),
     checkBuffer(model, step, 'read', source, bytes * times[read]),
   ].flatMap((use) => use ?? []);
+  bindBlocks(model, step, uses);
+  return uses;
 }

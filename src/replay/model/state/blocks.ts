@@ -134,8 +134,15 @@ export class Blocks {
   /** `dead` is all that it overlaps. */
   add(block: Block, dead: readonly Block[]): void {
     this.exist = true;
-    const formers = dead.flatMap((old) => (old.log ? old : (old.formers ?? []))).filter(isInUse);
-    if (formers.length > 0) block.formers = formers.slice(0, FORMER_LIMIT);
+    let formers: Block[] | undefined;
+    for (const old of dead) {
+      for (const former of old.formers ?? [old]) {
+        if (!isInUse(former) || formers?.length === FORMER_LIMIT) continue;
+        if (formers) formers.push(former);
+        else formers = [former];
+      }
+    }
+    block.formers = formers;
     this.space.add(block);
     block.displaced = undefined;
     this.count(block, 1);

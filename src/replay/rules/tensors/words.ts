@@ -1,6 +1,6 @@
 /** Phrases about tensors, in the terms of the API that allocated them. */
-import { allocator } from '../../../api/domains.js';
 import { formatBytes } from '../../../base/units.js';
+import { isAllocatorSite } from '../../../trace/allocator.js';
 import { runsPython } from '../../../trace/properties.js';
 import { hex } from '../../describe.js';
 import { type Allocation, isBlock, type Stream } from '../../model/view.js';
@@ -10,8 +10,7 @@ import type { Checker } from '../rule.js';
 export type TensorApi = 'python' | 'libtorch' | 'pool';
 
 export function apiOf({ process }: Checker, { created }: Allocation): TensorApi {
-  const { native } = process.site(created?.site ?? 0);
-  if (!native.some(({ module }) => module?.path.includes(allocator.library))) return 'pool';
+  if (!isAllocatorSite(process, created?.site ?? 0)) return 'pool';
   return runsPython(process) ? 'python' : 'libtorch';
 }
 
