@@ -1,5 +1,6 @@
 /** The work of `pack`, and what `record` shares of it. */
 import { counted, formatBytes } from '../base/units.js';
+import { announceDumps } from '../record/gpu-dumps.js';
 import { Interrupted, Interruption } from '../record/interruption.js';
 import { checkWritable, isSameFile } from '../record/output.js';
 import { type Packed, pack } from '../record/pack.js';
@@ -34,6 +35,7 @@ export async function runPack(paths: readonly string[], flags: PackFlags): Promi
   } finally {
     interruption.close();
   }
+  announceDumps(trace.processes, [], anonymize, { inform, warn });
   informOfWindows(trace.processes);
   warnOfLosses(lossesOf(trace));
 }

@@ -19,6 +19,8 @@ export interface RecorderSettings {
   readonly without?: readonly Source[];
   readonly maxSize?: string;
   readonly keep?: string;
+  readonly gpuDump?: boolean;
+  readonly hangTimeout?: number;
   /** The folder of another user-mode driver. */
   readonly driver?: string;
 }
@@ -42,6 +44,8 @@ export function recordingEnvironment(settings: RecorderSettings): NodeJS.Process
   if (settings.access === 'shared') env.CUTRACE_SHARED = '1';
   if (settings.allCalls) env.CUTRACE_ALL_CALLS = '1';
   if (settings.without) env.CUTRACE_WITHOUT = settings.without.join();
+  if (settings.gpuDump) env.CUTRACE_GPU_DUMP = '1';
+  if (settings.gpuDump && settings.hangTimeout) env.CUTRACE_GPU_DUMP_PIPE = '1';
   if (settings.keep !== undefined) env.CUTRACE_KEEP = settings.keep;
   if (settings.maxSize) env.CUTRACE_MAX_SIZE = settings.maxSize;
   // A process that ends well does not know how the job will, so `record` decides what is kept.

@@ -34,16 +34,18 @@ export class Job {
 
   /**
    * Stops every process before killing any, so that none reacts to another's end and the trace shows the hang.
-   * Returns when each was stopped.
+   * The `spared` ones run on until `meanwhile` is done. Returns when each was found hung.
    */
-  kill(): Map<number, number> {
+  async kill(spared: readonly number[], meanwhile: () => Promise<unknown>): Promise<Map<number, number>> {
     const stopped = new Map<number, number>();
     for (let fresh = this.members(); fresh.length > 0; fresh = this.members().filter((pid) => !stopped.has(pid))) {
       for (const pid of fresh) {
-        sendSignal(pid, 'SIGSTOP');
+        if (!spared.includes(pid)) sendSignal(pid, 'SIGSTOP');
         stopped.set(pid, Date.now());
       }
     }
+    await meanwhile();
+    for (const pid of spared) sendSignal(pid, 'SIGSTOP');
     for (const pid of stopped.keys()) sendSignal(pid, 'SIGKILL');
     return stopped;
   }

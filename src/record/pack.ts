@@ -7,12 +7,15 @@ import { type PackOptions, readBack, type Steps, writePacked } from '../trace/pa
 import { type ModuleInfo, nativeStacksOf, type ProcessTrace, type SourceFrame, type Trace } from '../trace/process.js';
 import { type Access, Draft } from '../trace/replace-file.js';
 import { anonymizer } from './anonymize.js';
+import { dumpToStore, type Move } from './gpu-dumps.js';
 import type { Interruption } from './interruption.js';
 
 export interface PackSettings {
   readonly anonymize?: boolean;
   /** Folders in which to look for binaries and debug files. */
   readonly symbols?: readonly string[];
+  /** The GPU dumps that will be put beside the trace. */
+  readonly moves?: readonly Move[];
   readonly access: Access;
   readonly interruption: Interruption;
   /** Publishes the finished file, and returns the name that it got. By default it replaces what is there. */
@@ -52,6 +55,7 @@ export async function pack(trace: Trace, path: string, settings: PackSettings): 
       const found = module && symbols.get(keyOf(module))?.get(offset);
       return found?.length || !source ? found : source;
     },
+    gpuDump: (process) => dumpToStore(process, settings.moves ?? []),
     rewrite: settings.anonymize ? anonymizer([...processes, ...bystanders]) : undefined,
   };
   const run = async <Result>(steps: Steps<Result>, from: number, to: number): Promise<Result> => {

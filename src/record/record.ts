@@ -10,6 +10,7 @@ import { deliver } from './deliver.js';
 import { driverFolder, driverProblem } from './driver.js';
 import { recordingEnvironment } from './environment.js';
 import { byOutput, harvest, leaveNotes, noCallsMessage, successMessage } from './finish.js';
+import { announceDumps, canDumpNow, copyDump, dumpNow, type Move, movesBeside, pipesOf } from './gpu-dumps.js';
 import { Interrupted, Interruption } from './interruption.js';
 import { Job } from './job.js';
 import { Notices } from './notices.js';
@@ -40,6 +41,7 @@ export interface RecordOptions {
   /** With `onlyOnFailure`, the last word on the raw files of a job that has ended well. */
   readonly passes?: (trace: Trace, files: readonly string[]) => Promise<boolean>;
   readonly driver?: string;
+  readonly gpuDump?: boolean;
   /** In seconds. */
   readonly hangTimeout?: number;
 }
@@ -131,11 +133,12 @@ export async function record(
     const notes = leaveNotes(raw, trace, options.access, options.pack ? () => undefined : listener.warn);
     const rawFiles = [...recorded, ...notes];
     const outputs = options.pack ? byOutput(trace, pattern, run.pid, options.access) : new Map();
-    const packed = await packAll(outputs, since, { ...options, interruption }, listener);
+    const { packed, moved } = await packAll(outputs, since, { ...options, interruption }, listener);
+    announceDumps(trace.processes, moved, options.anonymize, listener);
     if (running.length > 0) {
       listener.warn(`still running: pid ${running.join(', ')}; later calls go to ${raw.path}, for \`cutrace pack\``);
-    } else if (options.pack) spent = rawFiles;
-    else if (discarded) spent = recorded;
+    } else if (options.pack) spent = [...rawFiles, ...moved.map(({ from }) => from), ...pipesOf(processes)];
+    else spent = [...(discarded ? recorded : []), ...pipesOf(processes)];
     const files = options.pack ? packed.map(({ path }) => path) : discarded ? notes : rawFiles;
     if (discarded && recorded.length > 0) listener.inform(successMessage(files, pattern, run.pid));
     return { status: run.status, rawFolder: raw.path, trace, files, packed, discarded };
@@ -154,10 +157,16 @@ async function supervise(
   hangTimeout: number | undefined,
   listener: Listener,
 ) {
-  let killed = new Map<number, number>();
-  const onHang = () => {
-    killed = job.kill();
+  let ending: Promise<Map<number, number>> | undefined;
+  const endJob = async () => {
+    const dumping = raw.open().processes.filter(canDumpNow);
+    const spared = dumping.map(({ info }) => info.pid);
+    const killed = await job.kill(spared, () => Promise.all(dumping.map(dumpNow)));
     listener.warn(`the job made no progress for ${hangTimeout} s and was ended; \`cutrace check\` says where it hung`);
+    return killed;
+  };
+  const onHang = () => {
+    ending = endJob();
   };
   const onBlind = (reason: string) =>
     listener.warn(`--hang-timeout leaves the job alone while it cannot see it: ${reason}`);
@@ -165,9 +174,10 @@ async function supervise(
   const strays = new Strays(job.program.pid);
   const end = await job.program.ended;
   strays.stop();
+  await ending;
   await job.settle((pids) => listener.inform(`waiting for pid ${pids.join(', ')}, which outlived the command`));
   watchdog?.stop();
-  return { ...end, killed, strays: strays.found };
+  return { ...end, killed: (await ending) ?? new Map<number, number>(), strays: strays.found };
 }
 
 async function packAll(
@@ -175,21 +185,25 @@ async function packAll(
   since: number,
   settings: Pick<PackSettings, 'anonymize' | 'access' | 'interruption'>,
   listener: Listener,
-): Promise<Packed[]> {
+): Promise<{ packed: Packed[]; moved: Move[] }> {
   const bytes = sum(outputs.values(), ({ processes }) => sum(processes, ({ size }) => size));
   if (bytes >= LONG_PACKING) listener.inform(`packing ${formatBytes(bytes)} of calls; Ctrl-C leaves the raw files`);
   const packed: Packed[] = [];
+  const moved: Move[] = [];
   for (const [path, trace] of outputs) {
+    const moves = movesBeside(path, trace.processes);
     const file = await pack(trace, path, {
       ...settings,
+      moves,
       onWarning: listener.warn,
       onProgress: (fraction) => listener.onProgress((packed.length + fraction) / outputs.size),
       deliver: (draft) => deliver(draft, path, since),
     });
     if (file.path !== path) listener.warn(`${path} is another recording of this run, so this one is ${file.path}`);
     packed.push(file);
+    moved.push(...moves.filter((move) => copyDump(move, settings.access, listener.warn)));
   }
-  return packed;
+  return { packed, moved };
 }
 
 function withRemedy(error: unknown, run: Run, raw: RawFolder, pattern: string, options: RecordOptions): Error {

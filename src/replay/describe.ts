@@ -7,6 +7,7 @@ import type { Frame, Stacks } from '../symbols/frame.js';
 import { demangle } from '../symbols/names.js';
 import { stacksOf } from '../symbols/stacks.js';
 import { type Call, exactArg, isKept, NO_RESULT, outermost, type Range, type ThreadInfo } from '../trace/call.js';
+import { loggedDuring } from '../trace/log-messages.js';
 import type { Ending, ProcessTrace } from '../trace/process.js';
 import type { ContextsView } from './model/view.js';
 import type { ArgValue, CallReport, ProcessRef, Site } from './report-types.js';
@@ -38,6 +39,7 @@ export class CallDescriber {
   readonly stacks: Stacks;
   private readonly demangled = memoize(demangle);
   private readonly ref: ProcessRef;
+  private logged: ((call: Call) => string[]) | undefined;
   /** What Linux calls a thread that nobody has named. */
   private readonly defaultThreadName: string;
 
@@ -82,6 +84,7 @@ export class CallDescriber {
       args: this.argsOf(call),
       ...(call.kernel && { kernel: this.demangled(call.kernel.name) }),
       result: resultOf(call),
+      ...this.logOf(call),
       ...(repeats ? { repeats } : {}),
       startNs: call.start,
       durationNs: this.durationOf(call),
@@ -99,7 +102,12 @@ export class CallDescriber {
     const outer = this.describe(outermost(call));
     if (!call.parent) return outer;
     const context = this.contexts?.of(call)?.id ?? outer.context;
-    return { ...outer, context, ...(call.kernel && { kernel: this.demangled(call.kernel.name) }) };
+    return {
+      ...outer,
+      ...this.logOf(call, outermost(call)),
+      context,
+      ...(call.kernel && { kernel: this.demangled(call.kernel.name) }),
+    };
   }
 
   /** A stack of this process, by its id, as one of a finding's sites. */
@@ -126,6 +134,12 @@ export class CallDescriber {
     if (type === 'pointer' || type === 'opaque' || isHandleType(type)) return hex(exactArg(call, slot));
     if (type.startsWith('enum:')) return enumName(type, value) ?? value;
     return Number.isSafeInteger(value) ? value : exactArg(call, slot).toString();
+  }
+
+  private logOf(...calls: readonly Call[]): Pick<CallReport, 'driverLog'> {
+    this.logged ??= loggedDuring(this.process.logMessages);
+    const driverLog = calls.flatMap(this.logged);
+    return driverLog.length > 0 ? { driverLog } : {};
   }
 
   private viaOf(call: Call): string | undefined {

@@ -43,6 +43,8 @@ export interface CallReport {
   readonly kernel?: string;
   /** The result's name; null if the call never returned. */
   readonly result: string | null;
+  /** What the driver logged during the call, or during those beneath it; a line for each message. */
+  readonly driverLog?: readonly string[];
   /** Identical not-ready polls folded into this call. */
   readonly repeats?: UInt;
   /** Since the process's recording began. */

@@ -60,6 +60,7 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
   yield* excerpt(call, gutter, options);
   for (const frame of callers(call, options)) yield remark(dim(`called from ${formatFrame(frame, options.sources)}`));
   yield remark(formatCall(call));
+  for (const quote of driverQuotes(call)) yield remark(quote);
   yield remark(formatCircumstances(call, options.severalProcesses));
   const extent = formatExtent(finding, options.names);
   if (extent) yield remark(bold(extent));
@@ -82,6 +83,10 @@ export function* findingLines(finding: Finding, options: FindingOptions): Genera
   for (const [position, line] of wrap(finding.hint, PROSE_WIDTH).entries()) {
     yield ['  ', position === 0 ? bold(green('help: ')) : '      ', line];
   }
+}
+
+export function driverQuotes({ driverLog = [] }: CallReport): string[] {
+  return driverLog.map((line) => `the driver says: ${line}`);
 }
 
 /** The finding on one line. */

@@ -8,7 +8,7 @@ import type { JudgedResult } from '../config/policy.js';
 import type { CallReport, Finding, Summary } from '../replay/report-types.js';
 import type { Frame } from '../symbols/frame.js';
 import { endedBadly, jobSentences } from './endings-text.js';
-import { formatExtent } from './finding-text.js';
+import { driverQuotes, formatExtent } from './finding-text.js';
 import { packageVersion } from './package.js';
 import { type RuleInfo, rulePage } from './rule-pages.js';
 import type { Sources } from './sources.js';
@@ -101,7 +101,9 @@ function toResult(finding: Finding, repeat: number, options: SarifOptions): obje
   return {
     ruleId: rule,
     level: severity,
-    message: message(`${finding.message}${extent && ` (${extent})`}\n${finding.hint}`.trim()),
+    message: message(
+      [`${finding.message}${extent && ` (${extent})`}`, ...driverQuotes(call), finding.hint].join('\n').trim(),
+    ),
     locations: [locationOfCall(call, options)],
     relatedLocations: [
       ...related.map((step) => ({

@@ -9,6 +9,8 @@ export interface ElfSection {
   readonly offset: number;
   readonly size: number;
   readonly link: number;
+  readonly info: number;
+  readonly entrySize: number;
 }
 
 /** The magic number, then 64-bit and little-endian. */
@@ -16,6 +18,7 @@ const IDENTITY = '\x7fELF\x02\x01';
 const HEADER_SIZE = 64;
 const SYMBOL_SIZE = 24;
 const SHT_NOBITS = 8;
+const SHN_XINDEX = 0xffff;
 const SHF_COMPRESSED = 0x800;
 const COMPRESSION_HEADER_SIZE = 24;
 /** By a compression header's `ch_type`. Node has zstd from 22.15 on. */
@@ -28,8 +31,7 @@ const LONGEST_NAME = 1 << 16;
 
 /** Reads only the parts of a binary that are asked for, since CUDA libraries run to gigabytes. */
 export class ElfFile {
-  private readonly size: number;
-  private readonly sections: readonly ElfSection[];
+  readonly sections: readonly ElfSection[];
 
   /** Undefined if the file is missing, is not a 64-bit ELF file, or is damaged. */
   static inspect<T>(path: string, use: (file: ElfFile) => T): T | undefined {
@@ -38,7 +40,7 @@ export class ElfFile {
       // The path may come from a trace, and opening a pipe or a device could block or have effects.
       if (!statSync(path).isFile()) return undefined;
       descriptor = openSync(path, 'r');
-      return use(new ElfFile(descriptor));
+      return use(new ElfFile(descriptor, 0, fstatSync(descriptor).size));
     } catch {
       return undefined;
     } finally {
@@ -46,12 +48,19 @@ export class ElfFile {
     }
   }
 
-  private constructor(private readonly descriptor: number) {
-    this.size = fstatSync(descriptor).size;
+  private constructor(
+    private readonly descriptor: number,
+    private readonly start: number,
+    readonly size: number,
+  ) {
     const header = this.read(0, HEADER_SIZE);
     if (header.toString('latin1', 0, IDENTITY.length) !== IDENTITY) throw new Error('not a 64-bit ELF file');
-    const table = this.read(u64(header, 40), header.readUInt16LE(60) * HEADER_SIZE);
-    const namesAt = header.readUInt16LE(62) * HEADER_SIZE;
+    const tableAt = u64(header, 40);
+    // Numbers too large for the file's header stand in that of section 0.
+    const first = () => this.read(tableAt, HEADER_SIZE);
+    const table = this.read(tableAt, (header.readUInt16LE(60) || (tableAt && u64(first(), 32))) * HEADER_SIZE);
+    const namesIndex = header.readUInt16LE(62);
+    const namesAt = (namesIndex === SHN_XINDEX ? first().readUInt32LE(40) : namesIndex) * HEADER_SIZE;
     const names = table.length ? this.read(u64(table, namesAt + 24), u64(table, namesAt + 32)) : table;
     this.sections = Array.from({ length: table.length / HEADER_SIZE }, (_, index) => {
       const at = index * HEADER_SIZE;
@@ -63,6 +72,8 @@ export class ElfFile {
         offset: u64(table, at + 24),
         size: u64(table, at + 32),
         link: table.readUInt32LE(at + 40),
+        info: table.readUInt32LE(at + 44),
+        entrySize: u64(table, at + 56),
       };
     });
   }
@@ -79,6 +90,11 @@ export class ElfFile {
     const decompress = decompressors[type];
     if (!decompress) throw new Error(`${section.name} has compression type ${type}, which cannot be read here`);
     return decompress(bytes.subarray(COMPRESSION_HEADER_SIZE));
+  }
+
+  /** The ELF file that a section holds. */
+  embedded({ offset, size }: ElfSection): ElfFile {
+    return new ElfFile(this.descriptor, this.start + offset, Math.min(size, this.size - offset));
   }
 
   /** What the section holds from this address on; empty if the address lies outside it. */
@@ -136,7 +152,9 @@ export class ElfFile {
 
   private read(offset: number, length: number): Buffer {
     const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset)));
-    return buffer.length ? buffer.subarray(0, readSync(this.descriptor, buffer, 0, buffer.length, offset)) : buffer;
+    return buffer.length
+      ? buffer.subarray(0, readSync(this.descriptor, buffer, 0, buffer.length, this.start + offset))
+      : buffer;
   }
 }
 
@@ -157,6 +175,6 @@ export function textAt(buffer: Buffer, start: number): string {
   return buffer.toString('utf8', start, end < 0 ? buffer.length : end);
 }
 
-function u64(buffer: Buffer, at: number): number {
+export function u64(buffer: Buffer, at: number): number {
   return buffer.readUInt32LE(at) + buffer.readUInt32LE(at + 4) * 2 ** 32;
 }

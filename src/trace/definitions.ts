@@ -1,6 +1,8 @@
 import type { KernelInfo, ThreadInfo } from './call.js';
+import { type GpuDump, gpuDumpFrom } from './gpu-dump.js';
 import { launchVariables, type Variables } from './launchers.js';
 import { limits } from './limits.js';
+import type { LogMessage } from './log-messages.js';
 import { Damage, type Losses, lossKinds } from './losses.js';
 import { PagedTable, type Reread } from './paged-table.js';
 import type { DeviceInfo, Loss, ProcessInfo, StreamReading, Window, WorkDone } from './process.js';
@@ -31,6 +33,7 @@ const ID_RUN_MEMORY = 48;
 const memoryPerByte: Readonly<Record<string, number>> = {
   Function: 64,
   Device: 32,
+  GpuDump: 64,
   NativeStack: 16,
   PythonStack: 16,
 };
@@ -53,6 +56,8 @@ export class Definitions {
   siteIds: Map<number, number> | undefined = undefined;
   window: Window | undefined = undefined;
   readonly streamReadings: StreamReading[] = [];
+  readonly logMessages: LogMessage[] = [];
+  gpuDump: GpuDump | undefined = undefined;
   private readonly progress: WorkDone[] = [];
   private memory = 0;
   private dispensableMemory = 0;
@@ -164,6 +169,20 @@ export class Definitions {
       }
       case 'StreamReading':
         this.streamReadings.push(readingOf(must(type, bytes)));
+        break;
+      case 'LogMessage': {
+        const { time, tid, function: fn, result, text } = must(type, bytes);
+        this.logMessages.push({
+          time: clampTime(this.timeOf(time)),
+          tid,
+          function: fn,
+          result,
+          text: withoutCredentials(text),
+        });
+        break;
+      }
+      case 'GpuDump':
+        this.gpuDump = gpuDumpFrom(must(type, bytes));
         break;
       case 'Count': {
         const count = must(type, bytes);

@@ -1,5 +1,7 @@
 import type { Entry, FunctionInfo, ThreadInfo } from './call.js';
+import type { GpuDump } from './gpu-dump.js';
 import type { Variables } from './launchers.js';
+import type { LogMessage } from './log-messages.js';
 
 export interface ProcessInfo {
   /** Unique across hosts and exec. */
@@ -177,6 +179,10 @@ export interface ProcessTrace extends Participant {
   readonly functions: readonly FunctionInfo[];
   readonly threads: readonly ThreadInfo[];
   readonly counts: readonly Count[];
+  /** In order of time. `loggedDuring` finds a call's. */
+  readonly logMessages: readonly LogMessage[];
+  /** As the file has it. A raw file says only where one would be: `gpuDumpOf` goes and reads that. */
+  readonly gpuDump?: GpuDump | undefined;
   /** Site ids run from 1 to this. */
   readonly siteCount: number;
   /** Empty for an id that is not defined. */

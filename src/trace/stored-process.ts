@@ -1,6 +1,8 @@
 import type { FunctionInfo, ThreadInfo } from './call.js';
 import { type Definitions, launchVariablesIn } from './definitions.js';
+import type { GpuDump } from './gpu-dump.js';
 import type { Variables } from './launchers.js';
+import type { LogMessage } from './log-messages.js';
 import type { Losses } from './losses.js';
 import type {
   Count,
@@ -95,6 +97,14 @@ export class StoredProcess implements ProcessTrace {
 
   get counts(): readonly Count[] {
     return this.listed().counts;
+  }
+
+  get logMessages(): readonly LogMessage[] {
+    return this.defined().logMessages;
+  }
+
+  get gpuDump(): GpuDump | undefined {
+    return this.defined().gpuDump;
   }
 
   get siteCount(): number {

@@ -16,6 +16,7 @@
 #include "base/objects.h"
 #include "calls/distinct.h"
 #include "calls/handles.h"
+#include "calls/messages.h"
 #include "calls/polls.h"
 #include "calls/record.h"
 #include "calls/values.h"
@@ -189,6 +190,7 @@ static ALWAYS_INLINE int forward(EntryPoint *entry, uint64_t *args, Target targe
   int result = signature->invoke(target.function, args);
   level_claim(call->thread, frame);
   call->result = result;
+  messages_take(call);
   if (call->entered) {
     finish_entered(call);
   } else if (result != RESULT_SUCCESS || signature->after || signature->logging == LOGGING_DISTINCT) {

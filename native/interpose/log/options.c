@@ -118,6 +118,8 @@ __attribute__((constructor)) void options_read(void) {
   snprintf(options.output, sizeof options.output, "%s", output && *output ? output : DEFAULT_OUTPUT);
   if (options.output[0] != '/' && !getcwd(options.start_directory, PATH_MAX)) strcpy(options.start_directory, ".");
   options.all_calls = option_is_on("CUTRACE_ALL_CALLS");
+  options.gpu_dump = option_is_on("CUTRACE_GPU_DUMP");
+  options.gpu_dump_pipe = option_is_on("CUTRACE_GPU_DUMP_PIPE");
   options.shared = option_is_on("CUTRACE_SHARED");
   copy_variable("CUTRACE_LISTENER", options.listener, sizeof options.listener);
   copy_variable("CUTRACE_JOB", options.job, sizeof options.job);

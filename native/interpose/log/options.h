@@ -20,6 +20,7 @@ extern INTERNAL const char source_names[SOURCE_COUNT][8];
 typedef struct {
   uint32_t without;  // a bit for each Source
   bool all_calls;
+  bool gpu_dump, gpu_dump_pipe;
   bool shared;  // other users may read the files, and write theirs beside them
   bool under_compute_sanitizer;
   uint64_t max_size;

@@ -73,9 +73,11 @@ typedef struct {
   uint32_t flags;       // that each call gets
   Span forwarder_code;  // of the library, such as a runtime, that was last seen to pass a call on
   uint32_t callback_depth;
+  uint32_t heard_size;
   uint64_t context;
   bool context_is_known;
   Call open[MAX_OPEN_CALLS];
   PollRun poll_run;
   uint32_t scratch[2048];  // for a hook's buffers, since the program's stack may be tiny
+  char heard[1024];        // what the library has logged during the innermost call
 } CallThreadState;

@@ -5,7 +5,7 @@ import type { TrackedType } from './model.js';
 import * as blocks from './state/blocks.js';
 import type * as captures from './state/captures.js';
 import type * as communicators from './state/communicators.js';
-import type * as graphs from './state/graphs.js';
+import * as graphs from './state/graphs.js';
 import * as memory from './state/memory.js';
 import * as resources from './state/resources.js';
 import type * as threads from './state/threads.js';
@@ -30,6 +30,7 @@ export type Communicator = ReadonlyDeep<communicators.Communicator>;
 export type Issued = ReadonlyDeep<communicators.Issued>;
 export type Operation = ReadonlyDeep<communicators.Operation>;
 export type Context = ReadonlyDeep<resources.Context>;
+export type Graph = ReadonlyDeep<graphs.Graph>;
 export type Point = ReadonlyDeep<resources.Point>;
 export type Resource = ReadonlyDeep<resources.Resource>;
 export type Segment = ReadonlyDeep<blocks.Segment>;
@@ -53,6 +54,10 @@ export function isBlock(resource: Resource | undefined): resource is Block {
 
 export function isContext(resource: Resource | undefined): resource is Context {
   return resource instanceof resources.Context;
+}
+
+export function isGraph(resource: Resource | undefined): resource is Graph {
+  return resource instanceof graphs.Graph;
 }
 
 export function isStream(resource: Resource | undefined): resource is Stream {

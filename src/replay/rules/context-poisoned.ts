@@ -1,10 +1,14 @@
+import { hasDumpedFault } from '../../symbols/gpu-dump/find.js';
 import { launchesBlock } from '../../trace/properties.js';
 import { isStickyFault } from '../model/codes.js';
 import type { Step } from '../model/view.js';
 import { kernelsOf } from './faults/candidates.js';
+import { watchDump } from './faults/dump-match.js';
+import { dumpedFault, unreportedFault } from './faults/dumped-fault.js';
 import { faultDraft } from './faults/fault-draft.js';
 import { watchProgress } from './faults/progress.js';
 import type { Rule } from './rule.js';
+import { watchLastCalls } from './stalls/hangs.js';
 import { actor, capitalised, resultWords } from './words.js';
 
 const AFTERMATH =
@@ -17,6 +21,8 @@ export const contextPoisoned: Rule = {
   summary: 'A fault on the device has made every later call fail',
   watch(checker) {
     const progress = checker.shared(watchProgress);
+    checker.shared(watchDump);
+    checker.shared(watchLastCalls);
     function judge(step: Step): void {
       const { call } = step;
       const first = checker.model.fault;
@@ -25,6 +31,11 @@ export const contextPoisoned: Rule = {
       const works = progress.mayBeRunning().filter((work) => work.call.start < call.end);
       const candidates = kernelsOf(checker, works);
       const opening = `${capitalised(actor(checker, call))} reports ${resultWords(call)}`;
+      const dumped = dumpedFault(checker, call, opening);
+      if (dumped) {
+        checker.report({ ...dumped, about: [first] });
+        return;
+      }
       if (candidates.length === 0 && call.kernel && launchesBlock(checker.process)) {
         const [message, hint] = [`${opening}: its own kernel faulted.`, `Every ${AFTERMATH} ${SANITIZER}`];
         checker.report({ call, message, hint, candidateCount: 1, about: [first] });
@@ -35,7 +46,7 @@ export const contextPoisoned: Rule = {
         opening,
         candidates,
         result: first.result,
-        said: [],
+        said: checker.describer.describeOutermost(call).driverLog ?? [],
         device: (step.subject?.context ?? step.home)?.device?.ordinal,
         advice: `${SANITIZER} This call is only the messenger: every ${AFTERMATH}`,
       });
@@ -47,6 +58,10 @@ export const contextPoisoned: Rule = {
       },
       failed(step) {
         if (isStickyFault(step.call.result)) judge(step);
+      },
+      finished() {
+        const draft = !checker.model.fault && hasDumpedFault(checker.process) && unreportedFault(checker);
+        if (draft) checker.report(draft);
       },
     };
   },

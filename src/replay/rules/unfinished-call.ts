@@ -1,8 +1,11 @@
 import { formatNs } from '../../base/units.js';
+import { hasDumpedFault, isAbortedByDump } from '../../symbols/gpu-dump/find.js';
 import type { Call } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
+import { watchDump } from './faults/dump-match.js';
+import { dumpedKernels } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
 import type { Checker, Draft, Rule } from './rule.js';
@@ -36,7 +39,7 @@ function reportStuck(
   call: Call,
   state: string,
   waiting?: string,
-  links?: Pick<Draft, 'related' | 'candidates' | 'candidateCount'>,
+  links?: Pick<Draft, 'related' | 'candidates' | 'candidateCount' | 'sites'>,
   hint = waiting ? waitingHint : idleHint,
 ): void {
   const { ending } = checker.process;
@@ -55,6 +58,7 @@ function reportStuck(
     related: links?.related,
     candidates: links?.candidates,
     candidateCount: links?.candidateCount,
+    sites: links?.sites,
   });
 }
 
@@ -84,6 +88,7 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
   watch(checker) {
     const [waits, threads] = [checker.shared(watchWaits), checker.shared(watchLastCalls)];
     checker.shared(watchProgress);
+    checker.shared(watchDump);
 
     function reportCrash(signal: string | undefined): void {
       const unreturned = [...threads.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
@@ -118,7 +123,9 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
         if (!poll && (last.returned || checker.isExplained(last.call))) continue;
         const [call, state] = poll ? [poll.call, 'polling'] : [last.call, 'stuck'];
         const mayWait = poll || waitKindOf(last, last.firstLaunch) || last.work || (stall && !stall.blocker);
-        const kernels = mayWait && stuckKernels(checker, (poll && latest.firstPoll) ?? last, Boolean(poll ?? stall));
+        const waiter = (poll && latest.firstPoll) ?? last;
+        const kernels =
+          mayWait && (dumpedKernels(checker, waiter) ?? stuckKernels(checker, waiter, Boolean(poll ?? stall)));
         if (callback) {
           const related = [
             link('waited-for', `the host function was submitted here, by ${threadName(callback)}`, callback),
@@ -142,12 +149,18 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
       if (last && !last.returned) reportCutShort(checker, last.call, ending.time, waits.open.get(last));
     }
 
+    function reportEnd(): void {
+      const { ending } = checker.process;
+      if (ending.kind === 'abrupt' && isCrash(ending) && !isAbortedByDump(checker.process)) reportCrash(ending.signal);
+      else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
+      else reportMainThread();
+    }
+
     return {
       finished() {
         const { ending } = checker.process;
-        if (ending.kind === 'abrupt' && isCrash(ending)) reportCrash(ending.signal);
-        else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
-        else reportMainThread();
+        // The driver aborts a process once it has dumped a fault, in whichever calls its threads are.
+        if (!hasDumpedFault(checker.process)) reportEnd();
         const lastCalls = Array.from(threads.byThread.values(), ({ last }) => last.call.start);
         checker.publish(
           processAtEnd(checker),

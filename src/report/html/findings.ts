@@ -9,6 +9,7 @@ import {
   describeCut,
   describeSite,
   describeStep,
+  driverQuotes,
   extentBeyondMessage,
   withoutEchoes,
 } from '../finding-text.js';
@@ -53,6 +54,7 @@ function findingCard(finding: Finding, position: number, side: ReportSide, locat
       ${excerpt(call, sources, 2)}
       ${callers(call, { sources }).map((frame) => html`<div class="aside">called from ${formatFrame(frame, sources)}</div>`)}
       ${callLine(call)}
+      ${driverQuotes(call).map((quote) => html`<div class="aside">${quote}</div>`)}
       <div class="aside">${formatCircumstances(call, result.summary.processes > 1, names)}</div>
       ${stack(call, sources)}
       ${history(finding, side)}

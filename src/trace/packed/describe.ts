@@ -1,5 +1,6 @@
 import type { Param } from '../../api/types.js';
 import type { FunctionInfo } from '../call.js';
+import { type GpuDump, gpuDumpMessage } from '../gpu-dump.js';
 import { lossKinds } from '../losses.js';
 import type { Ending, NativeFrame, ProcessInfo, ProcessTrace, PythonFrame, SourceFrame, Trace } from '../process.js';
 import { encode } from '../schema.js';
@@ -27,6 +28,8 @@ export interface PackOptions {
   symbols?(frame: NativeFrame, process: ProcessTrace): readonly SourceFrame[] | undefined;
   /** Undefined keeps what the process has. */
   ending?(process: ProcessTrace): Ending | undefined;
+  /** Undefined keeps what the process has. */
+  gpuDump?(process: ProcessTrace): GpuDump | undefined;
   /** Added to the process's own, over any with the same key. */
   properties?(process: ProcessTrace): Iterable<readonly [key: string, value: string]>;
   /** Replaces every string that may identify a person or a machine. A property's value comes with its key. */
@@ -72,6 +75,7 @@ export class Describer {
     yield* this.losses();
     yield* this.window();
     for (const reading of process.streamReadings ?? []) yield ['streamReading', reading];
+    yield* this.diagnostics();
     for (const { id, path, buildId } of process.modules) {
       yield ['module', { id, path: this.rewrite(path, 'path'), buildId: Buffer.from(buildId, 'hex') }];
     }
@@ -88,6 +92,14 @@ export class Describer {
   private *threads(): Generator<Definition> {
     for (const thread of this.process.threads)
       yield ['thread', { ...thread, name: this.rewrite(thread.name ?? '', 'name') }];
+  }
+
+  private *diagnostics(): Generator<Definition> {
+    const { process, rewrite } = this;
+    for (const message of process.logMessages)
+      yield ['logMessage', { ...message, text: rewrite(message.text, 'text') }];
+    const dump = this.options.gpuDump?.(process) ?? process.gpuDump;
+    if (dump) yield ['gpuDump', gpuDumpMessage(dump, rewrite)];
   }
 
   private *window(): Generator<Definition> {

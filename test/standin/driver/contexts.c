@@ -133,6 +133,7 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 
 static CUresult synchronize(CUcontext context) {
   TRY(check_context(context));
+  before_waiting_for(context);
   wait_until(context->idle_at);
   return context->unreported_fault ? (context->fault = context->unreported_fault) : CUDA_SUCCESS;
 }

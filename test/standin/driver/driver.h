@@ -49,6 +49,8 @@ CUresult check_device(CUdevice device);
 
 CUresult current_context(CUcontext *context);
 void free_memory_of(CUcontext context);
+// Where a core dump is taken of a fault.
+void before_waiting_for(CUcontext context);
 
 // Replaces a default stream's handle by the stream, and checks any other.
 CUresult resolve_stream(CUstream *stream);

@@ -4,6 +4,7 @@
 // (_Z5scalePfi) are read from it, and any other kernel takes one pointer. A kernel whose name contains "spin" keeps
 // its stream busy for as many nanoseconds as its first parameter says; one with "trap" in it poisons its context.
 // One with "stray" in it faults if its first parameter is not 0, which only synchronising its context reports.
+// A core dump is a copy of the file STANDIN_DUMP, with the context's handle in place of each "CONTEXT!".
 // STANDIN_DEVICES sets the number of devices (2), STANDIN_VERSION the API version (13000).
 #pragma once
 
@@ -136,6 +137,8 @@ CUresult cuMemFree_v9(CUstream stream, CUdeviceptr pointer);
 
 // Not CUDA's. `hook` runs inside every driver call, with the symbol's name; a result other than 0 becomes the call's.
 void standin_set_hook(CUresult (*hook)(const char *symbol));
+// Not CUDA's. Writes to the driver's log.
+void standin_log(const char *text);
 
 #ifdef __cplusplus
 }

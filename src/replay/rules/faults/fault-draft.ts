@@ -20,6 +20,8 @@ export interface Fault extends Symptoms {
   /** Sentences that follow the message's first, and those that end the hint. */
   readonly details?: string;
   readonly advice: string;
+  /** It was recorded with a GPU dump already. */
+  readonly isDumped?: boolean;
 }
 
 function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number): string {
@@ -59,7 +61,7 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
   return {
     call,
     message: sentences(`${opening}: ${verdict(checker, places, suspects.length)}.`, details),
-    hint: sentences(...evidence.map(({ hint }) => hint), howToNarrow(checker, suspects), advice),
+    hint: sentences(...evidence.map(({ hint }) => hint), fault.isDumped ? '' : howToNarrow(checker, suspects), advice),
     candidates: links,
     candidateCount: suspects.length,
     related: [...evidence.flatMap(({ links }) => links ?? []), link('earlier', 'the graph was launched here', graph)],

@@ -9,7 +9,7 @@ import { link, streamName } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, kernelsOf, located, origin } from './candidates.js';
 import { watchProgress } from './progress.js';
 
-export interface StuckKernels extends Pick<Draft, 'candidates' | 'candidateCount' | 'related'> {
+export interface StuckKernels extends Pick<Draft, 'candidates' | 'candidateCount' | 'related' | 'sites'> {
   /** Follows the word "waiting". */
   readonly waiting: string;
   /** A sentence on what the marks show. */

@@ -21,6 +21,7 @@ import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
 import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
+import { dumpedWorks } from '../faults/dumped-hang.js';
 import { watchProgress } from '../faults/progress.js';
 import type { Checker, Watcher } from '../rule.js';
 import { candidatesOf, waitedFor, worksName } from './stall-rule.js';
@@ -129,9 +130,7 @@ export function processAtEnd(checker: Checker): ProcessAtEnd {
   const finished = ending.kind === 'exit' || ending.kind === 'exec';
   const lastCalls = [...checker.shared(watchLastCalls).byThread.values()];
   const threads = lastCalls.map((latest) => threadStatus(checker, checker.shared(watchWaits), latest));
-  const launches = checker
-    .shared(watchProgress)
-    .mayBeRunning()
+  const launches = (dumpedWorks(checker) ?? checker.shared(watchProgress).mayBeRunning())
     .filter(({ kind }) => kind === 'kernel' || kind === 'graph')
     .reverse();
   return {

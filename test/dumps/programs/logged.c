@@ -1,0 +1,39 @@
+// logged SCENE: allocations that the stand-in driver refuses, with and without a message.
+#include <stdio.h>
+#include <string.h>
+
+#include "check.h"
+
+static const char *message;
+
+static CUresult refuse(const char *symbol) {
+  if (strcmp(symbol, "cuMemAlloc_v2") != 0) return CUDA_SUCCESS;
+  if (message) standin_log(message);
+  standin_log("Returning 1 (CUDA_ERROR_INVALID_VALUE) from cuMemAlloc\n");
+  return CUDA_ERROR_INVALID_VALUE;
+}
+
+static void fail(const char *text) {
+  CUdeviceptr pointer;
+  message = text;
+  CHECK(cuMemAlloc(&pointer, 64) == CUDA_ERROR_INVALID_VALUE);
+}
+
+int main(int argc, char **argv) {
+  use_primary_context();
+  standin_set_hook(refuse);
+  standin_log("Outside any call\n");
+  if (strcmp(argv[1], "flood") == 0) {
+    char text[64];
+    for (int i = 0; i < 5000; i++) {
+      snprintf(text, sizeof text, "Attempt %d", i);
+      fail(text);
+    }
+    return 0;
+  }
+  fail("Size is odd\n");
+  fail("Size is odd\n");
+  fail(NULL);
+  fail("No file /home/alice/work/\x1b[31mkernel.ptx\nSecond line");
+  return 0;
+}
