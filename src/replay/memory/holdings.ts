@@ -1,0 +1,37 @@
+/**
+ * A holding is memory that one line of the program keeps: an allocator's block, or an allocation of the driver's that
+ * no allocator has cut up. What an allocator has reserved and not handed out belongs to no line.
+ */
+import { arg, type Call } from '../../trace/call.js';
+import { hasKernelPointers } from '../model/kernel-pointers.js';
+import { type Allocation, isBlock, type ModelView } from '../model/view.js';
+
+export const heldKinds = ['device', 'managed', 'pinned'] as const;
+
+export type HeldKind = (typeof heldKinds)[number];
+
+/** Undefined for memory that is another process's. */
+export function heldKindOf({ actsAs, kind, onHost }: Allocation): HeldKind | undefined {
+  if (kind === 'imported' || actsAs === 'foreign') return undefined;
+  if (onHost || actsAs === 'pinned') return 'pinned';
+  return actsAs === 'managed' ? 'managed' : 'device';
+}
+
+/** Pinned memory is on no device, and counts as the first one's. */
+export function deviceOf(allocation: Allocation): number {
+  if (heldKindOf(allocation) === 'pinned') return 0;
+  if (isBlock(allocation)) return allocation.device;
+  return allocation.location?.device ?? allocation.context?.device?.ordinal ?? 0;
+}
+
+/** The live holdings that a launch or a copy is given. */
+export function holdingsUsedBy({ blocks, memory }: ModelView, call: Call): Allocation[] {
+  const { fn, items } = call;
+  const addresses = hasKernelPointers(fn)
+    ? items.filter((_, at) => at % 2 === 1)
+    : fn.params.flatMap(({ type, role }, slot) => (type === 'pointer' && role === 'read' ? arg(call, slot) : []));
+  return addresses.flatMap((address) => {
+    const whole = memory.liveAt(address);
+    return (blocks.segmentOf(whole) ? blocks.liveAt(address) : whole) ?? [];
+  });
+}
