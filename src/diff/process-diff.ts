@@ -5,6 +5,7 @@ import type { CheckSettings, ProcessResult } from '../replay/check-process.js';
 import type { Change, KeyedDifference } from './changes.js';
 import { compareCalls } from './compare/compare.js';
 import { endingDifference, endingKey, endingText, isUnreached } from './compare/endings.js';
+import { memoryDifference } from './compare/holders.js';
 import { type TimeChange, timeChangesOf, timeGained } from './compare/timing.js';
 import { centresOf, divergenceOf } from './explain/divergence.js';
 import { Evidence } from './explain/evidence.js';
@@ -16,7 +17,7 @@ import { SpillStore } from './hashing/hash-log.js';
 import { HashedProcess } from './hashing/hashed-process.js';
 import { Plan } from './match/plan.js';
 import type { RunMember } from './match/runs.js';
-import type { DivergenceRow } from './report-types.js';
+import type { DivergenceRow, MemoryDifference } from './report-types.js';
 import { type Both, both, type Side, sides } from './sides.js';
 import { type Drift, driftOf } from './steps/drift.js';
 import { likeSteps } from './steps/like-steps.js';
@@ -67,6 +68,7 @@ export interface ProcessDiff {
   readonly gained: Both<ReadonlyMap<string, number>>;
   /** By process id, the index from which its calls are past the end of the other side's trace. */
   readonly unreachedFrom: ReadonlyMap<string, number>;
+  readonly memory: MemoryDifference | undefined;
   readonly remarks: readonly string[];
   readonly ignored: number;
   readonly noise: number;
@@ -178,8 +180,11 @@ function measure(
     const checks = both((side) => hashed[side].map(({ check }) => check));
     const gained = both((side) => timeGained(plan, hashed, side));
     const describers = both((side) => firsts[side].describer);
+    const isAutotuned = plan.policies.some(({ variance }) => variance === 'autotuning');
+    const peaks = both((side) => hashed[side].map(({ memory }) => memory));
     return {
       changes,
+      memory: isAutotuned ? undefined : memoryDifference(peaks, changes.length > 0),
       describers,
       noise: all.length - changes.length,
       timeChanges: timeChangesOf(plan, hashed),

@@ -1,6 +1,7 @@
 /** What a diff yields. These are plain data, and are the JSON that `diff` prints. */
 import type { UInt } from '../base/numbers.js';
-import type { CallReport, SCHEMA_VERSION, Severity, WindowSpan } from '../replay/report-types.js';
+import type { CallReport, ProcessRef, SCHEMA_VERSION, Severity, WindowSpan } from '../replay/report-types.js';
+import type { Frame } from '../symbols/frame.js';
 
 /** Most important first. */
 export const differenceKinds = ['result', 'finding', 'blocking', 'calls', 'timing'] as const;
@@ -32,6 +33,27 @@ export interface Difference {
   readonly ranks?: readonly UInt[];
   readonly a: CallOrNone;
   readonly b: CallOrNone;
+}
+
+export interface HeldByLine {
+  /** Null where this side has no such line. */
+  readonly location: Frame | null;
+  readonly bytes: UInt;
+}
+
+export interface HolderDifference {
+  readonly a: HeldByLine;
+  readonly b: HeldByLine;
+}
+
+/** The device memory that one process's lines hold, at each side's peak. */
+export interface MemoryDifference {
+  /** That of B. */
+  readonly process: ProcessRef;
+  /** In bytes. */
+  readonly peak: { readonly a: UInt; readonly b: UInt };
+  /** The greatest change first. */
+  readonly lines: readonly HolderDifference[];
 }
 
 /** One line of a side-by-side listing. */
@@ -89,6 +111,8 @@ export interface DiffResult {
   readonly differences: readonly Difference[];
   /** The first call that differs, among its neighbours on its thread. Empty if no call does. */
   readonly divergence: readonly DivergenceRow[];
+  /** The processes whose lines hold more or less memory, if any do. It never affects the exit status. */
+  readonly memory?: readonly MemoryDifference[];
   /** What differs but counts for nothing, such as timing with one run a side. Each is a sentence. */
   readonly remarks: readonly string[];
 }

@@ -35,8 +35,9 @@ export function mergeAtLines(findings: readonly Finding[]): Finding[] {
   return groupBy(findings, placeOf).map((same) => (same.length > 1 ? combine(same, new Map()) : same[0]));
 }
 
-function causeOf({ stalledMs, related }: Finding): CallReport | undefined {
-  return stalledMs === undefined && related[0]?.role !== 'consequence' ? related[0]?.call : undefined;
+/** Which line grows can change from run to run of one bug. */
+function causeOf({ stalledMs, related: [first] }: Finding): CallReport | undefined {
+  return stalledMs === undefined && first?.role !== 'consequence' && first?.role !== 'grows' ? first?.call : undefined;
 }
 
 /** A whole backward pass has one line of the user's, and a trace need not know which. */

@@ -84,6 +84,7 @@ export type RelatedRole =
   | 'faulted'
   | 'began'
   | 'earlier'
+  | 'grows'
   | 'consequence';
 
 export interface Related {

@@ -1,12 +1,13 @@
 /** A diff for a terminal: the environment, the differences by importance, the first divergence, and a verdict. */
 
-import { counted, formatCount, formatRuns } from '../base/units.js';
+import { counted, formatBytes, formatCount, formatRuns } from '../base/units.js';
 import {
   type Difference,
   type DiffResult,
   type DiffSummary,
   type DivergenceRow,
   differenceKinds,
+  type MemoryDifference,
   type SideSummary,
 } from '../diff/report-types.js';
 import type { CallReport } from '../replay/report-types.js';
@@ -43,6 +44,7 @@ export function* diffLines(result: DiffResult, options: DiffTextOptions): Genera
     environmentLines(result, options),
     differenceLines(result, options),
     divergenceLines(result, options),
+    memoryLines(result, options),
     result.remarks.flatMap((remark) => hanging('remark: ', remark)).map((line) => dim(line)),
   ];
   for (const section of sections.filter(({ length }) => length > 0)) yield* [...section, ''];
@@ -134,6 +136,36 @@ function divergenceLines({ divergence, summary }: DiffResult, options: DiffTextO
     bold(`First divergence, on ${formatThread(call)}${process}`),
     ...table([['', bold('A'), blue('|'), bold('B')], ...rows]),
   ];
+}
+
+/** The greatest change first. */
+export function rankedMemory({ memory = [] }: DiffResult): MemoryDifference[] {
+  return memory.toSorted((x, y) => Math.abs(y.peak.b - y.peak.a) - Math.abs(x.peak.b - x.peak.a));
+}
+
+export function formatChange(from: number, to: number): string {
+  return from === to ? '' : `${to > from ? '+' : '-'}${formatBytes(Math.abs(to - from))}`;
+}
+
+export function memoryHeading({ process }: MemoryDifference, { summary }: DiffResult): string {
+  return `Device memory at the peak${summary.b.processes > 1 ? ` of ${formatProcess(process)}` : ''}`;
+}
+
+function memoryLines(result: DiffResult, options: DiffTextOptions): Text[] {
+  const all = rankedMemory(result);
+  const limit = (count: number): number | undefined => (options.verbose ? undefined : count);
+  const figures = (a: number, b: number): Text[] => [formatBytes(a), formatBytes(b), (b > a ? red : green)(formatChange(a, b))];
+  const lines = all.slice(0, limit(1)).flatMap((memory) => {
+    const rows = memory.lines.slice(0, limit(MAX_DIFFERENCES)).map(({ a, b }) => {
+      const [location, sources] = b.location ? [b.location, options.sources] : [a.location, options.sourcesOfA];
+      const place = `  ${formatPlace(location, sources)}${b.location ? '' : ' in A'}`;
+      return [place, ...figures(a.bytes, b.bytes), dim(sources.excerpt(location, COLUMN_WIDTH) ?? '')];
+    });
+    const header = [memoryHeading(memory, result), 'A', 'B'].map((title) => bold(title));
+    return table([header, ['  all lines', ...figures(memory.peak.a, memory.peak.b)], ...rows], 'lrrr');
+  });
+  const hasMore = !options.verbose && (all.length > 1 || (all[0]?.lines.length ?? 0) > MAX_DIFFERENCES);
+  return hasMore ? [...lines, dim('  ... and more lines or processes; --verbose shows them')] : lines;
 }
 
 function mark({ a, b, differs }: DivergenceRow): Text {

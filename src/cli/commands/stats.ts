@@ -1,4 +1,6 @@
-import { Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
+import { CutraceError } from '../../base/errors.js';
+import type { Moment } from '../../report/stats/holders.js';
 import { jsonLines } from '../../report/text.js';
 import { formatOption, processOption, TRACE_HELP, wholeNumber } from '../options.js';
 import { withProgress } from '../progress.js';
@@ -7,25 +9,33 @@ import { print } from '../terminal.js';
 
 interface StatsFlags {
   readonly format: 'text' | 'json';
-  readonly by: 'function' | 'site';
+  readonly by: 'function' | 'site' | 'memory';
+  readonly at?: Moment;
   readonly process?: string;
   readonly top?: number;
 }
 
 const DEFAULT_SITES = 20;
 
+function momentOf(value: string): Moment {
+  if (value === 'peak' || value === 'end') return value;
+  if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Expected peak, end or a call's index.");
+  return Number(value);
+}
+
 export const statsCommand = new Subcommand({
   name: 'stats',
-  summary: 'sum up calls, errors and time by function or source line, and memory over time',
-  examples: ['cutrace stats run.cutrace', 'cutrace stats --by site run.cutrace'],
+  summary: 'sum up calls, errors and time by function or source line, and who holds memory',
+  examples: ['cutrace stats run.cutrace', 'cutrace stats --by site run.cutrace', 'cutrace stats --by memory --at end run.cutrace'],
 })
   .argument('<trace...>', TRACE_HELP)
   .addOption(formatOption('text', 'json'))
   .addOption(
-    new Option('--by <key>', 'site ranks source lines by time spent waiting')
-      .choices(['function', 'site'])
+    new Option('--by <key>', 'site ranks source lines by time spent waiting, and memory by what they hold')
+      .choices(['function', 'site', 'memory'])
       .default('function'),
   )
+  .option('--at <index|peak|end>', 'the call after which --by memory looks (default: peak)', momentOf)
   .addOption(processOption())
   .option(
     '--top <rows>',
@@ -33,6 +43,7 @@ export const statsCommand = new Subcommand({
     wholeNumber,
   )
   .action(async (paths: string[], flags: StatsFlags) => {
+    if (flags.at !== undefined && flags.by !== 'memory') throw new CutraceError('--at needs --by memory');
     const { openAndWarn, warnAboutTrace } = await import('../incomplete.js');
     const { selectProcesses } = await import('../../report/processes.js');
     const { Sources } = await import('../../report/sources.js');
@@ -41,8 +52,12 @@ export const statsCommand = new Subcommand({
     const trace = openAndWarn(paths);
     const processes = selectProcesses(trace, flags.process);
     const bySite = flags.by === 'site';
-    const stats = await withProgress('Reading', (onProgress) => collectStats(trace, { processes, bySite, onProgress }));
-    const top = flags.top ?? (bySite ? DEFAULT_SITES : Number.POSITIVE_INFINITY);
+    const holdersAt = flags.by === 'memory' ? (flags.at ?? 'peak') : undefined;
+    if (typeof holdersAt === 'number' && processes.length > 1) {
+      throw new CutraceError('each process numbers its own calls, so --at with an index needs --process');
+    }
+    const stats = await withProgress('Reading', (onProgress) => collectStats(trace, { processes, bySite, holdersAt, onProgress }));
+    const top = flags.top ?? (flags.by === 'function' ? Number.POSITIVE_INFINITY : DEFAULT_SITES);
     print(flags.format === 'json' ? jsonLines(stats) : statsLines(stats, { sources: new Sources(paths), top }));
     warnAboutTrace(trace, processes);
   });

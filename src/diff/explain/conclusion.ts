@@ -11,7 +11,7 @@ import { locationText } from './wording.js';
 
 const MOST_TIMING_REMARKS = 3;
 
-export type Conclusion = Pick<DiffResult, 'differences' | 'divergence' | 'remarks'> &
+export type Conclusion = Pick<DiffResult, 'differences' | 'divergence' | 'memory' | 'remarks'> &
   Pick<DiffSummary, 'ignored' | 'noise'>;
 
 /** `others` are the differences that are about no one pair of processes. */
@@ -31,9 +31,11 @@ export function conclude(
   const differences = all.filter(admits);
   const untested = merge(timed.filter(({ proven }) => !proven).map(({ difference }) => difference)).filter(admits);
   const divergences = diffs.map(({ divergence }) => divergence).filter(({ length }) => length > 0);
+  const memory = diffs.flatMap((each) => each.memory ?? []);
   return {
     differences: differenceKinds.flatMap((kind) => differences.filter((difference) => difference.kind === kind)),
     divergence: least(divergences, (rows) => Math.min(...rows.map(({ a, b }) => (b ?? a)?.startNs ?? 0))) ?? [],
+    ...(memory.length > 0 && { memory }),
     remarks: [
       ...distinct(diffs.flatMap(({ remarks }) => remarks)),
       ...untested.slice(0, MOST_TIMING_REMARKS).map(remarkOf),

@@ -3,6 +3,8 @@
 import { obtain } from '../../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../../replay/check-process.js';
 import type { CallDescriber } from '../../replay/describe.js';
+import { MemoryLedger } from '../../replay/memory/ledger.js';
+import type { PeakOfRun } from '../compare/holders.js';
 import { waitKindOf } from '../../replay/model/blocking.js';
 import type { Step } from '../../replay/model/view.js';
 import { MIN_STALL_NS, stallThresholdNs } from '../../replay/rules/stalls/thresholds.js';
@@ -50,6 +52,7 @@ export class HashedProcess {
   readonly predecessors = new Predecessors();
   readonly check: ProcessResult;
   readonly describer: CallDescriber;
+  readonly memory: PeakOfRun;
   private readonly hasher: CallHasher;
   private readonly drift: HashOptions['drift'];
 
@@ -59,13 +62,23 @@ export class HashedProcess {
     { trace, store, settings, drift, onProgress }: HashOptions,
   ) {
     this.drift = drift;
-    const check = new ProcessCheck(trace, survey.process, settings, { entered: (step) => this.add(step) });
+    const ledger = new MemoryLedger(() => check.replay.model);
+    const peak = ledger.highWater();
+    const check: ProcessCheck = new ProcessCheck(trace, survey.process, settings, {
+      entered: (step) => {
+        ledger.entered(step);
+        this.add(step);
+      },
+      returned: (step) => ledger.returned(step),
+      ended: (resource) => ledger.ended(resource),
+    });
     this.hasher = new CallHasher(plan, survey, check.replay.model);
     this.describer = check.describer;
     this.policies = this.hasher.policies;
     this.hashLogs = plan.matchedThreads.map(() => new HashLog(store));
     this.sums = new Int32Array(plan.policies.length);
     this.check = check.finish(onProgress);
+    this.memory = { describer: this.describer, accounts: ledger.accounts, peak: ledger.statement(peak), hasBlocks: check.replay.model.blocks.exist };
   }
 
   private add(step: Step): void {

@@ -14,18 +14,18 @@ export interface Pins {
 }
 
 export interface Fragments {
-  /** Free in the ordinary pools, and the longest run of that. */
+  /** What is free, and the longest run of it. The pools of graphs serve nothing else, and do not count. */
   readonly free: number;
   readonly largest: number;
-  /** Free in the pools of graphs, which serve nothing else. */
-  readonly inPrivatePools: number;
+  readonly areExpandable: boolean;
   /** Those that pin the most first. */
   readonly pins: readonly Pins[];
 }
 
 export function fragmentsOf(blocks: BlocksView, stacks: Stacks, device: number): Fragments {
-  const own = [...blocks.segments.values()].filter((segment) => segment.device === device);
-  const ordinary = own.filter(({ isPrivate }) => !isPrivate).sort((a, b) => a.allocation.handle - b.allocation.handle);
+  const ordinary = [...blocks.segments.values()]
+    .filter((segment) => segment.device === device && !segment.isPrivate)
+    .sort((a, b) => a.allocation.handle - b.allocation.handle);
   const pins = new Map<string, Pins>();
   let [largest, gapFrom, previousEnd] = [0, 0, 0];
   for (const { allocation, used } of ordinary) {
@@ -49,8 +49,10 @@ export function fragmentsOf(blocks: BlocksView, stacks: Stacks, device: number):
       line.pinned += Math.round(((size - used) * bytes) / used);
     }
   }
-  const freeIn = (segments: typeof own): number => sum(segments, ({ allocation, used }) => allocation.size - used);
-  const free = freeIn(ordinary);
-  const byPinned = [...pins.values()].sort((a, b) => b.pinned - a.pinned);
-  return { free, largest, inPrivatePools: freeIn(own) - free, pins: byPinned };
+  return {
+    free: sum(ordinary, ({ allocation, used }) => allocation.size - used),
+    largest,
+    areExpandable: ordinary.some(({ allocation }) => allocation.kind === 'mapped'),
+    pins: [...pins.values()].sort((a, b) => b.pinned - a.pinned),
+  };
 }

@@ -26,8 +26,8 @@ const MOST_SAMPLES = 32;
 const FEWEST_SAMPLES = 4;
 
 export interface Growth {
-  /** Undefined where the process has no steps. */
-  readonly bytesPerStep: number | undefined;
+  /** Absent where the process has no steps. */
+  readonly bytesPerStep?: number;
 }
 
 export interface SurveyedLine extends HoldingLine {
@@ -67,12 +67,12 @@ export class MemorySurvey implements Observer {
     this.model = this.#replay.model;
   }
 
-  /** Goes on until the call with this index has taken effect, unless a later one was entered first. */
+  /** Goes on until the call with this index is entered, and has what it allocates. It never goes back. */
   advanceTo(index: number): this {
     const replay = this.#replay;
     while ((this.call?.index ?? -1) < index && replay.next());
     const { call } = this;
-    if (call && call.end < Number.POSITIVE_INFINITY) replay.returnUntil(call.end, call.parent);
+    if (call?.result === 0 && call.fn.traits.category === 'memory' && !call.fn.domain.forwards) replay.returnUntil(call.end, call.parent);
     return this;
   }
 
@@ -150,6 +150,6 @@ export class MemorySurvey implements Observer {
     if (!(Math.min(...second) < floor && floor < least && Math.max(...second) < least)) return undefined;
     const from = held.length >> 2;
     const steps = (held.length - 1 - from) * this.#stride;
-    return { bytesPerStep: this.#marker && Math.round(((held.at(-1) ?? 0) - (held[from] ?? 0)) / steps) };
+    return this.#marker ? { bytesPerStep: Math.round(((held.at(-1) ?? 0) - (held[from] ?? 0)) / steps) } : {};
   }
 }

@@ -99,6 +99,7 @@ export interface ContextsView {
 export interface OrderView {
   readonly sequence: number;
   readonly launches: number;
+  readonly progress: resources.Progress;
   endsOf(context: Context): readonly Point[];
   pendingBefore(point: Point): readonly Work[];
   busyStreams(): readonly Stream[];

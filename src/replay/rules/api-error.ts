@@ -1,15 +1,15 @@
 import { traitsOf } from '../../api/traits.js';
 import { formatBytes } from '../../base/units.js';
-import { arg, type Call, outermost } from '../../trace/call.js';
-import { inputOf } from '../../trace/params.js';
+import { type Call, outermost } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
-import { DEINITIALIZED, OUT_OF_MEMORY, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
-import type { Resource, Step, ThreadState, Violation } from '../model/view.js';
+import { DEINITIALIZED, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
+import type { Resource, Step, Violation } from '../model/view.js';
 import { isInLibrary } from './libraries.js';
-import type { Checker, Draft, Rule } from './rule.js';
+import { endedWell, FailedAllocations } from './failed-allocations.js';
+import { refusals, requesterOf } from './out-of-memory.js';
+import { type Checker, type Draft, named, type Rule } from './rule.js';
+import { isRefusal, isSilentRefusal, requestedBy } from './shortages.js';
 import { actor, addressIn, capitalised, creation, resultWords } from './words.js';
-
-const HELD_LIMIT = 100;
 
 function cudaResultOf({ fn, result }: Call): number | undefined {
   return fn.domain.cudaResults ? result : undefined;
@@ -37,11 +37,6 @@ function hintFor(step: Step, reason: string | undefined): string {
 /** The object whose state made the driver refuse the call. */
 function refusedOver({ violations }: Step): Resource | undefined {
   return violations.flatMap((violation) => (violation.kind === 'invalid' && violation.resource) || [])[0];
-}
-
-/** Whether the process exited, and is not known to have failed. */
-function endedWell({ process: { ending } }: Checker): boolean {
-  return ending.kind === 'exit' && !ending.code;
 }
 
 /** A library looks for what it may do without, and a Python framework raises an exception where it cannot cope. */
@@ -76,11 +71,11 @@ function describeFailure(checker: Checker, step: Step): Draft {
 
 function describeShortage(checker: Checker, { call }: Step): Draft {
   const { device, pool, mapped, managed } = checker.model.memory.bytes;
-  const size = call.fn.traits.allocates ? arg(call, inputOf(call.fn, 'size')) : 0;
+  const size = requestedBy(call);
   return {
     call,
-    message: `${capitalised(actor(checker, call))} runs out of memory${size ? ` asking for ${formatBytes(size)}` : ''}, with ${formatBytes(device + pool + mapped + managed)} of device memory already allocated.`,
-    hint: '`cutrace stats` shows memory over time. If the size is absurd, look for a negative or overflowed count.',
+    message: `${requesterOf(checker, call)} runs out of memory${size ? ` asking for ${formatBytes(size)}` : ''}, with ${formatBytes(device + pool + mapped + managed)} of device memory already allocated.`,
+    hint: '`cutrace stats --by memory` shows who holds it.',
   };
 }
 
@@ -101,74 +96,42 @@ export const apiError: Rule = {
   summary:
     'A call fails, and no other rule explains it (a note for a query, or for a refused allocation that the program copes with)',
   watch(checker) {
-    /** Failed allocations, held back until it is known whether their thread goes on to a successful one. */
-    const held = new Map<ThreadState, Draft[]>();
-    /** The latest that was followed only by another line's success. Its null pointer may yet be used. */
-    const passedOver = new Map<ThreadState, Draft>();
-
-    /** How much work had been submitted at the latest of them, and whether any other call has failed since. */
-    let sequenceAtShortage = 0;
-    let failedSince = false;
-
-    function excuse(draft: Draft | undefined, evidence = 'A later allocation on this thread succeeded'): void {
-      const hint = `${evidence}, so the program seems to have coped.`;
-      if (draft) checker.report({ ...draft, severity: 'note', hint });
-    }
-
-    function allocated({ thread, call }: Step): void {
-      for (const draft of held.get(thread) ?? []) {
-        const isRetry = draft.call.site === call.site;
-        excuse(isRetry ? draft : passedOver.get(thread));
-        if (!isRetry) passedOver.set(thread, draft);
-      }
-      held.delete(thread);
-    }
-
-    function blameAllocations(thread: ThreadState): void {
-      const suspect = passedOver.get(thread);
-      if (suspect && !held.has(thread)) checker.report(suspect);
-      else excuse(suspect);
-      for (const draft of held.get(thread) ?? []) checker.report(draft);
-      held.delete(thread);
-      passedOver.delete(thread);
-    }
+    const { report } = checker.shared(refusals);
+    const allocations: FailedAllocations = new FailedAllocations(checker, (failure, outcome) => {
+      if (!report || (failure.steps[0].failed && !isRefusal(failure.draft.call))) checker.report(failure.draft);
+      else if (!report(failure, outcome)) allocations.excuse(failure, 'The exception was caught, and the exit was normal');
+    });
 
     function isConsequence(step: Step): boolean {
       const { call, thread } = step;
       if (checker.fold(refusedOver(step), call)) return true;
       if (!isGivenNull(step)) return false;
-      blameAllocations(thread);
+      allocations.nullIsUsed(thread);
       return checker.fold(call.thread, call);
     }
 
+    const inPython = runsPython(checker.process);
+    const asksFreeMemory = named('cuMemGetInfo');
     return {
       allDomains: true,
-      functions: ({ traits }) => traits.allocates === true,
+      functions: (fn) => fn.traits.allocates === true || (inPython && (fn.traits.category === 'launch' || asksFreeMemory(fn))),
       returned(step) {
-        if (step.succeeded && held.size > 0) allocated(step);
+        const { call } = step;
+        if (!step.succeeded) return;
+        if (!asksFreeMemory(call.fn)) allocations.succeeded(step);
+        else if (isSilentRefusal(checker, call)) allocations.hold(step, describeShortage(checker, step));
       },
       failed(step) {
-        const { call, thread, violations } = step;
-        if (!isNews(step) || held.get(thread)?.some((draft) => outermost(draft.call) === call)) return;
-        if (isConsequence(step)) return;
-        const waiting = held.get(thread) ?? [];
-        const isShortage = cudaResultOf(call) === OUT_OF_MEMORY;
-        const draft = (isShortage ? describeShortage : describeFailure)(checker, step);
-        const mayRetry = isShortage || (call.fn.traits.allocates && violations.length === 0);
-        failedSince = !mayRetry && (failedSince || draft.severity !== 'note');
-        if (mayRetry) sequenceAtShortage = checker.model.order.sequence;
-        if (mayRetry && waiting.length < HELD_LIMIT) held.set(thread, [...waiting, draft]);
-        else checker.report(draft);
-      },
-      finished() {
-        for (const draft of passedOver.values()) excuse(draft);
-        const { order, fault } = checker.model;
-        const workedOn = order.sequence > sequenceAtShortage && !failedSince && !fault && endedWell(checker);
-        for (const draft of [...held.values()].flat()) {
-          if (workedOn) excuse(draft, 'More work followed, and a normal exit');
-          else checker.report(draft);
+        const { call, violations } = step;
+        if (!isNews(step) || allocations.covers(step) || isConsequence(step)) return;
+        const draft = (isRefusal(call) ? describeShortage : describeFailure)(checker, step);
+        if (isRefusal(call) || (call.fn.traits.allocates && violations.length === 0)) allocations.hold(step, draft);
+        else {
+          if (draft.severity !== 'note') allocations.otherCallFailed();
+          checker.report(draft);
         }
       },
+      finished: () => allocations.finish(),
     };
   },
 };

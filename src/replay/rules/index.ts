@@ -25,6 +25,7 @@ import { mismatchedFree } from './mismatched-free.js';
 import { modelDivergence } from './model-divergence.js';
 import { noCurrentContext } from './no-current-context.js';
 import { outOfBounds } from './out-of-bounds.js';
+import { outOfMemory } from './out-of-memory.js';
 import { pageableAsyncCopy } from './pageable-async-copy.js';
 import { primaryContextImbalance } from './primary-context-imbalance.js';
 import { redundantSync } from './redundant-sync.js';
@@ -73,6 +74,7 @@ export const rules: readonly Rule[] = [
   implicitSync,
   redundantSync,
   unfinishedCall,
+  outOfMemory,
   apiError,
   modelDivergence,
   leak,

@@ -7,7 +7,8 @@
  * 3. The loop that made it did not go on without it, as it does once a cache is full.
  *
  * A library's modules are a cache of compiled kernels, and never a leak. Memory that is merely live at exit is a note,
- * but not under Python, where it is an allocator's.
+ * but not under Python, where it is an allocator's. Where an allocator's blocks are seen, piled-blocks.ts speaks of
+ * those, and nothing is said of its segments.
  */
 import { counted, formatBytes } from '../../base/units.js';
 import { BY_RUNTIME, type Call, isKept } from '../../trace/call.js';
@@ -15,7 +16,8 @@ import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
 import type { Progress, ResourceType } from '../model/view.js';
 import { isAllocation, type Resource } from '../model/view.js';
-import { isInLibrary, libraryEntry } from './libraries.js';
+import { isByAllocator, isInLibrary, libraryEntry } from './libraries.js';
+import { PiledBlocks, servesAsBlock } from './piled-blocks.js';
 import type { Checker, Rule } from './rule.js';
 import { freeFunction, nameOf, nounOf } from './words.js';
 
@@ -122,6 +124,7 @@ function report(checker: Checker, pile: Pile, lastCopy: number): void {
     : 'after the last use, or make one outside the loop and reuse it.';
   checker.report({
     call,
+    about: [sample],
     count: times.length,
     severity: growing ? 'warning' : 'note',
     message: growing
@@ -143,9 +146,11 @@ export const leak: Rule = {
     const piles = new Map<string, Pile>();
     /** The index of the latest copy or memset. */
     let lastCopy = 0;
+    let lastLaunch = 0;
+    const blocks = new PiledBlocks(checker);
     function add(resource: Resource, atExit: boolean): void {
       const call = resource.created;
-      if (!call || !isOwed(resource) || checker.isBlamed(resource)) return;
+      if (!call || !isOwed(resource) || checker.isBlamed(resource) || servesAsBlock(checker, resource)) return;
       const key = `${call.fn.id} ${call.site}`;
       const pile = piles.get(key) ?? { sample: resource, call, times: [], bytes: 0, atExit: false };
       piles.set(key, pile);
@@ -157,6 +162,7 @@ export const leak: Rule = {
     function byLine(): Iterable<Pile> {
       const merged = new Map<string, Pile>();
       for (const pile of piles.values()) {
+        if (checker.model.blocks.exist && isByAllocator(checker, pile.call)) continue;
         const key = `${nameOf(checker, pile.call)} ${lineKeyOf(checker.describer.stacks.location(pile.call.site))}`;
         const other = merged.get(key) ?? { ...pile, times: [], bytes: 0 };
         const first = other.call.index < pile.call.index ? other : pile;
@@ -166,17 +172,23 @@ export const leak: Rule = {
       return merged.values();
     }
     return {
-      functions: ({ traits }) => traits.category === 'copy',
-      entered({ call }) {
-        lastCopy = call.index;
+      allDomains: true,
+      functions: ({ traits }) => traits.category === 'copy' || traits.category === 'launch' || traits.carves === true,
+      entered({ call, subject }) {
+        const { category } = call.fn.traits;
+        if (category === 'copy') lastCopy = call.index;
+        else if (category === 'launch') lastLaunch = call.index;
+        else if (subject?.ending) blocks.ended(subject);
       },
       ended(resource) {
+        blocks.ended(resource);
         const call = resource.lostWithContext ? resource.ending?.call : undefined;
         // The runtime's last release comes from its exit handler. A program that ends a context itself means to sweep it.
         if (call) add(resource, call.fn.name === 'cuDevicePrimaryCtxRelease' && (call.flags & BY_RUNTIME) !== 0);
       },
       finished() {
         const { memory, handles, contexts } = checker.model;
+        blocks.report(lastLaunch);
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
         for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);

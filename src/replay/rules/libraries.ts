@@ -1,6 +1,7 @@
 /** Who lies between the user's line and a call, and so what the user can change about it. */
 import { basename } from 'node:path';
 import { baseName } from '../../api/names.js';
+import { allocator } from '../../api/domains.js';
 import type { Frame } from '../../symbols/frame.js';
 import { shortenName } from '../../symbols/names.js';
 import type { Call } from '../../trace/call.js';
@@ -32,6 +33,11 @@ export function isInLibrary(checker: Checker, call: Call): boolean {
   const isOthers = ({ module }: Frame): boolean =>
     module !== location.module && !basename(module ?? '').startsWith('libcudart');
   return location.module === null || hasNoUserLine(checker, call) || framesBeneath(frames).some(isOthers);
+}
+
+/** Whether the call comes from the library of the allocator whose blocks are recorded. */
+export function isByAllocator(checker: Checker, call: Call): boolean {
+  return framesOf(checker, call).stack.some(({ module }) => basename(module ?? '').startsWith(allocator.library));
 }
 
 /** As on a library's own threads, and in its exit handlers. */

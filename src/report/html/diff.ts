@@ -1,16 +1,17 @@
 /** A diff on the page, with A on the left and B on the right throughout. */
 
-import { counted } from '../../base/units.js';
+import { counted, formatBytes } from '../../base/units.js';
 import type { Difference, DiffResult, DivergenceRow } from '../../diff/report-types.js';
 import type { CallReport } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatResult, formatThread, succeeded } from '../calls.js';
-import { diffVerdict, formatDiffExtent, formatDiffScope } from '../diff-text.js';
+import { diffVerdict, formatChange, formatDiffExtent, formatDiffScope, memoryHeading, rankedMemory } from '../diff-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, gravityOf, MAX_CARDS, type ReportSide } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';
 
 const DIFFERENCES_BYTES = 1_000_000;
 const ENVIRONMENT_BYTES = 100_000;
+const MAX_MEMORY_TABLES = 4;
 const MAX_REMARKS = 20;
 
 type Sides = readonly [a: ReportSide, b: ReportSide];
@@ -28,6 +29,7 @@ export function diffSections(diff: DiffResult, sides: Sides, located: ReadonlySe
       ${summary.related && html`<p class="footnote">${formatDiffScope(summary)}</p>`}
     </section>
     ${divergence(diff, sides)}
+    ${memory(diff, sides)}
     ${environment(diff)}`;
 }
 
@@ -69,6 +71,20 @@ function divergence({ divergence: rows }: DiffResult, [a, b]: Sides): Content {
     html`<tr class="${row.differs ? 'differs' : 'same'}">${cell(row.a, a)}${cell(row.b, b)}</tr>`;
   return html`<section><h2>First divergence, on ${formatThread(call)}</h2>
     <table><thead><tr><th>A</th><th>B</th></tr></thead><tbody>${rows.map(line)}</tbody></table></section>`;
+}
+
+function memory(diff: DiffResult, [sideA, sideB]: Sides): Content {
+  const row = (name: Content, a: number, b: number): Html =>
+    html`<tr><th scope="row">${name}</th><td>${formatBytes(a)}</td><td>${formatBytes(b)}</td><td>${formatChange(a, b)}</td></tr>`;
+  return rankedMemory(diff)
+    .slice(0, MAX_MEMORY_TABLES)
+    .map(
+      (each) => html`<section><h2>${memoryHeading(each, diff)}</h2>
+    <table><thead><tr><td></td><th>A</th><th>B</th><td></td></tr></thead><tbody>
+      ${row('all lines', each.peak.a, each.peak.b)}
+      ${each.lines.map(({ a, b }) => row(b.location ? shortPlace(b, sideB.sources) : shortPlace(a, sideA.sources), a.bytes, b.bytes))}
+    </tbody></table></section>`,
+    );
 }
 
 function environment({ environment: entries }: DiffResult): Content {

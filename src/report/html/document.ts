@@ -12,6 +12,7 @@ import { checkSection } from './findings.js';
 import { about, banners } from './header.js';
 import { highlightRequests, type ReportSide } from './highlights.js';
 import { Html, html, styled } from './markup.js';
+import { memorySection } from './memory.js';
 import { pageScript } from './script.js';
 import { type EncodedTimeline, makeTimeline } from './timeline.js';
 
@@ -47,6 +48,7 @@ export function htmlPage(content: PageContent, onProgress?: (fraction: number) =
         <main id="cards">
           ${content.diff && diffSections(content.diff, content.sides, timeline.located)}
           ${sides.toReversed().map((side) => checkSection(side, timeline.located))}
+          ${sides.toReversed().map((side) => memorySection(timeline.memory, side))}
         </main>
         ${timelinePane(timeline)}
         <script type="application/octet-stream" id="data">${new Html(timeline.encoded)}</script>

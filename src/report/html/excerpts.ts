@@ -33,7 +33,7 @@ function dedent(lines: readonly string[]): string[] {
 }
 
 /** Where there is little room, its start is cut rather than its line number. */
-export function shortPlace({ location }: CallReport, sources: Sources): Html {
+export function shortPlace({ location }: Pick<Located, 'location'>, sources: Sources): Html {
   return html`<span class="where" dir="rtl"><span dir="ltr">${basename(formatPlace(location, sources))}</span></span>`;
 }
 

@@ -10,6 +10,8 @@
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
+import { MemoryHistory } from '../../replay/memory/history.js';
+import type { ProcessMemory } from './memory.js';
 import type { RelatedRole } from '../../replay/report-types.js';
 import { outermost } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
@@ -41,6 +43,8 @@ export interface EncodedTimeline {
   readonly processesLeftOut: number;
   /** The ids of the highlights that have a place on it. */
   readonly located: ReadonlySet<string>;
+  /** What the same replays saw of memory. */
+  readonly memory: readonly ProcessMemory[];
 }
 
 interface ShownProcess {
@@ -53,6 +57,7 @@ interface ShownProcess {
 
 interface DrawnProcess extends ShownProcess {
   readonly rows: ProcessRows;
+  readonly history: MemoryHistory;
   /** By call index. */
   readonly refs: Record<'call' | 'polling' | 'submission', Map<number, Omit<SpanRef, 'process'>>>;
 }
@@ -77,6 +82,7 @@ export function makeTimeline(
       processesShown: shownProcesses.length,
       processesLeftOut: withCalls - shownProcesses.length,
       located,
+      memory: drawn,
     };
   }
 }
@@ -130,6 +136,7 @@ function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: numb
   const isPinned = pinning(kept, () => pinned.length < maxSpans / 2);
   const downsampler = new Downsampler({ maxSpans, isPinned, onPinned: (row, span) => pinned.push([row, span]) });
   const replay = new TimelineReplay(side.trace, process, (topic) => downsampler.track(topic));
+  const history = new MemoryHistory(replay.ledger, process);
   const end = offset + replay.run(onProgress);
 
   const rows = inOrder(downsampler.rows);
@@ -150,7 +157,7 @@ function draw(shown: ShownProcess, maxSpans: number, onProgress: (fraction: numb
     resolution: downsampler.resolution,
     ...(lostFrom < Infinity && { lostFrom }),
   };
-  return { ...shown, refs, rows: { ...headingOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
+  return { ...shown, refs, history, rows: { ...headingOf(shown), ...times, rows: rows.map((row) => writer.row(row)) } };
 }
 
 /** Pins the kept calls with what they submit and, while there is room, all else that ends among them. */

@@ -9,6 +9,7 @@ import { lossesOf } from '../../trace/losses.js';
 import type { ProcessTrace, Trace } from '../../trace/process.js';
 import { windowSpanOf } from '../window.js';
 import { type FunctionStats, FunctionTallies } from './functions.js';
+import { type MemoryHolders, type Moment, MomentFinder } from './holders.js';
 import { MemoryCurve, type MemoryStats } from './memory.js';
 import { type SiteStats, SiteTallies } from './sites.js';
 import { type StepStats, stepStatsOf } from './steps.js';
@@ -35,6 +36,8 @@ export interface ProcessStats {
   readonly environment: Readonly<Record<string, string>>;
   readonly devices: readonly DeviceSummary[];
   readonly memory: MemoryStats;
+  /** With --by memory. */
+  readonly holders?: MemoryHolders;
   /** Null if it has no main loop. */
   readonly steps: StepStats | null;
 }
@@ -57,6 +60,8 @@ export interface StatsOptions {
   /** All of the trace's by default. */
   readonly processes?: readonly ProcessTrace[];
   readonly bySite?: boolean;
+  /** Say who holds memory then. */
+  readonly holdersAt?: Moment | undefined;
   readonly onProgress?: (fraction: number) => void;
 }
 
@@ -66,10 +71,10 @@ interface Tallies {
 }
 
 export function collectStats(trace: Trace, options: StatsOptions = {}): StatsResult {
-  const { processes = trace.processes, bySite, onProgress } = options;
+  const { processes = trace.processes, bySite, holdersAt, onProgress } = options;
   const tallies = { functions: new FunctionTallies(), sites: bySite ? new SiteTallies() : undefined };
   const perProcess = processes.map((process, done) =>
-    collectProcess(trace, process, tallies, (fraction) => onProgress?.((done + fraction) / processes.length)),
+    collectProcess(trace, process, tallies, holdersAt, (fraction) => onProgress?.((done + fraction) / processes.length)),
   );
   const losses = [...new Set(lossesOf({ ...trace, processes }))];
   return {
@@ -85,13 +90,16 @@ function collectProcess(
   trace: Trace,
   process: ProcessTrace,
   { functions, sites }: Tallies,
+  holdersAt: Moment | undefined,
   onProgress: (fraction: number) => void,
 ): ProcessStats {
   const memory = new MemoryCurve(process.window?.from ?? 0, process.ending.time);
   const finder = new StepFinder(process);
+  const moment = holdersAt === undefined ? undefined : new MomentFinder(holdersAt, () => check.replay.model);
   // Only the rules can tell when a call that does not usually block, such as a launch, was held up.
   const check: ProcessCheck = new ProcessCheck(trace, process, sites ? {} : { rules: [] }, {
     entered: (step) => {
+      moment?.entered(step);
       if (isKept(step.call)) return;
       const durationNs = check.describer.durationOf(step.call);
       finder.add(step.call);
@@ -99,7 +107,11 @@ function collectProcess(
       addToSite?.(step.call, durationNs, waits.of(step, durationNs));
     },
     marked: (mark) => finder.add(mark),
-    returned: ({ call }) => memory.sample(call.end, check.replay.model.memory),
+    returned: (step) => {
+      moment?.returned(step);
+      memory.sample(step.call.end, check.replay.model.memory);
+    },
+    ended: (resource) => moment?.ended(resource),
   });
   const waits = new WaitTimer(check.replay.model);
   const addToSite = sites?.collector(check.describer);
@@ -119,6 +131,7 @@ function collectProcess(
     environment: Object.fromEntries(process.properties),
     devices: process.devices.map(({ ordinal, name, memory }) => ({ ordinal, name, memory })),
     memory: memory.finish(),
+    ...(moment && { holders: moment.holders(check.describer, finder) }),
     steps: steps ? stepStatsOf(steps, check.describer) : null,
   };
 }

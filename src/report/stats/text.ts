@@ -1,5 +1,7 @@
 import { domainNamed } from '../../api/domains.js';
 import { counted, formatBytes, formatCount, formatMs, formatShare } from '../../base/units.js';
+import { heldKinds } from '../../replay/memory/holdings.js';
+import type { Frame } from '../../symbols/frame.js';
 import { shortenName } from '../../symbols/names.js';
 import { formatPlace } from '../calls.js';
 import { processHeading } from '../processes.js';
@@ -33,6 +35,10 @@ export function* statsLines({ functions, sites, processes }: StatsResult, option
   if (sites) {
     const runMs = processes.reduce((sum, { durationMs, window }) => sum + durationMs - (window?.fromNs ?? 0) / 1e6, 0);
     yield* siteLines(sites, runMs, options);
+    return;
+  }
+  if (processes.some(({ holders }) => holders)) {
+    for (const [position, stats] of processes.entries()) yield* [...(position > 0 ? [''] : []), ...holderLines(stats, options)];
     return;
   }
   yield* processLines(processes, options.sources);
@@ -99,7 +105,7 @@ function formatCudaVersion(version: string): string {
 }
 
 function memoryRows({ peak, atEnd, timeline }: MemoryStats): Fact[] {
-  const kinds = (['device', 'managed', 'pinned'] as const).filter((kind) => peak[kind] > 0);
+  const kinds = heldKinds.filter((kind) => peak[kind] > 0);
   return kinds.map((kind) => {
     const bars = timeline.map((use) => BARS[Math.ceil((use[kind] / peak[kind]) * BARS.length) - 1] ?? ' ');
     const figures = `${formatBytes(peak[kind])} at peak, ${formatBytes(atEnd[kind])} at the end`;
@@ -144,11 +150,47 @@ function* siteLines(sites: readonly SiteStats[], runMs: number, { sources, top }
       formatCount(calls),
       formatPlace(location, sources),
       `${functions.slice(0, MAX_FUNCTIONS_A_SITE).join(', ')}${more}`,
-      dim(sources.excerpt(location, MAX_SOURCE_WIDTH) || shortenName(location?.function ?? '')),
+      sourceOf(location, sources),
     ];
   });
   yield* table([header, ...rows], 'rrrrr');
   yield* omission(sites.length - top, 'line');
+}
+
+function* holderLines({ process, command, holders }: ProcessStats, { sources, top }: StatsTextOptions): Generator<Text> {
+  yield processHeading(process, command);
+  if (!holders?.call) return;
+  const { at, call, allocated, reserved, lines } = holders;
+  const moment = `call ${call.index}, ${formatMs(call.startNs / 1e6)} into the run, at ${formatPlace(call.location, sources)}`;
+  const totals = heldKinds
+    .filter((kind) => reserved[kind] > 0)
+    .map((kind): Fact => {
+      const cache = reserved[kind] > allocated[kind] ? `, of ${formatBytes(reserved[kind])} reserved` : '';
+      return [`${kind} memory`, `${formatBytes(allocated[kind])} allocated${cache}`];
+    });
+  const facts: Fact[] = [[at === 'index' ? 'after' : at, moment], ...totals];
+  yield* indent(table(facts.map(([label, value]) => [dim(label), value])));
+  yield '';
+  if (lines.length === 0) return yield 'No line holds any memory.';
+  const severalDevices = lines.some(({ device }) => device > 0);
+  const header = ['held', 'share', 'in', 'a step', 'line'].map((title) => bold(title));
+  const rows = lines.slice(0, top).map(({ location, kind, device, bytes, count, unit, bytesPerStep }) => {
+    const where = [kind !== 'device' && kind, severalDevices && kind !== 'pinned' && `device ${device}`].filter(Boolean);
+    return [
+      bold(formatBytes(bytes)),
+      formatShare(bytes / allocated[kind]),
+      counted(count, unit),
+      bytesPerStep ? red(`+${formatBytes(bytesPerStep)}`) : '',
+      `${formatPlace(location, sources)}${where.length > 0 ? ` (${where.join(', ')})` : ''}`,
+      sourceOf(location, sources),
+    ];
+  });
+  yield* table([header, ...rows], 'rrrr');
+  yield* omission(lines.length - top, 'line');
+}
+
+function sourceOf(location: Frame | null, sources: Sources): Text {
+  return dim(sources.excerpt(location, MAX_SOURCE_WIDTH) || shortenName(location?.function ?? ''));
 }
 
 function omission(count: number, noun: string): Text[] {

@@ -1,4 +1,5 @@
 import { CallDescriber } from '../../replay/describe.js';
+import { MemoryLedger } from '../../replay/memory/ledger.js';
 import { type Context, isContext, type Resource, type Step } from '../../replay/model/view.js';
 import { type Observer, Replay } from '../../replay/replay.js';
 import { isKept, type Mark, type ThreadInfo } from '../../trace/call.js';
@@ -13,6 +14,7 @@ export const memoryKinds: readonly (keyof MemoryUse)[] = ['device', 'managed', '
 /** Replays one process, and emits its spans on tracks. It keeps none of them. A window's begins where the window does. */
 export class TimelineReplay implements Observer {
   readonly describer: CallDescriber;
+  readonly ledger = new MemoryLedger(() => this.#replay.model);
   readonly #replay: Replay;
   readonly #threads = new Map<ThreadInfo, ThreadTracks>();
   readonly #ranges: RangeTracks;
@@ -64,7 +66,9 @@ export class TimelineReplay implements Observer {
     return end;
   }
 
-  entered({ call, work }: Step): void {
+  entered(step: Step): void {
+    const { call, work } = step;
+    this.ledger.entered(step);
     if (isKept(call)) return;
     if (this.#isBeforeWindow) this.#beginWindow();
     this.#now = call.start;
@@ -73,7 +77,9 @@ export class TimelineReplay implements Observer {
     this.#beginContexts();
   }
 
-  returned({ call, awaited }: Step): void {
+  returned(step: Step): void {
+    const { call, awaited } = step;
+    this.ledger.returned(step);
     if (this.#isBeforeWindow) return;
     this.#now = call.end;
     if (!isKept(call)) this.#tracksOf(call.thread).leave(call);
@@ -100,6 +106,7 @@ export class TimelineReplay implements Observer {
   }
 
   ended(resource: Resource): void {
+    this.ledger.ended(resource);
     if (isContext(resource)) this.#contextEnded = true;
   }
 

@@ -1,0 +1,172 @@
+/** `api-error` finds out whether the program got over a refusal, and passes on those that it did not. */
+import { basename } from 'node:path';
+import { obtain } from '../../base/collections.js';
+import { counted, formatBytes } from '../../base/units.js';
+import type { Call } from '../../trace/call.js';
+import { unitOf } from '../memory/lines.js';
+import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
+import type { Site } from '../report-types.js';
+import type { FailedAllocation, Outcome } from './failed-allocations.js';
+import { frameworkOf } from './libraries.js';
+import type { Checker, Draft, Rule, Watcher } from './rule.js';
+import { type Shortage, shortageOf } from './shortages.js';
+import { actor, capitalised, link } from './words.js';
+
+/** Lines that hold less than this share of the total are left out. */
+const LEAST_SHARE = 0.01;
+const MOST_SITES = 5;
+
+export interface Refusals extends Watcher {
+  /** Undefined unless this rule is in use. Returns false for a refusal that turns out to be harmless. */
+  report?: (failure: FailedAllocation, outcome: Outcome) => boolean;
+}
+
+/** For `Checker.shared`. */
+export const refusals = (): Refusals => ({});
+
+/** As in "by 16 MiB a step". */
+export function rateOf({ growth }: SurveyedLine): string {
+  return growth?.bytesPerStep === undefined ? 'as the program runs' : `by ${formatBytes(growth.bytesPerStep)} a step`;
+}
+
+/** The subject of a sentence about a refused call. */
+export function requesterOf(checker: Checker, call: Call): string {
+  if (call.fn.domain.cudaResults && call.result !== 0) return capitalised(actor(checker, call));
+  return frameworkOf(checker, call) === 'PyTorch' ? "PyTorch's allocator" : 'The allocator';
+}
+
+function lineName({ describer }: Checker, site: number): string {
+  const frame = describer.stacks.location(site);
+  return frame?.file && frame.line ? `${basename(frame.file)}:${frame.line}` : 'one place';
+}
+
+function requestOf(checker: Checker, { steps }: FailedAllocation, shortage: Shortage): string {
+  const { size, kind, limit, capacity, device, cause } = shortage;
+  const { call } = steps.findLast((step) => step.call.fn.domain.reported) ?? steps[0];
+  const memory = kind === 'pinned' ? 'pinned host memory' : 'memory';
+  const amount = size > 0 && !(cause.kind === 'size' && cause.isNegative) ? ` asking for ${formatBytes(size)}` : '';
+  const where = kind === 'device' && checker.process.devices.length > 1 ? ` on device ${device}` : '';
+  const bound = { driver: '', cap: ', at its cap', pool: `, at the pool's limit of ${formatBytes(capacity ?? 0)}` };
+  return `${requesterOf(checker, call)} runs out of ${memory}${where}${amount}${cause.kind === 'size' ? '' : bound[limit]}`;
+}
+
+function reasonOf(checker: Checker, shortage: Shortage): string {
+  const { cause, held, cached, capacity, elsewhere, limit, lines } = shortage;
+  const holds = `the program holds ${formatBytes(held)}`;
+  switch (cause.kind) {
+    case 'size':
+      if (cause.isNegative) return 'the size is a negative number';
+      return capacity ? `the ${limit === 'pool' ? 'pool' : 'device'} has ${formatBytes(capacity)} in all` : 'no host has that much';
+    case 'fragments':
+      return `it has ${formatBytes(cause.fragments.free)} free, but fragmented into pieces of at most ${formatBytes(cause.fragments.largest)}`;
+    case 'growth':
+      return `${holds}, and ${lineName(checker, cause.line.account.site)} grows ${rateOf(cause.line)}`;
+    case 'others':
+      return `${holds} of the device's ${formatBytes(capacity ?? 0)}, and at least ${formatBytes(elsewhere)} is other processes' or unseen`;
+    case 'holders': {
+      const most = lines[0] && lines.length > 1 ? `, ${formatBytes(lines[0].bytes)} of it from ${lineName(checker, lines[0].account.site)}` : '';
+      return `${holds}${most}${cached > LEAST_SHARE * held ? `, and ${formatBytes(cached)} more is cached` : ''}`;
+    }
+  }
+}
+
+function cureOf({ cause }: Shortage, framework: string | undefined): string {
+  const inPyTorch = framework === 'PyTorch';
+  switch (cause.kind) {
+    case 'size':
+      return framework
+        ? 'Check the shapes: a broadcast or a wrong dimension can multiply them.'
+        : 'Look for a negative or overflowed count, or split the work into parts that fit.';
+    case 'fragments': {
+      const setting = inPyTorch && !cause.fragments.areExpandable ? ', or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True' : '';
+      return `A segment cannot be given back while any block in it lives. Allocate the lasting ones first, or all in one piece${setting}.`;
+    }
+    case 'growth':
+      return framework
+        ? 'Look for a list, a dictionary or a running total that keeps what that line makes. Keep only the latest few, or a copy on the host with no autograd graph.'
+        : 'Free what that line allocates after its last use, or allocate it once outside the loop.';
+    case 'others':
+      return 'nvidia-smi lists the processes on the device. Contexts, loaded code, arrays and what pools keep cached also take memory that no call gives the size of.';
+    case 'holders':
+      return inPyTorch
+        ? 'Make the batch smaller, checkpoint activations, run inference under torch.no_grad(), or drop sooner what the lines above make.'
+        : 'Free sooner what the lines above allocate, or work in smaller parts.';
+  }
+}
+
+function remarksOn({ limit, cause, elsewhere, held }: Shortage, framework: string | undefined): string[] {
+  if (cause.kind === 'size' || cause.kind === 'others') return [];
+  if (limit === 'cap' && framework === 'PyTorch') return ['The cap comes from set_per_process_memory_fraction.'];
+  const isMuch = elsewhere > LEAST_SHARE * held;
+  return isMuch ? [`Another ${formatBytes(elsewhere)} or more is other processes', or unseen, as contexts and code are.`] : [];
+}
+
+function sitesOf({ describer }: Checker, { cause, lines, held }: Shortage): Site[] {
+  if (cause.kind === 'fragments') {
+    return cause.fragments.pins
+      .filter(({ pinned }) => pinned >= LEAST_SHARE * cause.fragments.free)
+      .slice(0, MOST_SITES)
+      .map(({ site, bytes, count, pinned }) => ({
+        label: `keeps ${formatBytes(pinned)} from being given back, with ${formatBytes(bytes)} in ${counted(count, 'block')}`,
+        ...describer.placeOf(site),
+        bytes: bytes + pinned,
+        count,
+      }))
+      .sort((a, b) => b.bytes - a.bytes);
+  }
+  return lines
+    .filter(({ bytes }) => bytes >= LEAST_SHARE * held)
+    .slice(0, MOST_SITES)
+    .map((line) => ({
+      label: `holds ${formatBytes(line.bytes)} in ${counted(line.count, unitOf(line))}${line.growth ? `, and grows ${rateOf(line)}` : ''}`,
+      ...describer.placeOf(line.account.site),
+      bytes: line.bytes,
+      count: line.count,
+    }));
+}
+
+function describe(checker: Checker, failure: FailedAllocation, shortage: Shortage): Draft {
+  const { call } = failure.steps[0];
+  const { cause, lines, limit } = shortage;
+  const framework = frameworkOf(checker, call);
+  const growing = cause.kind === 'growth' ? cause.line : undefined;
+  return {
+    call,
+    ...(limit !== 'cap' && { formerRule: 'api-error' }),
+    message: `${requestOf(checker, failure, shortage)}: ${reasonOf(checker, shortage)}.`,
+    hint: [cureOf(shortage, framework), ...remarksOn(shortage, framework)].join(' '),
+    // The sites go by size, so a line that grows beside a larger one is put before them.
+    related: [growing && growing !== lines[0] ? link('grows', `grows here, ${rateOf(growing)}`, growing.account.first) : undefined],
+    sites: sitesOf(checker, shortage),
+    about: lines.flatMap(({ growth, account }) => (growth && checker.describer.stacks.location(account.site)) || []),
+  };
+}
+
+export const outOfMemory: Rule = {
+  id: 'out-of-memory',
+  severity: 'error',
+  summary: 'An allocation fails and the program does not recover: who holds the memory, or what fragments it',
+  watch(checker) {
+    let survey: MemorySurvey | undefined;
+    /** By site. Each takes a survey, and the first speaks for those after it. */
+    const explained = new Map<number, { draft: Draft; isGrowth: boolean }>();
+
+    function explain(failure: FailedAllocation) {
+      const { index } = (failure.steps.at(-1) ?? failure.steps[0]).call;
+      if (!survey || (survey.call?.index ?? -1) > index) survey = new MemorySurvey(checker.process);
+      const shortage = shortageOf(checker, failure, survey.advanceTo(index));
+      return { draft: describe(checker, failure, shortage), isGrowth: shortage.cause.kind === 'growth' };
+    }
+
+    checker.shared(refusals).report = (failure, outcome) => {
+      const { call } = failure.steps[0];
+      const { draft, isGrowth } = obtain(explained, call.site, () => explain(failure));
+      // A search for the largest batch can end on an exception that it catches.
+      if (failure.raises && outcome === 'gave-up' && !isGrowth) return false;
+      const about = [failure.run, ...(draft.about ?? [])];
+      checker.report({ ...draft, call, about, severity: outcome === 'died' ? 'error' : 'warning' });
+      return true;
+    };
+    return {};
+  },
+};

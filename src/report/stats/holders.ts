@@ -1,0 +1,122 @@
+/** Who holds a process's memory at one call, by source line. */
+import { CutraceError } from '../../base/errors.js';
+import type { NonNegative, UInt } from '../../base/numbers.js';
+import { counted } from '../../base/units.js';
+import type { CallDescriber } from '../../replay/describe.js';
+import type { HeldKind } from '../../replay/memory/holdings.js';
+import { MemoryLedger } from '../../replay/memory/ledger.js';
+import { totalsOf, unitOf } from '../../replay/memory/lines.js';
+import { MemorySurvey } from '../../replay/memory/survey.js';
+import type { ModelView, Resource, Step } from '../../replay/model/view.js';
+import type { Observer } from '../../replay/replay.js';
+import type { CallReport } from '../../replay/report-types.js';
+import type { StepFinder } from '../../replay/steps/finder.js';
+import type { Frame } from '../../symbols/frame.js';
+import { type Call, outermost } from '../../trace/call.js';
+import { runsPython } from '../../trace/properties.js';
+import type { MemoryUse } from './memory.js';
+
+/** A number is a call's index. */
+export type Moment = 'peak' | 'end' | number;
+
+export interface HolderStats {
+  readonly location: Frame | null;
+  /** Of the stacks through that line, the one that holds the most. Innermost first. */
+  readonly stack: readonly Frame[];
+  readonly kind: HeldKind;
+  /** 0 for pinned memory. */
+  readonly device: UInt;
+  readonly bytes: UInt;
+  readonly count: UInt;
+  /** What `count` counts: an allocator's blocks, or the driver's allocations. */
+  readonly unit: 'block' | 'allocation';
+  /** Present if what the line holds has been rising from step to step. */
+  readonly bytesPerStep?: NonNegative;
+}
+
+export interface MemoryHolders {
+  readonly at: 'peak' | 'end' | 'index';
+  /** The figures are those after this call. Null if the process made none. */
+  readonly call: CallReport | null;
+  /** What the lines hold. */
+  readonly allocated: MemoryUse;
+  /** That, and what allocators have got from CUDA and not handed out. */
+  readonly reserved: MemoryUse;
+  /** The largest first. */
+  readonly lines: readonly HolderStats[];
+}
+
+/** Watches one replay to find the call that a moment stands for. */
+export class MomentFinder implements Observer {
+  readonly #ledger: MemoryLedger;
+  readonly #peak;
+  /** The latest call from each site. */
+  readonly #latest: (Call | undefined)[] = [];
+  #calls = 0;
+  #index: number | undefined = undefined;
+
+  constructor(
+    private readonly moment: Moment,
+    model: () => ModelView,
+  ) {
+    this.#ledger = new MemoryLedger(model);
+    this.#peak = this.#ledger.highWater();
+  }
+
+  entered(step: Step): void {
+    const { call } = step;
+    this.#ledger.entered(step);
+    this.#latest[call.site] = call;
+    this.#calls = call.index + 1;
+    // A runtime call has its effect through the calls beneath it.
+    if (call.index === this.moment || outermost(call).index === this.moment) this.#index = call.index;
+  }
+
+  returned(step: Step): void {
+    this.#ledger.returned(step);
+  }
+
+  ended(resource: Resource): void {
+    this.#ledger.ended(resource);
+  }
+
+  holders(describer: CallDescriber, finder: StepFinder): MemoryHolders {
+    const survey = new MemorySurvey(describer.process, finder).advanceTo(this.#indexIn(describer));
+    const { balances } = survey.ledger.statement();
+    const use = (part: (totals: ReturnType<typeof totalsOf>) => number): MemoryUse => {
+      const of = (kind: HeldKind): number => part(totalsOf(balances, [kind]));
+      return { device: of('device'), managed: of('managed'), pinned: of('pinned') };
+    };
+    return {
+      at: typeof this.moment === 'number' ? 'index' : this.moment,
+      call: survey.call ? describer.describeOutermost(survey.call) : null,
+      allocated: use(({ held }) => held),
+      reserved: use(({ held, cached }) => held + cached),
+      lines: survey.lines().map((line) => {
+        const { account, bytes, count, growth } = line;
+        const { location, stack } = describer.placeOf(account.site);
+        const { kind, device } = account;
+        return { location, stack, kind, device, bytes, count, unit: unitOf(line), ...growth };
+      }),
+    };
+  }
+
+  #indexIn(describer: CallDescriber): number {
+    const { moment } = this;
+    if (typeof moment === 'number') {
+      if (this.#index !== undefined) return this.#index;
+      const has = `process ${describer.process.info.pid} has ${counted(this.#calls, 'call')}`;
+      throw new CutraceError(`there is no call ${moment}: ${has}, numbered from 0`);
+    }
+    const peak = moment === 'peak' ? this.#ledger.statement(this.#peak).call : undefined;
+    return peak && this.#peak.bytes > 0 ? peak.index : this.#endIn(describer);
+  }
+
+  /** The program's last call, before Python or the runtime clears away what it left. */
+  #endIn({ process, stacks }: CallDescriber): number {
+    const isPrograms = ({ site }: Call): boolean =>
+      runsPython(process) ? process.site(site).python.length > 0 : stacks.isUsers(site);
+    const calls = this.#latest.filter((call) => call !== undefined).sort((a, b) => b.index - a.index);
+    return calls.find(isPrograms)?.index ?? this.#calls - 1;
+  }
+}
