@@ -154,7 +154,11 @@ export function memoryHeading({ process }: MemoryDifference, { summary }: DiffRe
 function memoryLines(result: DiffResult, options: DiffTextOptions): Text[] {
   const all = rankedMemory(result);
   const limit = (count: number): number | undefined => (options.verbose ? undefined : count);
-  const figures = (a: number, b: number): Text[] => [formatBytes(a), formatBytes(b), (b > a ? red : green)(formatChange(a, b))];
+  const figures = (a: number, b: number): Text[] => [
+    formatBytes(a),
+    formatBytes(b),
+    (b > a ? red : green)(formatChange(a, b)),
+  ];
   const lines = all.slice(0, limit(1)).flatMap((memory) => {
     const rows = memory.lines.slice(0, limit(MAX_DIFFERENCES)).map(({ a, b }) => {
       const [location, sources] = b.location ? [b.location, options.sources] : [a.location, options.sourcesOfA];

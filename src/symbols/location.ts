@@ -1,6 +1,7 @@
 import { extname, isAbsolute, resolve } from 'node:path';
 import type { ModuleInfo, PythonFrame, SourceFrame } from '../trace/process.js';
 import { isHostFunctionOf, kernelOfStub } from './launch-stubs.js';
+import { qualifiedName } from './mangling.js';
 import {
   type CodeOrigin,
   isInterpreter,
@@ -24,6 +25,7 @@ const RUNTIME_FUNCTION = /^(__)?cuda[A-Z]\w*$/;
 const LAUNCH_FUNCTION = /^__cuda(LaunchKernel|GetKernel|(Push|Pop)CallConfiguration)/;
 /** The node of PyTorch's backward pass that is running, for a thread that has no frame of the user's. */
 const AUTOGRAD_NODE = /^_ZN5torch8autograd(9generated|14AccumulateGrad).*5applyE/;
+const NVTX_MEMORY_FUNCTION = /^(_ZL\d+)?nvtxMem(Regions|Heap)/;
 const LONGEST_STARTER = 12;
 
 export function attributeNative(
@@ -113,10 +115,33 @@ export function viaOf(frames: readonly AttributedFrame[]): string | undefined {
   return name?.replace(/(_v\d+)?(_pt[sd][sz])?$/, '');
 }
 
+/**
+ * The place in the stack of the outermost function of a pool that describes a block to NVTX, or -1. A block belongs to
+ * the line that asked the pool for it. The pool is the function that calls NVTX, its class and, unless the program
+ * starts there too, its file.
+ */
+function poolEntry(frames: readonly AttributedFrame[]): number {
+  const own = frames.findLastIndex((frame) => NVTX_MEMORY_FUNCTION.test(frame.function ?? '')) + 1;
+  if (own === 0) return -1;
+  const classOf = (frame?: AttributedFrame) =>
+    qualifiedName(frame?.function ?? '')
+      .slice(0, -1)
+      .join('::');
+  const start = frames.findLast(({ origin }) => origin === 'user');
+  const [scope, file] = [classOf(frames[own]), frames[own]?.file === start?.file ? undefined : frames[own]?.file];
+  const caller = frames.findIndex(
+    (frame, at) =>
+      at > own && frame.origin === 'user' && !(scope && classOf(frame) === scope) && !(file && frame.file === file),
+  );
+  return Math.max(caller, own) - 1;
+}
+
 /** The innermost frame of the user's own code, or failing that, the one that says most. */
 export function locationOf(frames: readonly AttributedFrame[]): AttributedFrame | undefined {
   const outermostStub = frames.findLastIndex((frame) => frame.file === LAUNCH_STUB);
-  const callers = withoutHostFunctions(frames.slice(Math.max(runtimeEntry(frames), outermostStub) + 1));
+  const callers = withoutHostFunctions(
+    frames.slice(Math.max(runtimeEntry(frames), outermostStub, poolEntry(frames)) + 1),
+  );
   const preferences: ((frame: AttributedFrame) => boolean)[] = [
     // Code without lines, called by code with them, is far more often someone else's than not.
     (frame) => frame.origin === 'user' && frame.line !== undefined,

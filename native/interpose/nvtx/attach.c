@@ -30,8 +30,6 @@ typedef struct {
   } * segments;
 } Extension;
 
-enum { PAYLOAD_EXTENSION = 2 };
-
 // Takes a GetExport, or an Extension.
 typedef int Initializer(void *subject);
 
@@ -51,7 +49,7 @@ static Slots slots_of(GetExport *get_export) {
   for (size_t i = 0; callbacks && i < NVTX_HOOK_COUNT; i++) {
     NvtxFunction ***table;
     unsigned count;
-    if (nvtx_hooks[i].table != NVTX_PAYLOADS && callbacks->get_table(nvtx_hooks[i].table, &table, &count) &&
+    if (nvtx_hooks[i].table > 0 && callbacks->get_table(nvtx_hooks[i].table, &table, &count) &&
         nvtx_hooks[i].slot < count) {
       slots.at[i] = table[nvtx_hooks[i].slot];
     }
@@ -61,8 +59,8 @@ static Slots slots_of(GetExport *get_export) {
 
 static Slots slots_of_extension(const Extension *extension) {
   Slots slots = {0};
-  for (size_t i = 0; extension->id == PAYLOAD_EXTENSION && extension->segment_count && i < NVTX_HOOK_COUNT; i++) {
-    if (nvtx_hooks[i].table == NVTX_PAYLOADS && nvtx_hooks[i].slot < extension->segments->slot_count) {
+  for (size_t i = 0; extension->segment_count && i < NVTX_HOOK_COUNT; i++) {
+    if (nvtx_hooks[i].table == -extension->id && nvtx_hooks[i].slot < extension->segments->slot_count) {
       slots.at[i] = &extension->segments->slots[nvtx_hooks[i].slot];
     }
   }

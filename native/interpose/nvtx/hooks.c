@@ -8,6 +8,7 @@
 #include "base/readable.h"
 #include "nvtx/names.h"
 #include "nvtx/ranges.h"
+#include "nvtx/regions.h"
 #include "stacks/utf8.h"
 #include "threads/pending_marks.h"
 
@@ -42,6 +43,15 @@ typedef enum { NO_NAME, NARROW, WIDE, REGISTERED, ATTRIBUTES } Form;
   X(RangePopPayload,       NVTX_PAYLOADS, 4, POP,         1, NO_NAME) \
   X(RangeStartPayload,     NVTX_PAYLOADS, 5, START,       2, NO_NAME) \
   X(RangeEndPayload,       NVTX_PAYLOADS, 6, END,         2, NO_NAME)
+
+// Each takes a domain and one more argument.
+#define REGION_HOOKS(X) \
+  X(MemHeapRegister,      NVTX_MEMORY, 0, heap_register) \
+  X(MemHeapUnregister,    NVTX_MEMORY, 1, heap_reset) \
+  X(MemHeapReset,         NVTX_MEMORY, 2, heap_reset) \
+  X(MemRegionsRegister,   NVTX_MEMORY, 3, regions_register) \
+  X(MemRegionsResize,     NVTX_MEMORY, 4, regions_resize) \
+  X(MemRegionsUnregister, NVTX_MEMORY, 5, regions_unregister)
 // clang-format on
 
 typedef struct {
@@ -152,7 +162,7 @@ static uintptr_t result_without_tool(Action action) {
 }
 
 #define INDEX(name, ...) INDEX_##name,
-enum { HOOKS(INDEX) };
+enum { HOOKS(INDEX) REGION_HOOKS(INDEX) };
 
 #define DEFINE(name, table, slot, action, arguments, form)                                                            \
   static uintptr_t name##_alone(uintptr_t first, uintptr_t second, UNUSED uintptr_t third, UNUSED uintptr_t fourth) { \
@@ -166,5 +176,21 @@ enum { HOOKS(INDEX) };
   }
 HOOKS(DEFINE)
 
+static uintptr_t follow(RegionHook *hook, NvtxFunction *profiler, uintptr_t domain, uintptr_t subject) {
+  uintptr_t result = profiler ? profiler(domain, subject, 0, 0) : 0;
+  PRESERVE_ERRNO;
+  return hook(subject, profiler, result);
+}
+
+#define DEFINE_FOR_REGIONS(name, table, slot, hook)                                                                   \
+  static uintptr_t name##_alone(uintptr_t first, uintptr_t second, UNUSED uintptr_t third, UNUSED uintptr_t fourth) { \
+    return follow(hook, NULL, first, second);                                                                         \
+  }                                                                                                                   \
+  static uintptr_t name##_chained(uintptr_t first, uintptr_t second, UNUSED uintptr_t third,                          \
+                                  UNUSED uintptr_t fourth) {                                                          \
+    return follow(hook, nvtx_profiler_functions[INDEX_##name], first, second);                                        \
+  }
+REGION_HOOKS(DEFINE_FOR_REGIONS)
+
 #define ROW(name, table, slot, ...) {table, slot, name##_alone, name##_chained},
-const NvtxHook nvtx_hooks[] = {HOOKS(ROW)};
+const NvtxHook nvtx_hooks[] = {HOOKS(ROW) REGION_HOOKS(ROW)};

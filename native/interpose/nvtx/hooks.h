@@ -6,8 +6,9 @@
 
 typedef uintptr_t NvtxFunction(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth);
 
-// The first two are NVTX's own numbers. The payload extension has a table apart, and an initialiser of its own.
-typedef enum { NVTX_CORE = 1, NVTX_DOMAINS = 5, NVTX_PAYLOADS = -1 } NvtxTable;
+// The first two are NVTX's own numbers. An extension has a table apart, and an initialiser of its own: its number
+// stands negated here.
+typedef enum { NVTX_CORE = 1, NVTX_DOMAINS = 5, NVTX_MEMORY = -1, NVTX_PAYLOADS = -2 } NvtxTable;
 
 typedef struct {
   NvtxTable table;
@@ -16,7 +17,7 @@ typedef struct {
   NvtxFunction *chained;  // calls the profiler's function too, and returns its result
 } NvtxHook;
 
-enum { NVTX_HOOK_COUNT = 22 };
+enum { NVTX_HOOK_COUNT = 28 };
 
 extern const NvtxHook nvtx_hooks[NVTX_HOOK_COUNT];
 

@@ -26,7 +26,11 @@ function momentOf(value: string): Moment {
 export const statsCommand = new Subcommand({
   name: 'stats',
   summary: 'sum up calls, errors and time by function or source line, and who holds memory',
-  examples: ['cutrace stats run.cutrace', 'cutrace stats --by site run.cutrace', 'cutrace stats --by memory --at end run.cutrace'],
+  examples: [
+    'cutrace stats run.cutrace',
+    'cutrace stats --by site run.cutrace',
+    'cutrace stats --by memory --at end run.cutrace',
+  ],
 })
   .argument('<trace...>', TRACE_HELP)
   .addOption(formatOption('text', 'json'))
@@ -56,7 +60,9 @@ export const statsCommand = new Subcommand({
     if (typeof holdersAt === 'number' && processes.length > 1) {
       throw new CutraceError('each process numbers its own calls, so --at with an index needs --process');
     }
-    const stats = await withProgress('Reading', (onProgress) => collectStats(trace, { processes, bySite, holdersAt, onProgress }));
+    const stats = await withProgress('Reading', (onProgress) =>
+      collectStats(trace, { processes, bySite, holdersAt, onProgress }),
+    );
     const top = flags.top ?? (flags.by === 'function' ? Number.POSITIVE_INFINITY : DEFAULT_SITES);
     print(flags.format === 'json' ? jsonLines(stats) : statsLines(stats, { sources: new Sources(paths), top }));
     warnAboutTrace(trace, processes);

@@ -53,10 +53,17 @@ export function memoryDifference(runs: Both<readonly PeakOfRun[]>, callsDiffer: 
   if (!callsDiffer && !differs(peaks)) return undefined;
   const changed = pairsOf(lines)
     .filter((pair) => differs(both((side) => pair[side]?.bytes ?? [0])))
-    .map((pair): HolderDifference => both((side) => ({ location: pair[side]?.location ?? null, bytes: pair[side]?.bytes[0] ?? 0 })))
+    .map(
+      (pair): HolderDifference =>
+        both((side) => ({ location: pair[side]?.location ?? null, bytes: pair[side]?.bytes[0] ?? 0 })),
+    )
     .sort((x, y) => Math.abs(y.b.bytes - y.a.bytes) - Math.abs(x.b.bytes - x.a.bytes));
   if (changed.length === 0 && !differs(peaks)) return undefined;
-  return { process: processRefOf(b.describer.process), peak: both((side) => peaks[side][0] ?? 0), lines: changed.slice(0, MOST_LINES) };
+  return {
+    process: processRefOf(b.describer.process),
+    peak: both((side) => peaks[side][0] ?? 0),
+    lines: changed.slice(0, MOST_LINES),
+  };
 }
 
 function linesIn(runs: readonly PeakOfRun[]): Line[] {
@@ -71,7 +78,12 @@ function linesIn(runs: readonly PeakOfRun[]): Line[] {
     const stack = stacks.stack(first.site);
     const depth = stack.findIndex(({ file, line }) => file === location?.file && line === location.line);
     const callees = stack.slice(0, Math.max(0, depth)).map((frame) => stableName(frame.function ?? ''));
-    return { location, first, callees: callees.join(), bytes: held.map((bytes) => bytes.get(keyOf(stacks, first)) ?? 0) };
+    return {
+      location,
+      first,
+      callees: callees.join(),
+      bytes: held.map((bytes) => bytes.get(keyOf(stacks, first)) ?? 0),
+    };
   });
 }
 

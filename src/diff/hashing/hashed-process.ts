@@ -4,12 +4,12 @@ import { obtain } from '../../base/collections.js';
 import { type CheckSettings, ProcessCheck, type ProcessResult } from '../../replay/check-process.js';
 import type { CallDescriber } from '../../replay/describe.js';
 import { MemoryLedger } from '../../replay/memory/ledger.js';
-import type { PeakOfRun } from '../compare/holders.js';
 import { waitKindOf } from '../../replay/model/blocking.js';
 import type { Step } from '../../replay/model/view.js';
 import { MIN_STALL_NS, stallThresholdNs } from '../../replay/rules/stalls/thresholds.js';
 import { NO_RESULT } from '../../trace/call.js';
 import type { Trace } from '../../trace/process.js';
+import type { PeakOfRun } from '../compare/holders.js';
 import { mix } from '../hash.js';
 import type { ComparePolicy, Plan } from '../match/plan.js';
 import type { CallSite } from '../survey/call-site.js';
@@ -78,7 +78,12 @@ export class HashedProcess {
     this.hashLogs = plan.matchedThreads.map(() => new HashLog(store));
     this.sums = new Int32Array(plan.policies.length);
     this.check = check.finish(onProgress);
-    this.memory = { describer: this.describer, accounts: ledger.accounts, peak: ledger.statement(peak), hasBlocks: check.replay.model.blocks.exist };
+    this.memory = {
+      describer: this.describer,
+      accounts: ledger.accounts,
+      peak: ledger.statement(peak),
+      hasBlocks: check.replay.model.blocks.exist,
+    };
   }
 
   private add(step: Step): void {

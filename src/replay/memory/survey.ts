@@ -72,7 +72,8 @@ export class MemorySurvey implements Observer {
     const replay = this.#replay;
     while ((this.call?.index ?? -1) < index && replay.next());
     const { call } = this;
-    if (call?.result === 0 && call.fn.traits.category === 'memory' && !call.fn.domain.forwards) replay.returnUntil(call.end, call.parent);
+    if (call?.result === 0 && call.fn.traits.category === 'memory' && !call.fn.domain.forwards)
+      replay.returnUntil(call.end, call.parent);
     return this;
   }
 

@@ -4,8 +4,8 @@ import { type Call, outermost } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
 import { DEINITIALIZED, PEER_ACCESS_ALREADY_ENABLED } from '../model/codes.js';
 import type { Resource, Step, Violation } from '../model/view.js';
-import { isInLibrary } from './libraries.js';
 import { endedWell, FailedAllocations } from './failed-allocations.js';
+import { isInLibrary } from './libraries.js';
 import { refusals, requesterOf } from './out-of-memory.js';
 import { type Checker, type Draft, named, type Rule } from './rule.js';
 import { isRefusal, isSilentRefusal, requestedBy } from './shortages.js';
@@ -99,7 +99,8 @@ export const apiError: Rule = {
     const { report } = checker.shared(refusals);
     const allocations: FailedAllocations = new FailedAllocations(checker, (failure, outcome) => {
       if (!report || (failure.steps[0].failed && !isRefusal(failure.draft.call))) checker.report(failure.draft);
-      else if (!report(failure, outcome)) allocations.excuse(failure, 'The exception was caught, and the exit was normal');
+      else if (!report(failure, outcome))
+        allocations.excuse(failure, 'The exception was caught, and the exit was normal');
     });
 
     function isConsequence(step: Step): boolean {
@@ -114,7 +115,8 @@ export const apiError: Rule = {
     const asksFreeMemory = named('cuMemGetInfo');
     return {
       allDomains: true,
-      functions: (fn) => fn.traits.allocates === true || (inPython && (fn.traits.category === 'launch' || asksFreeMemory(fn))),
+      functions: (fn) =>
+        fn.traits.allocates === true || (inPython && (fn.traits.category === 'launch' || asksFreeMemory(fn))),
       returned(step) {
         const { call } = step;
         if (!step.succeeded) return;

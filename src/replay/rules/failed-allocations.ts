@@ -66,7 +66,13 @@ export class FailedAllocations {
       return;
     }
     const raises = frameworkOf(this.checker, step.call) !== undefined;
-    const failure: FailedAllocation = { steps: [step], draft, raises, launches: order.launches, run: latest?.run ?? {} };
+    const failure: FailedAllocation = {
+      steps: [step],
+      draft,
+      raises,
+      launches: order.launches,
+      run: latest?.run ?? {},
+    };
     if (held.length < HELD_LIMIT) held.push(failure);
     else this.blame(failure, 'gave-up');
   }

@@ -1,7 +1,7 @@
 /** Who lies between the user's line and a call, and so what the user can change about it. */
 import { basename } from 'node:path';
-import { baseName } from '../../api/names.js';
 import { allocator } from '../../api/domains.js';
+import { baseName } from '../../api/names.js';
 import type { Frame } from '../../symbols/frame.js';
 import { shortenName } from '../../symbols/names.js';
 import type { Call } from '../../trace/call.js';

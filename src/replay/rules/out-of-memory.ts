@@ -56,7 +56,9 @@ function reasonOf(checker: Checker, shortage: Shortage): string {
   switch (cause.kind) {
     case 'size':
       if (cause.isNegative) return 'the size is a negative number';
-      return capacity ? `the ${limit === 'pool' ? 'pool' : 'device'} has ${formatBytes(capacity)} in all` : 'no host has that much';
+      return capacity
+        ? `the ${limit === 'pool' ? 'pool' : 'device'} has ${formatBytes(capacity)} in all`
+        : 'no host has that much';
     case 'fragments':
       return `it has ${formatBytes(cause.fragments.free)} free, but fragmented into pieces of at most ${formatBytes(cause.fragments.largest)}`;
     case 'growth':
@@ -64,7 +66,10 @@ function reasonOf(checker: Checker, shortage: Shortage): string {
     case 'others':
       return `${holds} of the device's ${formatBytes(capacity ?? 0)}, and at least ${formatBytes(elsewhere)} is other processes' or unseen`;
     case 'holders': {
-      const most = lines[0] && lines.length > 1 ? `, ${formatBytes(lines[0].bytes)} of it from ${lineName(checker, lines[0].account.site)}` : '';
+      const most =
+        lines[0] && lines.length > 1
+          ? `, ${formatBytes(lines[0].bytes)} of it from ${lineName(checker, lines[0].account.site)}`
+          : '';
       return `${holds}${most}${cached > LEAST_SHARE * held ? `, and ${formatBytes(cached)} more is cached` : ''}`;
     }
   }
@@ -78,7 +83,8 @@ function cureOf({ cause }: Shortage, framework: string | undefined): string {
         ? 'Check the shapes: a broadcast or a wrong dimension can multiply them.'
         : 'Look for a negative or overflowed count, or split the work into parts that fit.';
     case 'fragments': {
-      const setting = inPyTorch && !cause.fragments.areExpandable ? ', or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True' : '';
+      const setting =
+        inPyTorch && !cause.fragments.areExpandable ? ', or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True' : '';
       return `A segment cannot be given back while any block in it lives. Allocate the lasting ones first, or all in one piece${setting}.`;
     }
     case 'growth':
@@ -98,7 +104,9 @@ function remarksOn({ limit, cause, elsewhere, held }: Shortage, framework: strin
   if (cause.kind === 'size' || cause.kind === 'others') return [];
   if (limit === 'cap' && framework === 'PyTorch') return ['The cap comes from set_per_process_memory_fraction.'];
   const isMuch = elsewhere > LEAST_SHARE * held;
-  return isMuch ? [`Another ${formatBytes(elsewhere)} or more is other processes', or unseen, as contexts and code are.`] : [];
+  return isMuch
+    ? [`Another ${formatBytes(elsewhere)} or more is other processes', or unseen, as contexts and code are.`]
+    : [];
 }
 
 function sitesOf({ describer }: Checker, { cause, lines, held }: Shortage): Site[] {
@@ -136,7 +144,11 @@ function describe(checker: Checker, failure: FailedAllocation, shortage: Shortag
     message: `${requestOf(checker, failure, shortage)}: ${reasonOf(checker, shortage)}.`,
     hint: [cureOf(shortage, framework), ...remarksOn(shortage, framework)].join(' '),
     // The sites go by size, so a line that grows beside a larger one is put before them.
-    related: [growing && growing !== lines[0] ? link('grows', `grows here, ${rateOf(growing)}`, growing.account.first) : undefined],
+    related: [
+      growing && growing !== lines[0]
+        ? link('grows', `grows here, ${rateOf(growing)}`, growing.account.first)
+        : undefined,
+    ],
     sites: sitesOf(checker, shortage),
     about: lines.flatMap(({ growth, account }) => (growth && checker.describer.stacks.location(account.site)) || []),
   };

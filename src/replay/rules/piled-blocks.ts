@@ -35,7 +35,9 @@ function siteOf({ created }: Allocation): number {
 export function servesAsBlock(checker: Checker, resource: Resource): resource is Allocation {
   if (!isAllocation(resource) || resource.uncertain || !resource.created) return false;
   if (isBlock(resource)) return true;
-  return resource.kind === 'pool' && runsPython(checker.process) && frameworkOf(checker, resource.created) !== undefined;
+  return (
+    resource.kind === 'pool' && runsPython(checker.process) && frameworkOf(checker, resource.created) !== undefined
+  );
 }
 
 function liveOf({ blocks, memory }: ModelView): Allocation[] {
@@ -99,7 +101,9 @@ export class PiledBlocks {
     const own = pile.filter((each) => siteOf(each) === line.account.site);
     const call = least(own, ({ created }) => created?.index ?? 0)?.created ?? line.account.first;
     const framework = frameworkOf(checker, call);
-    const what = framework ? counted(line.count, framework === 'PyTorch' ? 'tensor' : 'array') : counted(line.count, unitOf(line));
+    const what = framework
+      ? counted(line.count, framework === 'PyTorch' ? 'tensor' : 'array')
+      : counted(line.count, unitOf(line));
     checker.report({
       call,
       count: line.count,

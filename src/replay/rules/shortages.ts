@@ -82,7 +82,17 @@ export function shortageOf(checker: Checker, { steps }: FailedAllocation, survey
   // Managed memory gives way, and so explains none of a full device.
   const own = sum(Object.values(totalsOf(balances, ['device'])), Number);
   const elsewhere = limit === 'driver' && total ? Math.max(0, total - own - free) : 0;
-  const facts = { size, kind, device, limit, capacity: limit === 'pool' ? poolLimit : total, held, cached, elsewhere, lines } as const;
+  const facts = {
+    size,
+    kind,
+    device,
+    limit,
+    capacity: limit === 'pool' ? poolLimit : total,
+    held,
+    cached,
+    elsewhere,
+    lines,
+  } as const;
   const fragments = fragmentsOf(survey.model.blocks, checker.describer.stacks, device);
   return { ...facts, cause: causeOf(facts, first.call, fragments) };
 }

@@ -4,7 +4,14 @@ import { counted, formatBytes } from '../../base/units.js';
 import type { Difference, DiffResult, DivergenceRow } from '../../diff/report-types.js';
 import type { CallReport } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatResult, formatThread, succeeded } from '../calls.js';
-import { diffVerdict, formatChange, formatDiffExtent, formatDiffScope, memoryHeading, rankedMemory } from '../diff-text.js';
+import {
+  diffVerdict,
+  formatChange,
+  formatDiffExtent,
+  formatDiffScope,
+  memoryHeading,
+  rankedMemory,
+} from '../diff-text.js';
 import { callLine, excerpt, locateButton, shortPlace, stack } from './excerpts.js';
 import { cardId, gravityOf, MAX_CARDS, type ReportSide } from './highlights.js';
 import { type Content, type Html, html, some, styled } from './markup.js';

@@ -86,12 +86,15 @@ function chart({ side, process, history }: ProcessMemory, columns: readonly Colu
     band.line ? clip(basename(formatPlace(frameOf(band), side.sources)), MAX_TEXT) : 'other lines';
   const toneOf = (band: Band): string => (band.line ? `band-${bands.indexOf(band)}` : 'band-rest');
   const areas = bands.map(
-    (band, at) => html`<path class="${toneOf(band)}" d="${outline(stacked(at + 1))}"><title>${nameOf(band)}</title></path>`,
+    (band, at) =>
+      html`<path class="${toneOf(band)}" d="${outline(stacked(at + 1))}"><title>${nameOf(band)}</title></path>`,
   );
   const row = (tone: string, name: string, source: string, bytes: readonly number[]): Html =>
     html`<tr><th scope="row"><i class="${tone}"></i>${name}</th><td><code>${source}</code></td>
       <td>${formatBytes(bytes[atPeak] ?? 0)}</td><td>${formatBytes(Math.max(...bytes))}</td></tr>`;
-  const rows = bands.map((band) => row(toneOf(band), nameOf(band), side.sources.excerpt(frameOf(band), MAX_TEXT) ?? '', band.bytes));
+  const rows = bands.map((band) =>
+    row(toneOf(band), nameOf(band), side.sources.excerpt(frameOf(band), MAX_TEXT) ?? '', band.bytes),
+  );
   const cached = columns.map(({ held, reserved }) => reserved - held);
   const whose = side.processes.length > 1 ? `${formatProcess(processRefOf(process), side.names)}: ` : '';
   const caption = `${whose}${formatBytes(peak.held)} allocated at the peak${cached.some(Boolean) ? `, and up to ${formatBytes(top)} reserved` : ''}`;

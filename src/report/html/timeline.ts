@@ -11,7 +11,6 @@ import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describeEnding, processRefOf } from '../../replay/describe.js';
 import { MemoryHistory } from '../../replay/memory/history.js';
-import type { ProcessMemory } from './memory.js';
 import type { RelatedRole } from '../../replay/report-types.js';
 import { outermost } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
@@ -22,6 +21,7 @@ import { TimelineReplay } from '../timeline/replay.js';
 import type { SpanSubject } from '../timeline/spans.js';
 import { type DownsampledRow, Downsampler, type MergedSpan } from './downsample.js';
 import type { HighlightRequest, ReportSide, SideCall } from './highlights.js';
+import type { ProcessMemory } from './memory.js';
 import type { Highlight, ProcessRows, SpanRef, TimelineData } from './page/data.js';
 import { inOrder, RowWriter, tidy } from './rows.js';
 

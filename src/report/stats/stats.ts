@@ -74,7 +74,9 @@ export function collectStats(trace: Trace, options: StatsOptions = {}): StatsRes
   const { processes = trace.processes, bySite, holdersAt, onProgress } = options;
   const tallies = { functions: new FunctionTallies(), sites: bySite ? new SiteTallies() : undefined };
   const perProcess = processes.map((process, done) =>
-    collectProcess(trace, process, tallies, holdersAt, (fraction) => onProgress?.((done + fraction) / processes.length)),
+    collectProcess(trace, process, tallies, holdersAt, (fraction) =>
+      onProgress?.((done + fraction) / processes.length),
+    ),
   );
   const losses = [...new Set(lossesOf({ ...trace, processes }))];
   return {

@@ -38,7 +38,8 @@ export function* statsLines({ functions, sites, processes }: StatsResult, option
     return;
   }
   if (processes.some(({ holders }) => holders)) {
-    for (const [position, stats] of processes.entries()) yield* [...(position > 0 ? [''] : []), ...holderLines(stats, options)];
+    for (const [position, stats] of processes.entries())
+      yield* [...(position > 0 ? [''] : []), ...holderLines(stats, options)];
     return;
   }
   yield* processLines(processes, options.sources);
@@ -157,7 +158,10 @@ function* siteLines(sites: readonly SiteStats[], runMs: number, { sources, top }
   yield* omission(sites.length - top, 'line');
 }
 
-function* holderLines({ process, command, holders }: ProcessStats, { sources, top }: StatsTextOptions): Generator<Text> {
+function* holderLines(
+  { process, command, holders }: ProcessStats,
+  { sources, top }: StatsTextOptions,
+): Generator<Text> {
   yield processHeading(process, command);
   if (!holders?.call) return;
   const { at, call, allocated, reserved, lines } = holders;
@@ -175,7 +179,9 @@ function* holderLines({ process, command, holders }: ProcessStats, { sources, to
   const severalDevices = lines.some(({ device }) => device > 0);
   const header = ['held', 'share', 'in', 'a step', 'line'].map((title) => bold(title));
   const rows = lines.slice(0, top).map(({ location, kind, device, bytes, count, unit, bytesPerStep }) => {
-    const where = [kind !== 'device' && kind, severalDevices && kind !== 'pinned' && `device ${device}`].filter(Boolean);
+    const where = [kind !== 'device' && kind, severalDevices && kind !== 'pinned' && `device ${device}`].filter(
+      Boolean,
+    );
     return [
       bold(formatBytes(bytes)),
       formatShare(bytes / allocated[kind]),

@@ -1,4 +1,4 @@
-// The blocks of a caching allocator. pytorch.c reports those of PyTorch's.
+// The blocks of a caching allocator. pytorch.c reports those of PyTorch's, and pools.c those of any other.
 #pragma once
 
 #include "table/domain.h"

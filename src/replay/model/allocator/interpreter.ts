@@ -24,7 +24,10 @@ function allocation(model: Model, fn: FunctionInfo): Handler {
   return (step) => {
     const { call } = step;
     const [from, bytes, asked] = [arg(call, address), arg(call, size), arg(call, requested)];
-    const device = deviceSlot < 0 ? (step.context?.device?.ordinal ?? 0) : arg(call, deviceSlot);
+    // A region of NVTX's names no device, and need not lie in CUDA's memory at all.
+    const around = deviceSlot < 0 ? model.memory.liveAt(from) : undefined;
+    if (deviceSlot < 0 && !around) return;
+    const device = around ? (around.location?.device ?? around.context?.device?.ordinal ?? 0) : arg(call, deviceSlot);
     const overlapped = blocks.allIn(from, from + bytes);
     for (const stale of overlapped) {
       if (stale.ending) continue;
