@@ -88,11 +88,11 @@ test('a leak is one though other work follows its loop', async (t) => {
 
 for (const [title, after, severity] of [
   ['works on and exits 0', (p) => p.launch(0, 11), 'note'],
-  ['works on and exits 1', (p) => [p.launch(0, 11), p.main.end('exit', { code: 1 })], 'warning'],
-  ['works on and crashes', (p) => [p.launch(0, 11), p.main.end('abrupt', { signal: 'SIGSEGV' })], 'warning'],
+  ['works on and exits 1', (p) => [p.launch(0, 11), p.main.end('exit', { code: 1 })], 'error'],
+  ['works on and crashes', (p) => [p.launch(0, 11), p.main.end('abrupt', { signal: 'SIGSEGV' })], 'error'],
   ['only tidies up', sync, 'warning'],
 ]) {
-  test(`a refused allocation after which the program ${title} is a ${severity}`, async (t) => {
+  test(`a refused allocation after which the program ${title} has the severity ${severity}`, async (t) => {
     const p = scenario();
     p.main.call('cuMemAlloc', { bytesize: 2 ** 30 }, at(10, { result: 'CUDA_ERROR_OUT_OF_MEMORY' }));
     after(p);

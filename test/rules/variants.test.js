@@ -56,7 +56,7 @@ test('a failed allocation has not been coped with if its null pointer is used', 
   allocate(4096, 11);
   t.deepEqual(await alarms(), []);
   main.call('cuMemsetD8', { N: 8 }, at(12, INVALID));
-  t.deepEqual(await alarms(), ['api-error@10 consequence@12']);
+  t.deepEqual(await alarms(), ['out-of-memory@10 consequence@12']);
 });
 
 test('one wrong size is one finding, and another is another', async (t) => {
