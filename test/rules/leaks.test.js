@@ -10,7 +10,7 @@ const BLAS = {
 
 async function found(p) {
   const { findings } = await p.check();
-  return findings.filter(({ rule }) => rule === 'leak' || rule === 'api-error');
+  return findings.filter(({ rule }) => ['leak', 'api-error', 'out-of-memory'].includes(rule));
 }
 
 async function severities(p) {
