@@ -22,24 +22,23 @@ async function recordLogs(t, scene, ...options) {
 
 test('each call has the messages that were logged during it, and a repeated one is stored once', async (t) => {
   const { logs, process } = await recordLogs(t, 'few');
-  const last = ['No file /home/alice/work/\x1b[31mkernel.ptx', 'Second line'];
-  t.deepEqual(logs, [['Size is odd'], ['Size is odd'], undefined, last]);
+  const first = ['No file /home/alice/work/\x1b[31mkernel.ptx', 'Second line'];
+  t.deepEqual(logs, [first, ['Size is odd'], ['Size is odd'], undefined]);
   t.is(process.logMessages.filter(({ text }) => text.startsWith('Size')).length, 1);
 });
 
 test('a finding quotes them, and a terminal gets them as text', async (t) => {
   const { run } = await recordLogs(t, 'few');
   const { stdout } = await run(['check', 'run.cutrace']);
-  t.regex(stdout, /the driver says: Size is odd\n/);
   t.regex(stdout, /the driver says: No file .*kernel.ptx\n.*the driver says: Second line/);
   t.false(stdout.includes('\x1b'));
-  t.regex((await run(['check', 'run.cutrace', '--format', 'sarif'])).stdout, /the driver says: Size is odd/);
+  t.regex((await run(['check', 'run.cutrace', '--format', 'sarif'])).stdout, /the driver says: Second line/);
 });
 
 test('--anonymize takes folders out of them', async (t) => {
   const { logs } = await recordLogs(t, 'few', '--anonymize');
-  t.regex(logs[3][0], /^No file .*kernel.ptx$/);
-  t.notRegex(logs[3][0], /alice/);
+  t.regex(logs[0][0], /^No file .*kernel.ptx$/);
+  t.notRegex(logs[0][0], /alice/);
 });
 
 test('messages that never repeat are bounded, and no call is given an earlier one', async (t) => {

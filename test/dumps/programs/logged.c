@@ -31,9 +31,9 @@ int main(int argc, char **argv) {
     }
     return 0;
   }
+  fail("No file /home/alice/work/\x1b[31mkernel.ptx\nSecond line");
   fail("Size is odd\n");
   fail("Size is odd\n");
   fail(NULL);
-  fail("No file /home/alice/work/\x1b[31mkernel.ptx\nSecond line");
   return 0;
 }
