@@ -26,15 +26,16 @@ function mismatchesOf(summaries: readonly CollectiveSummary[]): Mismatch[] {
   ];
 }
 
-/** Once ranks are out of step, all that they do together is suspect. So each process has a part in one at most. */
+/** Once ranks are out of step, all that they and their partners do is suspect. So each process has a part in one at most. */
 function firstOfEach(mismatches: readonly Mismatch[]): Mismatch[] {
   const [processes, judged] = [new Set<CollectiveSummary>(), new Set<Mismatch['members']>()];
   const gravity = ({ severity }: Mismatch): number => Number(severity === 'error');
   return mismatches
     .toSorted((a, b) => gravity(b) - gravity(a) || a.epochMs - b.epochMs)
     .filter(({ members }) => {
-      const isNew = !judged.has(members) && !members.some(({ summary }) => processes.has(summary));
-      if (isNew) for (const { summary } of members) processes.add(summary);
+      if (judged.has(members)) return false;
+      const isNew = !members.some(({ summary }) => processes.has(summary));
+      for (const { summary } of members) processes.add(summary);
       judged.add(members);
       return isNew;
     });

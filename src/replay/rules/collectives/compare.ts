@@ -1,10 +1,11 @@
 /** Comparing two ranks' sides of one channel. */
+import { obtain } from '../../../base/collections.js';
 import { memoize } from '../../../base/memoize.js';
 import { lineKeyOf } from '../../describe.js';
 import { firstUnequalInterval, type Interval, keyOf } from './checkpoints.js';
 import { type Member, shapeAt } from './members.js';
 import { borders, firstUnequalPlace } from './runs.js';
-import type { ChannelSummary, Run, Shape } from './summary.js';
+import type { ChannelSummary, CommunicatorSummary, Run, Shape } from './summary.js';
 
 export interface Side extends Member {
   readonly channel: ChannelSummary;
@@ -92,9 +93,50 @@ export function hasSkipped(a: Side, b: Side, sequence: number): boolean {
   const [own, other] = [first(sequence), second(sequence)];
   if (!own || own === other) return false;
   if (own === second(sequence + 1)) return true;
-  let earlier = sequence - 1;
-  while (first(earlier) && first(earlier) !== other && earlier > sequence - PATTERN_REACH) earlier--;
-  return first(earlier) === other && first(earlier + 1) === own;
+  for (let at = sequence - 2; first(at) && at > sequence - PATTERN_REACH; at--)
+    if (first(at) === other && first(at + 1) === own) return true;
+  return false;
+}
+
+/** Whether the two make this operation and the next in opposite orders, and then go on alike. */
+export function areSwapped(a: Side, b: Side, sequence: number): boolean {
+  const [first, second] = commonLines(a, b, sequence);
+  const [own, other] = [first(sequence), second(sequence)];
+  if (own === other || own !== second(sequence + 1) || other !== first(sequence + 1)) return false;
+  // In a step of just these two, a skip begins in the same way.
+  if (!first(sequence + 2) && !second(sequence + 2)) return second(sequence - 1) !== own;
+  let end = sequence + 2;
+  while (first(end) && first(end) === second(end) && end < sequence + PATTERN_REACH) end++;
+  return end > sequence + 2 && (!first(end) || !second(end) || first(end) === second(end));
+}
+
+/**
+ * Where the first side has more than the second, and one of its lines accounts for all the surplus: that line's first
+ * operation. A line that came into use together with one of the second's is that one's partner.
+ */
+export function firstExtra(a: Side, b: Side): number | undefined {
+  const [first, second] = [linesOf(a), linesOf(b)];
+  const { issued } = a.channel;
+  const uses = new Map<string, { from: number; count: number; hasPartner: boolean }>();
+  const partners = new Set<string | undefined>();
+  for (let at = Math.max(1, issued - SLIP_REACH); at <= issued; at++) {
+    const [line, other] = [first(at), second(at)];
+    const hasPartner = uses.size === 0 || (other !== undefined && !partners.has(other));
+    if (line) obtain(uses, line, () => ({ from: at, count: 0, hasPartner })).count++;
+    partners.add(other);
+  }
+  return [...uses.values()].find(({ count, hasPartner }) => !hasPartner && count === issued - b.channel.issued)?.from;
+}
+
+/** Whether the first side's operation is from a line that, on the second's rank, serves only another communicator. */
+export function belongsElsewhere(a: Side, b: Side, sequence: number): boolean {
+  const line = linesOf(a)(sequence);
+  const uses = (communicator: CommunicatorSummary): boolean => {
+    const side = { ...b, communicator, channel: communicator.collectives };
+    const lineAt = linesOf(side);
+    return knownRuns(side).some(({ from, pattern }) => pattern.some((_, at) => lineAt(from + at) === line));
+  };
+  return !uses(b.communicator) && b.summary.communicators.some(uses);
 }
 
 /** How many operations, up to this one, went the same way before. */

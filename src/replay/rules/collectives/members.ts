@@ -19,13 +19,16 @@ export function membersByCommunicator(summaries: readonly CollectiveSummary[]): 
   return groupBy(members, ({ communicator }) => communicator.identity);
 }
 
+/** The process drives several GPUs, and so is several ranks of the communicator. */
+export function holdsSeveral({ summary, communicator }: Member): boolean {
+  return summary.communicators.some((other) => other !== communicator && other.identity === communicator.identity);
+}
+
 /** The rank in the job; without a launcher, that in the process's first communicator, which as a rule is the whole job's. */
-export function jobRankOf({ summary, communicator }: Member): number {
+export function jobRankOf(member: Member): number {
+  const { summary, communicator } = member;
   const [first = communicator] = summary.communicators;
-  const holdsSeveral = summary.communicators.some(
-    (other) => other !== communicator && other.identity === communicator.identity,
-  );
-  return holdsSeveral ? communicator.rank : (summary.process.rank ?? first.rank);
+  return holdsSeveral(member) ? communicator.rank : (summary.process.rank ?? first.rank);
 }
 
 /** An operation of the tail, or the first pending one. */

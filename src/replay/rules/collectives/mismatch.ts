@@ -110,10 +110,15 @@ export function epochMsOf({ summary }: Member, { startNs }: CallReport): number 
   return summary.originEpochMs + startNs / 1e6;
 }
 
+/** Empty without a call. */
+export function relation(role: Related['role'], label: string, call: CallReport | undefined): Related[] {
+  return call ? [{ role, label, call }] : [];
+}
+
 /** Says which communicator is meant, if the rank has several. */
 export function creationOf({ summary, communicator }: Member): Related[] {
   const call = summary.communicators.length > 1 ? summary.calls[communicator.created ?? -1] : undefined;
-  return call ? [{ role: 'created', label: 'the communicator is made here', call }] : [];
+  return relation('created', 'the communicator is made here', call);
 }
 
 /** For sides that differ where their digests hold only hashes. `what` is a plural. */

@@ -2,9 +2,19 @@
 import { groupBy } from '../../../base/collections.js';
 import { counted } from '../../../base/units.js';
 import { lineKeyOf } from '../../describe.js';
-import type { CallReport } from '../../report-types.js';
+import type { CallReport, Related } from '../../report-types.js';
 import { type Interval, keyOf } from './checkpoints.js';
-import { firstDifference, hasSkipped, knownRuns, originOf, type Side, shapeOf, steadiestSide } from './compare.js';
+import {
+  areSwapped,
+  belongsElsewhere,
+  firstDifference,
+  hasSkipped,
+  knownRuns,
+  originOf,
+  type Side,
+  shapeOf,
+  steadiestSide,
+} from './compare.js';
 import type { Member } from './members.js';
 import {
   callAt,
@@ -18,6 +28,7 @@ import {
   ownArguments,
   ranksName,
   ranksThat,
+  relation,
   severityOf,
   wasCutShort,
 } from './mismatch.js';
@@ -27,15 +38,22 @@ type Camp = [Side, ...Side[]];
 /** How many camps are shown beside the odd one. */
 const OTHER_CAMPS = 2;
 
+const SAME_ORDER = 'Every rank must make the same collectives in the same order.';
+
+/** For each way in which ranks part. */
 const hints = {
-  skipped:
-    'Every rank must make the same collectives in the same order. Find the condition under which this rank went past that one, and make it the same on all ranks.',
-  arguments:
-    'NCCL does not compare arguments: the job hangs, or goes on with wrong data. Give every rank the same count, type, operator and root; pad data whose size differs.',
   fewer:
     'Every rank must make the same number of collectives. Look for a loop whose length depends on the data of one rank, or a collective under a condition.',
-  path: 'Every rank must make the same collectives in the same order. Find where the paths of these ranks part.',
+  elsewhere: 'Give this call the same communicator, or process group, on every rank.',
+  swapped: `${SAME_ORDER} Look for a branch on the rank, or a loop over an unordered set.`,
+  skipped: `${SAME_ORDER} Find the condition under which this rank went past that one, and make it the same on all ranks.`,
+  extra: `${SAME_ORDER} Take this one out of its condition, such as one that lets a single rank log or save.`,
+  arguments:
+    'NCCL does not compare arguments: the job hangs, or goes on with wrong data. Give every rank the same count, type, operator and root; pad data whose size differs.',
+  path: `${SAME_ORDER} Find where the paths of these ranks part.`,
 };
+
+type Parting = keyof typeof hints;
 
 function most(sides: readonly Side[], measure: (side: Side) => number): Side {
   return sides.reduce((best, side) => (measure(side) > measure(best) ? side : best));
@@ -73,64 +91,66 @@ function whatItDoes(camp: Camp, call: CallReport, sequence: number, other: Side)
   return `${ranksThat(camp, 'calls', 'call')} ${call.function}${own && ` with ${own}`}`;
 }
 
+function partingOf(odd: Side, usual: Side, sequence: number, isSameLine: boolean): Parting {
+  if (!shapeOf(odd, sequence) || !shapeOf(usual, sequence)) return 'fewer';
+  if (belongsElsewhere(odd, usual, sequence)) return 'elsewhere';
+  if (areSwapped(odd, usual, sequence)) return 'swapped';
+  if (hasSkipped(odd, usual, sequence)) return 'skipped';
+  if (hasSkipped(usual, odd, sequence)) return 'extra';
+  return isSameLine ? 'arguments' : 'path';
+}
+
+/** The camp that is the largest, or else the one that goes on as in its earlier steps. */
+function usualCamp(camps: readonly Camp[], sequence: number): Camp | undefined {
+  const tied = camps.filter(({ length }) => length === camps[0]?.length).slice(0, 1 + OTHER_CAMPS);
+  if (tied.length === 1) return tied[0];
+  const steady = steadiestSide(
+    tied.map(([side]) => side),
+    sequence,
+  );
+  return tied.find(([side]) => side === steady);
+}
+
 function describe(sides: readonly Side[], shown: number): (Mismatch & { readonly sequence: number }) | undefined {
   const camps = campsAt(sides, shown);
   const [largest, second] = camps;
   if (!largest || !second) return undefined;
   const sequence = originOf(second[0], largest[0], shown);
-  const tied = camps.filter(({ length }) => length === largest.length).slice(0, 1 + OTHER_CAMPS);
-  const steady =
-    tied.length > 1
-      ? steadiestSide(
-          tied.map(([side]) => side),
-          sequence,
-        )
-      : largest[0];
-  const usual = camps.find(([side]) => side === steady) ?? largest;
+  const steady = usualCamp(camps, sequence);
+  const usual = steady ?? largest;
   const [odd = second, ...rest] = camps.filter((camp) => camp !== usual);
   const [call, usualCall] = [callAt(odd[0], sequence), callAt(usual[0], sequence)];
   if (!call || !usualCall) return undefined;
 
-  const [shape, usualShape] = [shapeOf(odd[0], sequence), shapeOf(usual[0], sequence)];
-  const isSameLine = lineKeyOf(call.location) === lineKeyOf(usualCall.location);
-  const skipped = hasSkipped(odd[0], usual[0], sequence);
+  const parting = partingOf(odd[0], usual[0], sequence, lineKeyOf(call.location) === lineKeyOf(usualCall.location));
   const place = `collective ${sequence} of ${communicatorName(sides)}`;
   const [own, theirs] = [whatItDoes(odd, call, sequence, usual[0]), whatItDoes(usual, usualCall, sequence, odd[0])];
-  const message = skipped
-    ? `${ranksThat(odd, 'skips', 'skip')} the ${usualCall.function} that is ${place} on ${ranksName(usual)}, so that a later ${call.function} takes its place.`
-    : `At ${place}, ${own}, but ${theirs}${shape && usualShape && !isSameLine ? ' from another line' : ''}.`;
+  const contrast = `At ${place}, ${own}, but ${theirs}`;
+  const messages: Record<Parting, string> = {
+    fewer: `${contrast}.`,
+    arguments: `${contrast}.`,
+    path: `${contrast} from another line.`,
+    elsewhere: `${ranksThat(odd, 'makes', 'make')} this ${call.function} ${place}, but on ${ranksName(usual)} its line uses another communicator.`,
+    swapped: `${contrast}: they make the same two in opposite orders.`,
+    skipped: `${ranksThat(odd, 'skips', 'skip')} the ${usualCall.function} that is ${place} on ${ranksName(usual)}, so that a later ${call.function} takes its place.`,
+    extra: `${ranksThat(odd, 'makes', 'make')} an extra ${call.function} as ${place}, where ${theirs}.`,
+  };
+  const [shape, usualShape] = [shapeOf(odd[0], sequence), shapeOf(usual[0], sequence)];
   const isFirstKnown =
     sequence > 1 && [odd, usual].some(([side]) => shapeOf(side, sequence) && !shapeOf(side, sequence - 1));
-  const cure = skipped
-    ? hints.skipped
-    : !shape || !usualShape
-      ? hints.fewer
-      : isSameLine
-        ? hints.arguments
-        : hints.path;
+  const conflictOf = (camp: Camp): Related[] => {
+    const other = callAt(camp[0], sequence);
+    return other ? relation('conflicts-with', `${whatItDoes(camp, other, sequence, odd[0])} here`, other) : [];
+  };
   return {
     members: sides,
     sequence,
     culprits: steady ? [odd, ...rest].flat() : [],
     severity: shape && usualShape ? severityOf(shape, usualShape) : 'error',
-    message,
-    hint: `${isFirstKnown ? 'The traces hold no earlier collective of both, so the ranks may have parted before it. ' : ''}${cure}`,
+    message: messages[parting],
+    hint: `${isFirstKnown ? 'The traces hold no earlier collective of both, so the ranks may have parted before it. ' : ''}${hints[parting]}`,
     call,
-    related: [
-      ...[usual, ...rest].slice(0, OTHER_CAMPS).flatMap((camp) => {
-        const other = callAt(camp[0], sequence);
-        return other
-          ? [
-              {
-                role: 'conflicts-with',
-                label: `${whatItDoes(camp, other, sequence, odd[0])} here`,
-                call: other,
-              } as const,
-            ]
-          : [];
-      }),
-      ...creationOf(odd[0]),
-    ],
+    related: [...[usual, ...rest].slice(0, OTHER_CAMPS).flatMap(conflictOf), ...creationOf(odd[0])],
     epochMs: epochMsOf(odd[0], call),
   };
 }

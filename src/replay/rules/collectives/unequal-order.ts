@@ -3,7 +3,7 @@ import { groupBy } from '../../../base/collections.js';
 import { memoize } from '../../../base/memoize.js';
 import { repetitionOf, steadiest } from './compare.js';
 import { callOf, entryAt, type Member } from './members.js';
-import { epochMsOf, isPending, type Mismatch, ranksName, ranksThat } from './mismatch.js';
+import { epochMsOf, isPending, type Mismatch, ranksName, ranksThat, relation } from './mismatch.js';
 import { firstUnequalPlace, runAt, symbolAt } from './runs.js';
 import type { CollectiveSummary, Interleaving, Run } from './summary.js';
 
@@ -134,24 +134,18 @@ function describe(
   if (!odd?.call || !usual?.call || [odd, usual].some((one) => one.hadAborted || differsBy(one.member, one.sequence)))
     return undefined;
   const gotThrough = odd.gotThrough && usual.gotThrough;
-  const made = ({ member: { summary, communicator }, ranks }: typeof odd) => {
-    const call = summary.calls[communicator.created ?? -1];
-    return call
-      ? [
-          {
-            role: 'created',
-            label: `the communicator that ${ranksThat(ranks, 'takes', 'take')} first is made here`,
-            call,
-          } as const,
-        ]
-      : [];
-  };
+  const made = ({ member: { summary, communicator }, ranks }: typeof odd) =>
+    relation(
+      'created',
+      `the communicator that ${ranksThat(ranks, 'takes', 'take')} first is made here`,
+      summary.calls[communicator.created ?? -1],
+    );
   return {
     members: sharers.map(({ members }) => members[0]),
     culprits: steady ? odd.ranks : [],
     severity: gotThrough ? 'warning' : 'error',
     message: `${ranksThat(odd.ranks, 'calls', 'call')} ${odd.call.function} as collective ${odd.sequence} of one communicator, where ${ranksName(usual.ranks)} first ${usual.ranks.length === 1 ? 'calls' : 'call'} ${usual.call.function} as collective ${usual.sequence} of another.`,
-    hint: `${gotThrough ? 'This time both finished, but they can deadlock. ' : ''}Ranks that share communicators must issue collectives in one order, across them too. Look for a swapped or skipped call, or a loop over an unordered set of groups.`,
+    hint: `${gotThrough ? 'This time both finished, but they can deadlock. ' : ''}Ranks that share communicators must issue collectives in one order, across them too. Look for a swapped or skipped call, a call that is given the wrong group, or a loop over an unordered set of groups.`,
     call: odd.call,
     related: [
       { role: 'conflicts-with', label: `${ranksThat(usual.ranks, 'goes', 'go')} here first`, call: usual.call },

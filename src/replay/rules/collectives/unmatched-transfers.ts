@@ -1,8 +1,10 @@
 /** Sends and receives that differ from their partners, or have none. */
+import { groupBy } from '../../../base/collections.js';
 import { counted } from '../../../base/units.js';
 import { lineKeyOf } from '../../describe.js';
 import type { CallReport, Related } from '../../report-types.js';
-import { firstDifference, originOf, type Side, shapeOf, steadiestSide } from './compare.js';
+import { firstDifference, firstExtra, originOf, type Side, shapeOf, steadiestSide } from './compare.js';
+import { deadlocksOf, hasGonePast, type Wait } from './deadlocks.js';
 import { callOf, type Member } from './members.js';
 import {
   callAt,
@@ -14,103 +16,20 @@ import {
   mismatchWithin,
   ownArguments,
   ranksName,
+  relation,
   severityOf,
   wasCutShort,
 } from './mismatch.js';
-import type { ChannelSummary, CollectiveSummary } from './summary.js';
+import { type Pair, pairsOf, type Surplus, surplusOf } from './pairs.js';
 
-const UNUSED: ChannelSummary = { issued: 0, runs: [], tail: { from: 1, shapes: [], indexes: [], startsNs: [] } };
-
-/** All that one rank sends to another in one communicator. */
-interface Pair {
-  readonly members: readonly Member[];
-  readonly sender: Side;
-  readonly receiver: Side;
-}
-
-/** An operation that a rank's host waits for, and that cannot end without some other ranks. */
-interface Wait {
-  readonly side: Side;
-  readonly sequence: number;
-  readonly isFor: (other: CollectiveSummary, pair: Pair) => boolean;
-}
-
-function pairsOf(members: readonly Member[]): Pair[] {
-  const placed = members.filter(({ communicator }) => communicator.size > 0 && !communicator.isForgotten);
-  const byRank = new Map(placed.map((member) => [member.communicator.rank, member]));
-  const pairs = new Map<string, Pair>();
-  for (const member of placed) {
-    const { rank, sends, receives } = member.communicator;
-    for (const channel of sends) {
-      const peer = byRank.get(channel.peer);
-      if (peer)
-        pairs.set(`${rank} ${channel.peer}`, {
-          members,
-          sender: { ...member, channel },
-          receiver: pairs.get(`${rank} ${channel.peer}`)?.receiver ?? { ...peer, channel: UNUSED },
-        });
-    }
-    for (const channel of receives) {
-      const peer = byRank.get(channel.peer);
-      if (peer)
-        pairs.set(`${channel.peer} ${rank}`, {
-          members,
-          sender: pairs.get(`${channel.peer} ${rank}`)?.sender ?? { ...peer, channel: UNUSED },
-          receiver: { ...member, channel },
-        });
-    }
-  }
-  return [...pairs.values()];
-}
-
-/** The side that has issued more, and the other. */
-function byProgress({ sender, receiver }: Pair): [Side, Side] {
-  return sender.channel.issued > receiver.channel.issued ? [sender, receiver] : [receiver, sender];
-}
-
-function isAwaited({ channel }: Side, sequence: number): boolean {
-  return (channel.awaited ?? 0) >= sequence;
-}
-
-/** By process, what it waits for in vain. */
-function waitsOf(
-  communicators: readonly (readonly Member[])[],
-  pairs: readonly Pair[],
-): Map<CollectiveSummary, Wait[]> {
-  const waits = new Map<CollectiveSummary, Wait[]>();
-  const add = (wait: Wait) => waits.get(wait.side.summary)?.push(wait) ?? waits.set(wait.side.summary, [wait]);
-  for (const members of communicators) {
-    const issuedBy = new Map(members.map(({ summary, communicator }) => [summary, communicator.collectives]));
-    const isWhole = members.length === members[0]?.communicator.size;
-    const byAll = isWhole
-      ? members.reduce((least, one) => Math.min(least, one.communicator.collectives.issued), Infinity)
-      : 0;
-    for (const member of members) {
-      const channel = member.communicator.collectives;
-      const sequence = channel.awaited;
-      if (sequence === undefined) continue;
-      const isFor: Wait['isFor'] = (other, pair) => {
-        const theirs = issuedBy.get(other);
-        if (!theirs || theirs.issued < sequence) return theirs !== undefined;
-        // All ranks have issued it, but the other one has it queued behind its transfer.
-        const transfer = byProgress(pair)[0].channel.pending;
-        return (
-          byAll >= sequence &&
-          !!theirs.pending &&
-          !!transfer &&
-          theirs.pending.sequence <= sequence &&
-          theirs.pending.startNs > transfer.startNs
-        );
-      };
-      add({ side: { ...member, channel }, sequence: Math.min(sequence, byAll + 1), isFor });
-    }
-  }
-  for (const pair of pairs) {
-    const [ahead, behind] = byProgress(pair);
-    const sequence = behind.channel.issued + 1;
-    if (isAwaited(ahead, sequence)) add({ side: ahead, sequence, isFor: (other) => other === behind.summary });
-  }
-  return waits;
+/** A surplus that will never be made up. */
+interface Lone extends Surplus {
+  /** What the rank that is behind waits for, if it has not finished. */
+  readonly instead: Wait | undefined;
+  /** The side that its own earlier steps show to have gone wrong. */
+  readonly odd: Side | undefined;
+  /** Where it went wrong. */
+  readonly origin: number;
 }
 
 function unequalTransfer({ members, sender, receiver }: Pair, shown: number): Mismatch | undefined {
@@ -140,51 +59,6 @@ function unequalTransfer({ members, sender, receiver }: Pair, shown: number): Mi
   };
 }
 
-/** Where the rank that lacks the operation has gone instead, as a phrase and a call. */
-function wayPast(pair: Pair, waits: readonly Wait[] = []): [string, CallReport | undefined] | undefined {
-  const [ahead, behind] = byProgress(pair);
-  const sequence = behind.channel.issued + 1;
-  if (behind.communicator.brokenBy !== undefined) return undefined;
-  if (hasFinished(behind))
-    return wasCutShort(ahead, sequence)
-      ? undefined
-      : [endingVerb(behind), behind.summary.calls[behind.communicator.left?.call ?? -1]];
-  const wait = isAwaited(ahead, sequence)
-    ? waits.find(({ isFor, side }) => side.channel !== ahead.channel && isFor(ahead.summary, pair))
-    : undefined;
-  const call = wait && callOf(wait.side.summary, wait.side.channel, wait.sequence);
-  return call && [`waits for ${ranksName([ahead])} in ${call.function}`, call];
-}
-
-function loneTransfer(
-  pair: Pair,
-  waits: readonly Wait[] | undefined,
-  matchedLines: ReadonlySet<string>,
-): Mismatch | undefined {
-  const [ahead, behind] = byProgress(pair);
-  const { issued } = behind.channel;
-  const [instead, insteadCall] = (ahead.channel.issued > issued && wayPast(pair, waits)) || [];
-  const call = instead && (callOf(ahead.summary, ahead.channel, issued + 1) ?? callAt(ahead, ahead.channel.issued));
-  if (!call) return undefined;
-  const [own, missing, direction] = ahead === pair.sender ? ['send', 'receive', 'to'] : ['receive', 'send', 'from'];
-  const earlier = callOf(behind.summary, behind.channel, issued);
-  const other = ranksName([behind]);
-  const related: (Related | undefined)[] = [
-    earlier && { role: 'earlier', label: `${other} makes its last ${missing} here`, call: earlier },
-    insteadCall && { role: 'conflicts-with', label: `${other} ${instead} here`, call: insteadCall },
-  ];
-  return {
-    members: pair.members,
-    culprits: matchedLines.has(lineKeyOf(call.location)) ? [behind] : [],
-    severity: 'error',
-    message: `${ranksName([ahead])}'s ${own} ${issued + 1} ${direction} ${other} has no ${missing}: ${other} ${instead} after ${counted(issued, missing)}.`,
-    hint: `Every ${own} needs a ${missing} on its peer, in the same order. If one was left out earlier, each since then has got the wrong data. Put those that must progress together between ncclGroupStart and ncclGroupEnd.`,
-    call,
-    related: related.flatMap((each) => each ?? []),
-    epochMs: epochMsOf(ahead, call),
-  };
-}
-
 /** The lines from which a send or a receive last found its partner, on any rank. */
 function matchedLinesOf(pairs: readonly Pair[]): Set<string> {
   const lines = new Set<string>();
@@ -198,18 +72,97 @@ function matchedLinesOf(pairs: readonly Pair[]): Set<string> {
   return lines;
 }
 
+/** Those of one rank that it has too many of for one peer and too few of for another: it took the wrong peer. */
+function misdirected(surpluses: readonly Surplus[]): Set<Surplus> {
+  const lacking = (role: 'sender' | 'receiver') =>
+    new Set(surpluses.flatMap((each) => (each.behind === each[role] ? each.behind.communicator : [])));
+  const [senders, receivers] = [lacking('sender'), lacking('receiver')];
+  return new Set(
+    surpluses.filter(
+      ({ ahead, sender, sequence }) =>
+        sequence === 1 && (ahead === sender ? senders : receivers).has(ahead.communicator),
+    ),
+  );
+}
+
+function judge(surplus: Surplus, instead: Wait | undefined, isMisdirected: boolean): Lone {
+  const { ahead, behind, sequence } = surplus;
+  const extra = firstExtra(ahead, behind);
+  const origin = extra ?? (sequence > 1 ? originOf(behind, ahead, sequence) : sequence);
+  const oddOne = (): Side | undefined => {
+    if (isMisdirected) return ahead;
+    if (extra !== undefined && extra <= behind.channel.issued) return ahead;
+    if (origin < sequence) return behind;
+    if (instead && hasGonePast(instead.side, instead.sequence, behind.channel)) return behind;
+    const own =
+      instead && ahead.summary.communicators.find((one) => one.identity === instead.side.communicator.identity);
+    const isCollective = instead?.side.channel === instead?.side.communicator.collectives;
+    return own && isCollective && hasGonePast(ahead, sequence, own.collectives) ? ahead : undefined;
+  };
+  return { ...surplus, instead, origin, odd: oddOne() };
+}
+
+function loneTransfer(lone: Lone, matchedLines: ReadonlySet<string>): Mismatch | undefined {
+  const { members, sender, ahead, behind, sequence, instead, origin } = lone;
+  const call = callOf(ahead.summary, ahead.channel, origin) ?? callAt(ahead, ahead.channel.issued);
+  if (!call) return undefined;
+  const [own, missing, direction] = ahead === sender ? ['send', 'receive', 'to'] : ['receive', 'send', 'from'];
+  const other = ranksName([behind]);
+  const insteadCall: CallReport | undefined = instead
+    ? callOf(instead.side.summary, instead.side.channel, instead.sequence)
+    : behind.summary.calls[behind.communicator.left?.call ?? -1];
+  const does = instead ? `waits in ${insteadCall?.function ?? 'NCCL'}` : endingVerb(behind);
+  const since = origin < sequence ? ` They have been out of step since number ${origin}, which is shown.` : '';
+  const odd = lone.odd ?? (matchedLines.has(lineKeyOf(call.location)) ? behind : undefined);
+  const related: Related[] = [
+    ...relation(
+      'earlier',
+      origin < sequence ? `it meets this ${missing} of ${other}` : `${other} makes its last ${missing} here`,
+      callOf(behind.summary, behind.channel, Math.min(origin, sequence - 1)),
+    ),
+    ...relation('conflicts-with', `${other} ${does} here`, insteadCall),
+  ];
+  return {
+    members,
+    culprits: odd ? [odd] : [],
+    severity: 'error',
+    message: `${ranksName([ahead])}'s ${own} ${sequence} ${direction} ${other} has no ${missing}: after ${counted(sequence - 1, missing)}, ${other} ${does}${instead ? `, which cannot end before ${ranksName([ahead])} goes on` : ''}.${since}`,
+    hint: `Every ${own} needs a ${missing} on its peer, in the same order. If one was left out earlier, each since then has got the wrong data. Put those that must progress together in one group: ${call.location?.file?.endsWith('.py') ? 'in PyTorch, batch_isend_irecv' : 'between ncclGroupStart and ncclGroupEnd'}.`,
+    call,
+    related,
+    epochMs: epochMsOf(ahead, call),
+  };
+}
+
+/** One mistake leaves many transfers without a partner. Those that are known to be at fault speak for the rest. */
+function lonesOf(communicators: readonly (readonly Member[])[], surpluses: readonly Surplus[]): Lone[] {
+  const deadlocks = deadlocksOf(communicators, surpluses);
+  const lost = surpluses.filter((surplus) => {
+    const { ahead, behind, sequence } = surplus;
+    if (behind.communicator.brokenBy !== undefined) return false;
+    return hasFinished(behind) ? !wasCutShort(ahead, sequence) : deadlocks.has(surplus);
+  });
+  const wrongPeers = misdirected(surpluses);
+  return groupBy(lost, (surplus) => deadlocks.get(surplus)?.circle ?? surplus.members).flatMap((group) => {
+    const lones = group.map((one) =>
+      judge(one, hasFinished(one.behind) ? undefined : deadlocks.get(one)?.instead, wrongPeers.has(one)),
+    );
+    return lones.some(({ odd }) => odd) ? lones.filter(({ odd }) => odd) : lones;
+  });
+}
+
 export function unmatchedTransfers(communicators: readonly (readonly Member[])[]): Mismatch[] {
   const pairs = communicators.flatMap(pairsOf);
-  if (pairs.length === 0) return [];
-  const [waits, matchedLines] = [waitsOf(communicators, pairs), matchedLinesOf(pairs)];
-  return pairs.flatMap((pair) => {
+  const unequal: (Mismatch | undefined)[] = [];
+  const surpluses: Surplus[] = [];
+  for (const pair of pairs) {
     const { members, sender, receiver } = pair;
-    const at = firstDifference(sender, receiver);
-    if (at === undefined) return loneTransfer(pair, waits.get(byProgress(pair)[1].summary), matchedLines) ?? [];
-    return (
-      (typeof at === 'number'
-        ? unequalTransfer(pair, at)
-        : mismatchWithin(at, 'sends and receives', [sender], receiver, members, [])) ?? []
-    );
-  });
+    const [at, surplus] = [firstDifference(sender, receiver), surplusOf(pair)];
+    if (typeof at === 'number') unequal.push(unequalTransfer(pair, at));
+    else if (at) unequal.push(mismatchWithin(at, 'sends and receives', [sender], receiver, members, []));
+    else if (surplus) surpluses.push(surplus);
+  }
+  const lones = lonesOf(communicators, surpluses);
+  const matchedLines = matchedLinesOf(lones.length > 0 ? pairs : []);
+  return [...unequal, ...lones.map((lone) => loneTransfer(lone, matchedLines))].flatMap((each) => each ?? []);
 }
