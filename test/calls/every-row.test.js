@@ -103,11 +103,13 @@ for (const [mode, env] of [
     t.like(run, { status: 0, stderr: '' });
     const lines = run.stdout.split('\n');
     const wrong = rows.filter((row, line) => {
-      // The recorder may have called the same function itself just before.
-      const received = lines[line].trimEnd().split(' ').slice(-row.signature.args.length);
-      return row.signature.args.some(
-        (argument, index) =>
-          !isRelayed(row, argument) && received[index] !== bytesOf(row.signature, index).toString('hex'),
+      // The recorder may have called the same function itself, just before or just after.
+      const [words, { args }] = [lines[line].trimEnd().split(' '), row.signature];
+      return [words, words.slice(-args.length)].every((received) =>
+        args.some(
+          (argument, index) =>
+            !isRelayed(row, argument) && received[index] !== bytesOf(row.signature, index).toString('hex'),
+        ),
       );
     });
     t.deepEqual(
@@ -139,6 +141,8 @@ test('every entry point is logged once, with the values that its row describes',
     t.deepEqual([call.fn.params, call.fn.items], [params, items], symbol);
     for (const [slot, param] of signature.params.entries()) {
       if (param.encoding === 'hash' || param.encoding === 'uuid') continue;
+      // What the recorder adds of a communicator is no argument. test/collectives has it.
+      if (domain.name === 'nccl' && param.condition) continue;
       const read = { float: () => call.args[slot], string: () => process.text(call.args[slot]) }[param.encoding];
       t.is(read ? read() : exactArg(call, slot), expectedValue(param, signature), `${symbol} ${param.name}`);
     }

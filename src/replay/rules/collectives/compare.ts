@@ -42,7 +42,9 @@ export function firstDifference(a: Side, b: Side): number | Interval | undefined
 }
 
 /** Names each operation by the lines of its stack. */
-function linesOf(side: Side): (sequence: number) => string | undefined {
+type Lines = (sequence: number) => string | undefined;
+
+function linesOf(side: Side): Lines {
   const lineOf = memoize((call: number) => {
     const { location = null, stack = [] } = side.summary.calls[call] ?? {};
     return [location, ...stack.filter(({ line }) => line)].map(lineKeyOf).join(' ');
@@ -54,7 +56,7 @@ function linesOf(side: Side): (sequence: number) => string | undefined {
 }
 
 /** Ranks may call from different lines. One of the second's that the first lacks is named after its first partner. */
-function commonLines(a: Side, b: Side, until: number): [ReturnType<typeof linesOf>, ReturnType<typeof linesOf>] {
+function commonLines(a: Side, b: Side, until: number): [Lines, Lines] {
   const [first, second] = [linesOf(a), linesOf(b)];
   const [own, partners] = [new Set<string | undefined>(), new Map<string | undefined, string>()];
   for (let at = Math.max(1, until - SLIP_REACH); at <= until + MAX_SLIP; at++) {
@@ -87,11 +89,20 @@ export function originOf(a: Side, b: Side, shown: number): number {
   return origin;
 }
 
+/** Whether both have an operation here, and from here on the same lines as far as both go. */
+function goOnAlike(first: Lines, second: Lines, from: number): boolean {
+  let end = from;
+  while (first(end) && first(end) === second(end) && end < from + PATTERN_REACH) end++;
+  return end > from && (!first(end) || !second(end) || first(end) === second(end));
+}
+
 /** Whether the first side's operation is the one that follows the second's, there or in the first's earlier steps. */
 export function hasSkipped(a: Side, b: Side, sequence: number): boolean {
   const [first, second] = commonLines(a, b, sequence);
   const [own, other] = [first(sequence), second(sequence)];
   if (!own || own === other) return false;
+  // One that stands in another's place moves nothing.
+  if (a.channel.issued === b.channel.issued && goOnAlike(first, second, sequence + 1)) return false;
   if (own === second(sequence + 1)) return true;
   for (let at = sequence - 2; first(at) && at > sequence - PATTERN_REACH; at--)
     if (first(at) === other && first(at + 1) === own) return true;
@@ -105,9 +116,7 @@ export function areSwapped(a: Side, b: Side, sequence: number): boolean {
   if (own === other || own !== second(sequence + 1) || other !== first(sequence + 1)) return false;
   // In a step of just these two, a skip begins in the same way.
   if (!first(sequence + 2) && !second(sequence + 2)) return second(sequence - 1) !== own;
-  let end = sequence + 2;
-  while (first(end) && first(end) === second(end) && end < sequence + PATTERN_REACH) end++;
-  return end > sequence + 2 && (!first(end) || !second(end) || first(end) === second(end));
+  return goOnAlike(first, second, sequence + 2);
 }
 
 /**
