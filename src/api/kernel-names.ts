@@ -1,12 +1,15 @@
 /** What a kernel's name says of it. Each entry may stand anywhere in the mangled name. */
 
+/** What torch.compile generates. These assert on any index that they follow, and their names need not say so. */
+export const inductorKernels: readonly string[] = ['poi', 'red', 'per', 'tem', 'for'].map((kind) => `triton_${kind}_`);
+
 /**
- * Kernels that come with a framework or a library, or that its compiler generates. They are the less likely to be at
- * fault, so the recorder spends fewer marks on them. NCCL's are left out, since they are the likeliest to hang.
+ * Kernels that come with a framework or a library, or that its compiler generates. Unless they index or assert they are
+ * the less likely to be at fault, and get fewer marks. NCCL's are left out, since they are the likeliest to hang.
  */
 export const vendorKernels: readonly string[] = [
   ...['2at6native', '2at4cuda', 'at_cuda_detail', 'pytorch_flash', 'fmha_'],
-  ...['triton_poi_', 'triton_red_', 'triton_per_', 'triton_tem_', 'triton_for_'],
+  ...inductorKernels,
   ...[
     'cublas',
     'cudnn',
@@ -29,8 +32,8 @@ export const indexingKernels: readonly string[] = [
   ...['take', 'unpooling', 'Histogram', 'MarginLoss', 'cusparse'],
 ];
 
-/** Those that assert on other data. Inductor's check their indexes, and their names need not say so. */
-export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entropy', 'ultinomial', 'triton_'];
+/** Those that assert on other data. */
+export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entropy', 'ultinomial'];
 
 /** Kernels whose structures have room for many dimensions or tensors, and are not cleared first. */
 export const partlyFilledKernels: readonly string[] = ['2at6native'];

@@ -1,6 +1,6 @@
 /** The trace format's numbers, as a header for C and C++. */
 import protobuf from 'protobufjs';
-import { vendorKernels } from '../../api/kernel-names.js';
+import { assertingKernels, indexingKernels, vendorKernels } from '../../api/kernel-names.js';
 import { FORMAT_VERSION } from '../../trace/file.js';
 import { launchers, launchVariables } from '../../trace/launchers.js';
 import { limits } from '../../trace/limits.js';
@@ -35,6 +35,7 @@ export function formatDefinitions(): string[] {
     `#define LAUNCHERS ${launchers.map(({ rank, size = '' }) => `{"${rank}", "${size}"}`).join(', ')}`,
     `#define LAUNCH_VARIABLES ${launchVariables.map((name) => `"${name}"`).join(', ')}`,
     `#define VENDOR_KERNELS ${vendorKernels.map((part) => `"${part}"`).join(', ')}`,
+    `#define DATA_DEPENDENT_KERNELS ${[...indexingKernels, ...assertingKernels].map((part) => `"${part}"`).join(', ')}`,
     `enum { READINGS_OFFSET = ${Readings.faultTicks}, MAX_STREAM_READINGS = ${Readings.count} };`,
     defineEnum('ChunkKind', ChunkKind),
     ...declared.flatMap((item) => enumsOf(item, '')),

@@ -59,12 +59,16 @@ static void change_arena(Kernels *table) {
   table->arena_room = table->arena ? ARENA_SIZE : 0;
 }
 
-static bool is_vendors(const char *name) {
-  static const char *const parts[] = {VENDOR_KERNELS};
-  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+static bool is_named_in(const char *const *parts, size_t count, const char *name) {
+  for (size_t i = 0; i < count; i++) {
     if (strstr(name, parts[i])) return true;
   }
   return false;
+}
+
+static bool is_routine(const char *name) {
+  static const char *const vendors[] = {VENDOR_KERNELS}, *const dependent[] = {DATA_DEPENDENT_KERNELS};
+  return is_named_in(vendors, COUNT_OF(vendors), name) && !is_named_in(dependent, COUNT_OF(dependent), name);
 }
 
 static Kernel *new_kernel(Kernels *table, const char *name, size_t length, const KernelParam *params,
@@ -78,7 +82,7 @@ static Kernel *new_kernel(Kernels *table, const char *name, size_t length, const
   kernel->param_count = param_count;
   if (param_count) memcpy(kernel->params, params, params_size);
   memcpy(kernel->params + param_count, name, length);
-  kernel->is_vendors = is_vendors(kernel_name(kernel));
+  kernel->is_routine = is_routine(kernel_name(kernel));
   return kernel;
 }
 

@@ -1,5 +1,5 @@
 /** What makes one candidate more likely than another to have faulted. */
-import { assertingKernels, indexingKernels, isNamedIn, vendorKernels } from '../../../api/kernel-names.js';
+import { assertingKernels, indexingKernels, inductorKernels, isNamedIn, vendorKernels } from '../../../api/kernel-names.js';
 import { qualifiedName } from '../../../symbols/mangling.js';
 import { originOfModule } from '../../../symbols/origin.js';
 import type { Call } from '../../../trace/call.js';
@@ -67,7 +67,7 @@ const fitsFault: Clue = (_, { result }) => {
     const name = call.kernel?.name ?? '';
     const indexes = isNamedIn(indexingKernels, name);
     if (result !== ASSERT || !isNamedIn(vendorKernels, name)) return undefined;
-    if (!indexes && !isNamedIn(assertingKernels, name)) return undefined;
+    if (!indexes && !isNamedIn([...assertingKernels, ...inductorKernels], name)) return undefined;
     const checked = indexes ? 'indexes, such as labels or token ids' : 'values';
     return {
       weight: Weight.fitsFault,

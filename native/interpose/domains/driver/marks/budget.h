@@ -7,9 +7,9 @@
 // Why a mark is wanted, from the weakest reason. A weaker one leaves more of the savings untouched.
 typedef enum {
   NEED_NONE,
-  NEED_SPARE,   // between two of the user's kernels, or after a pause
+  NEED_SPARE,   // between two kernels that are not routine, or after a pause
   NEED_STRIDE,  // enough launches have passed
-  NEED_BORDER,  // between a vendor's kernel and the user's
+  NEED_BORDER,  // between a routine kernel and one that is not
   NEED_URGENT,  // other streams have taken every mark for long; it may borrow
 } Need;
 

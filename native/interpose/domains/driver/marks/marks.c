@@ -30,11 +30,11 @@ static StreamKey key_of(const Call *call, uint64_t handle) {
   return (StreamKey){handle, call->thread->calls.context, handle == PER_THREAD_STREAM ? call->thread->writer.id : 0};
 }
 
-static Need need_of(const MarkedStream *stream, uint32_t launches, bool is_vendors, uint64_t now) {
+static Need need_of(const MarkedStream *stream, uint32_t launches, bool is_routine, uint64_t now) {
   if (launches >= STARVED_STRIDE) return NEED_URGENT;
-  if (is_vendors != LOAD(stream->ran_vendors)) return NEED_BORDER;
+  if (is_routine != LOAD(stream->ran_routine)) return NEED_BORDER;
   if (launches >= STRIDE) return NEED_STRIDE;
-  return !is_vendors || budget_is_long(now - LOAD(stream->last_mark)) ? NEED_SPARE : NEED_NONE;
+  return !is_routine || budget_is_long(now - LOAD(stream->last_mark)) ? NEED_SPARE : NEED_NONE;
 }
 
 // The program's own call is about to meet the same fault or shutdown. Any other failure would repeat at each mark.
@@ -97,9 +97,9 @@ static void mark(Call *call, uint64_t handle, Kernel *kernel, Dependence depende
   if (call->stream_is_known) {
     uint32_t launches = LOAD(stream->launches), events = LOAD(programmatic_events);
     uint32_t foreseen = foresee_dependents(stream, kernel, dependence.on_predecessor);
-    bool is_vendors = kernel && kernel->is_vendors;
+    bool is_routine = kernel && kernel->is_routine;
     bool may_depend = dependence.on_predecessor || events != LOAD(stream->programmatic_events);
-    Need need = may_depend ? NEED_NONE : need_of(stream, launches + foreseen, is_vendors, call->start);
+    Need need = may_depend ? NEED_NONE : need_of(stream, launches + foreseen, is_routine, call->start);
     if (need != NEED_NONE && budget_spend(need, call->start) && stream_claim(stream, key)) {
       place(call, stream);
       stream_release(stream);
@@ -107,7 +107,7 @@ static void mark(Call *call, uint64_t handle, Kernel *kernel, Dependence depende
       launches = 0;
     }
     STORE(stream->launches, launches + 1);
-    STORE(stream->ran_vendors, is_vendors);
+    STORE(stream->ran_routine, is_routine);
     STORE(stream->programmatic_events, events);
     STORE(stream->last_launch, call->start);
   }

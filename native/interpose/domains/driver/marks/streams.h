@@ -30,7 +30,7 @@ typedef struct {
   _Atomic uint32_t programmatic_events;
   Kernel *_Atomic leader;      // of its latest launch that was not a dependent one
   _Atomic uint8_t dependents;  // since that
-  _Atomic bool ran_vendors;
+  _Atomic bool ran_routine;
   _Atomic bool is_claimed;
 
   // These change only while it is claimed, and all but `placed` only under the recorder lock.
