@@ -9,3 +9,24 @@ export function launchesBlock({ properties }: ProcessTrace): boolean {
 export function runsPython({ properties }: ProcessTrace): boolean {
   return properties.has('python.version');
 }
+
+export const DEVICE_ASSERTION = 'device.assertion';
+
+export interface DeviceAssertion {
+  /** As in "main.cu:12". */
+  readonly place: string;
+  /** Its name or its whole declaration, as the compiler gave it. It need not be a kernel. */
+  readonly function: string;
+  readonly block: string;
+  readonly thread: string;
+  readonly condition: string;
+}
+
+const ASSERTION_LINE = /([^/]*?:\d+): (?:(.*): )?block: \[(.*?)\], thread: \[(.*?)\] Assertion `(.*?)(?:` failed\.|$)/s;
+
+/** The first assertion that failed on the device. */
+export function deviceAssertion({ properties }: ProcessTrace): DeviceAssertion | undefined {
+  const [, place, name = '', block = '', thread = '', condition = ''] =
+    ASSERTION_LINE.exec(properties.get(DEVICE_ASSERTION) ?? '') ?? [];
+  return place === undefined ? undefined : { place, function: name, block, thread, condition };
+}

@@ -4,6 +4,7 @@
 #include "base/wire.h"
 #include "calls/ask.h"
 #include "domains/driver/diagnostics.h"
+#include "domains/driver/assertions.h"
 #include "domains/driver/proc_address.h"
 #include "log/definitions.h"
 #include "samples/sampler.h"
@@ -92,6 +93,7 @@ void describe_devices(HOOK) {
   if (call->result != RESULT_SUCCESS || atomic_exchange(&initialised, true)) return;
   sampler_start();
   prepare_diagnostics(thread);
+  listen_for_assertions();
   int count = 0;
   if (ASK(thread, cuDeviceGetCount, word_of(&count)) != RESULT_SUCCESS) return;
   for (int ordinal = 0; ordinal < count; ordinal++) describe_device(thread, ordinal);

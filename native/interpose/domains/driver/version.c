@@ -12,8 +12,6 @@
 #include "base/system.h"
 #include "log/definitions.h"
 
-#define DRIVER_SONAME "libcuda.so.1"
-
 enum { NOTICE_REACH = 4 << 20 };
 
 // Defines the first version, such as 580.178.04 or 550.67, that follows a space or a dot in `text`.
