@@ -19,7 +19,7 @@ typedef struct Kernel {
   _Atomic uint32_t id;
   _Atomic uint32_t epoch;  // in which it was last defined
   uint32_t param_count;
-  bool is_routine;  // a vendor's, that neither follows indexes nor asserts
+  bool is_routine;             // a vendor's, that neither follows indexes nor asserts
   _Atomic uint8_t dependents;  // the most programmatic dependent launches that have followed it in a row
   KernelParam params[];        // and then its name
 } Kernel;

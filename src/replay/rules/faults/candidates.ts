@@ -53,7 +53,7 @@ export function located(checker: Checker, candidate: Candidate): string {
   return candidateName(candidate) + (frame?.file && frame.line ? ` at ${basename(frame.file)}:${frame.line}` : '');
 }
 
-/** To follow a candidate's name: "was launched here 3 times, by thread 1". */
+/** To follow a candidate's name: "was launched here 3 times up to call 90, by thread 1". */
 export function origin(place: Place): string {
   const [first] = place;
   const verb = !isInGraph(first)
@@ -62,6 +62,7 @@ export function origin(place: Place): string {
       ? 'captured'
       : 'put in a graph';
   const runs = counted(place.length, 'time');
-  const times = place.length === 1 ? '' : isInGraph(first) ? ` and run ${runs}` : ` ${runs}`;
+  const last = place.reduce((latest, { call }) => Math.max(latest, call.index), 0);
+  const times = place.length === 1 ? '' : isInGraph(first) ? ` and run ${runs}` : ` ${runs} up to call ${last}`;
   return `was ${verb} here${times}, by ${threadName(first.call)}`;
 }

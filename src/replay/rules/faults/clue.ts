@@ -3,7 +3,7 @@ import type { Checker, Link } from '../rule.js';
 import type { Candidate } from './candidates.js';
 
 /** Each outweighs all those after it together. */
-export const Weight = { badPointer: 16, named: 8, fitsFault: 4, unusual: 2, users: 1 } as const;
+export const Weight = { badPointer: 32, named: 16, fitsFault: 8, unusual: 4, users: 2, indexes: 1 } as const;
 
 export interface Evidence {
   readonly weight: (typeof Weight)[keyof typeof Weight];

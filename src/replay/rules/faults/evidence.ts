@@ -1,5 +1,11 @@
 /** What makes one candidate more likely than another to have faulted. */
-import { assertingKernels, indexingKernels, inductorKernels, isNamedIn, vendorKernels } from '../../../api/kernel-names.js';
+import {
+  assertingKernels,
+  indexingKernels,
+  inductorKernels,
+  isNamedIn,
+  vendorKernels,
+} from '../../../api/kernel-names.js';
 import { qualifiedName } from '../../../symbols/mangling.js';
 import { originOfModule } from '../../../symbols/origin.js';
 import type { Call } from '../../../trace/call.js';
@@ -12,6 +18,7 @@ import { type Candidate, candidateName, isInGraph } from './candidates.js';
 import { type Clue, type Evidence, type Symptoms, Weight } from './clue.js';
 import { deadTensor } from './dead-tensor.js';
 import { Habits } from './habits.js';
+import { watchProgress } from './progress.js';
 
 /** The memory, live or dead, to which the kernel's parameters point. */
 function memoryGiven({ model }: Checker, call: Call): Allocation[] {
@@ -53,11 +60,11 @@ const unreachableMemory: Clue = (checker, { result }) => {
   };
 };
 
-const namedByDriver: Clue = (_, { said }) => {
+const namedByDriver: Clue = (_, { said, result }) => {
   const words = new Set(said.flatMap((text) => text.match(/\w+/g) ?? []));
   return ({ call: { kernel } }) =>
     kernel && (words.has(kernel.name) || words.has(qualifiedName(kernel.name).at(-1) ?? ''))
-      ? { weight: Weight.named, reason: "the driver's message names it" }
+      ? { weight: Weight.named, reason: `the ${result === ASSERT ? 'assertion' : "driver's message"} names it` }
       : undefined;
 };
 
@@ -66,13 +73,15 @@ const fitsFault: Clue = (_, { result }) => {
   return ({ call }) => {
     const name = call.kernel?.name ?? '';
     const indexes = isNamedIn(indexingKernels, name);
-    if (result !== ASSERT || !isNamedIn(vendorKernels, name)) return undefined;
+    if (!isNamedIn(vendorKernels, name)) return undefined;
+    if (result !== ASSERT)
+      return indexes ? { weight: Weight.indexes, reason: 'it follows indexes in device memory' } : undefined;
     if (!indexes && !isNamedIn([...assertingKernels, ...inductorKernels], name)) return undefined;
     const checked = indexes ? 'indexes, such as labels or token ids' : 'values';
     return {
       weight: Weight.fitsFault,
       reason: `kernels of its kind assert on their ${indexes ? 'indexes' : 'data'}`,
-      hint: `Check the range of the ${checked}${indexes ? ',' : ''} that it was given. The driver printed the assertion on the program's stderr.`,
+      hint: `Check the range of the ${checked}${indexes ? ',' : ''} that it was given.`,
     };
   };
 };
@@ -116,13 +125,18 @@ export interface Suspect extends Candidate {
   readonly weight: number;
 }
 
-/** The likeliest first. Among equals the earliest leads, since a later one ran only if that one did not fault. */
+/**
+ * The likeliest first. Among equals the earliest leads, since a later one ran only if that one did not fault; but the
+ * last launches on a stream that has long been idle come last.
+ */
 export function rank(checker: Checker, symptoms: Symptoms, candidates: readonly Candidate[]): Suspect[] {
   const judges = clues.map((clue) => clue(checker, symptoms, candidates));
+  const progress = checker.shared(watchProgress);
+  const staleness = ({ work }: Candidate): number => Number(progress.isStale(work));
   return candidates
     .map((candidate) => {
       const evidence = judges.flatMap((judge) => judge(candidate) ?? []).sort((a, b) => b.weight - a.weight);
       return { ...candidate, evidence, weight: evidence.reduce((all, { weight }) => all | weight, 0) };
     })
-    .sort((a, b) => b.weight - a.weight);
+    .sort((a, b) => b.weight - a.weight || staleness(a) - staleness(b));
 }

@@ -1,12 +1,15 @@
 /** The words of a finding about a fault on the device. */
 import { allEqual } from '../../../base/collections.js';
 import type { Call } from '../../../trace/call.js';
+import { type DeviceAssertion, deviceAssertion } from '../../../trace/properties.js';
 import { sourceState } from '../../../trace/sources.js';
+import { ASSERT } from '../../model/codes.js';
 import type { Checker, Draft, Link } from '../rule.js';
 import { link, ofDevice } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, located, origin, type Place } from './candidates.js';
 import type { Symptoms } from './clue.js';
 import { rank, type Suspect } from './evidence.js';
+import { watchProgress } from './progress.js';
 
 export interface Fault extends Symptoms {
   /** The finding's own call. */
@@ -24,12 +27,21 @@ export interface Fault extends Symptoms {
   readonly isDumped?: boolean;
 }
 
-function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number): string {
+function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number, isPartial: boolean): string {
   const [first, second] = places;
+  if (isPartial)
+    return `a launch from before the window${first ? `, or ${count > 1 ? `one of ${count}` : 'one'} in it,` : ''} faulted`;
   if (!first) return 'earlier work faulted on the device';
   const name = located(checker, first[0]);
   if (!second) return `${name} faulted${count > 1 ? `, in one of its ${count} launches` : ''}`;
   return `one of ${count} launches faulted${first[0].weight > second[0].weight ? `, most likely ${name}` : ''}`;
+}
+
+/** A dump gives the block and the thread itself. */
+function quote(assertion: DeviceAssertion | undefined, { isDumped }: Fault): string | undefined {
+  if (!assertion) return undefined;
+  const { condition, place, block, thread } = assertion;
+  return `Assertion \`${condition}\` failed at ${place}${isDumped ? '' : `, in block (${block}), thread (${thread})`}.`;
 }
 
 function howToNarrow({ process }: Checker, suspects: readonly Suspect[]): string {
@@ -42,7 +54,9 @@ function howToNarrow({ process }: Checker, suspects: readonly Suspect[]): string
 
 export function faultDraft(checker: Checker, fault: Fault): Draft {
   const { call, candidates, opening, details, advice } = fault;
-  const suspects = rank(checker, fault, candidates);
+  const assertion = fault.result === ASSERT ? deviceAssertion(checker.process) : undefined;
+  const suspects = rank(checker, { ...fault, said: [...fault.said, assertion?.function ?? ''] }, candidates);
+  const isPartial = !fault.isDumped && checker.shared(watchProgress).isPartial;
   const places = byPlace(suspects);
   const spansDevices = suspects.some(({ work }) => work.stream.context.device?.ordinal !== fault.device);
   // What is true of all of them tells none apart.
@@ -52,7 +66,7 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
     const reasons = suspect.evidence.filter(({ links }) => isTelling || links).map(({ reason }) => `; ${reason}`);
     const name = candidateName(suspect) + (spansDevices ? ofDevice(suspect.work.stream) : '');
     const label = `${name} ${origin(place)}${reasons.join('')}`;
-    return { role: suspects.length === 1 ? 'faulted' : 'candidate', label, call: suspect.call };
+    return { role: suspects.length === 1 && !isPartial ? 'faulted' : 'candidate', label, call: suspect.call };
   });
   const [likeliest] = suspects;
   const evidence = likeliest?.evidence ?? [];
@@ -60,7 +74,11 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
   const sentences = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(' ');
   return {
     call,
-    message: sentences(`${opening}: ${verdict(checker, places, suspects.length)}.`, details),
+    message: sentences(
+      `${opening}: ${verdict(checker, places, suspects.length, isPartial)}.`,
+      details,
+      quote(assertion, fault),
+    ),
     hint: sentences(...evidence.map(({ hint }) => hint), fault.isDumped ? '' : howToNarrow(checker, suspects), advice),
     candidates: links,
     candidateCount: suspects.length,

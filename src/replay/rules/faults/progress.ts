@@ -26,10 +26,16 @@ export class StreamProgress implements Watcher {
   private readonly unreached: Marked[] = [];
   private readonly unstarted = new WeakSet<Work>();
   private readonly timing: WorkTiming;
+  /** Of the streams that stopped somewhere before the window. */
+  private readonly stoppedEarlier: StreamReading[];
 
   constructor(private readonly checker: Checker) {
     this.timing = timingOf(checker);
-    for (const reading of checker.process.streamReadings ?? []) {
+    const { streamReadings = [], window } = checker.process;
+    this.stoppedEarlier = streamReadings.filter(
+      (reading) => window && reading.next !== undefined && (reading.passed ?? 0) < window.from && this.isFresh(reading),
+    );
+    for (const reading of streamReadings) {
       for (const start of [reading.passed, reading.next]) {
         if (start !== undefined) this.byStart.set(start, [...(this.byStart.get(start) ?? []), reading]);
       }
@@ -42,7 +48,11 @@ export class StreamProgress implements Watcher {
   entered(step: Step): void {
     const { call, work } = step;
     for (const reading of this.byStart.get(call.start) ?? []) this.note(step, reading);
-    if (!work || this.unreached.length === 0) return;
+    if (!work) return;
+    const isBehind = ({ stream, next = call.start }: StreamReading): boolean =>
+      stream === work.stream.handle && work.stream.kind !== 'perThread' && next < call.start;
+    if (this.stoppedEarlier.some(isBehind)) this.unstarted.add(work);
+    if (this.unreached.length === 0) return;
     // Work is numbered as its calls began. One that overlaps the mark's may have got into the stream before the mark.
     const follows = ({ launch, point }: Marked): boolean =>
       call === launch || (call.start >= launch.end && !isDone(point) && precedes(point, work));
@@ -61,14 +71,32 @@ export class StreamProgress implements Watcher {
     return [...this.unreached, ...this.passed].find(({ point }) => point.stream === stream)?.reading;
   }
 
+  /** Whether what was running may have been launched before the window, and so be missing from `mayBeRunning`. */
+  get isPartial(): boolean {
+    return this.stoppedEarlier.length > 0;
+  }
+
+  /** Whether a mark that was never reached comes after the work, so that it may be what holds a stream up. */
+  holdsUpMark(work: Work): boolean {
+    return this.unreached.some(({ point }) => precedes(work, point));
+  }
+
+  /** Whether other streams ran on for long after this was launched, while no mark shows that it was still there. */
+  isStale(work: Work): boolean {
+    return !this.holdsUpMark(work) && this.passed.some(({ launch }) => launch.start - work.call.end >= SETTLED_NS);
+  }
+
+  private isFresh({ atFault, since }: StreamReading): boolean {
+    return atFault || this.checker.process.ending.time - since >= SETTLED_NS;
+  }
+
   private note({ call, work, stream }: Step, reading: StreamReading): void {
     const handle = arg(call, inputOf(call.fn, 'stream'));
     if (!stream || call.fn.domain.forwards || (handle || stream.handle) !== reading.stream) return;
     // A launch that failed has no work, and the mark then stands after the stream's latest.
     const point = { stream, sequence: work?.sequence ?? stream.submitted + 1, after: (work ?? stream).after };
-    const isFresh = reading.atFault || this.checker.process.ending.time - reading.since >= SETTLED_NS;
     if (call.start === reading.passed) this.passed.push({ launch: call, point, reading });
-    else if (isFresh) this.unreached.push({ launch: call, point, reading });
+    else if (this.isFresh(reading)) this.unreached.push({ launch: call, point, reading });
   }
 }
 

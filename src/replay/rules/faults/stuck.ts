@@ -31,16 +31,20 @@ function mayHoldUp({ kind }: Work): boolean {
  */
 export function stuckKernels(checker: Checker, { awaited }: Step, isKnownToWait: boolean): StuckKernels | undefined {
   const progress = checker.shared(watchProgress);
+  if (progress.isPartial && isKnownToWait)
+    return { waiting: 'for work that may be older than the window', remark: 'A longer --keep would show its launch.' };
   const works = progress.mayBeRunning(timingOf(checker).unfinished(awaited));
   const stops = works.flatMap((work) => progress.stopOf(work) ?? []);
   const stoodNs = checker.process.ending.time - stops.reduce((latest, { since }) => Math.max(latest, since), 0);
   const isShown = stops.some(({ next }) => isKnownToWait || next !== undefined) && stoodNs >= STUCK_NS;
   const kernels = isShown && !works.some(mayHoldUp) ? kernelsOf(checker, works) : [];
-  const places = byPlace([...kernels.filter(isLikely), ...kernels.filter((kernel) => !isLikely(kernel))]);
+  const weight = (kernel: Candidate): number =>
+    2 * Number(progress.holdsUpMark(kernel.work)) + Number(isLikely(kernel));
+  const places = byPlace(kernels.toSorted((a, b) => weight(b) - weight(a)));
   const [first, second] = places.map(([kernel]) => kernel);
   if (!first) return undefined;
   const name = located(checker, first);
-  const guess = second && isLikely(first) && !isLikely(second) ? `, most likely ${name}` : '';
+  const guess = second && weight(first) > weight(second) ? `, most likely ${name}` : '';
   return {
     waiting: `for ${second ? `one of ${kernels.length} launches${guess}` : name}`,
     remark: `Its stream had passed no mark for ${formatNs(stoodNs)}.`,

@@ -7,9 +7,9 @@
 // Why a mark is wanted, from the weakest reason. A weaker one leaves more of the savings untouched.
 typedef enum {
   NEED_NONE,
-  NEED_SPARE,   // between two kernels that are not routine, or after a pause
+  NEED_SPARE,   // between two kernels that are not routine, or before a routine one after a pause
   NEED_STRIDE,  // enough launches have passed
-  NEED_BORDER,  // between a routine kernel and one that is not
+  NEED_BORDER,  // between a routine kernel and one that is not, or before the latter after a pause, as on NCCL's stream
   NEED_URGENT,  // other streams have taken every mark for long; it may borrow
 } Need;
 

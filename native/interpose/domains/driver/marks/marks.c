@@ -33,8 +33,10 @@ static StreamKey key_of(const Call *call, uint64_t handle) {
 static Need need_of(const MarkedStream *stream, uint32_t launches, bool is_routine, uint64_t now) {
   if (launches >= STARVED_STRIDE) return NEED_URGENT;
   if (is_routine != LOAD(stream->ran_routine)) return NEED_BORDER;
+  bool has_paused = budget_is_long(now - LOAD(stream->last_mark));
+  if (has_paused && !is_routine) return NEED_BORDER;
   if (launches >= STRIDE) return NEED_STRIDE;
-  return !is_routine || budget_is_long(now - LOAD(stream->last_mark)) ? NEED_SPARE : NEED_NONE;
+  return has_paused || !is_routine ? NEED_SPARE : NEED_NONE;
 }
 
 // The program's own call is about to meet the same fault or shutdown. Any other failure would repeat at each mark.
