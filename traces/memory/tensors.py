@@ -94,6 +94,61 @@ def fragments():
     return entries, torch.zeros(256 * MIB, dtype=torch.uint8, device="cuda")  # expect: fragments
 
 
+def captures_each_size():
+    cap(600)
+    model = nn.Sequential(nn.Linear(256, 8192), nn.ReLU(), nn.Linear(8192, 16)).cuda().requires_grad_(False)
+    batch, graphs = torch.randn(4096, 256, device="cuda"), {}
+    model(batch)
+    for rows in range(1024, 4096, 64):
+        graphs[rows] = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graphs[rows]):
+            model(batch[:rows])  # expect, holds: captures_each_size
+
+
+def loads_too_much():
+    cap(400)
+    model = nn.Sequential(*(nn.Linear(2048, 2048) for _ in range(30)))
+    return model.cuda()  # expect, holds: loads_too_much
+
+
+def validates_with_gradients():
+    cap(300)
+    model = nn.Sequential(nn.Linear(256, 4096), nn.ReLU(), nn.Linear(4096, 10)).cuda()
+    list(loss.item() for _, loss in training(30))
+    total = 0
+    for _ in range(100):
+        scores = model(torch.randn(1024, 256, device="cuda"))  # expect, holds: validates_with_gradients
+        total += scores.mean()
+
+
+def skips_failed_batches():
+    cap(300)
+    model, kept = nn.Linear(256, 4096).cuda().requires_grad_(False), []
+    for _ in range(60):
+        try:
+            batch = torch.randn(1024, 256, device="cuda")
+            kept.append(model(batch))  # expect, holds: skips_failed_batches
+        except torch.OutOfMemoryError:
+            print("skipped")
+
+
+def fills_replay_buffer():
+    model, episodes = nn.Linear(256, 4).cuda().requires_grad_(False), []
+    for step in range(60):
+        episodes.append(torch.randn(1024, 256, device="cuda"))
+        for sample in (step, step // 2, step * 2 // 3):
+            model(episodes[sample])
+
+
+def creeps():
+    """Too slowly for a window to show."""
+    weights, kept = torch.randn(64, 64, device="cuda"), []
+    for step in range(20000):
+        (weights @ weights).relu_().sum().item()
+        if step % 800 == 0:
+            kept.append(buffer(16).zero_())  # holds: creeps
+
+
 def frees_and_retries():
     """Fills the device. The driver refuses, and the allocator gives its cache back and asks again."""
     available = torch.cuda.mem_get_info()[0] // MIB

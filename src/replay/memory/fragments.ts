@@ -1,4 +1,4 @@
-/** Why what an allocator has free cannot serve a request: the live blocks that are scattered through it. */
+/** Why what an allocator has free cannot serve a request: live blocks are scattered through it, or it is set aside. */
 import { groupBy, obtain, sum } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
 import { lineKeyOf } from '../describe.js';
@@ -20,6 +20,26 @@ export interface Fragments {
   readonly areExpandable: boolean;
   /** Those that pin the most first. */
   readonly pins: readonly Pins[];
+}
+
+/** The room in the private pools that one line's blocks began. */
+export interface SetAside {
+  readonly site: number;
+  readonly bytes: number;
+  /** Of segments. */
+  readonly count: number;
+}
+
+/** The largest first. */
+export function setAsideIn(blocks: BlocksView, stacks: Stacks, device: number): SetAside[] {
+  const segments = [...blocks.segments.values()].filter((segment) => segment.device === device && segment.isPrivate);
+  return groupBy(segments, ({ allocation }) => lineKeyOf(stacks.location(allocation.created?.site ?? 0)))
+    .map((same) => ({
+      site: same[0].allocation.created?.site ?? 0,
+      bytes: sum(same, ({ allocation, used }) => allocation.size - used),
+      count: same.length,
+    }))
+    .sort((a, b) => b.bytes - a.bytes);
 }
 
 export function fragmentsOf(blocks: BlocksView, stacks: Stacks, device: number): Fragments {

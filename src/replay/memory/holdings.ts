@@ -24,6 +24,10 @@ export function deviceOf(allocation: Allocation): number {
   return allocation.location?.device ?? allocation.context?.device?.ordinal ?? 0;
 }
 
+export function liveHoldings({ blocks, memory }: ModelView): Allocation[] {
+  return [...blocks.live(), ...[...memory.live()].filter((allocation) => !blocks.segmentOf(allocation))];
+}
+
 /** The live holdings that a launch or a copy is given. */
 export function holdingsUsedBy({ blocks, memory }: ModelView, call: Call): Allocation[] {
   const { fn, items } = call;

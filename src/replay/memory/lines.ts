@@ -2,7 +2,8 @@
 import { groupBy, least, sum } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
 import { lineKeyOf } from '../describe.js';
-import type { HeldKind } from './holdings.js';
+import type { Allocation } from '../model/view.js';
+import { deviceOf, type HeldKind, heldKindOf } from './holdings.js';
 import { type Account, type Balance, CACHED } from './ledger.js';
 
 export interface HoldingLine {
@@ -14,8 +15,14 @@ export interface HoldingLine {
   readonly count: number;
 }
 
-export function keyOf(stacks: Stacks, { site, kind, device }: Account): string {
+export function keyOf(stacks: Stacks, { site, kind, device }: Pick<Account, 'site' | 'kind' | 'device'>): string {
   return `${kind} ${device} ${lineKeyOf(stacks.location(site))}`;
+}
+
+/** That of its line. */
+export function keyOfHolding(stacks: Stacks, holding: Allocation): string {
+  const kind = heldKindOf(holding);
+  return kind ? keyOf(stacks, { site: holding.created?.site ?? 0, kind, device: deviceOf(holding) }) : '';
 }
 
 /** The largest first. */

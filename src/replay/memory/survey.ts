@@ -1,46 +1,26 @@
 /**
  * Replays a process once more to say who holds memory at some call, and which lines grow. Rules ask for that only once
  * they have something to explain, so a healthy run does not pay for it.
- *
- * A line grows if what it holds at the start of a step keeps rising: its least in each of the last three quarters of the
- * steps is above that of the quarter before, and all of the last is above all of the second. Where no steps are found,
- * the times at which the host caught up with the GPU stand in for them.
- *
- * A run that ends within its first pass has its layers taken for steps, and activations rise from layer to layer. But a
- * layer brings weights that nothing has used yet, where a step comes back to the same ones.
  */
+import { groupBy } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
 import { stacksOf } from '../../symbols/stacks.js';
 import { type Call, isKept, type Mark } from '../../trace/call.js';
 import type { ProcessTrace } from '../../trace/process.js';
-import type { Allocation, ModelView, Resource, Step } from '../model/view.js';
+import { type Allocation, isAllocation, type ModelView, type Resource, type Step } from '../model/view.js';
 import { type Observer, Replay } from '../replay.js';
-import { stepFinderOf } from '../steps/finder.js';
+import { StepFinder, stepFinderOf } from '../steps/finder.js';
 import { isMarkedBy, isWork } from '../steps/markers.js';
 import type { StepMarker } from '../steps/types.js';
-import { holdingsUsedBy } from './holdings.js';
-import { type Balance, MemoryLedger } from './ledger.js';
-import { type HoldingLine, linesOf } from './lines.js';
-
-const MOST_SAMPLES = 32;
-const FEWEST_SAMPLES = 4;
-
-export interface Growth {
-  /** Absent where the process has no steps. */
-  readonly bytesPerStep?: number;
-}
+import { type Growth, StepSamples } from './growth.js';
+import { holdingsUsedBy, liveHoldings } from './holdings.js';
+import { MemoryLedger } from './ledger.js';
+import { type HoldingLine, keyOfHolding, linesOf } from './lines.js';
 
 export interface SurveyedLine extends HoldingLine {
   readonly growth: Growth | undefined;
-}
-
-/** The state at the start of a step. */
-interface Sample {
-  readonly step: number;
-  readonly balances: readonly Balance[];
-  readonly catchUps: number;
-  /** The steps so far that were the first to use something older than them all. */
-  readonly novelSteps: number;
+  /** The oldest first. They belong to the survey's model. */
+  readonly holdings: readonly Allocation[];
 }
 
 export class MemorySurvey implements Observer {
@@ -48,23 +28,37 @@ export class MemorySurvey implements Observer {
   readonly ledger = new MemoryLedger(() => this.model);
   /** The latest call that was entered. */
   call: Call | undefined = undefined;
+  /** The most that allocators have had reserved, by device. */
+  readonly mostReserved: number[] = [];
   readonly #replay: Replay;
   readonly #stacks: Stacks;
   readonly #marker: StepMarker | undefined;
+  readonly #samples: StepSamples;
   readonly #lastUses = new WeakMap<Allocation, number>();
-  #samples: Sample[] = [];
-  #stride = 1;
-  #steps = 0;
-  #novelSteps = 0;
-  #isNovel = false;
-  #firstStepIndex = 0;
+  /** The keys of the lines that gave back, in a window, something from the first half of the run. */
+  readonly #recycling = new Set<string>();
   #catchUps = 0;
 
-  constructor(process: ProcessTrace, finder = stepFinderOf(process)) {
+  /** Steps count from `fromNs`. */
+  constructor(
+    process: ProcessTrace,
+    finder = stepFinderOf(process),
+    private readonly fromNs = process.window?.from ?? 0,
+  ) {
     this.#marker = finder.steps()?.marker;
     this.#stacks = stacksOf(process);
+    this.#samples = new StepSamples(this.#stacks, this.ledger, this.#marker !== undefined);
     this.#replay = new Replay(process, { observer: this });
     this.model = this.#replay.model;
+  }
+
+  /** Stands at `last`, and takes for steps those of the loop since `first`, which need not be the main one. */
+  static between(process: ProcessTrace, first: Call, last: Call): MemorySurvey {
+    const [finder, cursor] = [new StepFinder(process), process.cursor()];
+    for (let entry = cursor.next(); entry && entry.start <= last.start; entry = cursor.next()) {
+      if (entry.start >= first.start) finder.add(entry);
+    }
+    return new MemorySurvey(process, finder, Math.max(first.start, process.window?.from ?? 0)).advanceTo(last.index);
   }
 
   /** Goes on until the call with this index is entered, and has what it allocates. It never goes back. */
@@ -79,14 +73,18 @@ export class MemorySurvey implements Observer {
 
   /** The largest first. */
   lines(): SurveyedLine[] {
-    const samples = this.#areLayers() || this.#samples.length < FEWEST_SAMPLES ? [] : this.#samples;
-    const history = samples.map(
-      ({ balances }) => new Map(linesOf(this.#stacks, balances).map(({ key, bytes }) => [key, bytes])),
-    );
-    return linesOf(this.#stacks, this.ledger.statement().balances).map((line) => ({
-      ...line,
-      growth: this.#growthOf(history.map((bytes) => bytes.get(line.key) ?? 0)),
-    }));
+    const { model } = this;
+    const keyOf = (holding: Allocation): string => keyOfHolding(this.#stacks, holding);
+    const byAge = liveHoldings(model).sort((a, b) => (a.created?.index ?? 0) - (b.created?.index ?? 0));
+    const piles = new Map(groupBy(byAge, keyOf).map((pile) => [keyOf(pile[0]), pile]));
+    const growthOf = this.#samples.judge();
+    return linesOf(this.#stacks, this.ledger.statement().balances).map((line) => {
+      const holdings = piles.get(line.key) ?? [];
+      const goesByDates = model.wholeSince > 0 && !this.#recycling.has(line.key);
+      const growth =
+        growthOf(line) ?? (goesByDates ? this.#samples.judgeByDates(holdings, model.order.launches) : undefined);
+      return { ...line, holdings, growth };
+    });
   }
 
   /** The index of the latest launch or copy that was given a holding of this survey's model; -1 if none was. */
@@ -95,16 +93,23 @@ export class MemorySurvey implements Observer {
   }
 
   entered(step: Step): void {
-    const { call } = step;
+    const { call, subject } = step;
+    const { order, blocks } = this.model;
+    const { progress } = order;
     this.call = call;
-    const { catchUps } = this.model.order.progress;
-    if (!isKept(call) && (this.#marker ? isMarkedBy(this.#marker, call) : catchUps > this.#catchUps)) this.#beginStep();
-    this.#catchUps = catchUps;
+    const isNewStep = this.#marker ? isMarkedBy(this.#marker, call) : progress.catchUps > this.#catchUps;
+    if (isNewStep && !isKept(call) && call.start >= this.fromNs) this.#samples.beginStep(call.index, progress);
+    this.#catchUps = progress.catchUps;
     this.ledger.entered(step);
+    if (call.fn.traits.carves) {
+      if (subject?.ending) this.#noteEnd(subject);
+      blocks.reserved.forEach((bytes, device) => {
+        this.mostReserved[device] = Math.max(bytes ?? 0, this.mostReserved[device] ?? 0);
+      });
+    }
     if (!isWork(call)) return;
     for (const holding of holdingsUsedBy(this.model, call)) {
-      const latest = Math.max(holding.created?.index ?? 0, this.lastUseOf(holding));
-      this.#isNovel ||= latest < this.#firstStepIndex;
+      this.#samples.noteUse(holding.created?.index ?? 0, this.lastUseOf(holding));
       this.#lastUses.set(holding, call.index);
     }
   }
@@ -115,42 +120,17 @@ export class MemorySurvey implements Observer {
 
   ended(resource: Resource): void {
     this.ledger.ended(resource);
+    this.#noteEnd(resource);
   }
 
   marked(mark: Mark): void {
-    const isInWindow = mark.start >= (this.#replay.process.window?.from ?? 0);
-    if (isInWindow && this.#marker && isMarkedBy(this.#marker, mark)) this.#beginStep();
+    if (mark.start >= this.fromNs && this.#marker && isMarkedBy(this.#marker, mark))
+      this.#samples.beginStep(this.call?.index ?? 0, this.model.order.progress);
   }
 
-  #beginStep(): void {
-    const step = this.#steps++;
-    if (step === 0) this.#firstStepIndex = this.call?.index ?? 0;
-    if (this.#isNovel) this.#novelSteps++;
-    this.#isNovel = false;
-    if (step % this.#stride !== 0) return;
-    const { balances } = this.ledger.statement();
-    this.#samples.push({ step, balances, catchUps: this.model.order.progress.catchUps, novelSteps: this.#novelSteps });
-    if (this.#samples.length <= MOST_SAMPLES) return;
-    this.#stride *= 2;
-    this.#samples = this.#samples.filter((sample) => sample.step % this.#stride === 0);
-  }
-
-  /** Steps may each bring a batch that was loaded beforehand, but layers do not also wait for the GPU. */
-  #areLayers(): boolean {
-    const [middle, last] = [this.#samples[this.#samples.length >> 1], this.#samples.at(-1)];
-    if (!middle || !last) return false;
-    const half = (last.step - middle.step) / 2;
-    return last.novelSteps - middle.novelSteps >= half && last.catchUps - middle.catchUps < half;
-  }
-
-  /** `held` is by sample. */
-  #growthOf(held: readonly number[]): Growth | undefined {
-    const quarter = (nth: number) => held.slice((nth * held.length) >> 2, ((nth + 1) * held.length) >> 2);
-    const [second, third, last] = [quarter(1), quarter(2), quarter(3)];
-    const [floor, least] = [Math.min(...third), Math.min(...last)];
-    if (!(Math.min(...second) < floor && floor < least && Math.max(...second) < least)) return undefined;
-    const from = held.length >> 2;
-    const steps = (held.length - 1 - from) * this.#stride;
-    return this.#marker ? { bytesPerStep: Math.round(((held.at(-1) ?? 0) - (held[from] ?? 0)) / steps) } : {};
+  #noteEnd(resource: Resource): void {
+    const { wholeSince, order } = this.model;
+    if (wholeSince > 0 && isAllocation(resource) && 2 * resource.madeAt.launches < order.launches)
+      this.#recycling.add(keyOfHolding(this.#stacks, resource));
   }
 }

@@ -27,6 +27,8 @@ export interface FailedAllocation {
   readonly launches: number;
   /** Shared by those of one thread with no success between them. */
   readonly run: object;
+  /** The process's first refusals, whatever came of them. */
+  readonly refusals: readonly Call[];
 }
 
 /** `died`: the process failed soon after, or used the null pointer. `gave-up`: nothing shows that it coped, or that. */
@@ -41,6 +43,7 @@ export class FailedAllocations {
   readonly #held = new Map<ThreadState, FailedAllocation[]>();
   /** The latest that was followed only by another line's success. */
   readonly #passedOver = new Map<ThreadState, FailedAllocation>();
+  readonly #refusals: Call[] = [];
   /** How much work had been submitted at the latest of them, and whether any other call has failed since. */
   #sequence = 0;
   #failedSince = false;
@@ -65,6 +68,7 @@ export class FailedAllocations {
       if (latest.steps.push(step) > HELD_LIMIT) latest.steps.splice(1, 1);
       return;
     }
+    if (this.#refusals.length < HELD_LIMIT) this.#refusals.push(step.call);
     const raises = frameworkOf(this.checker, step.call) !== undefined;
     const failure: FailedAllocation = {
       steps: [step],
@@ -72,6 +76,7 @@ export class FailedAllocations {
       raises,
       launches: order.launches,
       run: latest?.run ?? {},
+      refusals: this.#refusals,
     };
     if (held.length < HELD_LIMIT) held.push(failure);
     else this.blame(failure, 'gave-up');
@@ -116,11 +121,12 @@ export class FailedAllocations {
     const isWell = endedWell(this.checker);
     const workedOn = order.sequence > this.#sequence && !this.#failedSince && !fault && isWell;
     for (const [thread, failure] of this.#passedOver) {
-      if (failure.raises && !isWell && !this.#wentFar(failure) && !this.#held.has(thread)) this.blame(failure, 'died');
+      if (failure.raises && !this.#wentFar(failure) && !this.#held.has(thread))
+        this.blame(failure, isWell ? 'gave-up' : 'died');
       else this.excuse(failure);
     }
     for (const failure of [...this.#held.values()].flat()) {
-      if (workedOn) this.excuse(failure, 'More work followed, and a normal exit');
+      if (workedOn && !failure.raises) this.excuse(failure, 'More work followed, and a normal exit');
       else if (failure.raises && this.#wentFar(failure)) this.excuse(failure, 'Much more work followed');
       else this.blame(failure, isWell || this.#wentFar(failure) ? 'gave-up' : 'died');
     }

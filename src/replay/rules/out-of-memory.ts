@@ -1,20 +1,18 @@
 /** `api-error` finds out whether the program got over a refusal, and passes on those that it did not. */
-import { basename } from 'node:path';
-import { obtain } from '../../base/collections.js';
+import { obtain, sum } from '../../base/collections.js';
 import { counted, formatBytes } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
-import { unitOf } from '../memory/lines.js';
-import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
+import { MemorySurvey } from '../memory/survey.js';
 import type { Site } from '../report-types.js';
 import type { FailedAllocation, Outcome } from './failed-allocations.js';
+import { growthCure, growthLinks, growthWords, holderSites, lineName, MOST_SITES } from './holders.js';
 import { frameworkOf } from './libraries.js';
 import type { Checker, Draft, Rule, Watcher } from './rule.js';
 import { type Shortage, shortageOf } from './shortages.js';
-import { actor, capitalised, link } from './words.js';
+import { actor, capitalised } from './words.js';
 
 /** Lines that hold less than this share of the total are left out. */
 const LEAST_SHARE = 0.01;
-const MOST_SITES = 5;
 
 export interface Refusals extends Watcher {
   /** Undefined unless this rule is in use. Returns false for a refusal that turns out to be harmless. */
@@ -24,20 +22,14 @@ export interface Refusals extends Watcher {
 /** For `Checker.shared`. */
 export const refusals = (): Refusals => ({});
 
-/** As in "by 16 MiB a step". */
-export function rateOf({ growth }: SurveyedLine): string {
-  return growth?.bytesPerStep === undefined ? 'as the program runs' : `by ${formatBytes(growth.bytesPerStep)} a step`;
-}
-
 /** The subject of a sentence about a refused call. */
 export function requesterOf(checker: Checker, call: Call): string {
   if (call.fn.domain.cudaResults && call.result !== 0) return capitalised(actor(checker, call));
   return frameworkOf(checker, call) === 'PyTorch' ? "PyTorch's allocator" : 'The allocator';
 }
 
-function lineName({ describer }: Checker, site: number): string {
-  const frame = describer.stacks.location(site);
-  return frame?.file && frame.line ? `${basename(frame.file)}:${frame.line}` : 'one place';
+function growingOf(lines: Shortage['lines']): Shortage['lines'] {
+  return lines.filter(({ growth }) => growth);
 }
 
 function requestOf(checker: Checker, { steps }: FailedAllocation, shortage: Shortage): string {
@@ -62,7 +54,9 @@ function reasonOf(checker: Checker, shortage: Shortage): string {
     case 'fragments':
       return `it has ${formatBytes(cause.fragments.free)} free, but fragmented into pieces of at most ${formatBytes(cause.fragments.largest)}`;
     case 'growth':
-      return `${holds}, and ${lineName(checker, cause.line.account.site)} grows ${rateOf(cause.line)}`;
+      return `${holds}, and ${growthWords(checker, growingOf(lines))}`;
+    case 'set-aside':
+      return `${holds}, and ${formatBytes(sum(cause.pools, ({ bytes }) => bytes))} more is set aside in the private pools of graphs`;
     case 'others':
       return `${holds} of the device's ${formatBytes(capacity ?? 0)}, and at least ${formatBytes(elsewhere)} is other processes' or unseen`;
     case 'holders': {
@@ -75,7 +69,7 @@ function reasonOf(checker: Checker, shortage: Shortage): string {
   }
 }
 
-function cureOf({ cause }: Shortage, framework: string | undefined): string {
+function cureOf(checker: Checker, { cause, lines }: Shortage, framework: string | undefined): string {
   const inPyTorch = framework === 'PyTorch';
   switch (cause.kind) {
     case 'size':
@@ -88,14 +82,14 @@ function cureOf({ cause }: Shortage, framework: string | undefined): string {
       return `A segment cannot be given back while any block in it lives. Allocate the lasting ones first, or all in one piece${setting}.`;
     }
     case 'growth':
-      return framework
-        ? 'Look for a list, a dictionary or a running total that keeps what that line makes. Keep only the latest few, or a copy on the host with no autograd graph.'
-        : 'Free what that line allocates after its last use, or allocate it once outside the loop.';
+      return growthCure(checker, growingOf(lines));
+    case 'set-aside':
+      return 'Each graph keeps its pool for as long as it lives. Capture graphs that never run at once into one pool, with torch.cuda.graph(graph, pool=...), the largest first; or keep fewer.';
     case 'others':
       return 'nvidia-smi lists the processes on the device. Contexts, loaded code, arrays and what pools keep cached also take memory that no call gives the size of.';
     case 'holders':
       return inPyTorch
-        ? 'Make the batch smaller, checkpoint activations, run inference under torch.no_grad(), or drop sooner what the lines above make.'
+        ? "For activations, make the batch smaller, checkpoint them, or run inference under torch.no_grad(). For weights, gradients and an optimizer's state, use a smaller type or shard them."
         : 'Free sooner what the lines above allocate, or work in smaller parts.';
   }
 }
@@ -109,7 +103,8 @@ function remarksOn({ limit, cause, elsewhere, held }: Shortage, framework: strin
     : [];
 }
 
-function sitesOf({ describer }: Checker, { cause, lines, held }: Shortage): Site[] {
+function sitesOf(checker: Checker, { cause, lines, held }: Shortage): Site[] {
+  const { describer } = checker;
   if (cause.kind === 'fragments') {
     return cause.fragments.pins
       .filter(({ pinned }) => pinned >= LEAST_SHARE * cause.fragments.free)
@@ -122,33 +117,32 @@ function sitesOf({ describer }: Checker, { cause, lines, held }: Shortage): Site
       }))
       .sort((a, b) => b.bytes - a.bytes);
   }
-  return lines
-    .filter(({ bytes }) => bytes >= LEAST_SHARE * held)
-    .slice(0, MOST_SITES)
-    .map((line) => ({
-      label: `holds ${formatBytes(line.bytes)} in ${counted(line.count, unitOf(line))}${line.growth ? `, and grows ${rateOf(line)}` : ''}`,
-      ...describer.placeOf(line.account.site),
-      bytes: line.bytes,
-      count: line.count,
+  if (cause.kind === 'set-aside') {
+    return cause.pools.slice(0, MOST_SITES).map(({ site, bytes, count }) => ({
+      label: `has ${formatBytes(bytes)} set aside, in ${counted(count, 'segment')}`,
+      ...describer.placeOf(site),
+      bytes,
+      count,
     }));
+  }
+  return holderSites(
+    checker,
+    lines.filter(({ bytes }) => bytes >= LEAST_SHARE * held),
+  );
 }
 
 function describe(checker: Checker, failure: FailedAllocation, shortage: Shortage): Draft {
   const { call } = failure.steps[0];
   const { cause, lines, limit } = shortage;
   const framework = frameworkOf(checker, call);
-  const growing = cause.kind === 'growth' ? cause.line : undefined;
+  const growing = growingOf(lines);
   return {
     call,
     ...(limit !== 'cap' && { formerRule: 'api-error' }),
     message: `${requestOf(checker, failure, shortage)}: ${reasonOf(checker, shortage)}.`,
-    hint: [cureOf(shortage, framework), ...remarksOn(shortage, framework)].join(' '),
+    hint: [cureOf(checker, shortage, framework), ...remarksOn(shortage, framework)].join(' '),
     // The sites go by size, so a line that grows beside a larger one is put before them.
-    related: [
-      growing && growing !== lines[0]
-        ? link('grows', `grows here, ${rateOf(growing)}`, growing.account.first)
-        : undefined,
-    ],
+    related: cause.kind === 'growth' ? growthLinks(checker, growing, lines[0]) : [],
     sites: sitesOf(checker, shortage),
     about: lines.flatMap(({ growth, account }) => (growth && checker.describer.stacks.location(account.site)) || []),
   };
@@ -172,6 +166,7 @@ export const outOfMemory: Rule = {
 
     checker.shared(refusals).report = (failure, outcome) => {
       const { call } = failure.steps[0];
+      if (checker.fold(failure.run, call)) return true;
       const { draft, isGrowth } = obtain(explained, call.site, () => explain(failure));
       // A search for the largest batch can end on an exception that it catches.
       if (failure.raises && outcome === 'gave-up' && !isGrowth) return false;

@@ -6,18 +6,18 @@
  *
  * 1. They are more than a few scalars, and were made at many different times, up to the last quarter of the run.
  * 2. What the line holds rises from step to step, as the survey has it.
- * 3. Most were not used again after the last was made. Results that are gathered at the end, weights and a cache's pages are.
+ * 3. Most were never used again. Results that are gathered at the end, weights, a replay buffer and a cache's pages are.
  */
-import { groupBy, least, sum } from '../../base/collections.js';
+import { groupBy, sum } from '../../base/collections.js';
 import { counted, formatBytes } from '../../base/units.js';
-import type { Call } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
+import { liveHoldings } from '../memory/holdings.js';
 import { unitOf } from '../memory/lines.js';
 import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
-import { type Allocation, isAllocation, isBlock, type ModelView, type Resource } from '../model/view.js';
+import { type Allocation, isAllocation, isBlock, type Resource } from '../model/view.js';
+import { growthCure, growthLinks, holderSites, rateOf } from './holders.js';
 import { frameworkOf } from './libraries.js';
-import { rateOf } from './out-of-memory.js';
 import type { Checker } from './rule.js';
 
 const FEWEST_TIMES = 16;
@@ -40,10 +40,6 @@ export function servesAsBlock(checker: Checker, resource: Resource): resource is
   );
 }
 
-function liveOf({ blocks, memory }: ModelView): Allocation[] {
-  return [...blocks.live(), ...memory.live()];
-}
-
 export class PiledBlocks {
   /** Those that were live at the latest launch, and have ended since. */
   #endedSince: Allocation[] = [];
@@ -63,17 +59,20 @@ export class PiledBlocks {
     const { checker } = this;
     const { launches } = checker.model.order;
     const ended = launches === this.#launches ? this.#endedSince : [];
-    const piles = this.#pilesOf([...ended, ...liveOf(checker.model)]).filter((pile) => this.#isSuspect(pile));
+    const piles = this.#pilesOf([...ended, ...liveHoldings(checker.model)]).filter((pile) => this.#isSuspect(pile));
     if (piles.length === 0) return;
     const survey = new MemorySurvey(checker.process).advanceTo(lastLaunch);
-    const lines = survey.lines();
-    // The survey has a model of its own, and so other objects.
-    const twins = new Map(this.#pilesOf(liveOf(survey.model)).map((pile) => [this.#lineOf(siteOf(pile[0])), pile]));
+    const growing = survey
+      .lines()
+      .filter(({ growth, holdings: [first] }) => growth && first && servesAsBlock(checker, first));
     survey.advanceTo(Number.POSITIVE_INFINITY);
-    for (const pile of piles) {
-      const key = this.#lineOf(siteOf(pile[0]));
-      const line = lines.find(({ account, growth }) => growth && this.#lineOf(account.site) === key);
-      if (line && !isUsedAfterwards(survey, twins.get(key) ?? [])) this.#blame(pile, line);
+    const unused = growing.filter(({ holdings }) => !isUsedAgain(survey, holdings));
+    const suspects = new Set(piles.map(([first]) => this.#lineOf(siteOf(first))));
+    const leaks = unused.filter(({ account }) => suspects.has(this.#lineOf(account.site)));
+    // One tensor that is kept can hold a whole computation's, so a framework's lines make one finding.
+    const isFrameworks = ({ account }: SurveyedLine) => frameworkOf(checker, account.first) !== undefined;
+    for (const same of groupBy(leaks, (line) => isFrameworks(line) || line)) {
+      this.#blame(same[0], isFrameworks(same[0]) ? unused.filter(isFrameworks) : same, piles.flat());
     }
   }
 
@@ -96,33 +95,34 @@ export class PiledBlocks {
     return [...times].some((time) => 4 * time >= 3 * checker.model.order.launches) && !pile.some(isExplained);
   }
 
-  #blame(pile: Pile, line: SurveyedLine): void {
+  /** `lines` are all that grow with `line`. */
+  #blame(line: SurveyedLine, lines: readonly SurveyedLine[], piled: readonly Allocation[]): void {
     const { checker } = this;
-    const own = pile.filter((each) => siteOf(each) === line.account.site);
-    const call = least(own, ({ created }) => created?.index ?? 0)?.created ?? line.account.first;
+    const call = line.holdings.find((each) => siteOf(each) === line.account.site)?.created ?? line.account.first;
     const framework = frameworkOf(checker, call);
-    const what = framework
-      ? counted(line.count, framework === 'PyTorch' ? 'tensor' : 'array')
-      : counted(line.count, unitOf(line));
+    const count = sum(lines, (each) => each.count);
+    const noun = framework ? (framework === 'PyTorch' ? 'tensor' : 'array') : unitOf(line);
+    const [subject, grow] =
+      lines.length > 1
+        ? [`This line and ${counted(lines.length - 1, 'other')} pile`, 'grow']
+        : ['This line piles', 'grows'];
+    const keys = new Set(lines.map(({ account }) => this.#lineOf(account.site)));
     checker.report({
       call,
       count: line.count,
-      message: `This line piles up ${formatBytes(line.bytes)} in ${what}, and grows ${rateOf(line)}.`,
-      hint: cureOf(checker, call, new Set(pile.map(siteOf)).size > 1),
-      about: pile.map((each) => (isBlock(each) ? each.segment?.allocation : undefined)),
+      message: `${subject} up ${formatBytes(sum(lines, ({ bytes }) => bytes))} in ${counted(count, noun)}, and ${grow} ${rateOf(lines)}.`,
+      hint: growthCure(checker, lines),
+      related: growthLinks(checker, lines, line),
+      ...(lines.length > 1 && { sites: holderSites(checker, lines) }),
+      about: piled.map((each) =>
+        isBlock(each) && keys.has(this.#lineOf(siteOf(each))) ? each.segment?.allocation : undefined,
+      ),
     });
   }
 }
 
-function isUsedAfterwards(survey: MemorySurvey, pile: readonly Allocation[]): boolean {
-  const last = pile.reduce((index, { created }) => Math.max(index, created?.index ?? 0), 0);
-  return sum(pile, (each) => (survey.lastUseOf(each) > last ? each.size : -each.size)) > 0;
-}
-
-/** A line that leaves blocks from several stacks is a whole computation, whose result holds on to its steps. */
-function cureOf(checker: Checker, call: Call, isComputation: boolean): string {
-  const framework = frameworkOf(checker, call);
-  if (!framework) return 'Give each back to its pool after its last use, or take one outside the loop and reuse it.';
-  const graph = framework === 'PyTorch' && isComputation;
-  return `Look for a list, a dictionary or a running total that keeps these, or a view of one. Keep only the latest few, or a copy on the host.${graph ? ' A loss that is kept without .item() or .detach() keeps its whole autograd graph.' : ''}`;
+/** Whether most of a pile, the oldest first, was given to work well after it was made. */
+function isUsedAgain(survey: MemorySurvey, pile: readonly Allocation[]): boolean {
+  const later = (at: number) => (pile[at + (pile.length >> 3)] ?? pile.at(-1))?.created?.index ?? 0;
+  return sum(pile.entries(), ([at, each]) => (survey.lastUseOf(each) > later(at) ? each.size : -each.size)) > 0;
 }

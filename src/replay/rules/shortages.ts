@@ -1,11 +1,11 @@
 /** A request for memory that was refused, and what stood in its way. */
 import { least, sum } from '../../base/collections.js';
-import { arg, type Call, exactArg } from '../../trace/call.js';
+import { arg, type Call, exactArg, slotOf } from '../../trace/call.js';
 import { fieldOf, inputOf } from '../../trace/params.js';
-import { type Fragments, fragmentsOf } from '../memory/fragments.js';
+import { type Fragments, fragmentsOf, type SetAside, setAsideIn } from '../memory/fragments.js';
 import type { HeldKind } from '../memory/holdings.js';
 import { totalsOf } from '../memory/lines.js';
-import type { MemorySurvey, SurveyedLine } from '../memory/survey.js';
+import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
 import { OUT_OF_MEMORY } from '../model/codes.js';
 import type { Step } from '../model/view.js';
 import type { FailedAllocation } from './failed-allocations.js';
@@ -18,6 +18,9 @@ const ASYNC_BACKEND_ALLOCATION = /CudaMallocAsync::.*\b(mallocAsync|allocate|raw
 
 /** From this share of all that the process has, a growing line or scattered free room is taken for the cause. */
 const TELLING_SHARE = 0.1;
+/** A context takes less than this, so a device that refuses one has less free. */
+const CONTEXT_BYTES = 2 ** 30;
+const FEWEST_HOLDINGS = 4;
 
 export function isRefusal({ fn, result }: Call): boolean {
   return fn.domain.cudaResults ? result === OUT_OF_MEMORY : result !== 0 && fn.traits.allocates === true;
@@ -30,13 +33,15 @@ export function isSilentRefusal({ describer }: Checker, { site }: Call): boolean
 
 /** 0 where the call does not say. */
 export function requestedBy(call: Call): number {
-  return call.fn.traits.allocates ? arg(call, inputOf(call.fn, 'size')) : 0;
+  const { fn } = call;
+  return fn.traits.allocates ? arg(call, inputOf(fn, 'size')) * (arg(call, slotOf(fn, 'Height')) || 1) : 0;
 }
 
 export type Cause =
   | { readonly kind: 'size'; readonly isNegative: boolean }
   | { readonly kind: 'fragments'; readonly fragments: Fragments }
-  | { readonly kind: 'growth'; readonly line: SurveyedLine }
+  | { readonly kind: 'set-aside'; readonly pools: readonly SetAside[] }
+  | { readonly kind: 'growth' }
   | { readonly kind: 'others' | 'holders' };
 
 export interface Shortage {
@@ -61,24 +66,58 @@ function poolLimitOf({ subject }: Step): number {
   return created ? arg(created, fieldOf(created.fn, 'maxSize')) : 0;
 }
 
+function deviceAskedBy({ call, home }: Step): number {
+  const slot = inputOf(call.fn, 'device');
+  return slot < 0 ? (home?.device?.ordinal ?? 0) : arg(call, slot);
+}
+
+/**
+ * Memory can pile up in a loop other than the main one, as in a validation after hours of training, and a program that
+ * skips each batch that fails stops growing at its first refusal. So the youngest large pile is looked at once more,
+ * over its own span.
+ */
+function withLateGrowth(
+  checker: Checker,
+  failure: FailedAllocation,
+  lines: SurveyedLine[],
+  floor: number,
+): SurveyedLine[] {
+  if (sum(lines, ({ growth, bytes }) => (growth ? bytes : 0)) > floor) return lines;
+  const starts = lines
+    .filter(({ bytes, count }) => bytes > floor && count >= FEWEST_HOLDINGS)
+    .flatMap(({ holdings }) => holdings[holdings.length >> 2]?.created ?? []);
+  const start = least(starts, ({ index }) => -index);
+  if (!start) return lines;
+  const end = failure.refusals.find(({ index }) => index > start.index) ?? failure.steps[0].call;
+  const late = new Map(
+    MemorySurvey.between(checker.process, start, end)
+      .lines()
+      .map((line) => [line.key, line]),
+  );
+  return lines.map((line) => ({ ...line, growth: line.growth ?? late.get(line.key)?.growth }));
+}
+
 /** `survey` stands at the failure's last call. */
-export function shortageOf(checker: Checker, { steps }: FailedAllocation, survey: MemorySurvey): Shortage {
+export function shortageOf(checker: Checker, failure: FailedAllocation, survey: MemorySurvey): Shortage {
+  const { steps } = failure;
   const [first, last] = [steps[0], steps.at(-1) ?? steps[0]];
   const told = last.call.fn.domain.reported ? survey.model.blocks.latestFailure : undefined;
   const size = told?.size ?? requestedBy(first.call);
   const kind = pinningFunctions.has(first.call.fn.name) ? 'pinned' : 'device';
-  const device = kind === 'pinned' ? 0 : (told?.device ?? first.home?.device?.ordinal ?? 0);
+  const device = kind === 'pinned' ? 0 : (told?.device ?? deviceAskedBy(first));
   const kinds: HeldKind[] = kind === 'pinned' ? [kind] : [kind, 'managed'];
   const balances = survey.ledger.statement().balances.filter(({ account }) => account.device === device);
   const { held, cached } = totalsOf(balances, kinds);
-  const lines = survey.lines().filter(({ account }) => account.device === device && kinds.includes(account.kind));
+  const surveyed = survey.lines().filter(({ account }) => account.device === device && kinds.includes(account.kind));
+  const lines = withLateGrowth(checker, failure, surveyed, TELLING_SHARE * (held + cached));
 
   const poolLimit = poolLimitOf(first);
   const inPools = survey.model.memory.bytes.pool;
   const byDriver = first.call.fn.domain.cudaResults && first.failed;
   const limit = !byDriver ? 'cap' : poolLimit > 0 && inPools + size > poolLimit ? 'pool' : 'driver';
   const total = kind === 'pinned' ? undefined : checker.process.devices[device]?.memory || undefined;
-  const free = told?.deviceFree ?? (size || Number.POSITIVE_INFINITY);
+  const free =
+    told?.deviceFree ?? (size || (first.call.fn.traits.makesContext ? CONTEXT_BYTES : Number.POSITIVE_INFINITY));
   // Managed memory gives way, and so explains none of a full device.
   const own = sum(Object.values(totalsOf(balances, ['device'])), Number);
   const elsewhere = limit === 'driver' && total ? Math.max(0, total - own - free) : 0;
@@ -93,23 +132,40 @@ export function shortageOf(checker: Checker, { steps }: FailedAllocation, survey
     elsewhere,
     lines,
   } as const;
-  const fragments = fragmentsOf(survey.model.blocks, checker.describer.stacks, device);
-  return { ...facts, cause: causeOf(facts, first.call, fragments) };
+  const { blocks } = survey.model;
+  const { stacks } = checker.describer;
+  // A cap is no lower than what the allocator has once had.
+  const unreserved =
+    limit === 'cap' ? (survey.mostReserved[device] ?? 0) - (blocks.reserved[device] ?? 0) : (told?.deviceFree ?? 0);
+  const room = {
+    fragments: fragmentsOf(blocks, stacks, device),
+    pools: setAsideIn(blocks, stacks, device),
+    unreserved,
+  };
+  return { ...facts, cause: causeOf(facts, first.call, room) };
+}
+
+/** What an allocator has and cannot use, and the least that it could still get. */
+interface Room {
+  readonly fragments: Fragments;
+  readonly pools: readonly SetAside[];
+  readonly unreserved: number;
 }
 
 /** Of the things that would have made room, the one that would have made the most. */
-function causeOf(facts: Omit<Shortage, 'cause'>, call: Call, fragments: Fragments): Cause {
+function causeOf(facts: Omit<Shortage, 'cause'>, call: Call, { fragments, pools, unreserved }: Room): Cause {
   const { size, kind, capacity, held, cached, elsewhere, lines } = facts;
   const isNegative = size >= 2 ** 63 && exactArg(call, inputOf(call.fn, 'size')) >> 63n === 1n;
   if (isNegative || size > (capacity ?? 2 ** 44)) return { kind: 'size', isNegative };
   const floor = TELLING_SHARE * (held + cached);
-  const line = lines.find(({ growth }) => growth);
-  const isScattered = kind === 'device' && size > fragments.largest && fragments.free >= size;
+  const setAside = kind === 'device' ? sum(pools, ({ bytes }) => bytes) : 0;
+  const isScattered = kind === 'device' && size > fragments.largest && fragments.free + unreserved >= size;
   const candidates: [Cause, number][] = [
     [{ kind: 'fragments', fragments }, isScattered ? fragments.free : 0],
     [{ kind: 'others' }, elsewhere > held + cached ? elsewhere : 0],
+    [{ kind: 'set-aside', pools }, setAside > held ? setAside : 0],
+    [{ kind: 'growth' }, sum(lines, ({ growth, bytes }) => (growth ? bytes : 0))],
   ];
-  if (line) candidates.push([{ kind: 'growth', line }, line.bytes]);
   const telling = candidates.filter(([, bytes]) => bytes > floor);
   return least(telling, ([, bytes]) => -bytes)?.[0] ?? { kind: 'holders' };
 }
