@@ -9,7 +9,7 @@
  * that builds or loads a model makes one weight after another; but it comes back to none of them.
  *
  * A window may be too short to show a rise. There a line also grows if what it holds dates from all through the run, and
- * it gave none of the older half back in the window.
+ * it gave nothing old back in the window.
  */
 import { distinct, sum } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
@@ -83,7 +83,12 @@ export class StepSamples {
   /** For a holding that work is given: the indexes of the calls that made it and that last used it. */
   noteUse(made: number, lastUse: number): void {
     this.#isNovel ||= Math.max(made, lastUse) < this.#firstIndex;
-    this.#isReturning ||= made < this.#previousIndex;
+    this.#isReturning ||= this.isBeforeLastStep(made);
+  }
+
+  /** Whether the call with this index came before the last whole step. */
+  isBeforeLastStep(index: number): boolean {
+    return index < this.#previousIndex;
   }
 
   /** Gives the growth that the samples so far show for a line. */

@@ -17,6 +17,9 @@ import { holdingsUsedBy, liveHoldings } from './holdings.js';
 import { MemoryLedger } from './ledger.js';
 import { type HoldingLine, keyOfHolding, linesOf } from './lines.js';
 
+/** A line that has given back old holdings, this many for each that it has, is a queue or a cache that has filled. */
+const QUEUE_SHARE = 1 / 16;
+
 export interface SurveyedLine extends HoldingLine {
   readonly growth: Growth | undefined;
   /** The oldest first. They belong to the survey's model. */
@@ -35,8 +38,8 @@ export class MemorySurvey implements Observer {
   readonly #marker: StepMarker | undefined;
   readonly #samples: StepSamples;
   readonly #lastUses = new WeakMap<Allocation, number>();
-  /** The keys of the lines that gave back, in a window, something from the first half of the run. */
-  readonly #recycling = new Set<string>();
+  /** By line, the holdings that were given back after more than a step, and a quarter of the run so far. */
+  readonly #recycled = new Map<string, number>();
   #catchUps = 0;
 
   /** Steps count from `fromNs`. */
@@ -80,9 +83,10 @@ export class MemorySurvey implements Observer {
     const growthOf = this.#samples.judge();
     return linesOf(this.#stacks, this.ledger.statement().balances).map((line) => {
       const holdings = piles.get(line.key) ?? [];
-      const goesByDates = model.wholeSince > 0 && !this.#recycling.has(line.key);
-      const growth =
-        growthOf(line) ?? (goesByDates ? this.#samples.judgeByDates(holdings, model.order.launches) : undefined);
+      const recycled = this.#recycled.get(line.key) ?? 0;
+      const bySteps = recycled < QUEUE_SHARE * line.count ? growthOf(line) : undefined;
+      const goesByDates = model.wholeSince > 0 && recycled === 0;
+      const growth = bySteps ?? (goesByDates ? this.#samples.judgeByDates(holdings, model.order.launches) : undefined);
       return { ...line, holdings, growth };
     });
   }
@@ -129,8 +133,9 @@ export class MemorySurvey implements Observer {
   }
 
   #noteEnd(resource: Resource): void {
-    const { wholeSince, order } = this.model;
-    if (wholeSince > 0 && isAllocation(resource) && 2 * resource.madeAt.launches < order.launches)
-      this.#recycling.add(keyOfHolding(this.#stacks, resource));
+    const isOld = 4 * resource.madeAt.launches < 3 * this.model.order.launches;
+    if (!isOld || !isAllocation(resource) || !this.#samples.isBeforeLastStep(resource.created?.index ?? 0)) return;
+    const key = keyOfHolding(this.#stacks, resource);
+    this.#recycled.set(key, (this.#recycled.get(key) ?? 0) + 1);
   }
 }

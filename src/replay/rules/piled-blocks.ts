@@ -6,7 +6,7 @@
  *
  * 1. They are more than a few scalars, and were made at many different times, up to the last quarter of the run.
  * 2. What the line holds rises from step to step, as the survey has it.
- * 3. Most were never used again. Results that are gathered at the end, weights, a replay buffer and a cache's pages are.
+ * 3. Three quarters were never used again. Results that are gathered at the end, weights, a replay buffer and a cache's pages are.
  */
 import { groupBy, sum } from '../../base/collections.js';
 import { counted, formatBytes } from '../../base/units.js';
@@ -121,8 +121,8 @@ export class PiledBlocks {
   }
 }
 
-/** Whether most of a pile, the oldest first, was given to work well after it was made. */
+/** Whether a quarter of a pile, which comes the oldest first, was given to work well after it was made. */
 function isUsedAgain(survey: MemorySurvey, pile: readonly Allocation[]): boolean {
   const later = (at: number) => (pile[at + (pile.length >> 3)] ?? pile.at(-1))?.created?.index ?? 0;
-  return sum(pile.entries(), ([at, each]) => (survey.lastUseOf(each) > later(at) ? each.size : -each.size)) > 0;
+  return sum(pile.entries(), ([at, each]) => (survey.lastUseOf(each) > later(at) ? 3 * each.size : -each.size)) > 0;
 }
