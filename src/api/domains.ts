@@ -1,5 +1,6 @@
 /** The sources of calls. Code elsewhere asks a call's domain what it needs to know, and names none. */
 import { allocatorRows } from './calls/allocator.js';
+import { hostRows } from './calls/host.js';
 import { families } from './calls/index.js';
 import { driverResults, runtimeResults } from './calls/results.js';
 import { results as ncclResults, rows as ncclRows } from './nccl.js';
@@ -88,7 +89,21 @@ export const nccl: Domain = {
   screensCalls: true,
 };
 
-export const domains: readonly Domain[] = [driver, runtime, allocator, nccl];
+export const host: Domain = {
+  name: 'host',
+  prefix: 'SIG',
+  library: '',
+  rows: hostRows,
+  results: { 0: 'success', 1: 'fatal' },
+  resultPrefix: 'result ',
+  notReady: undefined,
+  cudaResults: false,
+  forwards: false,
+  reported: true,
+  source: 'crashes',
+};
+
+export const domains: readonly Domain[] = [driver, runtime, allocator, nccl, host];
 
 /** A domain from a later recorder keeps its name, and nothing more is claimed of it. */
 export function domainNamed(name: string): Domain {

@@ -82,6 +82,8 @@ export interface Traits {
   readonly setsThreadState?: true;
   /** The runtime calls it from its exit handler. */
   readonly teardown?: true;
+  /** It stands for a signal that ends the process. */
+  readonly crash?: true;
 
   /** How pictures sort it. */
   readonly category?: 'launch' | 'copy' | 'wait' | 'memory';

@@ -1,11 +1,13 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { resultName } from '../api/results.js';
 import { type Source, sourceSubjects, sources } from '../api/sources.js';
 import { messageOf } from '../base/errors.js';
 import { type BuildOptions, toolchain } from '../native/build.js';
 import { PREBUILT_ROOT } from '../native/folders.js';
 import { addonPath, probePath, recorderPath } from '../native/parts.js';
 import { findDwarfReader } from '../symbols/dwarf.js';
+import { hasFailed } from '../trace/call.js';
 import type { ProcessTrace } from '../trace/process.js';
 import { sourceProblem, sourceState } from '../trace/sources.js';
 import { DRIVER_LIBRARY, initFailure } from './driver.js';
@@ -25,6 +27,8 @@ const PROBE_TIME_LIMIT_MS = 60_000;
 const CONDITIONS: Partial<Record<Source, string>> = {
   blocks: 'in a program with PyTorch 2.4 or later, or with NVTX memory regions',
   nccl: 'in a program with a shared NCCL 2.18 or later',
+  samples: 'under CPython 3.10 to 3.14',
+  crashes: 'unless a handler of the program ends it',
 };
 const INSTALL_TOOLS = 'Install CMake, make and a C and C++ compiler (Debian, Ubuntu: apt install cmake make g++).';
 
@@ -84,7 +88,7 @@ function tryDriver(recorder: string, build: BuildOptions): Diagnosis[] {
       access: 'private',
     });
     const run = spawnSync(probe, { env, encoding: 'utf8', timeout: PROBE_TIME_LIMIT_MS, killSignal: 'SIGKILL' });
-    return judgeProbe(run, raw.open().processes[0]);
+    return judgeProbe(probe, run, raw.open().processes[0]);
   } catch (error) {
     return [{ subject: 'driver', state: 'failed', detail: `not tried: ${messageOf(error)}` }];
   } finally {
@@ -92,7 +96,7 @@ function tryDriver(recorder: string, build: BuildOptions): Diagnosis[] {
   }
 }
 
-function judgeProbe(run: SpawnSyncReturns<string>, recorded: ProcessTrace | undefined): Diagnosis[] {
+function judgeProbe(probe: string, run: SpawnSyncReturns<string>, recorded: ProcessTrace | undefined): Diagnosis[] {
   const output = run.stdout?.trim() ?? '';
   if (run.status === 1) {
     const remedy = `Install NVIDIA's driver, or put the folder of ${DRIVER_LIBRARY} on LD_LIBRARY_PATH. A container needs --gpus all.`;
@@ -104,15 +108,38 @@ function judgeProbe(run: SpawnSyncReturns<string>, recorded: ProcessTrace | unde
     return [{ subject: 'recording', state: 'failed', detail: `a trial left no trace${cause && `: ${cause}`}`, remedy }];
   }
   const devices = judgeDevices(output ? output.split('\n') : [], initFailure(recorded));
-  const tried = devices.state === 'ok' ? sources.map((source) => judgeSource(recorded, source)) : [];
-  return [describeDriver(recorded), devices, ...tried];
+  if (devices.state !== 'ok') return [describeDriver(recorded), devices];
+  const trials = { marks: marksProblem(recorded), samples: samplesProblem(probe) };
+  return [describeDriver(recorded), devices, ...sources.map((source) => judgeSource(recorded, source, trials))];
 }
 
-function judgeSource(recorded: ProcessTrace, subject: Source): Diagnosis {
-  if (sourceState(recorded, subject) === 'on') {
+function marksProblem(recorded: ProcessTrace): string | undefined {
+  if (recorded.streamReadings?.some(({ passed }) => passed !== undefined)) return undefined;
+  const cursor = recorded.cursor();
+  for (let call = cursor.next(); call; call = cursor.next()) {
+    if (call.kind === 'call' && hasFailed(call) && !call.fn.traits.query)
+      return `not tried: ${call.fn.name} returned ${resultName(call.fn.domain, call.result)}`;
+  }
+  return 'no mark was read after a trial launch';
+}
+
+/** In a process of its own, because a sandbox may answer the system call with a kill. */
+function samplesProblem(probe: string): string | undefined {
+  const { status } = spawnSync(probe, ['--peek'], { timeout: PROBE_TIME_LIMIT_MS, killSignal: 'SIGKILL' });
+  if (status === 0) return undefined;
+  return `this system ${status === null ? 'kills a process that calls' : 'does not permit'} process_vm_readv`;
+}
+
+function judgeSource(
+  recorded: ProcessTrace,
+  subject: Source,
+  trials: Partial<Record<Source, string | undefined>>,
+): Diagnosis {
+  const isOn = sourceState(recorded, subject) === 'on';
+  if (isOn && !trials[subject]) {
     return { subject, state: 'ok', detail: [sourceSubjects[subject], CONDITIONS[subject]].filter(Boolean).join(', ') };
   }
-  const detail = sourceProblem(recorded, subject) ?? 'turned off by CUTRACE_WITHOUT';
+  const detail = (isOn ? trials[subject] : sourceProblem(recorded, subject)) ?? 'turned off by CUTRACE_WITHOUT';
   return { subject, state: 'warning', detail, remedy: `Traces will not show ${sourceSubjects[subject]}.` };
 }
 

@@ -126,6 +126,7 @@ export class ProcessCheck {
         findings.report(rule, withUnknownCalls(this.unknown, rule, draft));
       },
       fold: (about, call) => findings.fold(about, call),
+      foldIntoError: (causes, call) => findings.foldIntoError(causes, call),
       isBlamed: (about) => findings.isBlamed(about),
       isExplained: (call) => findings.isExplained(call),
       publish: (fact, since = 0) => void facts.push({ rule, fact, since }),

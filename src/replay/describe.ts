@@ -154,6 +154,8 @@ export class CallDescriber {
       const first = call.args.length + row * columns.length;
       return Object.fromEntries(columns.map((column, at) => [column.name, this.valueOf(call, first + at, column)]));
     });
+    for (const { offset, address, region } of call.detail?.hostWords ?? [])
+      rows.push({ offset, pointer: hex(address), host: region });
     return Object.fromEntries(rows.length > 0 ? [...args, ['items', rows]] : args);
   }
 }

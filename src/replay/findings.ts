@@ -30,7 +30,8 @@ interface Group {
 export class Findings {
   private readonly groups = new Map<string, Group>();
   private readonly blamed = new WeakMap<object, Group>();
-  private readonly explained = new WeakSet<Call>();
+  /** With the group that accounts for each, unless it was set aside. */
+  private readonly explained = new WeakMap<object, Group | undefined>();
 
   constructor(private readonly describer: CallDescriber) {}
 
@@ -42,9 +43,21 @@ export class Findings {
     return this.explained.has(outermost(call));
   }
 
+  /** Makes the call a consequence of the first of these that an error is about, or explains. */
+  foldIntoError(causes: readonly (object | undefined)[], call: Call): boolean {
+    const group = causes
+      .flatMap((cause) => (cause ? [this.blamed.get(cause), this.explained.get(cause)] : []))
+      .find((each) => each?.severity === 'error');
+    if (!group) return false;
+    // It ends the story, so it is never left out.
+    group.consequences.splice(CONSEQUENCE_LIMIT - 1, 1, call);
+    this.explain(group, call);
+    return true;
+  }
+
   /** Something is wrong with the call that cannot be reported, and no other rule is to find fault with it instead. */
   setAside(call: Call): void {
-    this.explained.add(outermost(call));
+    this.explained.set(outermost(call), undefined);
   }
 
   report(rule: Rule, draft: Draft): void {
@@ -71,7 +84,7 @@ export class Findings {
   }
 
   private explain(group: Group, call: Call): void {
-    this.explained.add(outermost(call));
+    if (!this.explained.get(outermost(call))) this.explained.set(outermost(call), group);
     if (group.severity !== 'note' && hasFailed(call) && makesSomething(call)) this.blamed.set(call.thread, group);
   }
 
@@ -151,6 +164,7 @@ export class Findings {
 
   private consequenceLabel(call: Call): string {
     const name = this.describer.nameOf(call);
+    if (call.fn.traits.crash) return `as a result, the process ends with ${name} here`;
     return hasFailed(call) ? `as a result, ${name} fails here` : `${name} is affected here too`;
   }
 

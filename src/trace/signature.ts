@@ -2,6 +2,7 @@ import { domainNamed, driver, runtime } from '../api/domains.js';
 import { traitsOf } from '../api/traits.js';
 import { handleTypes, type Param, type Role, type ValueType } from '../api/types.js';
 import type { CallDetail, FunctionInfo } from './call.js';
+import { takeHostWords } from './host-words.js';
 import { limits } from './limits.js';
 import { Damage } from './losses.js';
 import type { Messages } from './schema.js';
@@ -41,7 +42,7 @@ export function functionOf(wire: Messages['Function']): FunctionInfo {
 export interface Values {
   readonly args: readonly number[];
   readonly items: readonly number[];
-  /** Holds the exact values, if any are too wide for a double. */
+  /** Holds the exact values, if any are too wide for a double, and a kernel's host pointers. */
   readonly detail: CallDetail | undefined;
 }
 
@@ -67,12 +68,14 @@ export class Signature {
   /** For each parameter, its place in a packed list, and its place among a raw call's inputs and outputs. */
   readonly packedOrder: readonly number[];
   readonly rawOrder: readonly number[];
+  private readonly hasKernelPointers: boolean;
 
   constructor(readonly fn: FunctionInfo) {
     this.outputs = fn.params.filter((param) => param.out).length;
     this.inputs = fn.params.length - this.outputs;
     this.encodings = fn.params.map(encodingOf);
     this.itemEncodings = fn.items.map(encodingOf);
+    this.hasKernelPointers = fn.items.map(({ name }) => name).join() === 'offset,pointer';
     this.packedOrder = fn.params.map((_, slot) => slot);
     let input = 0;
     let output = this.inputs;
@@ -102,7 +105,10 @@ export class Signature {
       if (!isWide(value, encoding)) continue;
       wide = (wide ?? new Map()).set(args.length + item, words.exact(itemsAt + item, encoding));
     }
-    return { args, items, detail: wide && { wide } };
+    // An address is never wide, and exact values go by their places.
+    const isMovable = this.hasKernelPointers && !(wide && [...wide.keys()].some((slot) => slot >= args.length));
+    const hostWords = isMovable ? takeHostWords(items) : undefined;
+    return { args, items, detail: hostWords ? { ...(wide && { wide }), hostWords } : wide && { wide } };
   }
 }
 

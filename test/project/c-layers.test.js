@@ -106,9 +106,13 @@ function foreignDeclarations(sources) {
 
 /** Uses of a domain's functions, library or code from outside the domains' folders. */
 function mentionsOfDomains(sources) {
-  const names = domains.map(
-    ({ name, prefix, library }) => `${prefix}[A-Z]\\w*|"${prefix}"|"${name}"|${name}_ops|${library.split('.')[0]}\\w*`,
-  );
+  // The host has no library, and its functions are named for signals.
+  const names = domains
+    .filter(({ library }) => library)
+    .map(
+      ({ name, prefix, library }) =>
+        `${prefix}[A-Z]\\w*|"${prefix}"|"${name}"|${name}_ops|${library.split('.')[0]}\\w*`,
+    );
   const pattern = new RegExp(`(?<![a-zA-Z])(${names.join('|')})`, 'g');
   // A source may have the name of its domain.
   const withoutSources = (code) => code.replace(/source_names\[.*/, '');

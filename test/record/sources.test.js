@@ -41,6 +41,8 @@ test('record refuses an unknown source before it runs anything', async (t) => {
 test('doctor lists the sources', async (t) => {
   const { status, stdout } = await workplace(t).run(['doctor'], { env: { CUTRACE_WITHOUT: 'blocks' } });
   t.is(status, 0);
-  t.regex(stdout, /^ok +crashes +crashes on the host$/m);
+  t.regex(stdout, /^ok +crashes +crashes on the host, /m);
+  t.regex(stdout, /^ok +marks /m);
+  t.regex(stdout, /^ok +samples /m);
   t.regex(stdout, /^warning +blocks +turned off by CUTRACE_WITHOUT$/m);
 });

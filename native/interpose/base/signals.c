@@ -24,3 +24,5 @@ void signals_hold(void) {
 void signals_release(void) {
   if (!--holds) syscall(SYS_rt_sigprocmask, SIG_SETMASK, &programs_mask, NULL, sizeof held);
 }
+
+bool signals_are_held(void) { return holds; }

@@ -2,8 +2,11 @@
 // may call CUDA, and may never return. Holds nest, and the outermost costs two system calls.
 #pragma once
 
+#include <stdbool.h>
+
 void signals_hold(void);
 void signals_release(void);
+bool signals_are_held(void);
 
 static inline void end_hold(const int *unused) {
   (void)unused;

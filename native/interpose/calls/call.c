@@ -98,8 +98,10 @@ static COLD uint64_t ask_domains_for_context(Thread *thread) {
   return 0;
 }
 
-static inline uint64_t current_context(Thread *thread) {
-  return likely(thread->calls.context_is_known) ? thread->calls.context : ask_domains_for_context(thread);
+static inline uint64_t current_context(const Call *call) {
+  Thread *thread = call->thread;
+  if (likely(thread->calls.context_is_known)) return thread->calls.context;
+  return call->entry->domain->ops->asks_nothing ? 0 : ask_domains_for_context(thread);
 }
 
 // Logs the call's entry. A query around it, which would only have been counted, becomes its logged parent.
@@ -121,7 +123,7 @@ static void enter(Call *call) {
   if (signature->before) signature->before(call);
   bool shares_stack = serves_outer && (outer->entry->domain->forwards || outer->entry->domain == call->entry->domain);
   call->site = shares_stack ? outer->site : site_current(call->thread);
-  record_entry(call, current_context(call->thread));
+  record_entry(call, current_context(call));
   if (signature->logging == LOGGING_POLL && call->chunk) poll_entered(call);
   if (signature->entered && call->chunk) signature->entered(call);
 }

@@ -23,7 +23,9 @@ typedef struct {
   uint64_t allocated_size;
   ClockReading first_reading;
   ClockReading latest_readings[2];
-  uint8_t noted_ending[32];
+  _Atomic uint32_t noted_kind;
+  uint64_t noted_time;
+  char noted_signal[16];
   _Atomic uint32_t cut;
   uint32_t has_window;
   _Atomic uint32_t has_epochs;
@@ -83,8 +85,16 @@ void file_store_clock_reading(ClockReading reading) {
 }
 
 void file_store_exit(uint64_t ticks, int status) {
+  STORE(noted_kind, 0);
   STORE(exit_code, (uint8_t)status + 1u);
   STORE(exit_time, ticks);
+}
+
+void file_store_signal(const char *name) {
+  enum { NOTED_SIGNAL = 1 };
+  memcpy(header->noted_signal, name, strnlen(name, sizeof header->noted_signal - 1));
+  header_changed(header->noted_signal, sizeof header->noted_signal);
+  STORE(noted_kind, NOTED_SIGNAL);
 }
 
 void file_store_exec_time(uint64_t ticks) { STORE(exec_time, ticks); }

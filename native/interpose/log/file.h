@@ -71,4 +71,5 @@ void file_write(const void *bytes, size_t size, uint64_t offset);
 bool file_is_mapped(void);
 void file_store_clock_reading(ClockReading reading);
 void file_store_exit(uint64_t ticks, int status);
+void file_store_signal(const char *name);
 void file_store_exec_time(uint64_t ticks);

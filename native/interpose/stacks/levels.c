@@ -1,6 +1,8 @@
 #include "stacks/levels.h"
 
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "log/text.h"
 #include "stacks/site.h"
@@ -13,7 +15,7 @@ typedef enum { NESTED, INTERRUPTED, LEFT } Relation;
 
 static Span alternate_stack(void) {
   stack_t stack;
-  if (sigaltstack(NULL, &stack) != 0 || stack.ss_flags & SS_DISABLE) return (Span){0};
+  if (syscall(SYS_sigaltstack, NULL, &stack) != 0 || stack.ss_flags & SS_DISABLE) return (Span){0};
   return (Span){(uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size};
 }
 

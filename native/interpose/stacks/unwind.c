@@ -38,6 +38,8 @@ typedef struct {
 
 DEFINE_CACHE(steps, 16);
 
+THREAD_LOCAL uintptr_t unwind_from_context;
+
 static COLD Step parse_step(uintptr_t return_address) {
   PRESERVE_ERRNO;
   uintptr_t call = return_address - 1;
@@ -96,13 +98,21 @@ static ALWAYS_INLINE bool step_to_caller(Cursor *cursor, UnwindRule rule) {
   return cursor->return_address != 0;
 }
 
+// A stack that has overflowed has its pointer beyond its end.
+static COLD uintptr_t first_readable(uintptr_t address) {
+  for (uintptr_t at = address; at - address < MAX_FRAME_SIZE; at = (at | (ARCH_PAGE_SIZE - 1)) + 1) {
+    if (is_readable(at, 1)) return at;
+  }
+  return address;
+}
+
 // The interrupted code may be on another stack. Its address is that of an instruction, perhaps a function's first, and
 // is moved past the instruction's start, as a return address is.
 static ALWAYS_INLINE void enter_interrupted_frame(Cursor *cursor) {
   if (cursor->reads) cursor->reads->usable = false;
   cursor->return_address++;
   frame_pointer_of(cursor);
-  cursor->window = window_from(cursor->stack_pointer - ARCH_RED_ZONE);
+  cursor->window = window_from(first_readable(cursor->stack_pointer - ARCH_RED_ZONE));
 }
 
 static ALWAYS_INLINE Cursor cursor_at(const FrameRecord *start, ReadSet *reads) {
@@ -126,6 +136,7 @@ void unwind(StackThreadState *state, const FrameRecord *start, uint32_t epoch) {
       frames->modules[frames->count] = step.module;
       frames->offsets[frames->count++] = step.module ? step.offset : cursor.return_address;
     }
+    if (step.rule.is_signal_frame && cursor.stack_pointer == unwind_from_context) frames->count = 0;
     if (!step_to_caller(&cursor, step.rule)) break;
     if (!step.rule.is_signal_frame) continue;
     enter_interrupted_frame(&cursor);
@@ -156,6 +167,20 @@ FrameSearch unwind_to(const FrameRecord *start, uintptr_t frame) {
   }
   search.end = cursor.stack_pointer;
   return search;
+}
+
+uintptr_t unwind_to_signal_context(const FrameRecord *start) {
+  uint32_t epoch = unload_epoch();
+  Cursor cursor = cursor_at(start, NULL);
+  cursor.return_address = load(&cursor, (uintptr_t)&start->return_address);
+  uintptr_t context = 0;
+  for (int i = 0; i < MAX_STEPS && cursor.return_address; i++) {
+    Step step = step_for(cursor.return_address, epoch);
+    if (step.rule.is_signal_frame) context = cursor.stack_pointer;
+    if (!step_to_caller(&cursor, step.rule)) break;
+    if (step.rule.is_signal_frame) enter_interrupted_frame(&cursor);
+  }
+  return context;
 }
 
 void unwind_reset(void) { cache_clear(steps); }

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/compiler.h"
 #include "frames.h"
 #include "threads/stack_state.h"
 
@@ -18,5 +19,12 @@ typedef struct {
 
 // Walks in search of the frame record of one of the recorder's functions. It uses no thread's buffers.
 FrameSearch unwind_to(const FrameRecord *start, uintptr_t frame);
+
+// The address of a signal's ucontext_t, or 0. The thread's stacks then start where that signal came, and have their
+// Python frames even if those are half made, so only a thread that will survive a fault may set it.
+extern INTERNAL THREAD_LOCAL uintptr_t unwind_from_context;
+
+// The address of the ucontext_t of the outermost signal that the thread is handling, or 0.
+uintptr_t unwind_to_signal_context(const FrameRecord *start);
 
 void unwind_reset(void);

@@ -30,8 +30,15 @@ typedef struct {
   // A weak reference to a function that no loaded library has stays null: see resolve/weak.h.
   bool hides_missing;
 
+  // Its calls come where no library may be called, so they go without a context that is not known already.
+  bool asks_nothing;
+
   // Runs once for each raw file, when the first of the domain's functions is defined. Not under the recorder lock.
   void (*on_first_use)(void);
+
+  // Run on a thread as it gets its state in the recorder, and as it exits. Not under the recorder lock.
+  void (*begin_thread)(void);
+  void (*end_thread)(void);
 
   // Runs after each of the domain's logged calls until it sets Domain.is_described, to define the library's properties.
   void (*describe)(const struct Call *call);

@@ -1,9 +1,14 @@
 // Notes in the header that the process ended on purpose, so that readers can tell an exit or exec from a kill. The
 // hooks run in signal handlers and vfork children.
+#include "threads/ending.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/loader.h"
 #include "log/calibration.h"
 #include "log/clock.h"
@@ -18,9 +23,28 @@
 static _Atomic(void *) next_exit, next_quick_exit, next__exit, next_execve, next_execv, next_execvp, next_execvpe,
     next_fexecve;
 
+// Noting a crash takes time, in which a bare process would have been dead.
+static _Atomic bool is_crashing;
+
+static void forget_crash(void) { is_crashing = false; }
+RESET_AFTER_FORK(forget_crash);
+
+void ending_by_signal(const char *name) {
+  is_crashing = true;
+  file_store_signal(name);
+}
+
+void ending_wait_for_signal(void) {
+  enum { LONGEST_NOTE_SECONDS = 7 };
+  struct timespec left = {.tv_sec = LONGEST_NOTE_SECONDS};
+  while (is_crashing && syscall(SYS_nanosleep, &left, &left) != 0 && errno == EINTR) continue;
+  is_crashing = false;
+}
+
 static void note_exit(int status) {
   if (!session_was_tried()) notice_idle();
   if (!file_is_ours()) return;
+  ending_wait_for_signal();
   thread_leave_all_calls();
   file_store_exit(clock_ticks(), status);
   clock_calibrate();
@@ -56,7 +80,10 @@ __attribute__((constructor)) static void watch_exit(void) {
 // A signal handler that exits never returns to the call that it interrupted, which the exit handlers' calls then
 // follow.
 EXPORT void exit(int status) {
-  if (file_is_ours()) thread_leave_all_calls();
+  if (file_is_ours()) {
+    ending_wait_for_signal();
+    thread_leave_all_calls();
+  }
   NEXT(exit)(status);
   __builtin_unreachable();
 }

@@ -73,6 +73,9 @@ static void thread_exit(void *state) {
     pthread_setspecific(exit_key, thread);
     return;
   }
+  for (size_t i = 0; i < domain_count; i++) {
+    if (domains[i].ops->end_thread) domains[i].ops->end_thread();
+  }
   writer_end_thread(&thread->writer);
   current_thread = NULL;
   for (Thread *level = thread; level; level = level->above) {
@@ -150,6 +153,9 @@ COLD Thread *thread_start(void) {
   recorder_unlock();
   if (thread && has_exit_key) pthread_setspecific(exit_key, thread);
   if (thread) pending_log_all(&thread->writer);
+  for (size_t i = 0; thread && i < domain_count; i++) {
+    if (domains[i].ops->begin_thread) domains[i].ops->begin_thread();
+  }
   return thread;
 }
 

@@ -15,6 +15,8 @@ export const domainModels = new Map<string, DomainModel>([
   ['nccl', { interpret: (model) => new NcclInterpreter(model), knows: () => true }],
   // The driver calls beneath a runtime call say what it did.
   ['runtime', { knows: () => true, absorbs: isAbsorbed }],
+  // A crash changes nothing in CUDA.
+  ['host', { knows: () => true }],
   ['allocator', { interpret: (model) => new AllocatorInterpreter(model), knows: isAllocatorCall }],
 ]);
 

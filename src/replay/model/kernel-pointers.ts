@@ -12,9 +12,10 @@ export function hasKernelPointers({ items }: FunctionInfo): boolean {
 
 /** Which parameter holds the pointer; -1 if that is not known. */
 export function parameterOf({ kernel, items }: Call, index: number): number {
-  if (!kernel) return -1;
-  const { paramOffsets } = kernel;
-  const offset = items[index] as number;
+  return kernel ? parameterAt(kernel, items[index] as number) : -1;
+}
+
+export function parameterAt({ paramOffsets }: KernelInfo, offset: number): number {
   let at = paramOffsets.length - 1;
   while (at >= 0 && (paramOffsets[at] as number) > offset) at--;
   return at;
@@ -34,7 +35,7 @@ export function startsParameter(call: Call, index: number): boolean {
 const parameterTypes = new WeakMap<KernelInfo, readonly string[]>();
 
 /** From the kernel's name; empty unless that is C++ and its parameter list is a simple one. */
-function typesOf(kernel: KernelInfo): readonly string[] {
+export function typesOf(kernel: KernelInfo): readonly string[] {
   let types = parameterTypes.get(kernel);
   if (!types) {
     const listed = /\(([^()<>]*)\)$/.exec(demangle(kernel.name))?.[1]?.split(', ');

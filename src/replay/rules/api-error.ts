@@ -86,7 +86,7 @@ function isGivenNull({ violations }: Step): boolean {
 
 /** Whether a failure is news to the user: not an echo of an earlier one, and not one that the runtime speaks for. */
 function isNews({ call, violations }: Step): boolean {
-  if (cudaResultOf(call) === DEINITIALIZED || call.fn.traits.lastError) return false;
+  if (cudaResultOf(call) === DEINITIALIZED || call.fn.traits.lastError || call.fn.traits.crash) return false;
   return !call.parent || (outermost(call).result !== 0 && (violations.length > 0 || !call.fn.traits.query));
 }
 

@@ -16,6 +16,8 @@ import { freeAfterContextLoss } from './free-after-context-loss.js';
 import { freeDeviceHeap } from './free-device-heap.js';
 import { freeInteriorPointer } from './free-interior-pointer.js';
 import { freeUnknownPointer } from './free-unknown-pointer.js';
+import { hostCrash } from './host-crash.js';
+import { hostPointerInKernel } from './host-pointer-in-kernel.js';
 import { implicitSync } from './implicit-sync.js';
 import { ipcLifetime } from './ipc-lifetime.js';
 import { lazyLoadStall } from './lazy-load-stall.js';
@@ -43,6 +45,7 @@ export const rules: readonly Rule[] = [
   useAfterFork,
   callAfterShutdown,
   callInCallback,
+  hostPointerInKernel,
   contextPoisoned,
   freeAfterContextLoss,
   useAfterContextLoss,
@@ -76,6 +79,7 @@ export const rules: readonly Rule[] = [
   unfinishedCall,
   outOfMemory,
   apiError,
+  hostCrash,
   modelDivergence,
   leak,
 ];

@@ -8,6 +8,7 @@ import { watchDump } from './faults/dump-match.js';
 import { dumpedKernels } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
+import { watchCrashes } from './crashes/crash.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import {
   endlessPoll,
@@ -89,9 +90,13 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
     const [waits, threads] = [checker.shared(watchWaits), checker.shared(watchLastCalls)];
     checker.shared(watchProgress);
     checker.shared(watchDump);
+    const crashes = checker.shared(watchCrashes);
 
     function reportCrash(signal: string | undefined): void {
-      const unreturned = [...threads.byThread.values()].map(({ last }) => last).filter((step) => !step.returned);
+      const thread = crashes.crash?.call.thread;
+      const unreturned = [...threads.byThread.values()]
+        .map(({ last }) => last)
+        .filter(({ returned, call }) => !returned && (!thread || call.thread === thread));
       if (unreturned.some(({ call }) => checker.isExplained(call))) return;
       // A thread that was merely waiting for the GPU is a bystander, if any other was in a call too.
       const active = unreturned.filter((step) => !waits.open.has(step));

@@ -1,5 +1,6 @@
 import { addressFields } from '../address.js';
 import { type Call, depthOf } from '../call.js';
+import { withHostWords } from '../host-words.js';
 import { limits } from '../limits.js';
 import { encodeFields } from '../schema.js';
 import type { Signature } from '../signature.js';
@@ -81,7 +82,9 @@ export class BlockWriter {
   }
 
   /** Returns the reference to the call's list. */
-  private addValues({ fn, args, items, detail }: Call, { encodings, itemEncodings }: Signature): number {
+  private addValues(call: Call, { encodings, itemEncodings }: Signature): number {
+    const { fn, args, detail } = call;
+    const items = detail?.hostWords ? withHostWords(call.items, detail.hostWords) : call.items;
     const { lists } = this.columns;
     const length = args.length + items.length;
     lists.integer(length);

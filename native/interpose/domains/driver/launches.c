@@ -5,6 +5,7 @@
 #include "calls/ask.h"
 #include "calls/handles.h"
 #include "calls/record.h"
+#include "domains/driver/host_memory.h"
 #include "domains/driver/kernels.h"
 #include "domains/driver/memory.h"
 #include "log/options.h"
@@ -32,11 +33,17 @@ static inline bool can_read(const Items *items, Span stack, uint64_t address, si
 }
 
 // `bytes` stand at `offset` in the kernel's parameter buffer.
-static inline uint8_t *write_addresses(uint8_t *at, const uint8_t *bytes, size_t offset, size_t size) {
+static inline uint8_t *write_addresses(uint8_t *at, const Items *items, const uint8_t *bytes, size_t offset,
+                                       size_t size) {
   for (size_t i = -offset % sizeof(uint64_t); i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
     uint64_t word;
     memcpy(&word, bytes + i, sizeof word);
-    if (is_near_cuda_memory(word)) at = wire_varint(wire_varint(at, offset + i), word);
+    if (is_near_cuda_memory(word)) {
+      at = wire_varint(wire_varint(at, offset + i), word);
+    } else if (size <= MAX_HOST_STRUCTURE && may_be_host_address(word, size)) {
+      HostRegion region = host_region_of(((const Call *)items->source[2])->thread, word);
+      if (region) at = wire_varint(wire_varint(at, offset + i + region), word);
+    }
   }
   return at;
 }
@@ -49,7 +56,7 @@ static uint8_t *write_from_params(uint8_t *at, const Items *items) {
   for (uint32_t i = 0; i < kernel->param_count; i++) {
     KernelParam param = kernel->params[i];
     if (param.size >= sizeof(uint64_t) && can_read(items, stack, values[i], param.size)) {
-      at = write_addresses(at, pointer_to(values[i]), param.offset, param.size);
+      at = write_addresses(at, items, pointer_to(values[i]), param.offset, param.size);
     }
   }
   return at;
@@ -59,12 +66,13 @@ static uint8_t *write_from_buffer(uint8_t *at, const Items *items) {
   const Kernel *kernel = items->source[0];
   const uint8_t *buffer = items->source[1];
   // Without a layout, nothing says how much of the buffer the driver has read.
-  if (kernel->param_count == 0) return write_addresses(at, buffer, 0, readable_size(word_of(buffer), items->count));
+  if (kernel->param_count == 0)
+    return write_addresses(at, items, buffer, 0, readable_size(word_of(buffer), items->count));
   Span stack = own_stack;
   for (uint32_t i = 0; i < kernel->param_count; i++) {
     KernelParam param = kernel->params[i];
     if (param.offset + param.size <= items->count && can_read(items, stack, word_of(buffer) + param.offset, param.size))
-      at = write_addresses(at, buffer + param.offset, param.offset, param.size);
+      at = write_addresses(at, items, buffer + param.offset, param.offset, param.size);
   }
   return at;
 }
@@ -209,5 +217,6 @@ void learn_kernel(HOOK, uint64_t function, uint64_t kernel, uint64_t params, uin
   if (!binding.kernel) return;
   kernel_bind(handle, binding);
   call->items = items_of(binding.kernel, params, extra);
+  call->items.source[2] = call;
   amend(call, kernel_id(binding.kernel), REACH_BY_PROBES);
 }

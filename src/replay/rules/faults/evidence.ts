@@ -19,6 +19,7 @@ import { type Clue, type Evidence, type Symptoms, Weight } from './clue.js';
 import { deadTensor } from './dead-tensor.js';
 import { Habits } from './habits.js';
 import { watchProgress } from './progress.js';
+import { hostPointerClue } from './host-pointers.js';
 
 /** The memory, live or dead, to which the kernel's parameters point. */
 function memoryGiven({ model }: Checker, call: Call): Allocation[] {
@@ -113,6 +114,7 @@ const clues: readonly Clue[] = [
   deadMemory,
   deadTensor,
   unreachableMemory,
+  hostPointerClue(isUsersKernel),
   namedByDriver,
   fitsFault,
   unusualLaunch,
