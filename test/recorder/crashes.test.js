@@ -48,7 +48,7 @@ const CRASHES = {
   throw: ['SIGABRT', /on an uncaught std::out_of_range\.$/],
   delete: ['SIGSEGV', /free or delete is given 1 MiB of pinned host memory/, ['created']],
   free: ['SIGABRT', /free or delete is given .*1 MiB of pinned host memory/, ['created']],
-  'free-after-data': ['SIGSEGV', /free or delete is given 1 MiB of pinned host memory/, ['created']],
+  'free-after-data': ['SIGABRT', /free or delete is given 1 MiB of pinned host memory/, ['created']],
   before: ['SIGSEGV', /100 B before the start of 1 MiB of pinned/, ['created']],
   dead: ['SIGSEGV', /in 1 MiB of pinned host memory that was freed/, ['destroyed', 'created']],
 };

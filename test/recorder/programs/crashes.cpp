@@ -31,7 +31,7 @@ static char *pinned(int protection_before) {
   return (char *)memory;
 }
 
-// What lies before it reads as a header, which sends free to another address.
+// What lies before it reads as the header of a huge block.
 static char *after_data() {
   char *memory = pinned(PROT_READ | PROT_WRITE);
   ((float *)memory)[-1] = ((float *)memory)[-2] = 1;
