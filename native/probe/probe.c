@@ -8,7 +8,8 @@
 
 enum { LAUNCHES = 20, WATCHER_MICROSECONDS = 100 * 1000 };
 
-static const char EMPTY_KERNEL[] = ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry empty() { ret; }\n";
+static const char EMPTY_KERNEL[] =
+    ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry _Z5emptyv() { ret; }\n";
 
 static int can_peek(void) {
   char from = 0, to;
@@ -25,7 +26,8 @@ static void launch_kernels(void *driver) {
   int (*synchronize)(void) = dlsym(driver, "cuCtxSynchronize");
   if (!retain || !set_current || !load || !get_function || !launch || !synchronize) return;
   void *context, *module, *kernel;
-  if (retain(&context, 0) || set_current(context) || load(&module, EMPTY_KERNEL) || get_function(&kernel, module, "empty"))
+  if (retain(&context, 0) || set_current(context) || load(&module, EMPTY_KERNEL) ||
+      get_function(&kernel, module, "_Z5emptyv"))
     return;
   for (int i = 0; i < LAUNCHES; i++) launch(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
   synchronize();

@@ -39,5 +39,8 @@ export function takeHostWords(items: number[]): HostWord[] | undefined {
 }
 
 export function withHostWords(items: readonly number[], words: readonly HostWord[]): number[] {
-  return [...items, ...words.flatMap(({ offset, address, region }) => [offset + hostRegions.indexOf(region) + 1, address])];
+  return [
+    ...items,
+    ...words.flatMap(({ offset, address, region }) => [offset + hostRegions.indexOf(region) + 1, address]),
+  ];
 }

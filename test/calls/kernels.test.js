@@ -42,6 +42,26 @@ test('a word is kept only if it points near memory that CUDA has had, freed or n
   t.deepEqual(named('cuLaunchKernel')[0].items, [0, device, 16, device + 2 ** 30, 40, device + 2 ** 29]);
 });
 
+test("pointers to the host's memory are kept apart, with their regions", async (t) => {
+  const { named, printed } = await recordMain(
+    t,
+    `use_primary_context();
+     static int variable;
+     uint64_t local, large = (uint64_t)malloc(1 << 20);
+     uint64_t words[] = {(uint64_t)&local, (uint64_t)malloc(8), (uint64_t)&variable, large, large - (1ull << 40), 4096};
+     for (int i = 0; i < 4; i++) PRINT(words[i]);
+     void *parameters[] = {&words[0], &words[1], &words[2], &words[3], &words[4], &words[5]};
+     CUfunction function = load_function("_Z1kmmmmmm", NULL);
+     for (int i = 0; i < 2; i++) OK(launch(function, NULL, parameters, NULL));`,
+  );
+  const regions = ['stack', 'heap', 'variable', 'mapping'];
+  const hostWords = regions.map((region, at) => ({ offset: 8 * at, address: printed[at], region }));
+  t.deepEqual(
+    named('cuLaunchKernel').map(({ items, detail }) => [items, detail.hostWords]),
+    Array(2).fill([[], hostWords]),
+  );
+});
+
 test('pointers are found in an `extra` buffer', async (t) => {
   const { named } = await recordMain(
     t,

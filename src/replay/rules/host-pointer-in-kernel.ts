@@ -125,7 +125,10 @@ export const hostPointerInKernel: Rule = {
         for (const place of places.values()) {
           const pointer = pointerOf(place);
           if (pointer?.isDirect && !place.hasFaulted)
-            checker.report({ ...draftOf(checker, place, pointer, ''), severity: pointer.isOpaque ? 'note' : 'warning' });
+            checker.report({
+              ...draftOf(checker, place, pointer, ''),
+              severity: pointer.isOpaque ? 'note' : 'warning',
+            });
         }
       },
     };

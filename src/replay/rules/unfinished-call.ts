@@ -4,11 +4,11 @@ import type { Call } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
+import { watchCrashes } from './crashes/crash.js';
 import { watchDump } from './faults/dump-match.js';
 import { dumpedKernels } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
-import { watchCrashes } from './crashes/crash.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import {
   endlessPoll,

@@ -80,7 +80,8 @@ static void beside_a_waiting_thread(CUcontext context) {
   // The stand-in returns from this call only after the function has.
   std::thread([=] {
     cuCtxSetCurrent(context);
-    cuLaunchHostFunc(NULL, [](void *) { is_held = true, pause(); }, NULL);
+    cuLaunchHostFunc(
+        NULL, [](void *) { is_held = true, pause(); }, NULL);
   }).detach();
   while (!is_held) usleep(1000);
   write_null();
@@ -103,8 +104,8 @@ int main(int, char **words) {
   if (name == "assert") assert(zero > 0);                                                        // assert
   if (name == "throw") throw std::out_of_range("a secret");                                      // throw
   if (name == "delete") delete[] pinned(PROT_NONE);                                              // delete
-  if (name == "free") free(kept = pinned(PROT_READ));  // free
-  if (name == "free-after-data") free(after_data());  // free-after-data
+  if (name == "free") free(kept = pinned(PROT_READ));                                            // free
+  if (name == "free-after-data") free(after_data());                                             // free-after-data
   if (name == "before") pinned(PROT_NONE)[-100] = 1;                                             // before
   if (name == "bus") *(volatile char *)mmap(0, 1, PROT_READ, MAP_SHARED, fileno(tmpfile()), 0);  // bus
   if (name == "dead") {

@@ -48,7 +48,8 @@ static int start_timer(int number) {
   return timer;
 }
 
-__attribute__((noinline)) static bool try_note(int number, const siginfo_t *info, ucontext_t *context, bool is_careful) {
+__attribute__((noinline)) static bool try_note(int number, const siginfo_t *info, ucontext_t *context,
+                                               bool is_careful) {
   if (__builtin_setjmp(escape)) return false;
   open_escape(number, true);
   note_crash(number, info, context, is_careful);

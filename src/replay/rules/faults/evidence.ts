@@ -18,8 +18,8 @@ import { type Candidate, candidateName, isInGraph } from './candidates.js';
 import { type Clue, type Evidence, type Symptoms, Weight } from './clue.js';
 import { deadTensor } from './dead-tensor.js';
 import { Habits } from './habits.js';
-import { watchProgress } from './progress.js';
 import { hostPointerClue } from './host-pointers.js';
+import { watchProgress } from './progress.js';
 
 /** The memory, live or dead, to which the kernel's parameters point. */
 function memoryGiven({ model }: Checker, call: Call): Allocation[] {
