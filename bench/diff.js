@@ -5,14 +5,13 @@
 // Builds a training loop of CALLS calls (10 million by default) on two threads, and the variants of it whose names match PATTERN.
 // Building takes 1 GB of TMPDIR for each 10 million calls. Each command runs in
 // a process of its own; figures are its CPU time and peak resident memory. Exits 1 if a report is not the expected one.
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { buildTrace } from '../test/helpers/build-trace.js';
+import { timeCommand } from './check/command.js';
 
-const CUTRACE = fileURLToPath(new URL('../bin/cutrace.js', import.meta.url));
 const CALLS = Number(process.argv[2] ?? 10_000_000);
 const CHOSEN = new RegExp(process.argv[3] ?? '');
 const CALLS_A_STEP = 100;
@@ -86,27 +85,14 @@ function build(path, base, { extra = () => false, bytes = () => 65_536 }) {
   return main.pack(path);
 }
 
-function run(folder, ...args) {
-  const path = join(folder, 'usage.json');
-  const hook = `import { writeFileSync } from 'node:fs';
-    process.on('exit', () => writeFileSync(${JSON.stringify(path)}, JSON.stringify(process.resourceUsage())));`;
-  const node = ['--import', `data:text/javascript,${encodeURIComponent(hook)}`, CUTRACE];
-  const { stdout, stderr, status } = spawnSync(process.execPath, [...node, ...args, '--format', 'json'], {
-    maxBuffer: 1 << 28,
-  });
-  if (status !== 0 && status !== 1) throw new Error(`cutrace ${args[0]} failed: ${stderr}`);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(readFileSync(path, 'utf8'));
-  return { seconds: (userCPUTime + systemCPUTime) / 1e6, mebibytes: maxRSS / 1024, result: JSON.parse(stdout) };
-}
-
 const folder = mkdtempSync(join(tmpdir(), 'cutrace-bench-'));
 try {
   const a = build(join(folder, 'a.cutrace'), 0x7e00_0000_0000, {});
-  const checkingA = run(folder, 'check', a).seconds;
+  const checkingA = timeCommand(folder, 'check', a).seconds;
   for (const [name, variant] of Object.entries(variants).filter(([each]) => CHOSEN.test(each))) {
     const b = build(join(folder, 'b.cutrace'), 0x7d00_0000_0000, variant);
-    const checking = checkingA + run(folder, 'check', b).seconds;
-    const { seconds, mebibytes, result } = run(folder, 'diff', a, b);
+    const checking = checkingA + timeCommand(folder, 'check', b).seconds;
+    const { seconds, mebibytes, result } = timeCommand(folder, 'diff', a, b);
     const count = result.differences.reduce((sum, each) => sum + each.count, 0);
     if (count !== variant.count) process.exitCode = 1;
     console.log(

@@ -10,6 +10,7 @@ import { ValueReader, ValueWriter } from './values.js';
 
 export const DIGEST_VERSION = 1;
 const HEADER_BYTES = DIGEST_MAGIC.length + 4;
+const NEWLINE = 0x0a;
 const LARGEST_BODY = 2 ** 31 - 1;
 
 /** `path` is that of its trace, by which jobs are told apart. */
@@ -80,7 +81,7 @@ export class DigestDecoder {
   #parse(path: string, body: Buffer): Digest {
     let offset = 0;
     const line = (): string => {
-      const [start, end] = [offset, body.indexOf('\n', offset)];
+      const [start, end] = [offset, body.indexOf(NEWLINE, offset)];
       if (end < 0) throw new RangeError('it has too few lines');
       offset = end + 1;
       return body.toString('utf8', start, end);
