@@ -3,6 +3,7 @@ import { formatCount } from '../base/units.js';
 import { type CheckOptions, checkProcesses } from '../replay/check.js';
 import type { ProcessResult } from '../replay/check-process.js';
 import { processRefOf } from '../replay/describe.js';
+import { rules } from '../replay/rules/index.js';
 import { formatProcess } from '../report/calls.js';
 import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
 import type { Digest, DigestedProcess } from './format.js';
@@ -18,7 +19,7 @@ export async function digestOf(
   options: DigestOptions = {},
   files?: ReadonlyMap<string, string>,
 ): Promise<Digest> {
-  const results = await checkProcesses(trace, { ...options, listExcuses: true, abridged: true });
+  const results = await checkProcesses(trace, { ...options, listExcuses: true });
   const participantOf = ({ path, info, ending, launch }: Participant): Participant => ({
     path: files?.get(info.id) ?? path,
     info,
@@ -42,17 +43,22 @@ export async function digestOf(
   };
 }
 
-/** Keeps each rule's latest facts. What is dropped is a loss, so that `check` does not pass on it. */
+/** Keeps each rule's latest facts, as the rule abridges them. What is dropped is a loss, so that `check` does not pass. */
 function withinLimit(result: ProcessResult, process: ProcessTrace): ProcessResult {
-  const excess = [...result.facts].filter(([, facts]) => facts.length > FACT_LIMIT);
-  const losses = excess.map(
-    ([rule, { length }]) =>
-      `the digest of ${formatProcess(processRefOf(process))} keeps the last ${formatCount(FACT_LIMIT)} of ` +
-      `${formatCount(length)} facts for ${rule}; add its trace to the check`,
-  );
-  return {
-    ...result,
-    losses: [...result.losses, ...losses],
-    facts: new Map([...result.facts].map(([rule, facts]) => [rule, facts.slice(-FACT_LIMIT)])),
-  };
+  const losses = [...result.losses];
+  const lose = (kept: string) =>
+    losses.push(`the digest of ${formatProcess(processRefOf(process))} keeps ${kept}; add its trace to the check`);
+  const facts = new Map<string, readonly unknown[]>();
+  for (const [id, all] of result.facts) {
+    if (all.length > FACT_LIMIT)
+      lose(`the last ${formatCount(FACT_LIMIT)} of ${formatCount(all.length)} facts for ${id}`);
+    const rule = rules.find((each) => each.id === id);
+    const latest = all.slice(-FACT_LIMIT).map((fact) => rule?.abridge?.(fact) ?? { fact });
+    for (const { kept } of latest) if (kept) lose(kept);
+    facts.set(
+      id,
+      latest.map(({ fact }) => fact),
+    );
+  }
+  return { ...result, losses, facts };
 }

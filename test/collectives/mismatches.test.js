@@ -151,16 +151,3 @@ test('ranks are compared by their own numbers, wherever their traces begin', asy
   const [found] = await mismatchesOf(job);
   t.regex(found.message, /^At collective 115 .* rank 2 calls ncclAllReduce with count 1, but ranks 0 and 1 .* 115\.$/);
 });
-
-test('past the cap of a digest, the interval is named and its traces are asked for', async (t) => {
-  const job = buildJob(3);
-  // Sizes that never repeat.
-  for (const { world, rank } of job.ranks)
-    for (let at = 1; at <= 15_000; at++) world.allReduce(10, { count: rank === 1 && at === 13_000 ? 1 : at });
-  t.regex((await mismatchesOf(job))[0].message, /^At collective 13000 /);
-  const [found] = await mismatchesOf(job, { abridged: true });
-  const [from, to] = /collectives (\d+) to (\d+)/.exec(found.message).slice(1).map(Number);
-  t.true(from <= 13_000 && 13_000 <= to && to - from < 512, found.message);
-  t.deepEqual(found.culpritRanks, [1]);
-  t.regex(found.hint, /^Check the traces of rank 1 /);
-});

@@ -1,5 +1,6 @@
 import { findingOf } from '../findings.js';
 import type { Finding } from '../report-types.js';
+import { abridge } from './collectives/abridge.js';
 import { jobRankOf, type Member, membersByCommunicator } from './collectives/members.js';
 import type { Mismatch } from './collectives/mismatch.js';
 import { watchCollectives } from './collectives/summarise.js';
@@ -64,5 +65,6 @@ export const collectiveMismatch: Rule<CollectiveSummary> = {
       },
     };
   },
+  abridge,
   join: (summaries) => ({ findings: firstOfEach(mismatchesOf(summaries)).map(toFinding) }),
 };

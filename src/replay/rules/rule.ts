@@ -14,8 +14,6 @@ export interface RuleSettings {
   readonly stallThresholdMs?: number;
   /** Fill in `CheckResult.excused`. */
   readonly listExcuses?: boolean;
-  /** The facts go into a digest, so a rule that can keep more than a bounded amount does not. */
-  readonly abridged?: boolean;
 }
 
 /** A call that a finding leads back to. */
@@ -79,7 +77,7 @@ export interface Checker<Fact = never> {
   shared<T extends Watcher>(create: (checker: Checker) => T): T;
   /**
    * Keeps plain data for the rule's `join`, unless calls are lost between `since` (by default, the start) and the end.
-   * It goes into digests, and must not grow with the run: see docs/digests.md.
+   * It goes into digests, so it must not grow with the run unless the rule has `abridge`: see docs/digests.md.
    */
   publish(fact: Fact, since?: number): void;
 }
@@ -114,6 +112,12 @@ export interface JobResult extends Partial<Pick<CheckResult, 'findings' | 'unfin
 /** What a rule published in all processes, in order of rank. */
 export type FactsOf = <Fact>(rule: Rule<Fact>) => readonly Fact[];
 
+export interface Abridged<Fact> {
+  readonly fact: Fact;
+  /** If `join` may now miss something: what is left, as in "257 of its 900 communicators". */
+  readonly kept?: string;
+}
+
 /** `Fact` is what it publishes of each process. */
 export interface Rule<Fact = unknown> {
   readonly id: string;
@@ -126,6 +130,8 @@ export interface Rule<Fact = unknown> {
   watch(checker: Checker<Fact>): Watcher;
   /** The severity of a finding, once all its occurrences are known. */
   grade?(finding: Finding, settings: RuleSettings): Severity;
+  /** Bounds a fact that grows with the run, as it goes into a digest. */
+  abridge?(fact: Fact): Abridged<Fact>;
   /** Concludes from what `watch` published in all processes. */
   join?(facts: readonly Fact[], settings: RuleSettings, factsOf: FactsOf): JobResult;
 }

@@ -58,7 +58,7 @@ export class CheckpointLog {
 
   finish(): Checkpoints | undefined {
     const { stride, from, sums } = this;
-    return sums.length > 1 ? { stride, from, sums, total: this.sum } : undefined;
+    return sums.length > 0 ? { stride, from, sums, total: this.sum } : undefined;
   }
 
   private note(sequence: number): void {

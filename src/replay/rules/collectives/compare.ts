@@ -33,7 +33,9 @@ export function firstDifference(a: Side, b: Side): number | Interval | undefined
   const keys = [a, b].map(({ summary }) => memoize((shape: number) => keyOf(summary.shapes[shape] as Shape)));
   const [keyOfA, keyOfB] = keys as [(shape: number) => string, (shape: number) => string];
   const exact = firstUnequalPlace(knownRuns(a), knownRuns(b), (x, y) => keyOfA(x) === keyOfB(y));
-  const whole = Math.min(...[a, b].map(({ channel }) => (channel.isAbridged && channel.runs.at(-1)?.to) || Infinity));
+  const whole = Math.min(
+    ...[a, b].map(({ channel }) => (channel.isAbridged ? (channel.runs.at(-1)?.to ?? 0) : Infinity)),
+  );
   if (whole === Infinity || (exact !== undefined && exact <= whole)) return exact;
   const logOf = ({ channel: { checkpoints, tail } }: Side, key: (shape: number) => string) =>
     checkpoints && { checkpoints, tailFrom: tail.from, tailKeys: tail.shapes.map(key) };

@@ -35,8 +35,6 @@ function repeatingEnd(symbols: readonly number[]): { length: number; period: num
  * step's is the one that lasts. Time is linear.
  */
 export class RunCoder {
-  /** How many numbers the finished runs hold. */
-  size = 0;
   private readonly runs: OpenRun[] = [];
   /** The last run, while the symbols go on repeating it. */
   private repeating: OpenRun | undefined = undefined;
@@ -87,16 +85,19 @@ export class RunCoder {
     }
     take(0, literalEnd);
     this.repeating = found[0];
-    for (const run of found.reverse()) {
-      this.runs.push(run);
-      this.size += run.pattern.length + 2;
-    }
+    this.runs.push(...found.reverse());
     this.buffer = [];
   }
 }
 
 export function symbolAt({ from, pattern }: Run, place: number): number {
   return pattern[(place - from) % pattern.length] as number;
+}
+
+/** How many of a run's first `length` places hold the symbol. */
+export function countIn({ pattern }: Run, length: number, symbol: number): number {
+  const count = (symbols: readonly number[]): number => symbols.filter((each) => each === symbol).length;
+  return Math.floor(length / pattern.length) * count(pattern) + count(pattern.slice(0, length % pattern.length));
 }
 
 /** The run that holds a place. */

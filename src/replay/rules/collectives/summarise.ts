@@ -6,10 +6,8 @@ import type { CallReport } from '../../report-types.js';
 import type { Checker, Watcher } from '../rule.js';
 import { CheckpointLog, keyOf, signatureOf } from './checkpoints.js';
 import { RunCoder } from './runs.js';
-import type { ChannelSummary, CollectiveSummary, CommunicatorSummary, Run, Shape, TransferSummary } from './summary.js';
+import type { ChannelSummary, CollectiveSummary, CommunicatorSummary, Shape, TransferSummary } from './summary.js';
 
-/** In a digest, the most numbers that the runs of one channel, or of one GPU's order across communicators, may hold. */
-export const DIGEST_CAP = 8192;
 /** How many of a channel's latest operations are kept in full. */
 const TAIL_LENGTH = { collectives: 128, sends: 16, receives: 16 };
 /** A host runs no further ahead of its GPU than this, whether or not it was seen to wait. */
@@ -53,11 +51,8 @@ class CollectiveWatcher implements Watcher {
   /** By device. */
   private readonly openStretches = new Map<unknown, Stretch>();
   private readonly places = new Map<Communicator, number>();
-  private readonly cap: number;
 
-  constructor(private readonly checker: Checker) {
-    this.cap = checker.settings.abridged ? DIGEST_CAP : Number.POSITIVE_INFINITY;
-  }
+  constructor(private readonly checker: Checker) {}
 
   readonly functions: Watcher['functions'] = ({ traits }) => traits.keeps === 'count';
 
@@ -70,7 +65,7 @@ class CollectiveWatcher implements Watcher {
       if (!follows) log.latest = [];
       if (log.latest.push(issued) > 2 * PENDING_LIMIT) log.latest = log.latest.slice(PENDING_LIMIT);
       log.checkpoints.add(sequence, keyOf(signatureOf(operation)));
-      if (log.coder.size <= this.cap) log.coder.add(sequence, this.shapeOf(issued));
+      log.coder.add(sequence, this.shapeOf(issued));
       if (operation.channel.kind === 'collectives') this.interleave(step, issued, follows);
     }
   }
@@ -78,19 +73,17 @@ class CollectiveWatcher implements Watcher {
   summary(): CollectiveSummary {
     const { process, model } = this.checker;
     const { originEpochMs, origin, bootId } = process.info;
-    const shapes = new Table<Shape>();
-    const renumber = (shape: number): number => shapes.number(shape, () => this.shapes.items[shape] as Shape);
     return {
       process: processRefOf(process),
       ending: process.ending,
       originEpochMs,
       origin,
       bootId,
-      communicators: model.communicators.all.map((each) => this.summarise(each, renumber)),
+      communicators: model.communicators.all.map((each) => this.summarise(each)),
       interleavings: this.stretches
         .filter(() => model.communicators.all.length > 1)
-        .map(({ before, coder }) => ({ before, runs: this.capped(coder.finish()) })),
-      shapes: shapes.items,
+        .map(({ before, coder }) => ({ before, runs: coder.finish() })),
+      shapes: this.shapes.items,
       calls: this.calls.items,
     };
   }
@@ -103,7 +96,7 @@ class CollectiveWatcher implements Watcher {
     if (isKept(call) || !follows) this.openStretches.clear();
     if (isKept(call)) return;
     const stretch = this.openStretches.get(home?.device) ?? this.beginStretch(step, issued);
-    if (stretch.coder.size <= this.cap) stretch.coder.add(++stretch.length, this.places.get(communicator) as number);
+    stretch.coder.add(++stretch.length, this.places.get(communicator) as number);
   }
 
   private beginStretch({ home, issued = [] }: Step, first: Issued): Stretch {
@@ -132,23 +125,12 @@ class CollectiveWatcher implements Watcher {
     }));
   }
 
-  /** The runs as far as they fit the cap. */
-  private capped(runs: readonly Run[]): Run[] {
-    let room = this.cap;
-    return runs.flatMap((run) => {
-      const fits = room - 2;
-      room = fits - run.pattern.length;
-      if (room >= 0) return run;
-      return fits > 0 ? { from: run.from, to: run.from + fits - 1, pattern: run.pattern.slice(0, fits) } : [];
-    });
-  }
-
-  private summarise(communicator: Communicator, renumber: (shape: number) => number): CommunicatorSummary {
+  private summarise(communicator: Communicator): CommunicatorSummary {
     const { identity, rank, size, parent, created, left, brokenBy } = communicator;
     const transfers = (kind: Channel['kind']): TransferSummary[] =>
       [...communicator.channels.values()]
         .filter((channel) => channel.kind === kind && channel.issued > 0)
-        .map((channel) => ({ peer: channel.peer as number, ...this.summariseChannel(channel, renumber) }));
+        .map((channel) => ({ peer: channel.peer as number, ...this.summariseChannel(channel) }));
     return {
       identity,
       rank,
@@ -158,7 +140,7 @@ class CollectiveWatcher implements Watcher {
       ...(left && { left: { how: left.fn.traits.leaves ?? 'closed', call: this.callOf(left) } }),
       ...(brokenBy && { brokenBy: this.callOf(brokenBy) }),
       ...(left && isKept(left) && { isForgotten: true }),
-      collectives: this.summariseChannel(communicator.collectives, renumber),
+      collectives: this.summariseChannel(communicator.collectives),
       sends: transfers('sends'),
       receives: transfers('receives'),
     };
@@ -173,10 +155,10 @@ class CollectiveWatcher implements Watcher {
     );
   }
 
-  private summariseChannel(channel: Channel, renumber: (shape: number) => number): ChannelSummary {
+  private summariseChannel(channel: Channel): ChannelSummary {
     const { coder, checkpoints: checkpointLog, latest } = this.logs.get(channel) ?? new ChannelLog();
-    const [runs, checkpoints] = [this.capped(coder.finish()), checkpointLog.finish()];
-    const shapeOf = (issued: Issued): number => renumber(this.shapeOf(issued));
+    const [runs, checkpoints] = [coder.finish(), checkpointLog.finish()];
+    const shapeOf = (issued: Issued): number => this.shapeOf(issued);
     const tail = latest.slice(-TAIL_LENGTH[channel.kind]);
     // A communicator's operations finish in order. What became of a kept one is unknown, so it counts as done.
     const pending = latest[latest.findLastIndex((issued) => isComplete(issued) || isKept(issued.by)) + 1];
@@ -193,8 +175,7 @@ class CollectiveWatcher implements Watcher {
         },
       }),
       ...(awaited && { awaited: awaited.sequence }),
-      runs: runs.map((run) => ({ ...run, pattern: run.pattern.map(renumber) })),
-      ...(coder.size > this.cap && { isAbridged: true }),
+      runs,
       ...(checkpoints && { checkpoints }),
       tail: {
         from: tail[0]?.sequence ?? channel.issued + 1,

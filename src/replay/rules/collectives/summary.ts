@@ -1,6 +1,6 @@
 /**
- * What one process says of its communicators to the rules about a whole job. It is plain data. In a digest its size does
- * not depend on the length of the run.
+ * What one process says of its communicators to the rules about a whole job. It is plain data, which abridge.ts
+ * bounds for a digest.
  */
 import type { OperationKind } from '../../../api/traits.js';
 import type { Ending } from '../../../trace/process.js';
@@ -69,9 +69,9 @@ export interface ChannelSummary {
   readonly pending?: Entry;
   /** The last one that a call which never returned was waiting for. */
   readonly awaited?: number;
-  /** Their patterns hold shapes. In order; what lies between two is outside the trace, or was over the cap. */
+  /** Their patterns hold shapes. In order; what lies between two is outside the trace, or was abridged. */
   readonly runs: readonly Run[];
-  /** The runs stop at the cap. */
+  /** The runs stop early, to fit a digest. */
   readonly isAbridged?: true;
   readonly checkpoints?: Checkpoints;
   readonly tail: Tail;

@@ -80,7 +80,16 @@ function campsAt(sides: readonly Side[], sequence: number): Camp[] {
     if (side.channel.issued >= sequence) return undefined;
     return hasFinished(side) ? 'finished' : undefined;
   };
-  return groupBy(sides.filter(stance), stance).sort((a, b) => b.length - a.length);
+  const camps = groupBy(sides.filter(stance), stance);
+  // Where a digest holds only a hash, that can still show whose part its rank takes.
+  for (const side of sides.filter(({ channel }) => channel.isAbridged && channel.issued >= sequence)) {
+    if (stance(side)) continue;
+    const [own, another] = camps.filter(
+      ([lead]) => shapeOf(lead, sequence) && startOf(firstDifference(side, lead) ?? Infinity) > sequence,
+    );
+    if (!another) own?.push(side);
+  }
+  return camps.sort((a, b) => b.length - a.length);
 }
 
 function whatItDoes(camp: Camp, call: CallReport, sequence: number, other: Side): string {
@@ -174,6 +183,9 @@ export function unequalCollectives(members: readonly Member[]): (Mismatch & { re
   if (typeof first.at === 'number') return describe(sides, first.at);
 
   const { reference, at } = first;
+  // The traces that an earlier check asked for.
+  const exact = differences.find((each) => typeof each.at === 'number' && each.at <= at.to);
+  if (exact) return describe(sides, startOf(exact.at));
   const unlike = differences.flatMap((each) =>
     each.reference === reference && startOf(each.at) <= at.to ? each.side : [],
   ) as Camp;

@@ -4,7 +4,7 @@ import { memoize } from '../../../base/memoize.js';
 import { repetitionOf, steadiest } from './compare.js';
 import { callOf, entryAt, type Member } from './members.js';
 import { epochMsOf, isPending, type Mismatch, ranksName, ranksThat, relation } from './mismatch.js';
-import { firstUnequalPlace, runAt, symbolAt } from './runs.js';
+import { countIn, firstUnequalPlace, runAt, symbolAt } from './runs.js';
 import type { CollectiveSummary, Interleaving, Run } from './summary.js';
 
 type Which = 0 | 1;
@@ -19,12 +19,6 @@ interface Turns extends Run {
 interface Sharer {
   readonly members: readonly [Member, Member];
   readonly turns: readonly Turns[];
-}
-
-/** How many of a run's first `length` places hold the symbol. */
-function countIn({ pattern }: Run, length: number, symbol: number): number {
-  const count = (symbols: readonly number[]): number => symbols.filter((each) => each === symbol).length;
-  return Math.floor(length / pattern.length) * count(pattern) + count(pattern.slice(0, length % pattern.length));
 }
 
 function turnsOf(interleavings: readonly Interleaving[], first: number, second: number): Turns[] {

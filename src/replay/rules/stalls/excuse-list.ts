@@ -6,6 +6,9 @@ import type { Rule } from '../rule.js';
 import { DEFAULT_STALL_THRESHOLD_MS, WORST_STALL_SHARE } from './thresholds.js';
 import { watchWaits } from './waits.js';
 
+/** Of one process. */
+const MOST_LISTED = 100;
+
 interface Total {
   readonly first: Call;
   readonly reason: string;
@@ -14,7 +17,7 @@ interface Total {
 }
 
 /** Has a stall rule also yield `CheckResult.excused`: by site and reason, the calls that are long enough to warn of. */
-export function withExcuseList(rule: Rule): Rule<ExcusedCalls> {
+export function withExcuseList(rule: Omit<Rule, 'abridge'>): Rule<ExcusedCalls> {
   return {
     ...rule,
     watch(checker) {
@@ -34,7 +37,8 @@ export function withExcuseList(rule: Rule): Rule<ExcusedCalls> {
         ...watcher,
         finished() {
           watcher.finished?.();
-          for (const { first, ...total } of totals.values()) {
+          const longest = [...totals.values()].sort((a, b) => b.totalMs - a.totalMs).slice(0, MOST_LISTED);
+          for (const { first, ...total } of longest) {
             checker.publish({ ...total, call: checker.describer.describeOutermost(first) });
           }
         },
