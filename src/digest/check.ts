@@ -20,6 +20,11 @@ export function isDigested(process: Input): process is ReadFromDigest {
   return 'digest' in process;
 }
 
+/** The processes whose calls are at hand. */
+export function tracesAmong(processes: readonly Input[]): ProcessTrace[] {
+  return processes.filter((process): process is ProcessTrace => !isDigested(process));
+}
+
 /** Opens traces, digests and folders of either as one job. */
 export function openInputs(paths: readonly string[]): Trace<Input> {
   const decoder = new DigestDecoder();
@@ -54,7 +59,7 @@ export async function checkInputs(
   options: Omit<CheckOptions, 'rules'> = {},
 ): Promise<CheckResult> {
   for (const { digest } of inputs.processes.filter(isDigested)) requireRanges(digest, options.noSyncIn ?? []);
-  const processes = inputs.processes.filter((process): process is ProcessTrace => !isDigested(process));
+  const processes = tracesAmong(inputs.processes);
   const replayed = (await checkProcesses({ processes }, options)).values();
   const results = inputs.processes.map((process) =>
     isDigested(process) ? process.result : (replayed.next().value as ProcessResult),

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { CutraceError } from '../base/errors.js';
 import type { ProcessRef } from '../replay/report-types.js';
-import type { Participant, ProcessTrace, Trace } from '../trace/process.js';
+import type { Participant, ProcessOutline, ProcessTrace, Trace } from '../trace/process.js';
 import { formatProcess, type ProcessNames } from './calls.js';
 import { bold, type Text } from './text.js';
 
@@ -11,7 +11,10 @@ const MAX_LISTED = 3;
 const MAX_COMMAND_LENGTH = 100;
 
 /** The processes with this id, or else this rank, or else this pid; all of them without a name. */
-export function selectProcesses({ processes }: Trace, name: string | undefined): readonly ProcessTrace[] {
+export function selectProcesses<Process extends ProcessOutline>(
+  { processes }: Trace<Process>,
+  name: string | undefined,
+): readonly Process[] {
   if (name === undefined) return processes;
   for (const key of ['id', 'rank', 'pid'] as const) {
     const named = processes.filter(({ info }) => info[key] !== undefined && String(info[key]) === name);
@@ -29,7 +32,7 @@ export function selectProcess(trace: Trace, name: string | undefined): ProcessTr
 }
 
 /** Each by the shortest name that selects it alone. */
-function choices(processes: readonly ProcessTrace[]): string {
+function choices(processes: readonly Participant[]): string {
   const names = processes.slice(0, MAX_CHOICES).map(({ info }) => {
     const isOwn = (key: 'rank' | 'pid') =>
       processes.every((other) => other.info === info || ![other.info.rank, other.info.pid].includes(info[key]));

@@ -18,7 +18,8 @@ import type { Participant, ProcessOutline, ProcessTrace, Trace } from './process
 import { RAW_MAGIC } from './raw/layout.js';
 import { readRaw } from './raw/read.js';
 
-const NO_CALLS = 'A digest holds no calls, so only `cutrace check` reads one; give the trace itself';
+const NO_CALLS =
+  'A digest holds no calls, so only `cutrace check` and the export of tables read one; give the trace itself';
 
 /** How to open one kind of input. */
 export interface Reader<Process extends ProcessOutline> {

@@ -145,7 +145,10 @@ test('commands that need calls say so, and no trace is written over', async (t) 
   for (const line of ['show a.cudigest', 'stats .', `diff ${FAULTY} a.cudigest`, 'digest a.cudigest -o b.cudigest']) {
     const { status, stderr } = await run(line);
     t.is(status, 2);
-    t.regex(stderr, /^cutrace: error: .* digests?\. A digest holds no calls, so only `cutrace check` reads one/);
+    t.regex(
+      stderr,
+      /^cutrace: error: .* digests?\. A digest holds no calls, so only `cutrace check` and the export of tables read one/,
+    );
   }
   t.false(existsSync(at('b.cudigest')));
   copyFileSync(FAULTY, at('a.cutrace'));

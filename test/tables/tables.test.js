@@ -95,6 +95,27 @@ test('a process and its collectives have the values of the trace', async (t) => 
   ]);
 });
 
+for (const flags of [[], ['--anonymize']]) {
+  test.serial(`digests bring the findings across ranks to the tables that ranks wrote alone ${flags}`, async (t) => {
+    const folder = folderWith(t);
+    for (const rank of [0, 1]) {
+      const trace = join(shared, `102.${rank}.cutrace`);
+      await exportTo(folder, [trace, ...flags]);
+      await cutrace(['digest', trace, '-o', `${rank}.cudigest`, ...flags], { cwd: folder });
+    }
+    const own = await database(folder);
+    const alarms = () =>
+      own(`SELECT p.job, rule, culprit_ranks FROM findings JOIN processes p USING (job, process)
+           WHERE severity = 'error' ORDER BY rule`);
+    const alone = await alarms();
+    t.deepEqual(alone, [['102.0', 'double-free', null]]);
+    await exportTo(folder, ['.']);
+    t.deepEqual(await alarms(), [['102.0', 'collective-mismatch', '1'], ...alone]);
+    t.deepEqual(await own('SELECT count(*) FROM collectives'), [[2 * STEPS]]);
+    await t.throwsAsync(exportTo(folder, ['.', '--anonymize']), { message: /give --anonymize to `cutrace digest`/ });
+  });
+}
+
 for (const path of [
   'traces/programs/torch_gate.inside.cutrace',
   'traces/cases/free-after-owner-context-destroyed.cutrace',

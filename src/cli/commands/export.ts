@@ -9,7 +9,7 @@ export const exportCommand = new Subcommand({
   description:
     'Write a trace for ui.perfetto.dev, with tracks for threads, NVTX ranges, streams, contexts and memory, and ' +
     'flows from each cause to its finding. Or write the tables processes, calls, findings, steps and collectives, ' +
-    'with one part for each process. Exits 0 whatever it finds.',
+    'with one part for each process; from digests, only findings. Exits 0 whatever it finds.',
   examples: [
     'cutrace export run.cutrace --format perfetto -o run.pftrace',
     'srun cutrace export /scratch/job.%r.cutrace --format parquet -o tables',

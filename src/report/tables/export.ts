@@ -11,7 +11,7 @@ import { hasFailed, isKept } from '../../trace/call.js';
 import { writing } from '../../trace/file.js';
 import { launchOf, RECORDING_VARIABLE } from '../../trace/launchers.js';
 import type { Steps } from '../../trace/pack.js';
-import type { ProcessTrace, Trace } from '../../trace/process.js';
+import type { Participant, ProcessTrace, Trace } from '../../trace/process.js';
 import { type Access, Draft } from '../../trace/replace-file.js';
 import { Part, ROWS_A_GROUP } from './part.js';
 import { StepStarts } from './steps.js';
@@ -24,37 +24,69 @@ export interface TableOptions {
   readonly job?: string;
 }
 
+/** One process's parts, none of which appears before all are whole. */
+class Parts {
+  readonly #drafts: Draft[] = [];
+  readonly #parts: Pick<Part<never>, 'finish'>[] = [];
+
+  constructor(
+    private readonly process: Participant,
+    private readonly options: TableOptions,
+  ) {}
+
+  open<Row>(table: string, columns: tables.Table<Row>, rows: Iterable<Row> = []): Part<Row> {
+    const { process } = this;
+    const { folder, access, job = jobOf(process) } = this.options;
+    const path = join(folder, table);
+    // An id comes from the trace, and is no safe name for a file.
+    const name = `part-${createHash('sha256').update(process.info.id).digest('hex').slice(0, 16)}.parquet`;
+    writing(path, () => mkdirSync(path, { recursive: true, mode: folderMode(access) }));
+    const draft = new Draft(join(path, name), access);
+    this.#drafts.push(draft);
+    const part = new Part<Row>({ ...tables.keyColumns(job, process), ...columns }, draft.write);
+    this.#parts.push(part);
+    for (const row of rows) part.add(row);
+    return part;
+  }
+
+  publish(): void {
+    for (const part of this.#parts) part.finish();
+    for (const draft of this.#drafts) draft.sync();
+    for (const draft of this.#drafts) draft.publish();
+  }
+
+  close(): void {
+    for (const draft of this.#drafts) draft.close();
+  }
+}
+
+/** All that a digest gives. */
+export function writeFindings(process: Participant, findings: readonly Finding[], options: TableOptions): void {
+  const parts = new Parts(process, options);
+  try {
+    parts.open('findings', tables.findings, findings);
+    parts.publish();
+  } finally {
+    parts.close();
+  }
+}
+
 /** Yields progress. If it is given up, none of the parts appears. */
 export function* writeParts(
   trace: Trace,
   process: ProcessTrace,
   findings: readonly Finding[],
-  { folder, access, job = jobOf(process) }: TableOptions,
+  options: TableOptions,
 ): Steps<void> {
-  // An id comes from the trace, and is no safe name for a file.
-  const name = `part-${createHash('sha256').update(process.info.id).digest('hex').slice(0, 16)}.parquet`;
-  const drafts: Draft[] = [];
-  const parts: Pick<Part<never>, 'finish'>[] = [];
-  const open = <Row>(table: string, columns: tables.Table<Row>): Part<Row> => {
-    const path = join(folder, table);
-    writing(path, () => mkdirSync(path, { recursive: true, mode: folderMode(access) }));
-    const draft = new Draft(join(path, name), access);
-    drafts.push(draft);
-    const part = new Part<Row>({ ...tables.keyColumns(job, process), ...columns }, draft.write);
-    parts.push(part);
-    return part;
-  };
+  const parts = new Parts(process, options);
   try {
-    const findingPart = open('findings', tables.findings);
-    for (const finding of findings) findingPart.add(finding);
-
+    parts.open('findings', tables.findings, findings);
     const starts = new StepStarts(process);
-    const stepPart = open('steps', tables.steps);
-    for (const row of starts.rows()) stepPart.add(row);
+    parts.open('steps', tables.steps, starts.rows());
     yield 0;
 
-    const callPart = open('calls', tables.calls);
-    const collectivePart = open('collectives', tables.collectives);
+    const callPart = parts.open('calls', tables.calls);
+    const collectivePart = parts.open('collectives', tables.collectives);
     const replay = new Replay(process, { trace });
     const describer = new CallDescriber(process, replay.model.contexts);
     for (let entered = replay.next(); entered; entered = replay.next()) {
@@ -76,15 +108,13 @@ export function* writeParts(
     }
 
     // Last, so that a process which is listed has all its parts.
-    open('processes', tables.processes).add({ process, ending: endingOf(process), calls: callPart.rows });
-    for (const part of parts) part.finish();
-    for (const draft of drafts) draft.sync();
-    for (const draft of drafts) draft.publish();
+    parts.open('processes', tables.processes, [{ process, ending: endingOf(process), calls: callPart.rows }]);
+    parts.publish();
   } finally {
-    for (const draft of drafts) draft.close();
+    parts.close();
   }
 }
 
-function jobOf({ launch, info }: ProcessTrace): string {
+function jobOf({ launch, info }: Participant): string {
   return launchOf(launch, info.rank ?? 0).id.replaceAll(' ', '.') || launch[RECORDING_VARIABLE] || info.id;
 }

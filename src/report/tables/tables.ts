@@ -6,7 +6,7 @@ import { hex } from '../../replay/describe.js';
 import type { Operation } from '../../replay/model/view.js';
 import type { CallReport, Finding, ProcessEnding } from '../../replay/report-types.js';
 import { launchOf } from '../../trace/launchers.js';
-import type { ProcessTrace } from '../../trace/process.js';
+import type { Participant, ProcessTrace } from '../../trace/process.js';
 import type { StepRow } from './steps.js';
 
 export type Value = string | number | boolean | Date | null | undefined;
@@ -22,7 +22,7 @@ export type Column<Row> =
 export type Table<Row> = Readonly<Record<string, Column<Row>>>;
 
 /** Every table begins with these. */
-export function keyColumns(job: string, { info }: ProcessTrace): Table<unknown> {
+export function keyColumns(job: string, { info }: Participant): Table<unknown> {
   return { job: ['text', () => job], process: ['text', () => info.id], rank: ['int', () => info.rank] };
 }
 
