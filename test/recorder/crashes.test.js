@@ -75,6 +75,13 @@ unsanitized('a fault that a handler answers with an abort is reported as the fau
   t.like(alarms, [{ call: { function: 'SIGSEGV', location: { line: lineOf('answered') } } }]);
 });
 
+unsanitized("a watchdog's abort leaves word of where the main thread had been waiting", async (t) => {
+  const { files, alarms } = await alarmsOf(t, [crashes(), 'watchdog']);
+  t.like(alarms, [{ rule: 'host-crash' }]);
+  const { findings } = await check(openTrace(files));
+  t.is(findings.find(({ rule }) => rule === 'unfinished-call').call.location.line, lineOf('watchdog'));
+});
+
 unsanitized('a crash inside a call stays with the finding about that call', async (t) => {
   const { alarms } = await alarmsOf(t, [crashes(), 'inside']);
   t.like(alarms, [{ call: { function: 'cuMemcpyHtoD', location: { line: lineOf('inside') } } }]);

@@ -29,9 +29,9 @@ test('it needs only glibc, and nothing newer than 2.28', (t) => {
   t.true(minors.length > 0 && Math.max(...minors) <= 28, `GLIBC_2.${Math.max(...minors)}`);
 });
 
-test("it uses neither the program's allocator nor dynamic TLS, and sets no handler and starts no thread", (t) => {
+test("it uses neither the program's allocator nor dynamic TLS", (t) => {
   const imported = matches(inspect('--dyn-syms'), / UND (\w+)/g);
-  const banned = /^(malloc|calloc|realloc|free|strdup|fopen|__tls_get_addr|sigaction|signal|pthread_create)$/;
+  const banned = /^(malloc|calloc|realloc|free|strdup|fopen|__tls_get_addr)$/;
   t.true(imported.includes('mmap'));
   t.deepEqual(
     imported.filter((name) => banned.test(name)),

@@ -64,7 +64,8 @@ static bool names_recorded_library(const struct link_map *map) {
     if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_R | PF_W)) != PF_R) continue;
     for (const Domain *domain = domains; domain < domains + domain_count; domain++) {
       const void *start = (const void *)(map->l_addr + segment->p_vaddr);
-      if (memmem(start, segment->p_filesz, domain->library_stem, strlen(domain->library_stem))) return true;
+      size_t length = strlen(domain->library_stem);
+      if (length && memmem(start, segment->p_filesz, domain->library_stem, length)) return true;
     }
   }
   return false;

@@ -156,8 +156,11 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
 
     function reportEnd(): void {
       const { ending } = checker.process;
-      if (ending.kind === 'abrupt' && isCrash(ending) && !isAbortedByDump(checker.process)) reportCrash(ending.signal);
-      else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
+      if (ending.kind === 'abrupt' && isCrash(ending) && !isAbortedByDump(checker.process)) {
+        reportCrash(ending.signal);
+        // A watchdog thread ends a hang with an abort.
+        if (crashes.crash?.call.fn.name === 'SIGABRT') reportMainThread();
+      } else if (ending.kind !== 'exit' && ending.kind !== 'exec') reportHang();
       else reportMainThread();
     }
 

@@ -132,6 +132,11 @@ int main(int, char **words) {
   if (name == "handlers" || name == "restored") own_handlers();
   if (name == "restored") write_null();
   if (name == "waiting") beside_a_waiting_thread(context);
+  if (name == "watchdog") {
+    std::thread([] { usleep(1500000), abort(); }).detach();
+    cuLaunchHostFunc(
+        NULL, [](void *) { pause(); }, NULL);  // watchdog
+  }
   if (name == "sent" && fork() == 0) _exit(kill(getppid(), SIGSEGV));
   if (name == "sent") pause();
   if (name == "child") {
