@@ -1,12 +1,14 @@
 // How long `cutrace check` takes to merge the digests of a made-up job, at some size and at ten times that.
 //
-//   node bench/digests.js [count] [hang] [absent] [--ranks 4096] [--rounds 3] [--scale 10]
+//   node bench/digests.js [count] [hang] [absent] [slow] [varying] [--ranks 4096] [--rounds 3] [--scale 10]
 //
-// count   one rank gives one collective another count, and the job runs to its end
-// hang    one rank makes another collective, and all are killed while they wait
-// absent  one rank never makes a collective, and the others are killed while they wait
+// count    one rank gives one collective another count, and the job runs to its end
+// hang     one rank makes another collective, and all are killed while they wait
+// absent   one rank never makes a collective, and the others are killed while they wait
+// slow     one rank comes late to a collective in every step
+// varying  as count, but no other count comes twice either, so that each digest fills its budget
 //
-// It fails unless the one error blames that rank. Times are those of the whole command, in the median round.
+// It fails unless the one error or warning blames that rank. Times are those of the whole command, in the median round.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -31,13 +33,13 @@ async function measure(fault, size) {
     const runs = Array.from({ length: Number(values.rounds) }, () => timeCommand(folder, 'check', join(folder, 'job')));
     const [wall, cpu, peak] = ['wallSeconds', 'seconds', 'mebibytes'].map((key) => median(runs.map((run) => run[key])));
     const { findings, summary } = runs[0].result;
-    const errors = findings.filter(({ severity }) => severity === 'error');
-    const isFound = summary.processes === size && errors.length === 1 && `${errors[0].culpritRanks}` === `${oddRank}`;
-    const verdict = errors.map(({ rule, culpritRanks }) => `${rule} by rank ${culpritRanks}`).join(', ');
+    const alarms = findings.filter(({ severity }) => severity !== 'note');
+    const isFound = summary.processes === size && alarms.length === 1 && `${alarms[0].culpritRanks}` === `${oddRank}`;
+    const verdict = alarms.map(({ rule, culpritRanks }) => `${rule} by rank ${culpritRanks}`).join(', ');
     const cost = `${wall.toFixed(2)} s, CPU ${cpu.toFixed(2)} s, peak ${peak.toFixed(0)} MiB`;
     console.log(`${fault}, ${size} ranks of ${(bytes / 1024).toFixed(1)} KiB: ${cost}; ${verdict}`);
     if (!isFound) {
-      console.log(`  FAILED: expected one error, caused by rank ${oddRank}`);
+      console.log(`  FAILED: expected one finding, caused by rank ${oddRank}`);
       process.exitCode = 1;
     }
     return { wall, cpu };
@@ -46,7 +48,7 @@ async function measure(fault, size) {
   }
 }
 
-for (const fault of positionals.length > 0 ? positionals : ['count', 'hang', 'absent']) {
+for (const fault of positionals.length > 0 ? positionals : ['count', 'hang', 'absent', 'slow', 'varying']) {
   const [size, scale] = [Number(values.ranks), Number(values.scale)];
   const small = await measure(fault, size);
   if (scale === 1) continue;

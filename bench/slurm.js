@@ -1,9 +1,10 @@
-// `record`, `digest` and `export` under a real Slurm, on the stand-in driver. It needs no GPU.
+// `record`, `digest` and `export` under a real Slurm and Open MPI, on the stand-ins for the driver and NCCL.
 //
 //   node bench/slurm.js [NAME…] [--keep]
 //
-// It needs root, for its namespaces, and Debian's slurm-wlm, munge and iproute2. It uses none of the machine's own Slurm
-// or network. It exits 1 if a scenario fails. --keep leaves its folder, with Slurm's logs.
+// It needs root, for its namespaces, and Debian's slurm-wlm, munge, openmpi-bin and iproute2. It needs no GPU, and uses
+// none of the machine's own Slurm or network. It exits 1 if a scenario fails.
+// --keep leaves its folder, with Slurm's logs.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import {
@@ -17,7 +18,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { CUTRACE } from '../test/cli/run.js';
 import { compile } from '../test/helpers/standin.js';
@@ -32,9 +34,13 @@ chmodSync(root, 0o755);
 const slurm = await startCluster(root);
 mkdirSync(join(root, 'bin'));
 symlinkSync(CUTRACE, join(root, 'bin/cutrace'));
-symlinkSync(compile(new URL('slurm/job.c', import.meta.url)), join(root, 'bin/job'));
+const source = fileURLToPath(new URL('../test/collectives/programs/nccl.c', import.meta.url));
+const nccl = compile(source, { shared: true, flags: ['-Wl,-soname,libnccl.so'] });
+const flags = [`-I${dirname(source)}`, nccl, `-Wl,-rpath,${dirname(nccl)}`];
+symlinkSync(compile(new URL('slurm/job.c', import.meta.url), { flags }), join(root, 'bin/job'));
 
 const SRUN = 'srun -N 2 -n 4';
+const MPIRUN = 'mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 4';
 const RECORD = 'cutrace record --raw-dir $LOCAL -o $LOCAL/job.%r.cutrace --';
 const EACH_NODE = 'srun -N 2 --ntasks-per-node 1';
 
@@ -75,6 +81,8 @@ function session(name) {
 
 const alarms = ({ findings }) =>
   findings.filter(({ severity }) => severity !== 'note').map(({ rule, ranks }) => `${rule} ${ranks}`);
+const blame = ({ findings }) =>
+  findings.filter(({ severity }) => severity === 'error').map(({ rule, culpritRanks }) => `${rule} ${culpritRanks}`);
 const endings = ({ summary }) => summary.endings.map(({ kind, signal, exitCode }) => signal ?? exitCode ?? kind);
 
 const scenarios = {
@@ -94,6 +102,21 @@ const scenarios = {
     assert.deepEqual(check('digests', 0).summary.missingRanks, [2, 3]);
     sh(`${SRUN} cutrace export $LOCAL/job.%r.cutrace --format parquet -o tables`);
     for (const table of list('tables')) assert.equal(list(`tables/${table}`).length, 4);
+  },
+
+  async mpirun({ sh, check }) {
+    sh(`${MPIRUN} ${RECORD.replaceAll('$LOCAL', '.')} job mismatch`);
+    sh(`${MPIRUN} cutrace digest job.%r.cutrace -o digests/job.%r.cudigest`);
+    const result = check('digests', 1);
+    assert.deepEqual(result, check('.', 1));
+    assert.deepEqual(blame(result), ['collective-mismatch 2']);
+  },
+
+  // The ranks hang after a mismatch, which only the two nodes' digests together show.
+  async 'scancel-mismatch'({ sh, submit, ended, checkBothWays }) {
+    sh(`scancel ${await submit(`${SRUN} ${RECORD} job mismatch ready`)}`);
+    await ended();
+    assert.deepEqual(blame(checkBothWays(1)), ['collective-mismatch 2']);
   },
 
   async scancel({ sh, submit, ended, checkBothWays }) {

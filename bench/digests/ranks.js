@@ -11,9 +11,11 @@ const ON_A_HOST = 8;
 const STEPS = 200;
 const ODD_STEP = 150;
 const LAYERS = 12;
+/** With these a digest is as large as it can be: one more would not fit its budget, and be cut short. */
+const VARYING_LAYERS = 8;
 const HEADER_BYTES = 12;
 /** The line of the collective on which one rank differs. */
-export const ODD_LINE = 60;
+const ODD_LINE = 60;
 
 /** Numbers that occur nowhere else in a digest, and what a rank has in their place. */
 const blanks = {
@@ -73,14 +75,21 @@ async function template(fault, isOdd) {
     for (let layer = 0; layer < LAYERS; layer++) {
       p.launch(stream, 0, stacks[20]);
       onHost(30 + (layer % 4), 4096);
+      if (fault === 'varying' && layer < VARYING_LAYERS) world(50, 1000 + step * LAYERS + layer);
       if (layer % 3 === 0) rail(40 + (layer % 2), 65_536 + layer);
     }
-    if (!(isOdd && isFaulty)) world(ODD_LINE, 256);
-    else if (fault === 'count') world(ODD_LINE, 128);
+    const lateMs = isOdd && fault === 'slow' ? 15 : 0;
+    p.main.wait(lateMs * MS);
+    if (!(isOdd && isFaulty) || fault === 'slow') world(ODD_LINE, 256);
     else if (fault === 'hang') world(ODD_LINE + 1, 1);
-    const hangs = isFaulty && fault !== 'count';
+    else if (fault !== 'absent') world(ODD_LINE, 128);
+    const hangs = isFaulty && (fault === 'hang' || fault === 'absent');
     if (!(hangs && isOdd && fault === 'absent')) {
-      p.main.call('cuStreamSynchronize', { hStream: stream }, { ...stacks[70], duration: 20 * MS, returns: !hangs });
+      p.main.call(
+        'cuStreamSynchronize',
+        { hStream: stream },
+        { ...stacks[70], duration: (20 - lateMs) * MS, returns: !hangs },
+      );
     }
     if (hangs) {
       p.main.wait(600_000 * MS).end('abrupt', { signal: 'SIGTERM' });

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "nccl.h"
 
 static volatile sig_atomic_t warnings;
 static char ready_path[4096];
@@ -18,15 +19,27 @@ static CUresult hang(const char *symbol) {
   return 0;
 }
 
+// Rank 2 gives one collective another count. The stand-in's first id is the same in every process.
+static void reduce(int rank, void *buffer) {
+  ncclUniqueId id;
+  ncclComm_t world;
+  OK(ncclGetUniqueId(&id));
+  OK(ncclCommInitRank(&world, 4, id, rank));
+  for (int step = 0; step < 10; step++)
+    OK(ncclAllReduce(buffer, buffer, rank == 2 && step == 9 ? 8 : 16, ncclFloat, ncclMax, world, NULL));
+}
+
 int main(int argc, char **argv) {
   const char *mode = argv[1];
-  int rank = atoi(getenv("SLURM_PROCID"));
+  int rank = atoi(getenv("OMPI_COMM_WORLD_RANK") ?: getenv("SLURM_PROCID"));
   if (argc > 2) snprintf(ready_path, sizeof ready_path, "%s/%d", argv[2], rank);
   use_primary_context();
   CUdeviceptr buffer;
   cuMemAlloc_v2(&buffer, 4096);
+  if (!strcmp(mode, "mismatch")) reduce(rank, (void *)buffer);
   cuMemFree_v2(buffer);
 
+  if (!strcmp(mode, "mismatch") && argc == 2) return 0;
   if (!strcmp(mode, "double-free")) {
     if (rank == 2) cuMemFree_v2(buffer);
     return 0;
