@@ -119,6 +119,17 @@ const scenarios = {
     assert.deepEqual(blame(checkBothWays(1)), ['collective-mismatch 2']);
   },
 
+  async running({ sh, submit, ended, check }) {
+    const id = await submit(`${SRUN} ${RECORD} job mismatch ready`);
+    sh(`${EACH_NODE} --jobid ${id} --overlap cutrace digest $LOCAL -o digests/%h.cudigest`);
+    const result = check('digests', 1);
+    assert.deepEqual(endings(result), Array(4).fill('running'));
+    assert.deepEqual(blame(result), ['collective-mismatch 2']);
+    assert.equal(sh('squeue -h -o %t'), 'R');
+    sh(`scancel ${id}`);
+    await ended();
+  },
+
   async scancel({ sh, submit, ended, checkBothWays }) {
     sh(`scancel ${await submit(`${SRUN} ${RECORD} job hang ready`)}`);
     await ended();

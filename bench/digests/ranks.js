@@ -12,7 +12,7 @@ const STEPS = 200;
 const ODD_STEP = 150;
 const LAYERS = 12;
 /** With these a digest is as large as it can be: one more would not fit its budget, and be cut short. */
-const VARYING_LAYERS = 8;
+const VARYING_LAYERS = 4;
 const HEADER_BYTES = 12;
 /** The line of the collective on which one rank differs. */
 const ODD_LINE = 60;

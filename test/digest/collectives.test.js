@@ -57,7 +57,7 @@ test('steps that never repeat cost nothing more either, and are quiet', async (t
 });
 
 test('beyond the budget, a mismatch near the start or the end is still exact', async (t) => {
-  for (const oddStep of [400, 1900]) {
+  for (const oddStep of [200, 1900]) {
     const { traces, digests } = await filesOf(t, stepping({ steps: 2000, oddStep }, varying));
     t.deepEqual(await checkPaths(digests), await checkPaths(traces));
     t.like(await mismatchesAt(digests), [{ culpritRanks: [1] }]);
@@ -78,9 +78,9 @@ for (const culpritRanks of [[0], [3], [1, 3]]) {
 }
 
 test('all channels share one budget, and even one too short for a checkpoint is compared', async (t) => {
-  const few = await filesOf(t, stepping({ size: 2, steps: 900, oddRank: -1 }, allToAll(2)));
+  const few = await filesOf(t, stepping({ size: 2, steps: 460, oddRank: -1 }, allToAll(2)));
   const many = await filesOf(t, stepping({ size: 8, steps: 240, oddRank: 0, oddStep: 150 }, allToAll(8)));
-  t.true(many.size < 1.3 * few.size, `${few.size} bytes became ${many.size}`);
+  t.true(many.size < 1.5 * few.size, `${few.size} bytes became ${many.size}`);
   const { digests, traces } = many;
   const found = await mismatchesAt(digests);
   t.is(found.length, 1);

@@ -10,9 +10,9 @@ export const BUDGET = 16_384;
 /** Of those that the process has left, besides its first. */
 export const COMMUNICATOR_LIMIT = 256;
 
-/** A place in a pattern costs 1. */
+/** A place in a pattern costs 1, and these are in proportion to their bytes. */
 const RUN_COST = 2;
-const SHAPE_COST = 8;
+const SHAPE_COST = 16;
 /** Whatever does not fit is likely to go on for ever, so more of its start would be of little use. */
 const MOST_FOR_A_PART = BUDGET / 4;
 

@@ -27,6 +27,12 @@ export function keyOf({ kind, count, datatype, op, root }: Signature): string {
   return `${kind === 'receive' ? 'send' : kind} ${count} ${datatype} ${op} ${root}`;
 }
 
+/** Whether their keys are equal, without making them. */
+export function isMatch(a: Signature, b: Signature): boolean {
+  if (a.kind !== b.kind) return keyOf(a) === keyOf(b);
+  return a.count === b.count && a.datatype === b.datatype && a.op === b.op && a.root === b.root;
+}
+
 function mix(hash: number, value: number): number {
   const product = Math.imul(hash ^ value, 0x9e3779b1);
   return Math.imul(product ^ (product >>> 15), 0x85ebca6b) ^ (product >>> 13);

@@ -2,7 +2,7 @@
 import { obtain } from '../../../base/collections.js';
 import { memoize } from '../../../base/memoize.js';
 import { lineKeyOf } from '../../describe.js';
-import { firstUnequalInterval, type Interval, keyOf } from './checkpoints.js';
+import { firstUnequalInterval, type Interval, isMatch, keyOf } from './checkpoints.js';
 import { type Member, shapeAt } from './members.js';
 import { borders, firstUnequalPlace } from './runs.js';
 import type { ChannelSummary, CommunicatorSummary, Run, Shape } from './summary.js';
@@ -30,16 +30,16 @@ export function knownRuns({ channel: { runs, tail } }: Side): readonly Run[] {
 
 /** Where two sides first differ: at one operation, or somewhere in an interval that a digest holds only as a hash. */
 export function firstDifference(a: Side, b: Side): number | Interval | undefined {
-  const keys = [a, b].map(({ summary }) => memoize((shape: number) => keyOf(summary.shapes[shape] as Shape)));
-  const [keyOfA, keyOfB] = keys as [(shape: number) => string, (shape: number) => string];
-  const exact = firstUnequalPlace(knownRuns(a), knownRuns(b), (x, y) => keyOfA(x) === keyOfB(y));
+  const at = ({ summary }: Side, shape: number) => summary.shapes[shape] as Shape;
+  const exact = firstUnequalPlace(knownRuns(a), knownRuns(b), (x, y) => isMatch(at(a, x), at(b, y)));
   const whole = Math.min(
     ...[a, b].map(({ channel }) => (channel.isAbridged ? (channel.runs.at(-1)?.to ?? 0) : Infinity)),
   );
   if (whole === Infinity || (exact !== undefined && exact <= whole)) return exact;
-  const logOf = ({ channel: { checkpoints, tail } }: Side, key: (shape: number) => string) =>
-    checkpoints && { checkpoints, tailFrom: tail.from, tailKeys: tail.shapes.map(key) };
-  const [logA, logB] = [logOf(a, keyOfA), logOf(b, keyOfB)];
+  const [logA, logB] = [a, b].map((side) => {
+    const { checkpoints, tail } = side.channel;
+    return checkpoints && { checkpoints, tailFrom: tail.from, tailKeys: tail.shapes.map((x) => keyOf(at(side, x))) };
+  });
   return (logA && logB && firstUnequalInterval(logA, logB, (exact ?? Infinity) - 1)) ?? exact;
 }
 
