@@ -112,6 +112,17 @@ const scenarios = {
     assert.deepEqual(blame(result), ['collective-mismatch 2']);
   },
 
+  // One rank's failure has mpirun kill the rest, whose `record` then has a second to pack. These ranks outlast it.
+  async 'mpirun-abort'({ sh, check }) {
+    const record = RECORD.replaceAll('$LOCAL', '.');
+    const crash = 'until [ $(ls ready | wc -l) = 3 ]; do sleep 0.1; done; touch go';
+    sh(`(${crash}) & ${MPIRUN} ${record} job stubborn-crash ready`, 134);
+    sh(`${MPIRUN.replace('-n 4', '--map-by ppr:1:node')} cutrace digest . -o digests/%h.cudigest`);
+    const result = check('digests', 1);
+    assert.deepEqual(result, check('.', 1));
+    assert.deepEqual(endings(result), ['abrupt', 'SIGABRT', 'abrupt', 'abrupt']);
+  },
+
   // The ranks hang after a mismatch, which only the two nodes' digests together show.
   async 'scancel-mismatch'({ sh, submit, ended, checkBothWays }) {
     sh(`scancel ${await submit(`${SRUN} ${RECORD} job mismatch ready`)}`);

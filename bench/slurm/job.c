@@ -54,8 +54,8 @@ int main(int argc, char **argv) {
     return 0;
   }
   if (!strcmp(mode, "rerun") && getenv("SLURM_RESTART_COUNT")) return 0;
-  if (!strcmp(mode, "stubborn")) signal(SIGTERM, SIG_IGN);
-  if (!strcmp(mode, "crash") && rank == 1) {
+  if (strstr(mode, "stubborn")) signal(SIGTERM, SIG_IGN);
+  if (strstr(mode, "crash") && rank == 1) {
     while (access("go", F_OK)) usleep(10000);
     abort();
   }
