@@ -40,6 +40,7 @@ function lastPrediction(process, entries) {
     devices: process.devices,
     info: process.info,
     losses: [],
+    site: (id) => process.site(id),
     cursor,
   });
   let last;
