@@ -102,6 +102,15 @@ test('an anonymous digest holds no host, user or folder, and is that of the anon
   t.deepEqual(digested.summary.losses, ['the folder lacks rank 1 of 2']);
 });
 
+test('nor does it hold the folder of a file that could not be read', async (t) => {
+  const { run, at } = inFolder(t);
+  mkdirSync(at('project'));
+  copyFileSync(FAULTY, at('project/a.cutrace'));
+  writeFileSync(at('project/b.cutrace'), 'some other file');
+  await run('digest project --anonymize -o shared.cudigest');
+  t.deepEqual((await checkPaths(at('shared.cudigest'))).summary.losses, ['b.cutrace is not a cutrace trace']);
+});
+
 test('a digest that is cut, damaged, foreign or of another release is named, and leaves the check incomplete', async (t) => {
   const { at } = inFolder(t);
   const whole = readFileSync(await writeDigest(FAULTY, at('whole.cudigest')));

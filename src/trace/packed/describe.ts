@@ -208,7 +208,8 @@ export function* jobMessages({ losses = [], bystanders = [] }: Trace, options: P
   const rewrite = rewriterOf(options);
   for (let at = 0; at < Math.max(losses.length, bystanders.length); at += ITEMS_A_MESSAGE) {
     yield encode('Job', {
-      loss: losses.slice(at, at + ITEMS_A_MESSAGE).map((reason) => rewrite(reason, 'reason')),
+      // These name files as the command line did, so their paths may be relative.
+      loss: losses.slice(at, at + ITEMS_A_MESSAGE).map((reason) => rewrite(reason, 'argument')),
       bystander: bystanders.slice(at, at + ITEMS_A_MESSAGE).map(({ info, ending, launch }) => ({
         ...outlineOf(info, ending, options),
         launch: Object.fromEntries(
