@@ -85,18 +85,21 @@ test('of two ranks that differ from the start, neither is blamed', async (t) => 
   t.like(await mismatchesOf(job), [{ severity: 'error', culpritRanks: [] }]);
 });
 
-test('a rank that finishes early is an error, and one that died, failed or aborted is no mismatch', async (t) => {
+test('a rank that finishes early is an error, and one that died, failed or gave up is no mismatch', async (t) => {
+  const abort = (rank) => rank.world.destroy(20, {}, 'ncclCommAbort');
   const endings = [
     [(rank) => rank, 1],
     [(rank) => [rank.world.destroy(20, { returns: false }), rank.main.end('timeout')], 1],
     [(rank) => rank.main.end('abrupt', { signal: 'SIGKILL' }), 0],
     [(rank) => rank.main.end('exit', { code: 1 }), 0],
-    [(rank) => rank.world.destroy(20, {}, 'ncclCommAbort'), 0],
+    [abort, 1],
+    [(rank) => [abort(rank), rank.main.end('timeout')], 0],
+    [(rank, job) => [abort(rank), job.communicator([1])], 0],
   ];
   for (const [end, count] of endings) {
     const job = stepping({}, ({ world }) => world.allReduce(10));
     for (const rank of job.ranks) {
-      if (rank.rank === 1) end(rank);
+      if (rank.rank === 1) end(rank, job);
       else [rank.world.allReduce(10), hang(rank)];
     }
     const found = await mismatchesOf(job);
@@ -104,6 +107,15 @@ test('a rank that finishes early is an error, and one that died, failed or abort
       found.map(({ culpritRanks }) => culpritRanks),
       Array(count).fill([1]),
     );
+  }
+});
+
+test('a job whose ranks all stop where they are is no mismatch, unless one fails for want of another', async (t) => {
+  for (const code of [0, 1]) {
+    const job = stepping({ size: 2 }, ({ world }) => world.allReduce(10));
+    job.ranks[0].world.allReduce(10);
+    job.ranks[0].main.end('exit', { code });
+    t.is((await mismatchesOf(job)).length, code);
   }
 });
 

@@ -1,5 +1,5 @@
 /** Tells a send or a receive whose partner can never come from one whose partner is merely late. */
-import { obtain } from '../../../base/collections.js';
+import { groupBy, obtain } from '../../../base/collections.js';
 import { componentsOf } from '../../../base/components.js';
 import { memoize } from '../../../base/memoize.js';
 import type { Side } from './compare.js';
@@ -11,12 +11,14 @@ import type { ChannelSummary, CollectiveSummary } from './summary.js';
 export interface Wait {
   readonly side: Side;
   readonly sequence: number;
-  /** The process that has yet to do its part, or a list of them. */
   readonly needs: Awaited;
 }
 
-/** Ranks that wait for one collective share a list, so that the graph of waits is linear in size. */
-type Awaited = CollectiveSummary | readonly CollectiveSummary[];
+/**
+ * A process that has yet to do its part, a transfer without a partner, or a list of these. Ranks that wait for one
+ * collective share its list, so that the graph of waits is linear in size.
+ */
+type Awaited = CollectiveSummary | Surplus | readonly Awaited[];
 
 export interface Deadlock {
   /** What keeps the partner's rank from getting there. */
@@ -28,15 +30,17 @@ export interface Deadlock {
 /** How many of a rank's earlier steps are asked what it usually does. */
 const STEPS_ASKED = 3;
 
-function collectiveWaits(members: readonly Member[], stuckSince: ReadonlyMap<CollectiveSummary, number>): Wait[] {
+function collectiveWaits(members: readonly Member[], stuck: ReadonlyMap<CollectiveSummary, Surplus[]>): Wait[] {
   const isWhole = members.length === members[0]?.communicator.size;
   const byAll = members.reduce((least, one) => Math.min(least, one.communicator.collectives.issued), Infinity);
   const holdersOf = memoize((sequence: number) =>
-    members.flatMap(({ summary, communicator: { collectives } }) => {
-      const { issued, pending } = collectives;
-      const isQueuedBehindTransfer =
-        pending && pending.sequence <= sequence && pending.startNs > (stuckSince.get(summary) ?? Infinity);
-      return issued < sequence || (isWhole && byAll >= sequence && isQueuedBehindTransfer) ? summary : [];
+    members.flatMap(({ summary, communicator: { collectives } }): Awaited[] => {
+      if (collectives.issued < sequence) return [summary];
+      // All ranks have issued it, but one may have it queued behind a transfer.
+      const startNs = isWhole && byAll >= sequence ? (entryAt(collectives, sequence)?.startNs ?? 0) : 0;
+      return (stuck.get(summary) ?? []).filter(
+        (one) => (entryAt(one.ahead.channel, one.sequence)?.startNs ?? Infinity) < startNs,
+      );
     }),
   );
   return members.flatMap((member) => {
@@ -52,31 +56,28 @@ export function deadlocksOf(
   communicators: readonly (readonly Member[])[],
   surpluses: readonly Surplus[],
 ): Map<Surplus, Deadlock> {
-  const stuck = surpluses.filter(({ ahead, sequence }) => (ahead.channel.awaited ?? 0) >= sequence);
+  const stuck = surpluses.filter(
+    ({ ahead, sequence }) => (ahead.channel.awaited ?? 0) >= sequence && !holdsSeveral(ahead),
+  );
   if (stuck.length === 0) return new Map();
-  const stuckSince = new Map<CollectiveSummary, number>();
-  for (const { ahead } of stuck) {
-    const { summary, channel } = ahead;
-    stuckSince.set(summary, Math.min(stuckSince.get(summary) ?? Infinity, channel.pending?.startNs ?? Infinity));
-  }
+  const byProcess = new Map(groupBy(stuck, ({ ahead }) => ahead.summary).map((own) => [own[0].ahead.summary, own]));
   const waits = new Map<Awaited, Wait[]>();
   for (const wait of [
-    ...communicators.flatMap((members) => collectiveWaits(members, stuckSince)),
-    ...stuck.map(({ ahead, behind, sequence }) => ({ side: ahead, sequence, needs: behind.summary })),
+    ...communicators.flatMap((members) => collectiveWaits(members, byProcess)),
+    ...stuck.map((surplus) => ({ side: surplus.ahead, sequence: surplus.sequence, needs: surplus })),
   ]) {
     // While one rank of such a process waits, its others can go on.
     if (!holdsSeveral(wait.side)) obtain(waits, wait.side.summary, () => []).push(wait);
   }
-  const circles = componentsOf(waits.keys(), (node): readonly Awaited[] =>
-    'process' in node ? (waits.get(node) ?? []).map(({ needs }) => needs) : node,
-  );
+  const circles = componentsOf<Awaited>(stuck, (node) => {
+    if ('behind' in node) return [node.behind.summary];
+    return 'process' in node ? (waits.get(node) ?? []).map(({ needs }) => needs) : node;
+  });
   const deadlocks = new Map<Surplus, Deadlock>();
   for (const surplus of stuck) {
-    const { ahead, behind } = surplus;
-    const circle = circles.get(ahead.summary);
-    if (circle === undefined || ahead.summary === behind.summary) continue;
-    const instead = waits.get(behind.summary)?.find(({ needs }) => circles.get(needs) === circle);
-    if (instead && circles.get(behind.summary) === circle) deadlocks.set(surplus, { instead, circle });
+    const circle = circles.get(surplus) as number;
+    const instead = waits.get(surplus.behind.summary)?.find(({ needs }) => circles.get(needs) === circle);
+    if (instead) deadlocks.set(surplus, { instead, circle });
   }
   return deadlocks;
 }

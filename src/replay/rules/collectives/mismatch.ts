@@ -72,16 +72,30 @@ export function severityOf(a: Signature, b: Signature): Severity {
   return isCopy && a.count !== b.count && bytes(a) === bytes(b) ? 'warning' : 'error';
 }
 
+export function hasSucceeded({ summary: { ending } }: Member): boolean {
+  return ending.kind === 'exit' && ending.code === 0;
+}
+
+/** Older releases of PyTorch abort their communicators at a normal end. One that outlives a failure makes new ones. */
+function hasGivenUp(member: Member): boolean {
+  const { calls, communicators } = member.summary;
+  const { left, collectives } = member.communicator;
+  if (left?.how !== 'aborted') return false;
+  const abortedNs = calls[left.call]?.startNs ?? 0;
+  const wentOn = communicators.some(({ created }) => (calls[created ?? -1]?.startNs ?? 0) > abortedNs);
+  return wentOn || collectives.pending !== undefined || !hasSucceeded(member);
+}
+
 /** The rank will add nothing to the communicator, and not because it died or gave up. */
-export function hasFinished({ summary: { ending }, communicator: { left, brokenBy } }: Member): boolean {
-  if (brokenBy !== undefined || left?.how === 'aborted') return false;
-  if (ending.kind === 'exit') return ending.code === 0;
-  return left !== undefined;
+export function hasFinished(member: Member): boolean {
+  const { left, brokenBy } = member.communicator;
+  if (brokenBy !== undefined || hasGivenUp(member)) return false;
+  return member.summary.ending.kind === 'exit' ? hasSucceeded(member) : left !== undefined;
 }
 
 /** A job that is told to stop exits wherever each rank happens to be, and leaves its last operations open. */
-export function wasCutShort({ summary, communicator, channel }: Side, sequence: number): boolean {
-  return summary.ending.kind === 'exit' && !communicator.left && isPending(channel, sequence);
+export function wasCutShort(side: Side, sequence: number): boolean {
+  return hasSucceeded(side) && side.communicator.left?.how !== 'closed' && isPending(side.channel, sequence);
 }
 
 export function isPending({ pending }: ChannelSummary, sequence: number): boolean {

@@ -3,7 +3,7 @@ import { groupBy } from '../../../base/collections.js';
 import { memoize } from '../../../base/memoize.js';
 import { repetitionOf, steadiest } from './compare.js';
 import { callOf, entryAt, type Member } from './members.js';
-import { epochMsOf, isPending, type Mismatch, ranksName, ranksThat, relation } from './mismatch.js';
+import { epochMsOf, hasSucceeded, isPending, type Mismatch, ranksName, ranksThat, relation } from './mismatch.js';
 import { countIn, firstUnequalPlace, runAt, symbolAt } from './runs.js';
 import type { CollectiveSummary, Interleaving, Run } from './summary.js';
 
@@ -121,8 +121,8 @@ function describe(
       hadAborted: collectives.issued < otherSequence && hadAborted(other, member, sequence),
       gotThrough:
         collectives.issued >= otherSequence &&
-        !isPending(collectives, otherSequence) &&
-        !isPending(member.communicator.collectives, sequence),
+        (hasSucceeded(member) ||
+          (!isPending(collectives, otherSequence) && !isPending(member.communicator.collectives, sequence))),
     };
   });
   if (!odd?.call || !usual?.call || [odd, usual].some((one) => one.hadAborted || differsBy(one.member, one.sequence)))
