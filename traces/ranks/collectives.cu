@@ -7,12 +7,11 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 
-constexpr int STEPS = 12, BAD_STEP = 10, BAD_RANK = 1;
+constexpr int STEPS = 8, BAD_STEP = 6, BAD_RANK = 1;
 constexpr size_t COUNT = 4096;
 
 struct Shared {
@@ -66,7 +65,7 @@ static void run(const ncclUniqueId &id) {
   for (step = 0; step < STEPS; step++) {
     // Each rank's window then starts at another step.
     for (int i = 0; i < filler; i++) cudaStreamSynchronize(side);
-    if (wrong("killed")) raise(SIGKILL);
+    if (!fixed && step >= BAD_STEP) alarm(3);  // as a scheduler ends a job that hangs
     if (exec) {
       if (!wrong("graph")) cudaGraphLaunch(exec, stream);
       cudaStreamSynchronize(stream);

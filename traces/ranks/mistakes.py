@@ -3,6 +3,7 @@
 The line of each mistake is marked with the name of its case.
 """
 import os
+import signal
 import sys
 
 import torch
@@ -20,6 +21,8 @@ def work(rank):
     metrics, seed = torch.ones(64, device="cuda"), torch.ones(4, device="cuda")
     for step in range(STEPS):
         wrong = case if (rank, step) == (BAD_RANK, BAD_STEP) and "fixed" not in sys.argv else None
+        if step >= BAD_STEP and "fixed" not in sys.argv:
+            signal.alarm(3)  # as a scheduler ends a job that hangs
         if wrong == "batches":
             break
         for _ in range(int(os.environ.get("FILLER", 0)) * (2 + rank)):  # each rank's window then starts at another step
