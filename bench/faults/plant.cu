@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-constexpr int LAUNCHES = 4000, AT_ONCE = 2;
+constexpr int LAUNCHES = 4000, AT_ONCE = 4;
 
 struct Lane {
   cudaStream_t stream;

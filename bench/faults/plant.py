@@ -1,6 +1,6 @@
 """Plants faults in two training steps, one bound by its launches and one by the GPU: one in each forked process.
 
-    plant.py KIND,… RUNS SEED    prints a line of JSON for each run: which launch of the look-up kernel faulted
+    plant.py faults RUNS SEED    prints a line of JSON for each run: which launch of the look-up kernel faulted
     plant.py steps STEPS         runs each step as it is, and prints its median time
 
 A few look-ups are put at random places of the forward and backward pass. Each reads its indexes from the device, where
@@ -22,8 +22,7 @@ import triton
 import triton.language as tl
 from torch import nn
 
-LOOK_UPS, ROWS, AT_ONCE = 4, 64, 4
-FIRST_FAULTY_STEP = 20  # by then the marks that a process saves up while it starts are spent
+LOOK_UPS, ROWS, AT_ONCE, FIRST_FAULTY_STEP = 4, 64, 8, 6
 WILD = 2**40
 
 
@@ -76,12 +75,12 @@ def trainer(load):
     return model, step
 
 
-def report(load, times, **more):
-    print(json.dumps({"pid": os.getpid(), "load": load.__name__, "stepMs": statistics.median(times), **more}), flush=True)
+def report(load, **more):
+    print(json.dumps({"pid": os.getpid(), "load": load.__name__, **more}), flush=True)
 
 
 def take_gpu(turn):
-    """Runs start side by side, but step one at a time: a step that shared the GPU would be slower, and get more marks."""
+    """Runs start side by side, and take turns from here on: a GPU gives only one process at a time a dump."""
     fcntl.flock(os.open(turn, os.O_RDONLY), fcntl.LOCK_EX)
 
 
@@ -110,14 +109,14 @@ def plant(load, turn, kind, seed):
     for number, (module, backward) in enumerate(places):
         module.register_forward_hook(hook(number, backward))
     step()
-    take_gpu(turn)
-    times = []
     for number in range(1, faulty_step + 1):
+        if number == faulty_step - 1:
+            take_gpu(turn)
         if number == faulty_step:
-            report(load, times, kernel=kernel, launch=LOOK_UPS * number + launched.index(0))
+            report(load, kernel=kernel, launch=LOOK_UPS * number + launched.index(0))
         torch.add(schedule[number], 0, out=indexes)
         try:
-            times.append(step())
+            step()
         except RuntimeError:
             os._exit(0)
 
@@ -126,25 +125,25 @@ def run_plain(load, turn, steps):
     _, step = trainer(load)
     step()
     take_gpu(turn)
-    report(load, [step() for _ in range(steps - 1)], steps=steps)
+    report(load, steps=steps, stepMs=statistics.median(step() for _ in range(steps - 1)))
+
+
+def wait_until_fewer(processes):
+    while len(multiprocessing.active_children()) >= processes:
+        time.sleep(0.01)
 
 
 def run_all(jobs):
-    forks, running = multiprocessing.get_context("fork"), []
     with tempfile.NamedTemporaryFile() as turn:
         for work, load, *arguments in jobs:
-            while len(running) >= AT_ONCE:
-                time.sleep(0.01)
-                running = [process for process in running if process.is_alive()]
-            running.append(forks.Process(target=work, args=(load, turn.name, *arguments)))
-            running[-1].start()
-        for process in running:
-            process.join()
+            wait_until_fewer(AT_ONCE)
+            multiprocessing.get_context("fork").Process(target=work, args=(load, turn.name, *arguments)).start()
+        wait_until_fewer(1)
 
 
 loads = (launch_bound, gpu_bound)
 if sys.argv[1] == "steps":
     run_all((run_plain, load, int(sys.argv[2])) for load in loads)
 else:
-    kinds, runs, seed = sys.argv[1].split(","), int(sys.argv[2]), int(sys.argv[3])
-    run_all((plant, loads[run % 2], kinds[run % len(kinds)], seed + run) for run in range(runs))
+    kinds, runs, seed = list(KINDS), int(sys.argv[2]), int(sys.argv[3])
+    run_all((plant, loads[run % 2], kinds[run % len(kinds)], run) for run in range(seed, seed + runs))

@@ -8,6 +8,7 @@ import { type ModuleInfo, nativeStacksOf, type ProcessTrace, type SourceFrame, t
 import { type Access, Draft } from '../trace/replace-file.js';
 import { anonymizer } from './anonymize.js';
 import { dumpToStore, type Move } from './gpu-dumps.js';
+import { inlinedLaunches } from './inlined-launches.js';
 import type { Interruption } from './interruption.js';
 
 export interface PackSettings {
@@ -56,6 +57,7 @@ export async function pack(trace: Trace, path: string, settings: PackSettings): 
       return found?.length || !source ? found : source;
     },
     gpuDump: (process) => dumpToStore(process, settings.moves ?? []),
+    properties: inlinedLaunches,
     rewrite: settings.anonymize ? anonymizer([...processes, ...bystanders]) : undefined,
   };
   const run = async <Result>(steps: Steps<Result>, from: number, to: number): Promise<Result> => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { attempt } from '../base/errors.js';
 import { memoize } from '../base/memoize.js';
 import type { Frame } from '../symbols/frame.js';
 
@@ -66,14 +67,6 @@ function within(folder: string, path: string): string {
 }
 
 /** A source that cannot be read is merely not at hand. */
-function attempt<Value>(read: () => Value, otherwise: Value): Value {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
-}
-
 function isFolder(path: string): boolean {
   return attempt(() => statSync(path).isDirectory(), false);
 }

@@ -70,6 +70,11 @@ export function withoutPrefix(path: string): string {
   return path.startsWith(place.label) ? path : path.replace(place.prefix, place.label);
 }
 
+/** Whether a compiler wrote the file while the program ran. */
+export function isGenerated(path: string): boolean {
+  return placeOf(path)?.label === '<generated>/';
+}
+
 export function isInterpreter(modulePath: string): boolean {
   return INTERPRETER.test(basename(modulePath));
 }

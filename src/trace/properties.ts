@@ -30,3 +30,11 @@ export function deviceAssertion({ properties }: ProcessTrace): DeviceAssertion |
     ASSERTION_LINE.exec(properties.get(DEVICE_ASSERTION) ?? '') ?? [];
   return place === undefined ? undefined : { place, function: name, block, thread, condition };
 }
+
+export const LAUNCH_LINE = 'launchLine.';
+
+/** The line that launches this Triton kernel, where torch.compile has inlined that. */
+export function launchLine({ properties }: ProcessTrace, kernel: string): { file: string; line: number } | undefined {
+  const [, file, line] = /^(.+):(\d+)$/.exec(properties.get(LAUNCH_LINE + kernel) ?? '') ?? [];
+  return file === undefined ? undefined : { file, line: Number(line) };
+}

@@ -51,8 +51,15 @@ test('without marks, every launch is a candidate, and the count says so', async 
   t.is((await check(openTrace(files))).findings[0].candidateCount, LAUNCHES);
 });
 
+test('the first assertion is quoted, and the driver prints them all as it does bare', async (t) => {
+  const { files, stderr } = await scene(t, 'assertion');
+  t.regex(stderr, /^(\/src\/kernels.cu:7: own_stray_assert: block: .* Assertion `i % 2 < n` failed.\n){2}$/);
+  const { message } = (await check(openTrace(files))).findings[0];
+  t.regex(message, /Assertion `i % 2 < n` failed at kernels.cu:7, in block \(0,0,0\), thread \(3,0,0\)/);
+});
+
 test('the watcher shows which kernels a killed process was stuck in', async (t) => {
-  const { files } = await scene(t, 'hang', { ending: { signal: 'SIGALRM' } });
+  const { files } = await scene(t, 'hang', { ending: { signal: 'SIGALRM' }, env: { CUTRACE_WITHOUT: 'samples' } });
   const finding = (await check(openTrace(files))).findings.find(({ rule }) => rule === 'unfinished-call');
   t.true(finding.candidateCount <= 8, finding.message);
   t.true(finding.related.some(({ call }) => call.kernel === 'cublas_spin'));

@@ -10,7 +10,7 @@
 enum { LAUNCHES = 100, CULPRIT = 43, CAPTURE_MODE_GLOBAL = 0 };
 
 // The first counts as a vendor's by its name.
-static CUfunction vendors, users, spinner;
+static CUfunction vendors, users, spinner, asserter;
 static CUstream stream;
 static _Atomic int marks;
 static CUresult refusal;
@@ -27,6 +27,7 @@ static void load(void) {
   OK(cuModuleGetFunction(&vendors, module, "cublas_stray"));
   OK(cuModuleGetFunction(&users, module, "own_stray"));
   OK(cuModuleGetFunction(&spinner, module, "cublas_spin"));
+  OK(cuModuleGetFunction(&asserter, module, "own_stray_assert"));
 }
 
 static CUresult launch(CUfunction function, CUstream on, uint64_t parameter) {
@@ -52,6 +53,11 @@ static void fault_in(CUfunction culprit) {
 
 static void fault(void) { fault_in(vendors); }
 static void own_fault(void) { fault_in(users); }
+
+static void assertion(void) {
+  launch_all(stream, asserter, 1);
+  CHECK(cuCtxSynchronize() == CUDA_ERROR_ASSERT);
+}
 
 static void hang(void) {
   launch_all(stream, spinner, 60000000000);
@@ -171,8 +177,9 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } scenes[] = {SCENE(fault),   SCENE(own_fault),  SCENE(hang),   SCENE(capture), SCENE(reset), SCENE(contexts),
-                SCENE(streams), SCENE(per_thread), SCENE(forked), SCENE(refused), SCENE(flood), SCENE(dependent)};
+  } scenes[] = {SCENE(fault),    SCENE(own_fault), SCENE(hang),       SCENE(capture), SCENE(reset),
+                SCENE(contexts), SCENE(streams),   SCENE(per_thread), SCENE(forked),  SCENE(refused),
+                SCENE(flood),    SCENE(dependent), SCENE(assertion)};
   use_primary_context();
   load();
   OK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));

@@ -1,3 +1,5 @@
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +88,22 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
   return CUDA_SUCCESS;
 }
 
+// The real driver also prints an assertion piece by piece, with vfprintf.
+static void print(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vfprintf(stderr, format, arguments);
+  va_end(arguments);
+}
+
+static CUresult fail_assertion(CUfunction function) {
+  for (int thread = 3; thread < 5; thread++) {
+    print("/src/kernels.cu:%u: %s: block: [0,0,0], ", 7, function->name);
+    print("thread: [%d,0,0] Assertion `%s` failed.\n", thread, "i % 2 < n");
+  }
+  return CUDA_ERROR_ASSERT;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **parameters,
                         void **extra) {
@@ -100,7 +118,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   }
   if (function->strays && parameters && *(uint64_t *)parameters[0]) {
     stream->has_faulted = true;
-    stream->context->unreported_fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    stream->context->unreported_fault =
+        strstr(function->name, "assert") ? fail_assertion(function) : CUDA_ERROR_ILLEGAL_ADDRESS;
   }
   if (function->spins && parameters) keep_busy(stream, *(uint64_t *)parameters[0]);
   if (function->traps) stream->context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -4,6 +4,7 @@
 // (_Z5scalePfi) are read from it, and any other kernel takes one pointer. A kernel whose name contains "spin" keeps
 // its stream busy for as many nanoseconds as its first parameter says; one with "trap" in it poisons its context.
 // One with "stray" in it faults if its first parameter is not 0, which only synchronising its context reports.
+// With "assert" too, that is a failed assertion.
 // A core dump is a copy of the file STANDIN_DUMP, with the context's handle in place of each "CONTEXT!".
 // STANDIN_DEVICES sets the number of devices (2), STANDIN_VERSION the API version (13000).
 #pragma once
@@ -34,6 +35,7 @@ enum {
   CUDA_ERROR_NOT_FOUND = 500,
   CUDA_ERROR_NOT_READY = 600,
   CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+  CUDA_ERROR_ASSERT = 710,
   CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
   CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900,
   CUDA_ERROR_STREAM_CAPTURE_INVALIDATED = 901,

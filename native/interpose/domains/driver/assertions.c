@@ -31,32 +31,18 @@ static void note_piece(const char *format, va_list arguments) {
   recorder_unlock();
 }
 
-static void note(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  note_piece(format, arguments);
-  va_end(arguments);
-}
-
-static int print(FILE *file, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  if (file == stderr && !is_kept) note_piece(format, arguments);
-  va_end(arguments);
-  va_start(arguments, format);
-  int result = vfprintf(file, format, arguments);
-  va_end(arguments);
-  return result;
-}
-
-static size_t put(const void *text, size_t size, size_t count, FILE *file) {
-  if (file == stderr && !is_kept) note("%.*s", (int)(size * count), text);
-  return fwrite(text, size, count, file);
+static int print(FILE *file, const char *format, va_list arguments) {
+  if (file == stderr && !is_kept) {
+    va_list copy;
+    va_copy(copy, arguments);
+    note_piece(format, copy);
+    va_end(copy);
+  }
+  return vfprintf(file, format, arguments);
 }
 
 static void replace(Import import, void *driver) {
-  if (strcmp(import.name, "fprintf") == 0) object_store(driver, import.slot, print);
-  if (strcmp(import.name, "fwrite") == 0) object_store(driver, import.slot, put);
+  if (strcmp(import.name, "vfprintf") == 0) object_store(driver, import.slot, print);
 }
 
 void listen_for_assertions(void) {

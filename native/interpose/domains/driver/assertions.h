@@ -2,5 +2,5 @@
 // is kept as the property device.assertion. What the driver prints stays as it is.
 #pragma once
 
-// Leads the driver's own calls of fprintf and fwrite through the recorder. Call with no recorder lock held.
+// Leads the driver's own calls of vfprintf through the recorder. Call with no recorder lock held.
 void listen_for_assertions(void);

@@ -7,6 +7,7 @@ import type { Call } from '../../../trace/call.js';
 import type { Work } from '../../model/view.js';
 import type { Checker } from '../rule.js';
 import { threadName } from '../words.js';
+import { writtenLaunch } from './written-launch.js';
 
 /** One run of one kernel. */
 export interface Candidate {
@@ -49,7 +50,7 @@ export function candidateName({ work, call }: Candidate): string {
 
 /** As in "kernel scale at main.cu:12". */
 export function located(checker: Checker, candidate: Candidate): string {
-  const frame = checker.describer.stacks.location(candidate.call.site);
+  const frame = writtenLaunch(checker, candidate.call) ?? checker.describer.stacks.location(candidate.call.site);
   return candidateName(candidate) + (frame?.file && frame.line ? ` at ${basename(frame.file)}:${frame.line}` : '');
 }
 

@@ -34,7 +34,7 @@ export function dumpedFault(checker: Checker, call: Call, opening: string): Draf
     isDumped: true,
   });
   // As a consequence of a mere warning about the kernel, this would be lost: no call has failed that could confirm it.
-  return { ...draft, about: [], sites: siteOf(checker, grid, 'the kernel faulted here') };
+  return { ...draft, about: [], sites: [...(draft.sites ?? []), ...siteOf(checker, grid, 'the kernel faulted here')] };
 }
 
 /** Where the program was when the driver aborted it. The driver's own thread makes calls too, without a context. */

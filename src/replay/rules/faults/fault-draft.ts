@@ -10,6 +10,7 @@ import { byPlace, type Candidate, candidateName, isInGraph, located, origin, typ
 import type { Symptoms } from './clue.js';
 import { rank, type Suspect } from './evidence.js';
 import { watchProgress } from './progress.js';
+import { writtenLaunchSite } from './written-launch.js';
 
 export interface Fault extends Symptoms {
   /** The finding's own call. */
@@ -83,6 +84,7 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
     candidates: links,
     candidateCount: suspects.length,
     related: [...evidence.flatMap(({ links }) => links ?? []), link('earlier', 'the graph was launched here', graph)],
+    sites: writtenLaunchSite(checker, likeliest?.call),
     about: candidates.map(({ work }) => work).filter((work) => checker.isBlamed(work)),
   };
 }

@@ -8,6 +8,7 @@ import { timingOf } from '../stalls/timing-source.js';
 import { link, streamName } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, kernelsOf, located, origin } from './candidates.js';
 import { watchProgress } from './progress.js';
+import { writtenLaunchSite } from './written-launch.js';
 
 export interface StuckKernels extends Pick<Draft, 'candidates' | 'candidateCount' | 'related' | 'sites'> {
   /** Follows the word "waiting". */
@@ -55,5 +56,6 @@ export function stuckKernels(checker: Checker, { awaited }: Step, isKnownToWait:
       call: place[0].call,
     })),
     related: [link('earlier', 'the graph was launched here', isInGraph(first) ? first.work.call : undefined)],
+    sites: writtenLaunchSite(checker, first.call),
   };
 }

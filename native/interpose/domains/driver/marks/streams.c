@@ -6,8 +6,10 @@
 #include "base/memory.h"
 #include "calls/handles.h"
 #include "domains/driver/marks/budget.h"
+#include "log/calibration.h"
 #include "log/clock.h"
 #include "log/file.h"
+#include "log/sources.h"
 
 // The driver's queue holds fewer than MAX_PENDING marks with their launches.
 enum { MAX_PROBES = 8, MAX_PENDING = 2048, TICK_NS = 10 * 1000 * 1000 };
@@ -157,7 +159,9 @@ static void copy_readings(Table *all) {
   }
 }
 
+// How long a reading has stood tells a stuck stream from a moving one.
 uint64_t streams_watch(void) {
+  if (!source_is_on(SOURCE_SAMPLES)) clock_note_life();
   recorder_lock();
   copy_readings(table);
   recorder_unlock();
