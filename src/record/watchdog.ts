@@ -102,7 +102,8 @@ function lastProgressOf(process: ProcessTrace, since: number): number {
   // One that lost its last calls may have worked to its end.
   let last = hasStopped(process) && process.ending.kind !== 'running' ? process.ending.time : 0;
   for (let call = cursor.next(); call; call = cursor.next()) {
-    if (call.kind !== 'call' || call.parent) continue;
+    // A library's call can take minutes, as when NCCL joins many ranks, and the work beneath it shows that it goes on.
+    if (call.kind !== 'call' || (call.parent && !(isWork(call) && isWork(call.parent)))) continue;
     if (isWork(call)) {
       if (answers.size > 0) answers.clear();
     } else {

@@ -8,6 +8,7 @@ import { arg, slotOf } from '../../dist/trace/call.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { callsOf } from '../helpers/build-trace.js';
 import { compile } from '../helpers/standin.js';
+import { workplace } from '../record/cli.js';
 import { named, recorded } from '../recorder/recording.js';
 import { mismatchesIn } from './jobs.js';
 
@@ -97,4 +98,9 @@ test('an NCCL that is linked statically, or switched off, is said to be unseen',
   t.deepEqual([off.ranks, alarmsIn(off.result)], [[], []]);
   t.regex(off.result.summary.unseen.join(), /NCCL/);
   t.notRegex(off.result.summary.unseen.join(), /statically/);
+});
+
+test('--hang-timeout spares a long call of NCCL that keeps calling the driver', async (t) => {
+  const command = ['record', '--hang-timeout', '2', '--', 'env', 'JOINS_SLOWLY=1', linked(), 'operations'];
+  t.like(await workplace(t).run(command), { status: 0 });
 });

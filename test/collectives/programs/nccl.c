@@ -1,5 +1,7 @@
 #include "nccl.h"
 
+#include <unistd.h>
+
 #include "check.h"
 
 struct Comm {
@@ -38,6 +40,10 @@ int ncclGetUniqueId(ncclUniqueId *id) {
 
 int ncclCommInitRank(ncclComm_t *comm, int size, ncclUniqueId id, int rank) {
   if (id.bytes[0] != 'i' || !id.bytes[127] || rank >= size) return ncclInvalidArgument;
+  for (int i = 0; getenv("JOINS_SLOWLY") && i < 16; i++) {
+    usleep(250000);
+    OK(launch(NULL));
+  }
   *comm = make(rank, size);
   return 0;
 }
