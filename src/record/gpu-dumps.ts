@@ -14,7 +14,7 @@ import { basename, dirname, extname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { reasonOf } from '../base/errors.js';
 import { formatBytes } from '../base/units.js';
-import { findDump, gpuDumpOf } from '../symbols/gpu-dump/find.js';
+import { findDump, gpuDumpOf, hasHadContext } from '../symbols/gpu-dump/find.js';
 import { DUMP_EXTENSION, type GpuDump } from '../trace/gpu-dump.js';
 import type { ProcessTrace } from '../trace/process.js';
 import type { Access } from '../trace/replace-file.js';
@@ -24,8 +24,8 @@ const POLL_MS = 50;
 /** How long a dump may go without growing. The driver gathers what it writes first. */
 const PATIENCE_MS = 15_000;
 
-export function canDumpNow({ gpuDump, ending }: ProcessTrace): boolean {
-  return gpuDump?.pipe !== undefined && ending.kind === 'running';
+export function canDumpNow(process: ProcessTrace): boolean {
+  return process.gpuDump?.pipe !== undefined && process.ending.kind === 'running' && hasHadContext(process);
 }
 
 /** Has the driver dump, and waits until it has then aborted the process or seems to be stuck itself. */

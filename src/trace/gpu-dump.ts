@@ -5,10 +5,18 @@ import { type Messages, unsigned } from './schema.js';
 /** In the order of `GpuDump.State` in trace.proto, which describes them. */
 const states = ['armed', 'absent', 'unusable', 'damaged', 'read'] as const;
 
+/** Values of CUDBGException_t that cutrace treats apart. */
+export const Exception = { illegalInstruction: 4, assertion: 12 } as const;
+
 export const DUMP_EXTENSION = '.cudacore';
 
 /** Of a grid's parameters, only the first so many that may be addresses are kept. */
 export const MAX_GRID_POINTERS = 512;
+
+/** Parameters outside this range are no addresses of CUDA's, and are not kept. */
+export function mayBeAddress(word: number): boolean {
+  return word >= 2 ** 32 && word < 2 ** 48;
+}
 
 export interface DeviceFrame {
   readonly file: string;
@@ -22,8 +30,6 @@ export interface Grid {
   /** Mangled; empty if the dump lacks the code. */
   readonly kernel: string;
   readonly device: number;
-  /** Of the thread that launched it. */
-  readonly tid: number;
   /** x, y and z of the grid, then of a block. */
   readonly dimensions: readonly number[];
   /** Pairs of an offset in its parameters and what may be an address there. Other values are not kept. */
@@ -54,7 +60,6 @@ export function gpuDumpFrom({ state, file, pipe, problem, grid }: Messages['GpuD
     id: unsigned(each.id),
     kernel: each.kernel,
     device: each.device,
-    tid: each.tid,
     dimensions: each.dimensions.slice(0, 6),
     pointers: each.pointers.map(unsigned),
     exception: each.exception,

@@ -92,7 +92,6 @@ export interface Messages {
     id: Long;
     kernel: string;
     device: number;
-    tid: number;
     dimensions: number[];
     pointers: Long[];
     exception: number;

@@ -3,7 +3,7 @@
  * `info` are the table and the row that it belongs to. Rows grow with the driver, so later fields may be missing.
  */
 import { groupBy, least } from '../../base/collections.js';
-import { type DeviceFrame, type Grid, MAX_GRID_POINTERS } from '../../trace/gpu-dump.js';
+import { type DeviceFrame, Exception, type Grid, MAX_GRID_POINTERS, mayBeAddress } from '../../trace/gpu-dump.js';
 import { type ElfFile, type ElfSection, u64 } from '../elf.js';
 import { sourceAt } from './device-code.js';
 
@@ -24,18 +24,16 @@ const Table = {
 
 /** Offsets in the rows. */
 const Device = { ordinal: 24 } as const;
-const GridRow = { id: 0, entry: 24, module: 32, dimensions: 72, tid: 100 } as const;
+const GridRow = { id: 0, entry: 24, module: 32, dimensions: 72 } as const;
 const Sm = { exception: 8, hasErrorPc: 12, errorPc: 16 } as const;
 const Block = { grid: 0, index: 8 } as const;
-const Warp = { errorPc: 0, hasErrorPc: 24 } as const;
-const Lane = { pc: 0, index: 20, exception: 32 } as const;
+const Warp = { errorPc: 0, activeLanes: 16, isAtBreakpoint: 20, hasErrorPc: 24 } as const;
+const Lane = { pc: 0, number: 16, index: 20, exception: 32 } as const;
 const Meta = { seconds: 28 } as const;
 
 /** A GPU runs at most 128 kernels at once. With this, what is kept of a dump fits one definition. */
 const MAX_GRIDS = 128;
 const MAX_FRAMES = 16;
-/** Parameters outside this range are no addresses of CUDA's, and are not kept. */
-const ADDRESSES = { from: 2 ** 32, to: 2 ** 48 };
 
 interface Row {
   readonly table: number;
@@ -88,7 +86,6 @@ export class CoreFile {
       .map(({ device, row, at }) => ({
         id: u64(row.bytes, GridRow.id),
         device: device.bytes.readUInt32LE(Device.ordinal),
-        tid: row.bytes.readUInt32LE(GridRow.tid),
         dimensions: wordsAt(row.bytes, GridRow.dimensions, 6),
         pointers: this.pointers(row),
         exception: at?.exception ?? 0,
@@ -117,11 +114,15 @@ export class CoreFile {
   private position(block: Row, warp: Row): Position {
     const lanes = this.rows(Table.lane, warp).map(({ bytes }) => bytes);
     const faulted = lanes.filter((lane) => lane.readUInt32LE(Lane.exception) !== 0);
-    const [first, last] = [faulted[0] ?? lanes[0], faulted.length > 1 ? faulted.at(-1) : undefined];
+    const mask = warp.bytes.readUInt32LE(Warp.activeLanes);
+    const active = lanes.find((lane) => (mask >>> lane.readUInt32LE(Lane.number)) & 1);
+    // A trap raises no exception in a dump. It stops its warp as a breakpoint does.
+    const trap = warp.bytes.readUInt32LE(Warp.isAtBreakpoint) ? Exception.illegalInstruction : 0;
+    const [first, last] = [faulted[0] ?? active ?? lanes[0], faulted.length > 1 ? faulted.at(-1) : undefined];
     // A thread runs on for a few instructions after most faults.
     const hasErrorPc = warp.bytes.readUInt32LE(Warp.hasErrorPc) !== 0;
     return {
-      exception: first?.readUInt32LE(Lane.exception) ?? 0,
+      exception: first?.readUInt32LE(Lane.exception) || trap,
       block: wordsAt(block.bytes, Block.index, 3),
       thread: [first, last].flatMap((lane) => (lane ? wordsAt(lane, Lane.index, 3) : [])),
       pc: hasErrorPc ? u64(warp.bytes, Warp.errorPc) : first ? u64(first, Lane.pc) : 0,
@@ -149,7 +150,7 @@ export class CoreFile {
     const pairs: number[] = [];
     for (let offset = 0; offset + 8 <= bytes.length && pairs.length < 2 * MAX_GRID_POINTERS; offset += 8) {
       const word = u64(bytes, offset);
-      if (word >= ADDRESSES.from && word < ADDRESSES.to) pairs.push(offset, word);
+      if (mayBeAddress(word)) pairs.push(offset, word);
     }
     return pairs;
   }

@@ -2,6 +2,7 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { reasonOf } from '../../base/errors.js';
+import type { Call } from '../../trace/call.js';
 import type { GpuDump } from '../../trace/gpu-dump.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { ElfFile } from '../elf.js';
@@ -13,6 +14,8 @@ const SIGNATURE_BYTES = 20;
 const A_WHOLE_ONE = `7f454c4602010133${'0'.repeat(16)}0400be00`;
 /** A dump's time is in whole seconds, and a file server's clock is its own. */
 const CLOCK_SLACK_MS = 2000;
+
+const USER_TRIGGER = 'env.CUDA_ENABLE_USER_TRIGGERED_COREDUMP';
 
 const known = new WeakMap<ProcessTrace, GpuDump>();
 
@@ -35,8 +38,8 @@ export function isAbortedByDump(process: ProcessTrace): boolean {
 export function hasDumpedFault(process: ProcessTrace): boolean {
   const grids = gpuDumpOf(process)?.grids ?? [];
   if (grids.some(({ exception }) => exception !== 0)) return true;
-  // A dump whose kernels all run well was asked for.
-  return isAbortedByDump(process) && grids.length === 0 && process.ending.kind === 'abrupt';
+  const mayBeAskedFor = process.ending.kind !== 'abrupt' || process.properties.has(USER_TRIGGER);
+  return isAbortedByDump(process) && !mayBeAskedFor;
 }
 
 /** Where the file is now, if anywhere. Raw files may have been moved, together with their dumps. */
@@ -44,6 +47,17 @@ export function findDump({ gpuDump, path, info }: ProcessTrace): string | undefi
   if (!gpuDump?.file || gpuDump.state === 'absent') return undefined;
   const places = [join(dirname(path), basename(gpuDump.file)), resolve(info.directory, gpuDump.file)];
   return places.find(isFile);
+}
+
+/** The driver dumps no other process. A launcher often initialises CUDA and goes no further. */
+export function hasHadContext(process: ProcessTrace): boolean {
+  return someCall(process, ({ context }) => context !== 0);
+}
+
+function someCall(process: ProcessTrace, test: (call: Call) => boolean): boolean {
+  const cursor = process.cursor();
+  for (let call = cursor.next(); call; call = cursor.next()) if (call.kind === 'call' && test(call)) return true;
+  return false;
 }
 
 function isFile(path: string): boolean {
@@ -58,7 +72,8 @@ function read(process: ProcessTrace, armed: GpuDump): GpuDump {
   const path = findDump(process);
   const { ending } = process;
   // Only these endings can be a dump's doing, so for any other nothing is amiss if there is none.
-  const isDue = ending.kind === 'timeout' || (ending.kind === 'abrupt' && (ending.signal ?? 'SIGABRT') === 'SIGABRT');
+  const isDue =
+    ending.kind === 'timeout' ? hasHadContext(process) : ending.kind === 'abrupt' && ending.signal === 'SIGABRT';
   const lacking = (state: GpuDump['state'], problem: string, matters = isDue): GpuDump => ({
     state,
     file: path ? resolve(path) : '',
@@ -115,10 +130,6 @@ function mayBeOf({ info }: ProcessTrace, writtenAt: number | undefined): boolean
 
 /** A dump names no process, but its contexts have the handles that the program was given. */
 function isOf(process: ProcessTrace, { time, contexts }: CoreFile): boolean {
-  if (!mayBeOf(process, time)) return false;
-  const cursor = process.cursor();
-  for (let call = contexts.length > 0 && cursor.next(); call; call = cursor.next()) {
-    if (call.kind === 'call' && [call.context, ...call.args].some((handle) => contexts.includes(handle))) return true;
-  }
-  return contexts.length === 0;
+  const namesOne = ({ context, args }: Call) => [context, ...args].some((handle) => contexts.includes(handle));
+  return mayBeOf(process, time) && (contexts.length === 0 || someCall(process, namesOne));
 }

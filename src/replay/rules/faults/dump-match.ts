@@ -1,13 +1,13 @@
 /** Which launches fit a kernel that a GPU core dump shows. */
 import { gpuDumpOf } from '../../../symbols/gpu-dump/find.js';
 import { arg, type Call, NO_RESULT } from '../../../trace/call.js';
-import { type Grid, MAX_GRID_POINTERS } from '../../../trace/gpu-dump.js';
+import { type Grid, MAX_GRID_POINTERS, mayBeAddress } from '../../../trace/gpu-dump.js';
 import { fieldOf } from '../../../trace/params.js';
 import { hasKernelPointers } from '../../model/kernel-pointers.js';
 import type { Work } from '../../model/view.js';
 import type { Checker, Watcher } from '../rule.js';
 import { timingOf } from '../stalls/timing-source.js';
-import { type Candidate, isInGraph, kernelsOf } from './candidates.js';
+import { type Candidate, kernelsOf } from './candidates.js';
 import { type GridIds, watchGridIds } from './grid-ids.js';
 import { watchProgress } from './progress.js';
 
@@ -54,11 +54,7 @@ export class DumpMatcher implements Watcher {
     // The rest is inference, which may choose among equals but not among launches that all fail to fit.
     if (alike.length === 0) return named;
     const running = new Set<Work>(checker.shared(watchProgress).mayBeRunning(works));
-    const tests = [
-      (each: Candidate) => each.work.kind === 'graph' || isInGraph(each) || each.call.thread.tid === grid.tid,
-      ({ work }: Candidate) => running.has(work),
-      (each: Candidate) => ids?.allows(each, grid.id) ?? true,
-    ];
+    const tests = [({ work }: Candidate) => running.has(work), (each: Candidate) => ids?.allows(each, grid.id) ?? true];
     return tests.reduce((left, test) => (left.some(test) ? left.filter(test) : left), alike);
   }
 
@@ -67,7 +63,13 @@ export class DumpMatcher implements Watcher {
     const [recorded, dumped] = [pairsOf(call.items), pairsOf(grid.pointers)];
     const lastOffset =
       grid.pointers.length < MAX_GRID_POINTERS * 2 ? Number.POSITIVE_INFINITY : (grid.pointers.at(-2) ?? 0);
-    if ([...recorded].some(([offset, address]) => offset <= lastOffset && dumped.get(offset) !== address)) return false;
+    if (
+      [...recorded].some(
+        ([offset, address]) =>
+          offset <= lastOffset && offset % 8 === 0 && mayBeAddress(address) && dumped.get(offset) !== address,
+      )
+    )
+      return false;
     // The recorder keeps every parameter that points into memory which it knows, once the launch has returned.
     const { paramOffsets = [], paramSizes = [] } = call.kernel ?? {};
     const isMissing = (offset: number, at: number): boolean => {

@@ -6,13 +6,11 @@ import { gpuDumpOf } from '../../../symbols/gpu-dump/find.js';
 import { shortenKernel } from '../../../symbols/kernel-names.js';
 import { demangle } from '../../../symbols/names.js';
 import { originOfSource } from '../../../symbols/origin.js';
-import type { DeviceFrame, Grid } from '../../../trace/gpu-dump.js';
+import { type DeviceFrame, Exception, type Grid } from '../../../trace/gpu-dump.js';
 import { processRefOf } from '../../describe.js';
 import { ASSERT, ILLEGAL_ADDRESS } from '../../model/codes.js';
 import type { Site } from '../../report-types.js';
 import type { Checker } from '../rule.js';
-
-const ASSERTION = 12;
 
 /** By CUDBGException_t: what the kernel did. */
 const exceptions: readonly (readonly [codes: readonly number[], deed: string])[] = [
@@ -21,8 +19,8 @@ const exceptions: readonly (readonly [codes: readonly number[], deed: string])[]
   [[6], 'accessed a misaligned address'],
   [[7], 'used an address of the wrong address space'],
   [[29], 'read constant memory out of range'],
-  [[ASSERTION], 'failed an assertion'],
-  [[4], 'ran a trap or an illegal instruction'],
+  [[Exception.assertion], 'failed an assertion'],
+  [[Exception.illegalInstruction], 'ran a trap or an illegal instruction'],
   [[22, 25, 26, 27, 28], 'ran an illegal instruction'],
   [[8, 23, 24], 'jumped to an invalid address'],
   [[9, 35], 'overflowed its stack'],
@@ -33,7 +31,7 @@ const exceptions: readonly (readonly [codes: readonly number[], deed: string])[]
 
 /** The nearest CUresult, for the clues that ask for one. */
 export function resultOfGrid({ exception }: Grid): number {
-  return exception === ASSERTION ? ASSERT : ILLEGAL_ADDRESS;
+  return exception === Exception.assertion ? ASSERT : ILLEGAL_ADDRESS;
 }
 
 export function gridName({ kernel }: Grid): string {

@@ -1,7 +1,8 @@
 /** A fault on the device for which the driver took a core dump. */
 import { gpuDumpOf } from '../../../symbols/gpu-dump/find.js';
 import type { Call } from '../../../trace/call.js';
-import { ILLEGAL_ADDRESS } from '../../model/codes.js';
+import { deviceAssertion } from '../../../trace/properties.js';
+import { ASSERT, ILLEGAL_ADDRESS } from '../../model/codes.js';
 import type { Checker, Draft } from '../rule.js';
 import { watchLastCalls } from '../stalls/hangs.js';
 import { actor, capitalised } from '../words.js';
@@ -52,12 +53,12 @@ export function unreportedFault(checker: Checker): Draft | undefined {
   const opening = `The driver took a GPU dump ${checker.process.ending.kind === 'abrupt' ? 'and aborted the process ' : ''}${when}`;
   const draft = dumpedFault(checker, call, opening);
   if (draft) return draft;
-  const problem = gpuDumpOf(checker.process)?.problem ?? 'the dump shows no kernel';
+  const problem = gpuDumpOf(checker.process)?.problem ?? 'the dump shows no kernel at fault';
   const guess = faultDraft(checker, {
     call,
     opening,
     candidates: kernelsOf(checker, checker.shared(watchProgress).mayBeRunning()),
-    result: ILLEGAL_ADDRESS,
+    result: deviceAssertion(checker.process) ? ASSERT : ILLEGAL_ADDRESS,
     said: [],
     device: checker.model.contexts.of(call)?.device?.ordinal,
     details: `${capitalised(problem)}.`,
