@@ -31,7 +31,7 @@ export const contextPoisoned: Rule = {
       const works = progress.mayBeRunning().filter((work) => work.call.start < call.end);
       const candidates = kernelsOf(checker, works);
       const opening = `${capitalised(actor(checker, call))} reports ${resultWords(call)}`;
-      const dumped = dumpedFault(checker, call, opening);
+      const dumped = dumpedFault(checker, call, { opening });
       if (dumped) {
         checker.report({ ...dumped, about: [first] });
         return;

@@ -30,6 +30,7 @@ static void dump_and_abort(CUcontext context) {
   FILE *from = getenv("STANDIN_DUMP") ? fopen(getenv("STANDIN_DUMP"), "r") : NULL;
   FILE *to = from ? fopen(settings[DUMP_FILE], "w") : NULL;
   if (!to) abort();
+  usleep(300000);  // the real one takes about as long, and marks are read meanwhile
   size_t size = fread(bytes, 1, sizeof bytes, from);
   for (char *at = bytes; (at = memmem(at, bytes + size - at, "CONTEXT!", 8));) memcpy(at, &context, 8);
   fwrite(bytes, 1, size, to);

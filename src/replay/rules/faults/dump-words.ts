@@ -7,10 +7,12 @@ import { shortenKernel } from '../../../symbols/kernel-names.js';
 import { demangle } from '../../../symbols/names.js';
 import { originOfSource } from '../../../symbols/origin.js';
 import { type DeviceFrame, Exception, type Grid } from '../../../trace/gpu-dump.js';
+import type { ProcessTrace } from '../../../trace/process.js';
 import { processRefOf } from '../../describe.js';
 import { ASSERT, ILLEGAL_ADDRESS } from '../../model/codes.js';
 import type { Site } from '../../report-types.js';
 import type { Checker } from '../rule.js';
+import { capitalised } from '../words.js';
 
 /** By CUDBGException_t: what the kernel did. */
 const exceptions: readonly (readonly [codes: readonly number[], deed: string])[] = [
@@ -77,6 +79,12 @@ export function dumpAdvice({ process }: Checker, grids: readonly Grid[]): string
   const lacksLines = grids.some(({ source }) => source.length === 0);
   const lines = lacksLines ? 'A kernel that is built with -lineinfo shows its own source line. ' : '';
   return `${lines}For registers and other threads, give cuda-gdb the command \`target cudacore ${file}\`.`;
+}
+
+/** A sentence for a fault that the program was told of, though a dump was asked for. */
+export function whyNoDump(process: ProcessTrace): string {
+  const usual = 'the driver took no GPU dump, which happens while it dumps another process on that GPU';
+  return `${capitalised(gpuDumpOf(process)?.problem ?? usual)}.`;
 }
 
 const MAX_NAMED = 3;

@@ -9,11 +9,15 @@ import { actor, capitalised } from '../words.js';
 import { kernelsOf } from './candidates.js';
 import { watchDump } from './dump-match.js';
 import { deedOf, dumpAdvice, gridName, resultOfGrid, siteOf } from './dump-words.js';
-import { faultDraft } from './fault-draft.js';
+import { type Fault, faultDraft } from './fault-draft.js';
 import { watchProgress } from './progress.js';
 
 /** For a fault that `call` reports, or else that ended the process. Undefined unless the dump shows a kernel at fault. */
-export function dumpedFault(checker: Checker, call: Call, opening: string): Draft | undefined {
+export function dumpedFault(
+  checker: Checker,
+  call: Call,
+  words: Pick<Fault, 'opening' | 'closing'>,
+): Draft | undefined {
   const matcher = checker.shared(watchDump);
   const [grid, ...others] = matcher.grids.filter(({ exception }) => exception !== 0);
   if (!grid) return undefined;
@@ -25,7 +29,7 @@ export function dumpedFault(checker: Checker, call: Call, opening: string): Draf
   ];
   const draft = faultDraft(checker, {
     call,
-    opening,
+    ...words,
     candidates,
     result: resultOfGrid(grid),
     said: [],
@@ -50,13 +54,13 @@ export function unreportedFault(checker: Checker): Draft | undefined {
   const call = lastCall(checker);
   if (!call) return undefined;
   const when = `${Number.isFinite(call.end) ? 'after' : 'during'} ${actor(checker, call)}`;
-  const opening = `The driver took a GPU dump ${checker.process.ending.kind === 'abrupt' ? 'and aborted the process ' : ''}${when}`;
-  const draft = dumpedFault(checker, call, opening);
+  const closing = `The driver took a GPU dump ${checker.process.ending.kind === 'abrupt' ? 'and aborted the process ' : ''}${when}.`;
+  const draft = dumpedFault(checker, call, { closing });
   if (draft) return draft;
   const problem = gpuDumpOf(checker.process)?.problem ?? 'the dump shows no kernel at fault';
   const guess = faultDraft(checker, {
     call,
-    opening,
+    closing,
     candidates: kernelsOf(checker, checker.shared(watchProgress).mayBeRunning()),
     result: deviceAssertion(checker.process) ? ASSERT : ILLEGAL_ADDRESS,
     said: [],

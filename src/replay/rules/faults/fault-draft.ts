@@ -5,9 +5,10 @@ import { type DeviceAssertion, deviceAssertion } from '../../../trace/properties
 import { sourceState } from '../../../trace/sources.js';
 import { ASSERT } from '../../model/codes.js';
 import type { Checker, Draft, Link } from '../rule.js';
-import { link, ofDevice } from '../words.js';
+import { capitalised, link, ofDevice } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, located, origin, type Place } from './candidates.js';
 import type { Symptoms } from './clue.js';
+import { whyNoDump } from './dump-words.js';
 import { rank, type Suspect } from './evidence.js';
 import { watchProgress } from './progress.js';
 import { writtenLaunchSite } from './written-launch.js';
@@ -16,7 +17,9 @@ export interface Fault extends Symptoms {
   /** The finding's own call. */
   readonly call: Call;
   /** What shows that there was a fault, without a full stop: "cudaFree reports cudaErrorAssert". */
-  readonly opening: string;
+  readonly opening?: string;
+  /** A sentence that ends the message. */
+  readonly closing?: string;
   /** All that may have caused it, in order of submission. */
   readonly candidates: readonly Candidate[];
   /** The ordinal of the device on which it showed. */
@@ -50,7 +53,8 @@ function howToNarrow({ process }: Checker, suspects: readonly Suspect[]): string
   // Launches in a graph do not block one by one.
   const blocking = suspects.some(isInGraph) ? '' : ' or CUDA_LAUNCH_BLOCKING=1';
   const marks = sourceState(process, 'marks') === 'off' ? ' Marks, which this trace lacks, narrow it to a few.' : '';
-  return `Record again with --gpu-dump${blocking} to single out the launch.${marks}`;
+  const noDump = process.gpuDump ? `${whyNoDump(process)} ` : '';
+  return `${noDump}Record again with --gpu-dump${blocking} to single out the launch.${marks}`;
 }
 
 export function faultDraft(checker: Checker, fault: Fault): Draft {
@@ -72,13 +76,15 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
   const [likeliest] = suspects;
   const evidence = likeliest?.evidence ?? [];
   const graph = likeliest && isInGraph(likeliest) ? likeliest.work.call : undefined;
+  const blame = verdict(checker, places, suspects.length, isPartial);
   const sentences = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(' ');
   return {
     call,
     message: sentences(
-      `${opening}: ${verdict(checker, places, suspects.length, isPartial)}.`,
+      opening ? `${opening}: ${blame}.` : `${capitalised(blame)}.`,
       details,
       quote(assertion, fault),
+      fault.closing,
     ),
     hint: sentences(...evidence.map(({ hint }) => hint), fault.isDumped ? '' : howToNarrow(checker, suspects), advice),
     candidates: links,

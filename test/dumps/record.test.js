@@ -1,0 +1,134 @@
+// `record --gpu-dump` with the real recorder, on the stand-in driver, which writes a copy of a real dump.
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { check } from '../../dist/replay/check.js';
+import { callsOf } from '../helpers/build-trace.js';
+import { compile } from '../helpers/standin.js';
+import { workplace } from '../record/cli.js';
+import { adoptedDump, fileWith } from './dumps.js';
+
+const DUMPED = compile(new URL('programs/dumped.c', import.meta.url));
+const [FAULTS, HARMLESS] = ['stray_in_a_loop', 'does_nothing_ok'];
+const ABORTED = 134;
+
+/** Without marks, only the dump can tell the launches apart. */
+async function record(t, dump, { options = ['-o', 'run.cutrace'], args = [FAULTS], env, marks } = {}) {
+  const place = workplace(t);
+  const flags = ['--gpu-dump', ...(marks ? [] : ['--without', 'marks']), ...options];
+  const ended = await place.run(['record', ...flags, '--', DUMPED, ...args], {
+    env: { ...(dump && { STANDIN_DUMP: fileWith(t, dump) }), ...env },
+  });
+  const dumps = readdirSync(place.folder).filter((name) => name.endsWith('.cudacore'));
+  return { ...place, ...ended, dumps };
+}
+
+async function errorIn(t, processes) {
+  const errors = (await check({ processes })).findings.filter(({ severity }) => severity === 'error');
+  t.is(errors.length, 1);
+  return errors[0];
+}
+
+async function assertNamed(t, process, rule = 'context-poisoned') {
+  const finding = await errorIn(t, [process]);
+  const launches = callsOf(process).filter(({ kernel }) => kernel);
+  t.like(finding, { rule, candidateCount: 1 });
+  t.is(finding.related[0].call.index, launches.at(172 - 300).index);
+  return finding;
+}
+
+test('the launch is named, the dump is put beside the trace, and the trace does not need it', async (t) => {
+  const dump = adoptedDump(t, 'address', FAULTS);
+  const { status, stderr, dumps, folder, temporary, processes } = await record(t, dump);
+  const [{ info }] = processes('run.cutrace');
+  t.is(status, ABORTED);
+  t.deepEqual(dumps, [`run.${info.pid}.cudacore`]);
+  t.true(stderr.includes(dumps[0]));
+  t.like(statSync(join(folder, dumps[0])), { size: dump.length, mode: 0o100600 });
+  t.deepEqual(readdirSync(temporary), []);
+
+  rmSync(join(folder, dumps[0]));
+  const { message, hint } = await assertNamed(t, processes('run.cutrace')[0]);
+  t.regex(message, /^Kernel stray_in_a_loop at dumped.c:\d+ faulted. It accessed an illegal address at faults.cu:25,/);
+  t.regex(message, /aborted the process during cuCtxSynchronize.$/);
+  t.true(hint.includes(`target cudacore ${dumps[0]}`));
+});
+
+test('raw files that are moved with their dump are read, and packed, with it', async (t) => {
+  const options = ['--no-pack', '--raw-dir', 'raw'];
+  const { folder, processes, run } = await record(t, adoptedDump(t, 'address', FAULTS), { options });
+  renameSync(join(folder, 'raw'), join(folder, 'moved'));
+  await assertNamed(t, processes('moved')[0]);
+  t.regex((await run(['pack', 'moved', '-o', 'run.cutrace'])).stderr, /the GPU dump of pid \d+ is moved\//);
+  rmSync(join(folder, 'moved'), { recursive: true });
+  await assertNamed(t, processes('run.cutrace')[0]);
+});
+
+test('a dump stays where CUDA_COREDUMP_FILE puts it', async (t) => {
+  const env = { CUDA_COREDUMP_FILE: 'own.core' };
+  const { dumps, folder, processes } = await record(t, adoptedDump(t, 'address', FAULTS), { env });
+  t.deepEqual(dumps, []);
+  t.true(existsSync(join(folder, 'own.core')));
+  await assertNamed(t, processes('run.cutrace')[0]);
+});
+
+test('--anonymize covers what the trace keeps of a dump, and says that the dump is not covered', async (t) => {
+  const options = ['-o', 'run.cutrace', '--anonymize'];
+  const { stderr, processes } = await record(t, adoptedDump(t, 'address', FAULTS), { options });
+  t.regex(stderr, /--anonymize does not cover .*\.cudacore/);
+  const { gpuDump } = processes('run.cutrace')[0];
+  t.is(gpuDump.grids[0].source[0].file, 'faults.cu');
+  t.false(JSON.stringify(gpuDump).includes('/'));
+});
+
+test('--only-on-failure and --keep keep the dump of a fault, and nothing of a success', async (t) => {
+  const options = ['-o', 'run.cutrace', '--only-on-failure', '--keep', '1M', '--hang-timeout', '60'];
+  const failed = await record(t, adoptedDump(t, 'address', FAULTS), { options });
+  t.is(failed.dumps.length, 1);
+  await assertNamed(t, failed.processes('run.cutrace')[0]);
+
+  const { status, stderr, folder, temporary } = await record(t, undefined, { options, args: [HARMLESS] });
+  t.is(status, 0);
+  t.notRegex(stderr, /dump/i);
+  t.deepEqual([readdirSync(folder), readdirSync(temporary)], [['tmp'], []]);
+});
+
+test('a kernel whose launch the trace lacks is named, and no other is blamed', async (t) => {
+  const { processes } = await record(t, adoptedDump(t, 'address', HARMLESS));
+  const { message, related } = await errorIn(t, processes('run.cutrace'));
+  t.regex(message, /Kernel does_nothing_ok, whose launch is not in the trace, accessed an illegal address/);
+  t.deepEqual(related, []);
+});
+
+for (const size of [0, 10, 70_000, -100]) {
+  test(`a dump that is cut at ${size} bytes leaves the fault, with the candidates of marks`, async (t) => {
+    const cut = adoptedDump(t, 'address', FAULTS).subarray(0, size);
+    const { stderr, dumps, processes } = await record(t, cut, { marks: true });
+    t.regex(stderr, /warning: pid \d+: the GPU dump .* is cut short or damaged/);
+    t.is(dumps.length, 1);
+    const { rule, message, candidateCount } = await errorIn(t, processes('run.cutrace'));
+    t.is(rule, 'context-poisoned');
+    t.regex(message, /is cut short or damaged/);
+    t.true(candidateCount > 0 && candidateCount < 300);
+  });
+}
+
+const unusable = {
+  'of another context': [
+    (t) => adoptedDump(t, 'address', FAULTS, { context: '\x10\x20\x30\0\0\0\0\0' }),
+    /another process's/,
+  ],
+  'of an earlier run': [(t) => adoptedDump(t, 'address', FAULTS, { time: Date.now() - 60_000 }), /another process's/],
+  'that is a program': [() => readFileSync(DUMPED), /is not a core dump of CUDA's/],
+  'that was never written': [() => undefined, /no GPU dump was found/],
+};
+for (const [name, [make, warning]] of Object.entries(unusable)) {
+  test(`a dump ${name} gets a warning, blames no kernel and loses no call`, async (t) => {
+    const { status, stderr, processes } = await record(t, make(t));
+    t.is(status, ABORTED);
+    t.regex(stderr, warning);
+    const [process] = processes('run.cutrace');
+    t.is(callsOf(process).filter(({ kernel }) => kernel).length, 300);
+    t.regex((await errorIn(t, [process])).message, /SIGABRT/);
+  });
+}
