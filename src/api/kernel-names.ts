@@ -38,19 +38,8 @@ export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entr
 /** Kernels whose structures have room for many dimensions or tensors, and are not cleared first. */
 export const partlyFilledKernels: readonly string[] = ['2at6native'];
 
-/** PyTorch's kernels for contiguous operands take an array of their addresses as the third parameter, outputs first. */
-const outputFirstKernels: readonly string[] = [
-  '2at6native29vectorized_elementwise_kernel',
-  '2at6native27unrolled_elementwise_kernel',
-];
-
-/** Whether the kernel writes through the pointer at this offset among its parameters, as far as its name says. */
-export function hasOutputFirst(
-  kernel: { readonly name: string; readonly paramOffsets: readonly number[] } | undefined,
-  offset: number,
-): boolean {
-  return kernel?.paramOffsets[2] === offset && isNamedIn(outputFirstKernels, kernel.name);
-}
+/** cuBLAS's and cuDNN's kernels in whose structures no stale word has been seen. */
+export const clearedKernels: readonly string[] = ['nvjet_', 'cudnn_generated_', '_xmma_'];
 
 export function isNamedIn(list: readonly string[], name: string): boolean {
   return list.some((part) => name.includes(part));

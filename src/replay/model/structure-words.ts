@@ -2,22 +2,24 @@
  * Tells a pointer in a kernel's structure from a stale word. A structure that is built on the stack and filled in only in
  * part carries whatever lay there: mostly the addresses of recent tensors, and the same ones in every iteration.
  *
- * A word is not meant if an earlier launch from its site had no live memory in its place. Otherwise it is meant if it is:
+ * pytorch-kernels.ts knows the layouts of some kernels. In any other, a word is not meant if an earlier launch from its
+ * site had no live memory in its place. Otherwise it is meant if it is:
  *
  * 1. a parameter by itself, or in an unbroken run of addresses from the start of one, as a table has them;
  * 2. in a small structure or near the end of a large one, behind its strides, where nearly all the kernel's launches have
  *    had live memory;
  * 3. in a kernel with none of those, beside the last address of a tensor so young that nothing has used it, which is the
  *    kernel's output; or
- * 4. anywhere else, if the kernel has been launched before, always with live memory in the same places and nothing in any
- *    other. PyTorch's own kernels are known to leave most of their structures unset, so this does not hold for them.
+ * 4. anywhere else that nearly all the kernel's launches have had live memory, if none has held a dead address. That
+ *    takes two launches, unless the kernel is known to clear its structure. PyTorch's own are known not to.
  */
-import { isNamedIn, partlyFilledKernels } from '../../api/kernel-names.js';
+import { clearedKernels, isNamedIn, partlyFilledKernels } from '../../api/kernel-names.js';
 import { obtain } from '../../base/collections.js';
 import type { Call, KernelInfo } from '../../trace/call.js';
 import { isTrusted, parameterOf } from './kernel-pointers.js';
 import type { Model } from './model.js';
-import type { WordHistory } from './state/launch-sites.js';
+import { layoutOf } from './pytorch-kernels.js';
+import type { Meaning, WordHistory } from './state/launch-sites.js';
 import { isGone } from './tensors.js';
 
 const WORD = 8;
@@ -35,25 +37,24 @@ function isLive({ memory, blocks }: Model, address: number): boolean {
   return allocation !== undefined && !blocks.segmentOf(allocation);
 }
 
-function newHistory({ name }: KernelInfo): WordHistory {
-  const isRegular = !isNamedIn(partlyFilledKernels, name);
-  return { launches: 0, liveCounts: new Map(), isRegular, steadyBySite: new Map() };
+function newHistory(kernel: KernelInfo): WordHistory {
+  const { name } = kernel;
+  const clearedFrom = isNamedIn(partlyFilledKernels, name) ? Infinity : isNamedIn(clearedKernels, name) ? 1 : 2;
+  return { layout: layoutOf(kernel), launches: 0, liveCounts: new Map(), clearedFrom, steadyBySite: new Map() };
 }
 
 /** Returns the offsets that have held live memory in each launch from the call's site, this one included. */
 function learn(model: Model, history: WordHistory, { items, site }: Call): readonly number[] {
   const { liveCounts, steadyBySite } = history;
-  const launches = ++history.launches;
+  history.launches++;
   const live: number[] = [];
   for (let index = 0; index + 1 < items.length; index += 2) {
     if (!isLive(model, items[index + 1] as number)) continue;
     const offset = items[index] as number;
-    const count = (liveCounts.get(offset) ?? 0) + 1;
-    liveCounts.set(offset, count);
+    liveCounts.set(offset, (liveCounts.get(offset) ?? 0) + 1);
     live.push(offset);
-    if (count < launches) history.isRegular = false;
   }
-  if (2 * live.length < items.length || live.length < liveCounts.size) history.isRegular = false;
+  if (2 * live.length < items.length) history.clearedFrom = Infinity;
   const before = steadyBySite.get(site);
   if (before?.length === live.length && before.every((offset, at) => offset === live[at])) return before;
   const steady = before ? before.filter((offset) => live.includes(offset)) : live;
@@ -77,13 +78,10 @@ function aroundOutput({ blocks, memory }: Model, { items }: Call): [from: number
   return [items[first] as number, items[last] as number];
 }
 
-/** For each of the call's pointers, whether it is meant. Once for each call, since it learns from it. */
-export function meantPointers(model: Model, call: Call): boolean[] {
-  const { items, kernel } = call;
-  if (!kernel) return [];
-  const history = obtain(model.launchSites.words, kernel, () => newHistory(kernel));
+function meantPointers(model: Model, call: Call, kernel: KernelInfo, history: WordHistory): boolean[] {
+  const { items } = call;
   const steady = learn(model, history, call);
-  const { launches, liveCounts, isRegular } = history;
+  const { launches, liveCounts, clearedFrom } = history;
   const meant: boolean[] = [];
   let [parameter, runEnd, place] = [-1, 0, 0];
   for (let index = 0; index + 1 < items.length; index += 2) {
@@ -95,9 +93,9 @@ export function meantPointers(model: Model, call: Call): boolean[] {
     if (isInRun) runEnd += WORD;
     // A table ends in its unused rows.
     const isAtEnd = isTrusted(call, index) || (runEnd === start && offset >= start + size - TAIL_BYTES);
-    const isUsual = isAtEnd && (liveCounts.get(offset) ?? 0) >= launches * USUAL_SHARE;
+    const isUsual = (isAtEnd || launches >= clearedFrom) && (liveCounts.get(offset) ?? 0) >= launches * USUAL_SHARE;
     while ((steady[place] ?? offset) < offset) place++;
-    meant.push(size === WORD || (steady[place] === offset && (isInRun || isUsual || (isRegular && launches > 1))));
+    meant.push(size === WORD || (steady[place] === offset && (isInRun || isUsual)));
   }
   if (meant.includes(true)) return meant;
   const [from, to] = aroundOutput(model, call);
@@ -105,4 +103,15 @@ export function meantPointers(model: Model, call: Call): boolean[] {
     const offset = items[2 * at] as number;
     return offset >= from && offset <= to && steady.includes(offset);
   });
+}
+
+/** What each of the call's addresses is. Once for each call, since it learns from it. */
+export function meaningsOf(model: Model, call: Call): readonly Meaning[] {
+  const { kernel } = call;
+  if (!kernel) return [];
+  const history = obtain(model.launchSites.words, kernel, () => newHistory(kernel));
+  return (
+    history.layout?.(call, (address) => (model.blocks.at(address) ?? model.memory.at(address))?.end) ??
+    meantPointers(model, call, kernel, history).map((isMeant) => (isMeant ? 'operand' : 'stale'))
+  );
 }

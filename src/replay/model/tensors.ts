@@ -70,7 +70,14 @@ function isRemade(block: Block, successor: Block | undefined): boolean {
 export function checkGraphBlocks({ blocks }: Model, step: Step, uses: readonly NodeUse[]): void {
   for (const { block, use, node } of uses) {
     if (!isGone(block) || isRemade(block, blocks.liveAt(use.from))) continue;
-    step.violate({ kind: 'dead-tensor', tensor: block, address: use.from, use: use.kind, node, outcome: 'accepts' });
+    step.violate({
+      kind: 'dead-tensor',
+      tensor: block,
+      address: use.from,
+      use: use.kind === 'read' || use.kind === 'write' ? use.kind : 'argument',
+      node,
+      outcome: 'accepts',
+    });
     return;
   }
 }

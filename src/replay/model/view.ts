@@ -83,6 +83,7 @@ export interface BlocksView {
   readonly segments: { values(): Iterable<Segment> };
   readonly latestFailure: BlockFailure | undefined;
   at(address: number): Block | undefined;
+  lastIn(allocation: Allocation, address: number): Block | undefined;
   liveAt(address: number): Block | undefined;
   liveIn(from: number, to: number): readonly Block[];
   live(): Iterable<Block>;

@@ -18,6 +18,8 @@ export const useAfterFree: Rule = {
         return reportDeadTensor(checker, call, work, { ...violation, tensor: violation.allocation });
       if (violation.doubtful && leavesStalePointers(checker, call)) return;
       const { allocation, node } = violation;
+      const tensor = checker.model.blocks.lastIn(allocation, violation.address);
+      if (tensor) return reportDeadTensor(checker, call, work, { ...violation, tensor });
       const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
       checker.report({
         call,

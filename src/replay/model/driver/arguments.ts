@@ -3,9 +3,10 @@ import { isTrusted, parameterSize } from '../kernel-pointers.js';
 import { isDead } from '../liveness.js';
 import type { Model } from '../model.js';
 import { argumentUse, touchByArgument } from '../races.js';
+import type { Meaning } from '../state/launch-sites.js';
 import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
-import { meantPointers } from '../structure-words.js';
+import { meaningsOf } from '../structure-words.js';
 import { tensorAt } from '../tensors.js';
 import { noteSignal } from '../work.js';
 import { boundaryUse, isPastTheEnd, neighbourBefore, noteUnallocated } from './boundaries.js';
@@ -41,7 +42,7 @@ function checkDead(model: Model, step: Step, allocation: Allocation, index: numb
 export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
   const { call, work } = step;
   const { items } = call;
-  let meant: readonly boolean[] | undefined;
+  let meanings: readonly Meaning[] | undefined;
   for (let index = 0; index + 1 < items.length; index += 2) {
     const address = items[index + 1] as number;
     const allocation = model.memory.at(address);
@@ -49,9 +50,10 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
     if (!allocation || (allocation.uncertain && !isClosedImport(allocation))) continue;
     const tensor = tensorAt(model, allocation, address);
     if (tensor) {
-      meant ??= meantPointers(model, call);
-      checkTensorArgument(model, step, index, { allocation, tensor, isMeant: meant[index / 2] === true }, uses);
-      if (work && tensor.kind !== 'device' && meant[index / 2]) noteSignal(model, work, tensor);
+      meanings ??= meaningsOf(model, call);
+      const meaning = meanings[index / 2] ?? 'stale';
+      checkTensorArgument(model, step, index, { allocation, tensor, meaning }, uses);
+      if (work && tensor.kind !== 'device' && meaning !== 'stale') noteSignal(model, work, tensor);
       continue;
     }
     if (allocation.ending) {
@@ -69,6 +71,6 @@ export function checkArguments(model: Model, step: Step, uses?: Use[]): void {
       uses?.push(argumentUse(call, allocation, index));
     }
   }
-  if (meant) noteGiven(model, call);
+  if (meanings) noteGiven(model, call);
   model.launchSites.latest[call.site] = call;
 }

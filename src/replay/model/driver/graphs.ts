@@ -41,7 +41,7 @@ const nodeTypes: readonly NodeType[] = [
 const CONDITIONAL = 13;
 
 /** A launch notes its graph's memory for races only up to this many uses, so that replaying a large graph stays cheap. */
-const TRACKED_USES = 64;
+const [TRACKED_USES, TRACKED_RESULTS] = [64, 16];
 
 function liveGraph(model: Model, type: 'graph' | 'graphExec', handle: number): Graph | undefined {
   const graph = model.handles[type].get(handle);
@@ -249,6 +249,13 @@ function checkMemory(model: Model, step: Step, graph: Graph): void {
   graph.checkedAt = model.memory.endings;
 }
 
+/** A model's inputs are among the first tensors that its graph uses, and its results among the last that it writes. */
+function trackedUses(nodes: readonly GraphNode[]): Use[] {
+  const uses = nodes.flatMap((node) => node.uses).filter(({ kind, tensor }) => kind !== 'boundary' && !tensor?.ending);
+  const results = uses.slice(TRACKED_USES).filter(({ kind, tensor }) => tensor && kind !== 'argument');
+  return [...uses.slice(0, TRACKED_USES), ...results.slice(-TRACKED_RESULTS)];
+}
+
 function launch(model: Model): Handlers {
   const summaries = new WeakMap<
     readonly GraphNode[],
@@ -256,10 +263,7 @@ function launch(model: Model): Handlers {
   >();
   const summarise = (nodes: readonly GraphNode[]) => {
     const summary = summaries.get(nodes) ?? {
-      uses: nodes
-        .flatMap((node) => node.uses)
-        .filter(({ kind, tensor }) => kind !== 'boundary' && !tensor?.ending)
-        .slice(0, TRACKED_USES),
+      uses: trackedUses(nodes),
       blocks: blocksUsedBy(nodes),
       waitsUnseen: nodes.some(({ kind }) => kind === 'other'),
       allocates: nodes.some(({ kind }) => kind === 'alloc' || kind === 'free'),

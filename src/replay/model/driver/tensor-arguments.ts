@@ -1,11 +1,11 @@
 /** What a kernel's pointer into a tensor says. */
-import { hasOutputFirst } from '../../../api/kernel-names.js';
 import type { Call } from '../../../trace/call.js';
 import { isDeclaredEnd, startsParameter } from '../kernel-pointers.js';
 import { hasUnseenPast } from '../liveness.js';
 import type { Model } from '../model.js';
 import { touch, useOf } from '../races.js';
 import { Block } from '../state/blocks.js';
+import type { Meaning } from '../state/launch-sites.js';
 import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
 import { isGone } from '../tensors.js';
@@ -18,19 +18,23 @@ function isEndOfNeighbour({ blocks, memory }: Model, call: Call, index: number, 
   return neighbour !== undefined && isDeclaredEnd(call, index, neighbour.handle);
 }
 
-/** Nothing can have written to it yet, so the first kernel that is given it does. */
-function isFresh(model: Model, tensor: Allocation): boolean {
-  return (
-    tensor.usedBy === 0 && !hasUnseenPast(model, tensor) && !(tensor instanceof Block && tensor.segment?.isPrivate)
-  );
+/**
+ * Nothing can have written to it yet, so the first kernel that is given it does. But a graph's input is filled after the
+ * capture, and torch.compile hands out a graph's results anew for each replay.
+ */
+function isFresh(model: Model, { work, stream }: Step, tensor: Allocation): boolean {
+  if (tensor.usedBy !== 0 || hasUnseenPast(model, tensor)) return false;
+  if (work) return !(tensor instanceof Block && tensor.segment?.isPrivate);
+  const capture = model.captures.of(stream);
+  return capture !== undefined && tensor.created !== undefined && tensor.created.start > capture.began.start;
 }
 
-/** As `checkArguments`, for one pointer. Whether it `isMeant` comes from structure-words.ts. */
+/** As `checkArguments`, for one pointer. */
 export function checkTensorArgument(
   model: Model,
   step: Step,
   index: number,
-  { allocation, tensor, isMeant }: { allocation: Allocation; tensor: Allocation; isMeant: boolean },
+  { allocation, tensor, meaning }: { allocation: Allocation; tensor: Allocation; meaning: Meaning },
   uses: Use[] | undefined,
 ): void {
   const { call, work } = step;
@@ -40,8 +44,8 @@ export function checkTensorArgument(
       step.violate({ kind: 'dead-tensor', tensor, address, use: 'argument', outcome: 'accepts' });
     return;
   }
-  if (!isMeant || isEndOfNeighbour(model, call, index, tensor)) return;
-  const writes = work && (isFresh(model, tensor) || hasOutputFirst(call.kernel, call.items[index] as number));
+  if (meaning === 'stale' || isEndOfNeighbour(model, call, index, tensor)) return;
+  const writes = meaning === 'output' || isFresh(model, step, tensor);
   const use = useOf(writes ? 'output' : 'argument', allocation, address, address + 1);
   use.tensor = tensor;
   if (work) touch(model, step, work, use);

@@ -93,6 +93,12 @@ export class Blocks {
     return block?.ending && !this.segmentAt(address) ? undefined : block;
   }
 
+  /** The dead block that had the address when this allocation of the driver's went back. */
+  lastIn(allocation: object, address: number): Block | undefined {
+    const block = this.exist ? (this.space.at(address) as Block | undefined) : undefined;
+    return block?.ending && block.segment?.allocation === allocation ? block : undefined;
+  }
+
   liveAt(address: number): Block | undefined {
     return this.exist ? (this.space.liveAt(address) as Block | undefined) : undefined;
   }

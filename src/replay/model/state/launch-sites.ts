@@ -1,12 +1,22 @@
 import type { Call, KernelInfo } from '../../../trace/call.js';
 
+/** What an address among a kernel's parameters is. */
+export type Meaning = 'stale' | 'operand' | 'output';
+
+/** Gives the end of the tensor or allocation at an address. */
+export type EndFinder = (address: number) => number | undefined;
+
+/** Gives a meaning for each of a launch's addresses, unless the launch does not fit it. */
+export type Layout = (call: Call, endOf: EndFinder) => Meaning[] | undefined;
+
 /** What a kernel's launches have had in common. */
 export interface WordHistory {
+  readonly layout: Layout | undefined;
   launches: number;
   /** By offset among its parameters, how many of them have pointed into live memory there. */
   readonly liveCounts: Map<number, number>;
-  /** All have had their addresses at the same offsets, and none a dead one. */
-  isRegular: boolean;
+  /** The launch from which its structure is taken to hold no stale word; infinite once it has held a dead address. */
+  clearedFrom: number;
   /** The offsets at which every launch from a site has pointed into live memory, in order. */
   readonly steadyBySite: Map<number, readonly number[]>;
 }

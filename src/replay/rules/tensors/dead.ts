@@ -41,12 +41,15 @@ export function reportDeadTensor(
   violation: DeadUse & { readonly tensor: Allocation; readonly address: number },
 ): void {
   const { tensor, address, use, node } = violation;
-  if (!node && isOperatorsAffair(checker, call, tensor, violation)) return;
   const { blocks, memory } = checker.model;
+  const around = memory.at(address);
+  const released = around?.ending && !around.isTensor ? around : undefined;
+  if (!node && !released && isOperatorsAffair(checker, call, tensor, violation)) return;
   const api = apiOf(checker, tensor);
   const holder = blocks.liveAt(address) ?? memory.liveAt(address);
   const successor = holder?.isTensor ? holder : undefined;
-  const now = successor ? `${tensorName(api, successor)} has that memory now` : 'any new one can take that memory';
+  const unheld = released ? 'that memory has gone back to the driver' : 'any new one can take that memory';
+  const now = successor ? `${tensorName(api, successor)} has that memory now` : unheld;
   checker.report({
     call,
     severity: use === 'read' || use === 'write' ? 'error' : 'warning',
@@ -55,9 +58,10 @@ export function reportDeadTensor(
     related: [
       link('destroyed', `the ${nounIn(api)} is dropped here`, tensor.ending?.call),
       link('conflicts-with', `the ${nounIn(api)} that has the memory now is allocated here`, successor?.created),
+      link('destroyed', 'the allocator gives its memory back here', released?.ending?.call),
       nodeLink(violation),
       link('created', `the dropped ${nounIn(api)} was allocated here`, tensor.created),
     ],
-    about: [tensor, work],
+    about: [tensor, released, work],
   });
 }

@@ -1,4 +1,7 @@
 /** The words for a race on a tensor. Which call is missing depends on whose stream the allocator takes it to be on. */
+import { obtain } from '../../../base/collections.js';
+import type { Call } from '../../../trace/call.js';
+import { lineKeyOf } from '../../describe.js';
 import {
   type AccessKind,
   type Allocation,
@@ -9,7 +12,7 @@ import {
 } from '../../model/view.js';
 import type { Checker, Draft } from '../rule.js';
 import { capitalised, link, workName } from '../words.js';
-import { apiOf, nounIn, plainStreamName, type TensorApi, tensorName } from './words.js';
+import { apiOf, nounIn, type TensorApi, tensorName } from './words.js';
 
 type Race = ViolationOf<'race'>;
 
@@ -23,17 +26,31 @@ const verbs: Readonly<Record<AccessKind, readonly [present: string, ongoing: str
   free: ['frees', 'freeing'],
 };
 
-/** `waiter` and `earlier` are names of streams. */
-function waitCure(api: TensorApi, waiter: string, earlier: string): string {
+function isDefault({ kind }: Stream): boolean {
+  return kind === 'legacy' || kind === 'perThread';
+}
+
+/** A stream's handle means nothing to a framework's user, so the two are named by how they differ. */
+function streamNames({ stream: own }: Work, { stream: other }: Work, article: 'a' | 'the'): [string, string] {
+  if (isDefault(own) === isDefault(other)) return ['the current stream', `${article} second stream`];
+  const side = `${article} side stream`;
+  return isDefault(own) ? ['the default stream', side] : [side, 'the default stream'];
+}
+
+function waitCure(api: TensorApi, work: Work, other: Work): string {
+  const [waiter, earlier] = streamNames(work, other, 'the');
   const how = {
     python: 'wait_stream, or with wait_event for an event that is recorded after that work',
     libtorch: 'a CUDAEvent that is recorded after that work, and its block()',
     pool: 'cudaEventRecord and cudaStreamWaitEvent',
   }[api];
-  return `Before this line, make ${waiter} wait for ${earlier} with ${how}.`;
+  const wait = `make ${waiter} wait for ${earlier} with ${how}.`;
+  if (other.kind !== 'collective' || api !== 'python') return `Before this line, ${wait}`;
+  return `Before this line, call wait() on what the collective returned with async_op=True, or else ${wait}`;
 }
 
-function recordCure(api: TensorApi, user: string, home: string): string {
+function recordCure(api: TensorApi, work: Work, other: Work): string {
+  const [home, user] = streamNames(work, other, 'the');
   const keep = `keep it alive until ${home} has waited for that work`;
   if (api === 'pool') return `Give the block back on the stream that used it last, or ${keep}.`;
   const name = api === 'python' ? 'record_stream' : 'CUDACachingAllocator::recordStream';
@@ -48,17 +65,17 @@ function isAtHome(former: Allocation, stream: Stream): boolean {
   return logs.length === 1 && former.log?.accesses.some(({ kind }) => kind === 'write' || kind === 'output') === true;
 }
 
-function nameOfWork(checker: Checker, work: Work): string {
-  return `${work.kind === 'copy' ? 'a copy' : workName(checker, work)} on ${plainStreamName(work.stream)}`;
+function nameOfWork(checker: Checker, work: Work, stream: string): string {
+  return `${work.kind === 'copy' ? 'a copy' : workName(checker, work)} on ${stream}`;
 }
 
 function unordered(checker: Checker, work: Work, tensor: Allocation, { use, other }: Race): Draft {
   const api = apiOf(checker, tensor);
-  const [own, others] = [plainStreamName(work.stream), plainStreamName(other.work.stream)];
+  const [own, others] = streamNames(work, other.work, 'a');
   return {
     call: work.call,
-    message: `${capitalised(nameOfWork(checker, work))} ${verbs[use.kind][0]} ${tensorName(api, tensor)} that ${nameOfWork(checker, other.work)} may still be ${verbs[other.kind][1]}.`,
-    hint: waitCure(api, own, others),
+    message: `${capitalised(nameOfWork(checker, work, own))} ${verbs[use.kind][0]} ${tensorName(api, tensor)} that ${nameOfWork(checker, other.work, others)} may still be ${verbs[other.kind][1]}.`,
+    hint: waitCure(api, work, other.work),
     related: [
       link('conflicts-with', 'the work that is not waited for is queued here', other.work.call),
       other.kind === 'alloc' ? undefined : link('created', `the ${nounIn(api)} is allocated here`, tensor.created),
@@ -69,14 +86,14 @@ function unordered(checker: Checker, work: Work, tensor: Allocation, { use, othe
 
 function reused(checker: Checker, work: Work, former: Allocation, { other }: Race): Draft {
   const api = apiOf(checker, former);
-  const [own, others] = [plainStreamName(work.stream), plainStreamName(other.work.stream)];
+  const [own, others] = streamNames(work, other.work, 'a');
   const noun = nounIn(api);
   return {
     call: work.call,
-    message: `${capitalised(nameOfWork(checker, work))} is handed the memory of ${tensorName(api, former)} that was dropped while ${nameOfWork(checker, other.work)} may still be ${verbs[other.kind][1]} it.`,
+    message: `${capitalised(nameOfWork(checker, work, own))} is handed the memory of ${tensorName(api, former)} that was dropped while ${nameOfWork(checker, other.work, others)} may still be ${verbs[other.kind][1]} it.`,
     hint: isAtHome(former, other.work.stream)
-      ? `A new ${noun} is ready only on the stream on which it is made. ${waitCure(api, own, others)} Or make the ${noun} on ${own}.`
-      : recordCure(api, others, own),
+      ? `A new ${noun} is ready only on the stream on which it is made. ${waitCure(api, work, other.work)} Or make the ${noun} on the stream that fills it.`
+      : recordCure(api, work, other.work),
     related: [
       link('conflicts-with', `the earlier ${noun} is used here`, other.work.call),
       link('destroyed', 'it is dropped here', former.ending?.call),
@@ -89,10 +106,11 @@ function reused(checker: Checker, work: Work, former: Allocation, { other }: Rac
 /** Under the cudaMallocAsync backend, the free is work on the tensor's own stream. */
 function freedEarly(checker: Checker, work: Work, tensor: Allocation, { other }: Race): Draft {
   const api = apiOf(checker, tensor);
+  const [, others] = streamNames(work, other.work, 'a');
   return {
     call: work.call,
-    message: `${capitalised(tensorName(api, tensor))} is dropped, and its memory goes back to the pool while ${nameOfWork(checker, other.work)} may still be ${verbs[other.kind][1]} it.`,
-    hint: recordCure(api, plainStreamName(other.work.stream), 'its own stream'),
+    message: `${capitalised(tensorName(api, tensor))} is dropped, and its memory goes back to the pool while ${nameOfWork(checker, other.work, others)} may still be ${verbs[other.kind][1]} it.`,
+    hint: recordCure(api, work, other.work),
     related: [
       link('conflicts-with', 'it is used here', other.work.call),
       link('created', 'it was allocated here', tensor.created),
@@ -101,7 +119,7 @@ function freedEarly(checker: Checker, work: Work, tensor: Allocation, { other }:
   };
 }
 
-export function tensorRace(checker: Checker, work: Work, tensor: Allocation, race: Race): Draft {
+function draftOf(checker: Checker, work: Work, tensor: Allocation, race: Race): Draft {
   const { use, other, former, doubt } = race;
   const draft = former
     ? reused(checker, work, former, race)
@@ -115,4 +133,39 @@ export function tensorRace(checker: Checker, work: Work, tensor: Allocation, rac
     related: [...(draft.related ?? []), link('earlier', 'this write follows it, and the host can see it', doubt.call)],
     about: doubt.likely ? [] : (draft.about ?? []),
   };
+}
+
+/** One missing call lets many tensors race, and a freed block goes to whichever line asks next. Each call is one finding. */
+export class TensorRaces {
+  /** By the stream that does not wait and the one that it should wait for, the work before which a wait is due. */
+  private readonly dueWaits = new WeakMap<Stream, Map<Stream, Work>>();
+  private readonly lines = new Map<string, object>();
+
+  constructor(private readonly checker: Checker) {}
+
+  report(work: Work, tensor: Allocation, race: Race): void {
+    const { use, other, former, doubt } = race;
+    const draft = draftOf(this.checker, work, tensor, race);
+    const dropped = former ?? (use.kind === 'free' ? tensor : undefined);
+    const causes = doubt?.likely
+      ? []
+      : dropped
+        ? [this.lineOf('used', other.work.call), this.lineOf('made', dropped.created)]
+        : [this.waitFor(work, other.work)];
+    this.checker.report({ ...draft, about: [...(draft.about ?? []), ...causes] });
+  }
+
+  /** The first work at which a wait would have ordered these two as well. */
+  private waitFor(work: Work, other: Work): Work {
+    const due = this.dueWaits.get(work.stream) ?? new Map<Stream, Work>();
+    const earlier = due.get(other.stream);
+    if (earlier && earlier.sequence > other.sequence) return earlier;
+    this.dueWaits.set(work.stream, due.set(other.stream, work));
+    return work;
+  }
+
+  private lineOf(role: string, call: Call | undefined): object | undefined {
+    const location = call && this.checker.describer.stacks.location(call.site);
+    return location ? obtain(this.lines, `${role} ${lineKeyOf(location)}`, () => ({})) : undefined;
+  }
 }

@@ -2,8 +2,7 @@
 import { formatBytes } from '../../../base/units.js';
 import { isAllocatorSite } from '../../../trace/allocator.js';
 import { runsPython } from '../../../trace/properties.js';
-import { hex } from '../../describe.js';
-import { type Allocation, isBlock, type Stream } from '../../model/view.js';
+import { type Allocation, isBlock } from '../../model/view.js';
 import type { Checker } from '../rule.js';
 
 /** `pool` is any allocator but PyTorch's. */
@@ -21,8 +20,4 @@ export function nounIn(api: TensorApi): string {
 /** As in "a tensor of 32 MiB". */
 export function tensorName(api: TensorApi, tensor: Allocation): string {
   return `a ${nounIn(api)} of ${formatBytes(isBlock(tensor) ? tensor.requested : tensor.size)}`;
-}
-
-export function plainStreamName({ kind, handle }: Stream): string {
-  return kind === 'legacy' || kind === 'perThread' ? 'the default stream' : `stream ${hex(handle)}`;
 }
