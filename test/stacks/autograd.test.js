@@ -81,3 +81,13 @@ test("findings keep their fingerprints, and runs stay equal, with and without th
   t.true(after.findings.some(({ call }) => call.node === 'MulBackward0' && call.location.function === 'main'));
   t.deepEqual((await diff(a, b)).differences, []);
 });
+
+test('in a real recording, each launch has a Python line, and each backward pass its node', (t) => {
+  const source = readFileSync('traces/programs/torch_backward.py', 'utf8').split('\n');
+  const launches = [...open('traces/programs/torch_backward.cutrace').calls()].filter(({ kernel }) => kernel);
+  t.deepEqual([...new Set(launches.map(({ location }) => location.file))], ['torch_backward.py']);
+  const seen = new Set(launches.map(({ location, node }) => `${location.line} ${node}`));
+  const marked = source.flatMap((text, at) => text.split('# node: ').slice(1).map((node) => `${at + 1} ${node}`));
+  t.is(marked.length, 8);
+  t.deepEqual(marked.filter((pair) => !seen.has(pair)), []);
+});

@@ -872,6 +872,46 @@ void main() {
   cuEventRecord(done, nullptr);
 }
 }
+namespace example180 {
+#line 27 "host-crash.md"
+void main() {
+  float *values;
+  cudaMalloc(&values, 4096);
+  cudaMemset(values, 0, 4096);
+  printf("%f\n", values[3]);  // reported here
+  cudaFree(values);
+}
+}
+namespace example181 {
+#line 39 "host-crash.md"
+void main() {
+  float *values, value;
+  cudaMalloc(&values, 4096);
+  cudaMemset(values, 0, 4096);
+  cudaMemcpy(&value, values + 3, sizeof value, cudaMemcpyDeviceToHost);
+  printf("%f\n", value);
+  cudaFree(values);
+}
+}
+namespace example182 {
+#line 13 "host-pointer-in-kernel.md"
+void main() {
+  float *values = new float[1024]();
+  touch<<<1, 1>>>(values);  // reported here
+  cudaDeviceSynchronize();
+  delete[] values;
+}
+}
+namespace example183 {
+#line 24 "host-pointer-in-kernel.md"
+void main() {
+  float *values;
+  cudaMallocManaged(&values, 4096);
+  touch<<<1, 1>>>(values);
+  cudaDeviceSynchronize();
+  cudaFree(values);
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -946,4 +986,8 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("use-after-free.fixed"); else if (!strcmp(argv[1], "use-after-free.fixed")) example69::main();
   if (argc < 2) puts("wrong-context"); else if (!strcmp(argv[1], "wrong-context")) example70::main();
   if (argc < 2) puts("wrong-context.fixed"); else if (!strcmp(argv[1], "wrong-context.fixed")) example71::main();
+  if (argc < 2) puts("host-crash"); else if (!strcmp(argv[1], "host-crash")) example180::main();
+  if (argc < 2) puts("host-crash.fixed"); else if (!strcmp(argv[1], "host-crash.fixed")) example181::main();
+  if (argc < 2) puts("host-pointer-in-kernel"); else if (!strcmp(argv[1], "host-pointer-in-kernel")) example182::main();
+  if (argc < 2) puts("host-pointer-in-kernel.fixed"); else if (!strcmp(argv[1], "host-pointer-in-kernel.fixed")) example183::main();
 }

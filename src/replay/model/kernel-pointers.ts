@@ -35,7 +35,7 @@ export function startsParameter(call: Call, index: number): boolean {
 const parameterTypes = new WeakMap<KernelInfo, readonly string[]>();
 
 /** From the kernel's name; empty unless that is C++ and its parameter list is a simple one. */
-export function typesOf(kernel: KernelInfo): readonly string[] {
+function typesOf(kernel: KernelInfo): readonly string[] {
   let types = parameterTypes.get(kernel);
   if (!types) {
     const listed = /\(([^()<>]*)\)$/.exec(demangle(kernel.name))?.[1]?.split(', ');

@@ -5,6 +5,8 @@ import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
 import { watchCrashes } from './crashes/crash.js';
+import { memoryOf } from './crashes/crash-memory.js';
+import { memoryStory } from './crashes/crash-words.js';
 import { watchDump } from './faults/dump-match.js';
 import { dumpedKernels } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
@@ -22,7 +24,7 @@ import type { Stall } from './stalls/stall.js';
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
 import { CUT_SHORT_NOTE_NS, CUT_SHORT_WARNING_NS, STUCK_NS } from './stalls/thresholds.js';
 import { watchWaits } from './stalls/waits.js';
-import { actor, capitalised, link, threadName } from './words.js';
+import { actor, capitalised, creation, destruction, link, threadName } from './words.js';
 
 const loopHint = 'Look for a kernel that loops for ever, or that waits for a peer or for a kernel that cannot start.';
 
@@ -93,7 +95,9 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
     const crashes = checker.shared(watchCrashes);
 
     function reportCrash(signal: string | undefined): void {
-      const thread = crashes.crash?.call.thread;
+      const { crash } = crashes;
+      const [thread, memory] = [crash?.call.thread, crash && memoryOf(checker, crash)];
+      const story = crash && memory ? `: ${memoryStory(crash, memory)}` : '';
       const unreturned = [...threads.byThread.values()]
         .map(({ last }) => last)
         .filter(({ returned, call }) => !returned && (!thread || call.thread === thread));
@@ -103,7 +107,8 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
       for (const { call } of active.length > 0 ? active : unreturned) {
         checker.report({
           call,
-          message: `The process crashed with ${signal} inside ${actor(checker, call)}.`,
+          message: `The process crashed with ${signal} inside ${actor(checker, call)}${story}.`,
+          related: memory && [destruction(memory.allocation), creation(memory.allocation)],
           hint: "Check the call's host pointers and sizes: the driver uses them unchecked. If they are right, suspect another thread, or an earlier write that corrupted the heap.",
         });
       }

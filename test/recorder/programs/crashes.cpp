@@ -134,8 +134,8 @@ int main(int, char **words) {
   if (name == "waiting") beside_a_waiting_thread(context);
   if (name == "watchdog") {
     std::thread([] { usleep(1500000), abort(); }).detach();
-    cuLaunchHostFunc(
-        NULL, [](void *) { pause(); }, NULL);  // watchdog
+    auto hang = [](void *) { pause(); };
+    cuLaunchHostFunc(NULL, hang, NULL);  // watchdog
   }
   if (name == "sent" && fork() == 0) _exit(kill(getppid(), SIGSEGV));
   if (name == "sent") pause();

@@ -35,12 +35,14 @@ static inline bool can_read(const Items *items, Span stack, uint64_t address, si
 // `bytes` stand at `offset` in the kernel's parameter buffer.
 static inline uint8_t *write_addresses(uint8_t *at, const Items *items, const uint8_t *bytes, size_t offset,
                                        size_t size) {
+  size_t most_for_host =
+      ((const Kernel *)items->source[0])->is_routine ? MAX_VENDORS_HOST_STRUCTURE : MAX_HOST_STRUCTURE;
   for (size_t i = -offset % sizeof(uint64_t); i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
     uint64_t word;
     memcpy(&word, bytes + i, sizeof word);
     if (is_near_cuda_memory(word)) {
       at = wire_varint(wire_varint(at, offset + i), word);
-    } else if (size <= MAX_HOST_STRUCTURE && may_be_host_address(word, size)) {
+    } else if (size <= most_for_host && may_be_host_address(word, size)) {
       HostRegion region = host_region_of(((const Call *)items->source[2])->thread, word);
       if (region) at = wire_varint(wire_varint(at, offset + i + region), word);
     }

@@ -40,11 +40,13 @@ function cure(checker: Checker, { call }: Crash, { relation, allocation }: Crash
     return `Only memory from malloc or new goes to free or delete.${free && !ending ? ` Release this with ${free}.` : ''}`;
   }
   if (!isForHost(allocation)) {
-    const copy =
-      frameworkOf(checker, created ?? call) === 'PyTorch'
-        ? '.cpu()'
-        : inApiOf(created ?? call, 'cudaMemcpy', 'cuMemcpyDtoH');
-    return `The host cannot use a pointer to the device's memory. Copy the data with ${copy}, or use managed memory.`;
+    const copies = {
+      PyTorch: '.cpu()',
+      CuPy: 'cupy.asnumpy',
+      other: `${inApiOf(created ?? call, 'cudaMemcpy', 'cuMemcpyDtoH')}, or use managed memory`,
+    };
+    const copy = copies[frameworkOf(checker, created ?? call) ?? 'other'];
+    return `The host cannot use a pointer to the device's memory. Copy the data with ${copy}.`;
   }
   if (ending) return "Keep the memory, and its context, until the host's last use of it.";
   if (relation !== 'inside') return 'Check the index, and the size that was allocated: it is in bytes.';
@@ -53,8 +55,8 @@ function cure(checker: Checker, { call }: Crash, { relation, allocation }: Crash
     : 'Check that the memory has not been unmapped, or protected against this access.';
 }
 
-function aboutMemory(checker: Checker, crash: Crash, memory: CrashMemory): Words {
-  const { relation, allocation } = memory;
+/** As in "the host reads 0x7f0000000000, in 4 KiB of device memory". */
+export function memoryStory(crash: Crash, { relation, allocation }: CrashMemory): string {
   const { address = 0 } = crash;
   const what = thing(allocation) + (allocation.ending ? ` that was ${endingVerb(allocation)}` : '');
   const use = `the host ${verbs[crash.access]} ${hex(address)},`;
@@ -65,8 +67,13 @@ function aboutMemory(checker: Checker, crash: Crash, memory: CrashMemory): Words
     after: `${use} ${address === allocation.end ? 'just' : formatBytes(address - allocation.end)} past the end of ${what}`,
     before: `${use} ${formatBytes(allocation.handle - address)} before the start of ${what}`,
   };
+  return stories[relation];
+}
+
+function aboutMemory(checker: Checker, crash: Crash, memory: CrashMemory): Words {
+  const { allocation } = memory;
   return {
-    message: `${crashed(crash)}: ${stories[relation]}.`,
+    message: `${crashed(crash)}: ${memoryStory(crash, memory)}.`,
     hint: cure(checker, crash, memory),
     related: [destruction(allocation), creation(allocation)],
   };

@@ -1,17 +1,15 @@
 /** The pointers among a kernel's parameters that lead to host memory which its device cannot reach. */
 import type { Call } from '../../../trace/call.js';
-import type { HostRegion } from '../../../trace/host-words.js';
+import type { HostRegion, HostWord } from '../../../trace/host-words.js';
 import { ILLEGAL_ADDRESS } from '../../model/codes.js';
-import { parameterAt, parameterOf, typesOf } from '../../model/kernel-pointers.js';
+import { parameterAt, parameterOf } from '../../model/kernel-pointers.js';
 import type { Checker } from '../rule.js';
 import { inApiOf } from '../words.js';
 import { type Clue, Weight } from './clue.js';
+import { type ParameterKind, parameterKind } from './parameter-kinds.js';
 
 /** An executable at a fixed address has its heap below this, among numbers that are as likely to be sizes. */
 const UNMISTAKABLE = 2 ** 32;
-
-const POINTER = /[*&]( const| volatile| restrict| __restrict)*$/;
-const NUMBER = /^((un)?signed )?(long|long long|double)$/;
 
 const regionWords: Readonly<Record<HostRegion, string>> = {
   stack: "the thread's stack",
@@ -29,8 +27,7 @@ export interface HostPointer {
   readonly isDirect: boolean;
   /** Its structure also holds a pointer to CUDA's memory, as one does that keeps an array on both sides. */
   readonly isBesideCuda: boolean;
-  /** Its type is void * or a class, in which a kernel may well carry an address that only the host follows. */
-  readonly isOpaque: boolean;
+  readonly kind: ParameterKind;
 }
 
 export function hasHostPointers({ detail }: Call): boolean {
@@ -44,20 +41,23 @@ export function lacksPageableAccess({ process }: Checker, ordinal: number | unde
 }
 
 /** The direct ones first. */
-export function hostPointersOf(call: Call): HostPointer[] {
-  const { kernel, items, detail } = call;
+export function hostPointersOf(call: Call, words: readonly HostWord[] = call.detail?.hostWords ?? []): HostPointer[] {
+  const { kernel, items } = call;
   if (!kernel) return [];
-  const pointers = (detail?.hostWords ?? []).flatMap(({ offset, address, region }): HostPointer[] => {
+  const pointers = words.flatMap(({ offset, address, region }): HostPointer[] => {
     const parameter = parameterAt(kernel, offset);
     const isDirect = kernel.paramSizes[parameter] === 8;
-    const type = isDirect ? typesOf(kernel)[parameter] : undefined;
-    const isDeclared = POINTER.test(type ?? '');
-    if (parameter < 0 || NUMBER.test(type ?? '') || (!isDeclared && address < UNMISTAKABLE)) return [];
+    const kind = parameterKind(kernel, parameter);
+    if (parameter < 0 || kind === 'number' || (kind !== 'pointer' && address < UNMISTAKABLE)) return [];
     const isBesideCuda = items.some((_, index) => index % 2 === 0 && parameterOf(call, index) === parameter);
-    const isOpaque = type !== undefined && (!isDeclared || /^void( const)?\*[^*]*$/.test(type));
-    return [{ parameter, address, region, isDirect, isBesideCuda, isOpaque }];
+    return [{ parameter, address, region, isDirect, isBesideCuda, kind }];
   });
   return pointers.sort((a, b) => Number(b.isDirect) - Number(a.isDirect));
+}
+
+/** Whether it is the kind of parameter that a kernel is given only to follow it. */
+export function isPlain({ isDirect, kind }: HostPointer): boolean {
+  return isDirect && (kind === 'pointer' || kind === 'unknown');
 }
 
 /** As in "parameter 2 points to the host's heap". */
@@ -65,7 +65,9 @@ export function pointerWords({ parameter, region, isDirect }: HostPointer): stri
   return `parameter ${parameter + 1} ${isDirect ? 'points' : 'holds a pointer'} to ${regionWords[region]}`;
 }
 
-export function cure(call: Call, { region }: HostPointer): string {
+export function cure(call: Call, { region, kind }: HostPointer): string {
+  if (kind === 'lambda')
+    return 'A lambda in a member function captures `this`, and one with [&] the addresses of locals. Capture *this, or copies, and check that each captured pointer is to CUDA memory.';
   const [device, managed, pinned] = [
     inApiOf(call, 'cudaMalloc', 'cuMemAlloc'),
     inApiOf(call, 'cudaMallocManaged', 'cuMemAllocManaged'),
@@ -92,7 +94,7 @@ export function hostPointerClue(isUsers: (checker: Checker, call: Call) => boole
       );
       return (
         pointer && {
-          weight: pointer.isDirect && isOwn ? Weight.badPointer : Weight.unusual,
+          weight: isPlain(pointer) && isOwn ? Weight.badPointer : Weight.unusual,
           reason: `its ${pointerWords(pointer)}`,
           hint: `If the kernel uses that pointer, the device cannot reach it. ${cure(call, pointer)}`,
           links: [],

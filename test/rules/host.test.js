@@ -1,0 +1,113 @@
+// The programs in traces/crashes, as recorded on a real GPU. A comment in each names the ways that its line is reported in.
+import { readFileSync } from 'node:fs';
+import test from 'ava';
+import { check } from '../../dist/replay/check.js';
+import { parameterKind } from '../../dist/replay/rules/faults/parameter-kinds.js';
+import { openTrace } from '../../dist/trace/open.js';
+import { assertSchema } from '../helpers/schemas.js';
+
+function lineOf(program, way) {
+  const lines = readFileSync(`traces/crashes/${program}.cu`, 'utf8').split('\n');
+  return lines.findIndex((line) => line.split('  // ')[1]?.split(' ').includes(way)) + 1;
+}
+
+function traceOf(name) {
+  return openTrace([`traces/crashes/${name}.cutrace`]);
+}
+
+async function alarmsOf(t, trace) {
+  const result = await check(trace);
+  assertSchema(t, 'check', result);
+  return result.findings.filter(({ severity }) => severity !== 'note');
+}
+
+const POINTERS = {
+  stack: /parameter 2 points to the thread's stack/,
+  large: /parameter 2 points to the host's heap/,
+  later: /parameter 2 points to the host's heap/,
+  thread: /parameter 2 points to pageable host memory/,
+  symbol: /parameter 2 points to a variable on the host/,
+  neighbour: /parameter 2 points to pageable host memory/,
+  graph: /parameter 2 points to pageable host memory/,
+  member: /parameter 2 holds a pointer to the host's heap/,
+  this: /parameter 1 points to the thread's stack/,
+  thrust: /holds a pointer to the host's heap/,
+  blas: /holds a pointer to the host's heap/,
+};
+
+for (const [way, message] of Object.entries(POINTERS)) {
+  test(`${way}: a host pointer is the one error, at its launch`, async (t) => {
+    const alarms = await alarmsOf(t, traceOf(`pointers.${way}`));
+    t.deepEqual(
+      alarms.map(({ rule, severity, call }) => [rule, severity, call.location.line]),
+      [['host-pointer-in-kernel', 'error', lineOf('pointers', way)]],
+    );
+    t.regex(alarms[0].message, message);
+  });
+}
+
+test('a host pointer that no fault follows is a warning', async (t) => {
+  t.deepEqual(
+    (await alarmsOf(t, traceOf('pointers.unused'))).map(({ rule, severity }) => [rule, severity]),
+    [['host-pointer-in-kernel', 'warning']],
+  );
+});
+
+test("a kernel that merely carries a host address is not blamed for another's fault", async (t) => {
+  t.deepEqual(
+    (await alarmsOf(t, traceOf('pointers.innocent'))).map(({ rule }) => rule),
+    ['context-poisoned'],
+  );
+});
+
+for (const way of ['blas', 'mirror', 'registered', 'tag']) {
+  test(`clean-${way} is quiet`, async (t) => {
+    t.deepEqual(await alarmsOf(t, traceOf(`pointers.clean-${way}`)), []);
+  });
+}
+
+test('a device that reaches pageable memory may be given it', async (t) => {
+  const trace = traceOf('pointers.unused');
+  trace.processes[0].devices[0].attributes.set('PAGEABLE_MEMORY_ACCESS', 1);
+  t.deepEqual(await alarmsOf(t, trace), []);
+});
+
+test("a kernel's name tells its parameters apart, inside templates too", (t) => {
+  const kinds = (name, count) =>
+    Array.from({ length: count }, (_, at) => parameterKind({ name, paramOffsets: Array(count).fill(0) }, at));
+  // k(float*, std::pair<int, long>, void const*, unsigned long)
+  t.deepEqual(kinds('_Z1kPfSt4pairIilEPKvm', 4), ['pointer', 'opaque', 'opaque', 'number']);
+  t.deepEqual(kinds('_Z4eachIZ4mainEUliE_EvT_', 1), ['lambda']);
+  t.deepEqual(kinds('_Z1kPf', 2), ['opaque', 'opaque']);
+  t.deepEqual(kinds('scale', 1), ['unknown']);
+});
+
+const CRASHES = {
+  callback: /the host reads \w+, in 4 KiB of device memory/,
+  'delete-after-data': /free or delete is given 4 KiB of pinned/,
+  'delete-second-pinned': /free or delete is given 4 KiB of pinned/,
+};
+
+for (const [way, message] of Object.entries(CRASHES)) {
+  test(`${way}: a crash is the one error, and leads back to the allocation`, async (t) => {
+    const alarms = await alarmsOf(t, traceOf(`crashes.${way}`));
+    t.deepEqual(
+      alarms.map(({ rule, call, related }) => [rule, call.location.line, related.at(-1).role]),
+      [['host-crash', lineOf('crashes', way), 'created']],
+    );
+    t.regex(alarms[0].message, message);
+  });
+}
+
+test('an abort after a fault is its consequence', async (t) => {
+  t.deepEqual(
+    (await alarmsOf(t, traceOf('crashes.after-fault'))).map(({ rule, related }) => [rule, related.at(-1).call.function]),
+    [['context-poisoned', 'SIGABRT']],
+  );
+});
+
+test("under Python's faulthandler, a read of a tensor leads back to its line", async (t) => {
+  t.like(await alarmsOf(t, traceOf('tensor')), [
+    { rule: 'host-crash', call: { location: { line: 7 } }, related: [{ call: { location: { line: 6 } } }] },
+  ]);
+});
