@@ -1,6 +1,6 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls (these need the GPU to themselves), drivers, pairs and windows. All of them by default.
+# PARTs: build, then any of cases, stalls (these need the GPU to themselves), crashes, drivers, pairs and windows. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -25,6 +25,7 @@ targets() {
   printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
+  for name in crashes pointers; do printf '%s\0' "$here/crashes/$name.cu" '--extended-lambda -lcublas' "$bin/$name"; done
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
   for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
@@ -64,6 +65,14 @@ stalls() {
   wait
 }
 
+crashes() {
+  for name in crashes pointers; do
+    for way in $(grep -o 'name == "[a-z-]*' "$here/crashes/$name.cu" | cut -d'"' -f2 | sort -u); do record "crashes/$name.$way" -- "./$name" "$way"; done
+  done
+  record crashes/tensor -- python -X faulthandler "$here/crashes/tensor.py"
+  record programs/torch_backward -- python "$here/programs/torch_backward.py"
+}
+
 drivers() {
   record drivers/free-managed-580 -- ./free-managed
   record drivers/free-managed-595 --driver "$SECOND_DRIVER" -- ./free-managed
@@ -90,4 +99,4 @@ windows() {
   done
 }
 
-for part in ${@:-build cases stalls drivers pairs windows}; do $part; done
+for part in ${@:-build cases stalls crashes drivers pairs windows}; do $part; done

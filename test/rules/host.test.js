@@ -101,7 +101,10 @@ for (const [way, message] of Object.entries(CRASHES)) {
 
 test('an abort after a fault is its consequence', async (t) => {
   t.deepEqual(
-    (await alarmsOf(t, traceOf('crashes.after-fault'))).map(({ rule, related }) => [rule, related.at(-1).call.function]),
+    (await alarmsOf(t, traceOf('crashes.after-fault'))).map(({ rule, related }) => [
+      rule,
+      related.at(-1).call.function,
+    ]),
     [['context-poisoned', 'SIGABRT']],
   );
 });

@@ -87,7 +87,15 @@ test('in a real recording, each launch has a Python line, and each backward pass
   const launches = [...open('traces/programs/torch_backward.cutrace').calls()].filter(({ kernel }) => kernel);
   t.deepEqual([...new Set(launches.map(({ location }) => location.file))], ['torch_backward.py']);
   const seen = new Set(launches.map(({ location, node }) => `${location.line} ${node}`));
-  const marked = source.flatMap((text, at) => text.split('# node: ').slice(1).map((node) => `${at + 1} ${node}`));
+  const marked = source.flatMap((text, at) =>
+    text
+      .split('# node: ')
+      .slice(1)
+      .map((node) => `${at + 1} ${node}`),
+  );
   t.is(marked.length, 8);
-  t.deepEqual(marked.filter((pair) => !seen.has(pair)), []);
+  t.deepEqual(
+    marked.filter((pair) => !seen.has(pair)),
+    [],
+  );
 });
