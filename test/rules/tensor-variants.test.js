@@ -156,6 +156,31 @@ const cases = {
     },
     [],
   ],
+  'a kernel keeps the address of a tensor that was replaced, and whose block another has taken': [
+    (p) => {
+      const address = p.make(p.home, 0, 2);
+      const launch = () => p.launch(p.home, 3, { pointers: [address] });
+      launch();
+      launch();
+      p.make(p.home, 1, 4);
+      p.drop(address, 4);
+      p.make(p.home, 0, 5);
+      launch();
+    },
+    ['use-after-free@3 destroyed@4 conflicts-with@5 created@2'],
+  ],
+  'a kernel goes on to a like tensor in the same block': [
+    (p) => {
+      const address = p.make(p.home, 0, 2);
+      const launch = () => p.launch(p.home, 3, { pointers: [address] });
+      launch();
+      launch();
+      p.drop(address, 4);
+      p.make(p.home, 0, 5);
+      launch();
+    },
+    [],
+  ],
   'a copy goes to a dead tensor': [
     (p) => {
       const target = p.make(p.home, 0, 2);

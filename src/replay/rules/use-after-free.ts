@@ -1,6 +1,8 @@
+import { hasKernelPointers } from '../model/kernel-pointers.js';
 import { leavesStalePointers } from './libraries.js';
 import type { Rule } from './rule.js';
 import { reportDeadTensor } from './tensors/dead.js';
+import { KeptAddresses } from './tensors/kept-address.js';
 import { creation, deadUse, destruction, endingVerb, nodeLink, thing, upshot } from './words.js';
 
 export const useAfterFree: Rule = {
@@ -8,29 +10,36 @@ export const useAfterFree: Rule = {
   severity: 'error',
   summary:
     'Freed memory, or the block of a dead tensor, is used in a copy, a memset, a kernel argument or a launched graph',
-  watch: (checker) => ({
-    allDomains: true,
-    violated({ call, work }, violation) {
-      if (violation.kind === 'dead-tensor') return reportDeadTensor(checker, call, work, violation);
-      if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
-        return;
-      if (violation.allocation.isTensor)
-        return reportDeadTensor(checker, call, work, { ...violation, tensor: violation.allocation });
-      if (violation.doubtful && leavesStalePointers(checker, call)) return;
-      const { allocation, node } = violation;
-      const tensor = checker.model.blocks.lastIn(allocation, violation.address);
-      if (tensor) return reportDeadTensor(checker, call, work, { ...violation, tensor });
-      const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
-      checker.report({
-        call,
-        severity: violation.use === 'argument' ? 'warning' : 'error',
-        message: `${deadUse(checker, call, violation)} ${thing(allocation)} ${fate}${upshot(call)}.`,
-        hint: node
-          ? 'A graph keeps the addresses that it was built with. Keep the memory for as long as the graph is launched, or update the graph.'
-          : 'Free it after its last use, or give this call the pointer that replaced it.',
-        related: [destruction(allocation), nodeLink(violation), creation(allocation)],
-        about: [allocation, work],
-      });
-    },
-  }),
+  watch(checker) {
+    const keptAddresses = new KeptAddresses(checker);
+    return {
+      allDomains: true,
+      functions: hasKernelPointers,
+      entered({ call, work }) {
+        if (work?.kind === 'kernel') keptAddresses.launched(call, work);
+      },
+      violated({ call, work }, violation) {
+        if (violation.kind === 'dead-tensor') return reportDeadTensor(checker, call, work, violation);
+        if (violation.kind !== 'dead-memory' || (violation.use === 'free' && violation.allocation.kind !== 'global'))
+          return;
+        if (violation.allocation.isTensor)
+          return reportDeadTensor(checker, call, work, { ...violation, tensor: violation.allocation });
+        if (violation.doubtful && leavesStalePointers(checker, call)) return;
+        const { allocation, node } = violation;
+        const tensor = checker.model.blocks.lastIn(allocation, violation.address);
+        if (tensor) return reportDeadTensor(checker, call, work, { ...violation, tensor });
+        const fate = allocation.kind === 'global' ? 'whose module was unloaded' : `that was ${endingVerb(allocation)}`;
+        checker.report({
+          call,
+          severity: violation.use === 'argument' ? 'warning' : 'error',
+          message: `${deadUse(checker, call, violation)} ${thing(allocation)} ${fate}${upshot(call)}.`,
+          hint: node
+            ? 'A graph keeps the addresses that it was built with. Keep the memory for as long as the graph is launched, or update the graph.'
+            : 'Free it after its last use, or give this call the pointer that replaced it.',
+          related: [destruction(allocation), nodeLink(violation), creation(allocation)],
+          about: [allocation, work],
+        });
+      },
+    };
+  },
 };

@@ -19,7 +19,7 @@ const pointerCures: Readonly<Record<TensorApi, string>> = {
 };
 
 /** Whether one of PyTorch's own operators made the call, itself or through one of CUDA's libraries. */
-function isByOperator({ describer }: Checker, { site }: Call): boolean {
+export function isByOperator({ describer }: Checker, { site }: Call): boolean {
   const caller = describer.stacks.attributed(site).find(({ origin }) => origin !== 'cuda' && origin !== 'system');
   return /(^|\/)lib(torch|c10)[^/]*$/.test(caller?.module?.path ?? '');
 }
