@@ -47,8 +47,10 @@ export class Findings {
   foldIntoError(causes: readonly (object | undefined)[], call: Call): boolean {
     const group = causes
       .flatMap((cause) => (cause ? [this.blamed.get(cause), this.explained.get(cause)] : []))
-      .find((each) => each?.severity === 'error');
+      .find((each) => each?.severity === 'error' || (each?.severity === 'warning' && hasFailed(each.draft.call)));
     if (!group) return false;
+    // A failure that the program does not survive is an error.
+    group.severity = 'error';
     // It ends the story, so it is never left out.
     group.consequences.splice(CONSEQUENCE_LIMIT - 1, 1, call);
     this.explain(group, call);

@@ -96,6 +96,13 @@ unsanitized('an abort after a failed call is a consequence of that', async (t) =
   );
 });
 
+unsanitized('an abort makes an error of the failure that it answers, but not of one long before', async (t) => {
+  const outline = async (name) =>
+    (await alarmsOf(t, [crashes(), name])).alarms.map(({ rule, severity }) => `${severity} ${rule}`).sort();
+  t.deepEqual(await outline('refused'), ['error api-error']);
+  t.deepEqual(await outline('coped'), ['error host-crash', 'warning api-error']);
+});
+
 for (const [name, env] of [['handlers'], ['early-handler'], ['sent'], ['null', { CUTRACE_WITHOUT: 'crashes' }]]) {
   unsanitized(`${name}${env ? ' without crashes' : ''}: the program runs as bare, and nothing is noted`, async (t) => {
     t.deepEqual((await alarmsOf(t, [crashes(), name], { env })).alarms, []);

@@ -67,7 +67,10 @@ export interface Checker<Fact = never> {
    * `thread` stands for the last thing that the thread failed to allocate or create.
    */
   fold(about: object | undefined, call: Call): boolean;
-  /** The same for the first of several that an error is about or, if it is an outermost call, accounts for. */
+  /**
+   * The same for the first of several that an error is about or, if it is an outermost call, accounts for. A warning about
+   * a failed call will do too, and becomes an error.
+   */
   foldIntoError(causes: readonly (object | undefined)[], call: Call): boolean;
   /** Whether some finding is about this object. */
   isBlamed(about: object): boolean;

@@ -115,6 +115,11 @@ int main(int, char **words) {
     zero = memory[8];  // dead
   }
   if (name == "checked" && cuMemFree(12345) != 0) abort();  // checked
+  if (name == "refused" || name == "coped") {
+    cuLaunchHostFunc(NULL, NULL, NULL);
+    for (int i = 0; name == "coped" && i < 20; i++) cuCtxSynchronize();
+    abort();
+  }
   if (name == "inside") {
     CUdeviceptr memory;
     OK(cuMemAlloc(&memory, 4096));
