@@ -8,7 +8,8 @@ import { compile } from '../helpers/standin.js';
 import { workplace } from '../record/cli.js';
 import { adoptedDump, fileWith } from './dumps.js';
 
-const DUMPED = compile(new URL('programs/dumped.c', import.meta.url));
+const DEBUGGER = compile(new URL('programs/cudadebugger.c', import.meta.url), { shared: true });
+const DUMPED = compile(new URL('programs/dumped.c', import.meta.url), { flags: [DEBUGGER] });
 const [FAULTS, HARMLESS] = ['stray_in_a_loop', 'does_nothing_ok'];
 const ABORTED = 134;
 
@@ -50,7 +51,7 @@ test('the launch is named, the dump is put beside the trace, and the trace does 
   rmSync(join(folder, dumps[0]));
   const { message, hint } = await assertNamed(t, processes('run.cutrace')[0]);
   t.regex(message, /^Kernel stray_in_a_loop at dumped.c:\d+ faulted. It accessed an illegal address at faults.cu:25,/);
-  t.regex(message, /aborted the process during cuCtxSynchronize.$/);
+  t.regex(message, /stopped the process for a GPU dump during cuCtxSynchronize.$/);
   t.true(hint.includes(`target cudacore ${dumps[0]}`));
 });
 
@@ -132,3 +133,9 @@ for (const [name, [make, warning]] of Object.entries(unusable)) {
     t.regex((await errorIn(t, [process])).message, /SIGABRT/);
   });
 }
+
+test('a dump that the driver began and never wrote still shows that a kernel faulted', async (t) => {
+  const { stderr, processes } = await record(t, undefined, { env: { LATE_DEBUGGER: '1' } });
+  t.regex(stderr, /the driver began a GPU dump, but SIGABRT ended the process without one/);
+  t.like(await errorIn(t, processes('run.cutrace')), { rule: 'context-poisoned', candidateCount: 300 });
+});

@@ -8,7 +8,7 @@ import { watchCrashes } from './crashes/crash.js';
 import { memoryOf } from './crashes/crash-memory.js';
 import { memoryStory } from './crashes/crash-words.js';
 import { watchDump } from './faults/dump-match.js';
-import { dumpedKernels } from './faults/dumped-hang.js';
+import { dumpedKernels, dumpRemark } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
 import type { Checker, Draft, Rule } from './rule.js';
@@ -57,7 +57,7 @@ function reportStuck(
     call,
     severity: isRunning ? 'warning' : 'error',
     message: `${capitalised(actor(checker, call))} ${clause}${waiting ? `, waiting ${waiting}` : ''}.`,
-    hint,
+    hint: `${dumpRemark(checker)} ${hint.trimStart()}`.trimStart(),
     related: links?.related,
     candidates: links?.candidates,
     candidateCount: links?.candidateCount,

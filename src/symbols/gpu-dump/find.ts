@@ -7,6 +7,7 @@ import type { GpuDump } from '../../trace/gpu-dump.js';
 import type { ProcessTrace } from '../../trace/process.js';
 import { ElfFile } from '../elf.js';
 import { CoreFile } from './core-file.js';
+import { hasBegunDump } from './dumper.js';
 
 /** How a dump begins: ELF, 64-bit, little-endian, version 1, CUDA's ABI. Its type, ET_CORE, is at 16. */
 const SIGNATURE = /^7f454c46020101(33|41).{16}0400be00$/;
@@ -81,6 +82,10 @@ function read(process: ProcessTrace, armed: GpuDump): GpuDump {
     ...(matters && { problem }),
   });
   if (armed.problem) return lacking('absent', armed.problem, true);
+  const hasCrashed = ending.kind === 'abrupt' && ['SIGABRT', 'SIGSEGV'].includes(ending.signal ?? '');
+  if (!path && hasCrashed && hasBegunDump(process)) {
+    return lacking('damaged', `the driver began a GPU dump, but ${ending.signal} ended the process without one`, true);
+  }
   if (!path) return lacking('absent', whyAbsent(process, armed));
 
   const named = `the GPU dump ${basename(path)}`;

@@ -5,6 +5,8 @@
 
 #include "check.h"
 
+void attach_debugger(void);
+
 static int launch_children(char **argv) {
   for (int child = 0; child < 2; child++) {
     if (!fork()) execl(argv[0], argv[0], argv[1], NULL);
@@ -20,11 +22,13 @@ int main(int argc, char **argv) {
   CUmodule module;
   CUfunction kernel;
   use_primary_context();
+  attach_debugger();
   OK(cuModuleLoadData(&module, ""));
   OK(cuModuleGetFunction(&kernel, module, argv[1]));
   for (int number = 1; number <= 300; number++) {
     uint64_t parameter = number == 173 ? 60000000000 : 0;
     OK(cuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, NULL, (void *[]){&parameter}, NULL));
   }
+  if (getenv("LATE_DEBUGGER")) attach_debugger();
   return cuCtxSynchronize() != CUDA_SUCCESS;
 }

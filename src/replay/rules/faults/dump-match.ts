@@ -51,9 +51,12 @@ export class DumpMatcher implements Watcher {
     const works = timingOf(checker).unfinished();
     const named = kernelsOf(checker, works).filter(({ call }) => hasName(call, grid));
     const alike = named.filter(({ call }) => hasDimensions(call, grid) && this.hasPointers(call, grid));
+    const progress = checker.shared(watchProgress);
+    const running = new Set<Work>(progress.mayBeRunning(works));
+    // Its launch may lie before the window, with a like one queued behind it.
+    if (progress.isPartial && !alike.some(({ work }) => running.has(work))) return [];
     // The rest is inference, which may choose among equals but not among launches that all fail to fit.
     if (alike.length === 0) return named;
-    const running = new Set<Work>(checker.shared(watchProgress).mayBeRunning(works));
     const tests = [({ work }: Candidate) => running.has(work), (each: Candidate) => ids?.allows(each, grid.id) ?? true];
     return tests.reduce((left, test) => (left.some(test) ? left.filter(test) : left), alike);
   }

@@ -42,7 +42,7 @@ export function dumpedFault(
   return { ...draft, about: [], sites: [...(draft.sites ?? []), ...siteOf(checker, grid, 'the kernel faulted here')] };
 }
 
-/** Where the program was when the driver aborted it. The driver's own thread makes calls too, without a context. */
+/** Where the program was when the driver aborted it. The driver's own threads make calls too, without a context. */
 function lastCall(checker: Checker): Call | undefined {
   const steps = Array.from(checker.shared(watchLastCalls).byThread.values(), ({ last }) => last);
   const own = steps.filter(({ context }) => context).sort((a, b) => b.call.start - a.call.start);
@@ -54,7 +54,7 @@ export function unreportedFault(checker: Checker): Draft | undefined {
   const call = lastCall(checker);
   if (!call) return undefined;
   const when = `${Number.isFinite(call.end) ? 'after' : 'during'} ${actor(checker, call)}`;
-  const closing = `The driver took a GPU dump ${checker.process.ending.kind === 'abrupt' ? 'and aborted the process ' : ''}${when}.`;
+  const closing = `The driver stopped the process for a GPU dump ${when}.`;
   const draft = dumpedFault(checker, call, { closing });
   if (draft) return draft;
   const problem = gpuDumpOf(checker.process)?.problem ?? 'the dump shows no kernel at fault';

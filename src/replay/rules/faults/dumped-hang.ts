@@ -38,7 +38,7 @@ export function dumpedKernels(checker: Checker, { awaited }: Step): StuckKernels
   );
   return {
     waiting: `for ${names.length > 2 ? `${names[0]} and ${names.length - 1} other kernels` : names.join(' and ')}`,
-    remark: dumpRemark(checker),
+    remark: '',
     candidateCount: places.flat().length,
     candidates: running.flatMap((each) =>
       each.places.map(

@@ -15,6 +15,7 @@
  * 3. Put first one that exited or crashed while others went on; then one that is outside CUDA while others wait in it;
  *    then one that has made the fewest launches; then one that waits at a line where fewer than half do.
  */
+import { isByDumper } from '../../../symbols/gpu-dump/dumper.js';
 import { type Call, HANDLER_LEVELS, type Mark, NO_RESULT } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { describeEnding, processRefOf } from '../../describe.js';
@@ -128,7 +129,9 @@ export function processAtEnd(checker: Checker): ProcessAtEnd {
   const { process, model, describer } = checker;
   const { ending } = process;
   const finished = ending.kind === 'exit' || ending.kind === 'exec';
-  const lastCalls = [...checker.shared(watchLastCalls).byThread.values()];
+  const lastCalls = [...checker.shared(watchLastCalls).byThread.values()].filter(
+    ({ last }) => !isByDumper(process, last.call),
+  );
   const threads = lastCalls.map((latest) => threadStatus(checker, checker.shared(watchWaits), latest));
   const launches = (dumpedWorks(checker) ?? checker.shared(watchProgress).mayBeRunning())
     .filter(({ kind }) => kind === 'kernel' || kind === 'graph')
