@@ -87,9 +87,7 @@ static uint64_t usual_step(void) {
   return at_most(size / STEPS, LARGEST_STEP);
 }
 
-// ---- Holding the cause of trouble
-// -------------------------------------------------------------------------------------- A job in trouble can go on
-// making calls for ever. The span in which the trouble began is then kept whole.
+// A job in trouble can go on making calls for ever. The span in which the trouble began is then kept whole.
 
 // The gravest trouble that began between two times, and lasts.
 static Onset onset_between(uint64_t from, uint64_t to) {
@@ -136,9 +134,6 @@ static uint64_t mind_trouble(uint64_t bytes) {
   hold(onset, chunk_after(before + at_least(step, 1))->closed);
   return at_most(bytes, step);
 }
-
-// ---- Cutting
-// -----------------------------------------------------------------------------------------------------------
 
 static void free_all(Chunk *chunk, const Chunk *end) {
   for (Chunk *later; chunk != end; chunk = later) {
