@@ -47,6 +47,6 @@ if(CUTRACE_SANITIZE)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
   # A sanitizer calls dlsym before it can run instrumented code.
   set_source_files_properties(base/elf.c base/loader.c resolve/dlopen.c resolve/dlsym.c table/domain.c
-    domains/host/actions.c domains/host/crash.c domains/host/signal_stack.c
+    base/objects.c resolve/weak.c domains/host/actions.c domains/host/crash.c domains/host/signal_stack.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

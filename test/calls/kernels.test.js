@@ -47,12 +47,13 @@ test("pointers to the host's memory are kept apart, with their regions", async (
     t,
     `use_primary_context();
      static int variable;
-     uint64_t local, large = (uint64_t)malloc(1 << 20);
-     uint64_t words[] = {(uint64_t)&local, (uint64_t)malloc(8), (uint64_t)&variable, large, large - (1ull << 40), 4096};
+     uint64_t local, large = (uint64_t)mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+     uint64_t words[] = {(uint64_t)&local, (uint64_t)sbrk(4096), (uint64_t)&variable, large, large - (1ull << 40), 4096};
      for (int i = 0; i < 4; i++) PRINT(words[i]);
      void *parameters[] = {&words[0], &words[1], &words[2], &words[3], &words[4], &words[5]};
      CUfunction function = load_function("_Z1kmmmmmm", NULL);
      for (int i = 0; i < 2; i++) OK(launch(function, NULL, parameters, NULL));`,
+    { top: '#include <sys/mman.h>\n#include <unistd.h>' },
   );
   const regions = ['stack', 'heap', 'variable', 'mapping'];
   const hostWords = regions.map((region, at) => ({ offset: 8 * at, address: printed[at], region }));
