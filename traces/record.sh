@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 out=$(realpath -m "$1") && shift
 bin=${BIN:-$out/bin}
-timed='blocking-copy|counter-readback|managed-free-waits|reader-copies|scratch-free|stall|pageable|implicit-sync|unfinished'
+timed='blocking-copy|counter-readback|managed-free-waits|reader-copies|scratch-free|stall|pageable|implicit-sync|straggler|unfinished'
 founding='free-after-owner|host-frees-device-heap|pinned-buffer-outlives|managed-free-waits|migrating-context'
 ulimit -c 0
 export LD_LIBRARY_PATH=$(dirname "$(command -v nvcc)")/../lib64:${LD_LIBRARY_PATH:-}
@@ -61,6 +61,9 @@ stalls() {
   record programs/hang-behind-free --hang-timeout 1 -- ./hang-behind-free
   record programs/torch_stalls -- python "$here/programs/torch_stalls.py"
   record programs/torch_first_collective -- python "$here/programs/torch_first_collective.py"
+  record programs/torch_ranks.straggles -- python "$here/programs/torch_ranks.py" straggles 3
+  record programs/torch_ranks.killed-launcher -- python "$here/programs/torch_ranks.py" killed-launcher 3 10
+  record programs/torch_ranks.stuck-watchdog -- python "$here/programs/torch_ranks.py" stuck-watchdog 3 10
   for place in inside outside; do record "programs/torch_gate.$place" -- python "$here/programs/torch_gate.py" $place & done
   wait
 }

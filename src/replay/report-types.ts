@@ -137,6 +137,8 @@ export interface Finding {
   readonly worstMs?: NonNegative;
   /** `stalledMs` as a share, from 0 to 1, of the run time of the processes that stalled. */
   readonly shareOfRun?: NonNegative;
+  /** An estimate of how much shorter each step would be without it. */
+  readonly gainMsPerStep?: NonNegative;
   /** The ranks that it affects, where processes have ranks. */
   readonly ranks?: readonly UInt[];
   /** The ranks that cause it, where those can be told from the ranks that suffer from it. */
@@ -168,6 +170,8 @@ export interface ThreadStatus {
   readonly ageMs: NonNegative;
   /** What the call waits for, in a phrase. */
   readonly waitsFor?: string;
+  /** Outside CUDA, where the last sample found it. */
+  readonly seenAt?: Pick<Site, 'location' | 'stack'>;
 }
 
 /** The calls from one site of one process that exceeded their stall threshold, and had the same excuse. */

@@ -30,7 +30,9 @@ export function* checkLines(result: JudgedResult, options: TextOptions): Generat
     yield '';
   }
   if (result.unfinished?.length) {
-    yield* unfinishedLines(result.unfinished, options);
+    const isTold = result.findings.some(({ severity, culpritRanks }) => severity === 'error' && culpritRanks);
+    if (isTold && !options.verbose) yield dim('--verbose shows where each unfinished process stands');
+    else yield* unfinishedLines(result.unfinished, options);
     yield '';
   }
   yield verdict(result);

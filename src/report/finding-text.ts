@@ -153,8 +153,10 @@ export function describeStep({ call, label }: Related, culprit: CallReport, name
 }
 
 /** Whose it is; empty in the process of the finding's own call. */
-export function describeSite({ process }: Site, culprit: CallReport, names?: ProcessNames): string {
-  return process.id === culprit.process.id ? '' : formatProcess(process, names);
+export function describeSite({ process, label }: Site, culprit: CallReport, names?: ProcessNames): string {
+  if (process.id === culprit.process.id) return '';
+  const isNamed = label.startsWith(`rank ${process.rank} `);
+  return isNamed ? formatProcess({ ...process, rank: null }) : formatProcess(process, names);
 }
 
 function* excerpt(place: Located, gutter: string, { sources }: TextOptions): Generator<Text> {

@@ -124,7 +124,7 @@ function toResult(finding: Finding, repeat: number, options: SarifOptions): obje
       primaryLocationLineHash: `${finding.fingerprint}:${repeat}`,
     },
     occurrenceCount: count,
-    properties: { stalledMs, worstMs, ranks, culpritRanks },
+    properties: { stalledMs, worstMs, gainMsPerStep: finding.gainMsPerStep, ranks, culpritRanks },
   };
 }
 

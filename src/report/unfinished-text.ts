@@ -1,6 +1,7 @@
 /** Where each thread of a hung or killed job stands. */
 
-import { formatMs } from '../base/units.js';
+import { groupBy } from '../base/collections.js';
+import { counted, formatMs, formatRanks } from '../base/units.js';
 import type { CallReport, ProcessStatus, ThreadStatus } from '../replay/report-types.js';
 import { formatBrief, formatNode, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';
@@ -9,31 +10,44 @@ import { bold, dim, indent, type Text, table, yellow } from './text.js';
 
 export const threadStates = { stuck: 'stuck in', polling: 'polling', outside: 'outside CUDA since' };
 
-export function* unfinishedLines(processes: readonly ProcessStatus[], { sources }: TextOptions): Generator<Text> {
+const MAX_GROUPS = 8;
+
+/** Equal for ranks that differ only in their times. */
+function likenessOf({ process, ending, odd, threads }: ProcessStatus): string {
+  const places = threads.map(({ state, call, seenAt }) => `${state} ${formatPlace((seenAt ?? call).location)}`);
+  return process.rank === null ? process.id : [ending, odd, ...places.sort()].join('\n');
+}
+
+export function* unfinishedLines(all: readonly ProcessStatus[], { sources, verbose }: TextOptions): Generator<Text> {
   yield bold('Where each unfinished process stands');
+  const groups = groupBy(all, (status) => (verbose ? status : likenessOf(status)));
+  const shown = verbose ? groups : groups.slice(0, MAX_GROUPS);
   // One table for all processes, so that ranks can be compared down a column.
-  const threads = processes.flatMap((status) => status.threads);
+  const threads = shown.flatMap(([status]) => status.threads);
   const rows = table(
     threads.map((thread) => threadRow(thread, sources)),
     'llrl',
   ).values();
-  for (const status of processes) {
+  for (const [status, ...alike] of shown) {
     yield [formatProcess(status.process), `: ${status.ending}`, status.odd ? bold(yellow(` <- ${status.odd}`)) : ''];
     for (const { waitsFor } of status.threads) {
       yield ['  ', rows.next().value ?? ''];
       if (waitsFor) yield dim(`    waits ${waitsFor}`);
     }
     yield* indent(pendingLines(status.pendingKernels, sources));
+    if (alike.length > 0) yield dim(`  the same on ${formatRanks(alike.flatMap(({ process }) => process.rank ?? []))}`);
   }
+  const hidden = groups.slice(shown.length).flat().length;
+  if (hidden > 0) yield dim(`... and ${counted(hidden, 'more process', 'more processes')}; --verbose shows them`);
 }
 
-function threadRow({ state, call, ageMs }: ThreadStatus, sources: Sources): Text[] {
+function threadRow({ state, call, ageMs, seenAt }: ThreadStatus, sources: Sources): Text[] {
   const doing = `${threadStates[state]} ${formatBrief(call)}`;
   return [
     formatThread(call),
     state === 'outside' ? doing : bold(doing),
     formatMs(ageMs),
-    formatPlace(call.location, sources) + formatNode(call),
+    seenAt ? `now at ${formatPlace(seenAt.location, sources)}` : formatPlace(call.location, sources) + formatNode(call),
   ];
 }
 

@@ -45,21 +45,28 @@ class Communicator {
   }
 }
 
-/** Each rank is a `scenario` with a `rank`, the communicator `world`, and a stream for NCCL. It exits with 0 unless told otherwise. */
+/**
+ * Each rank is a `scenario` with a `rank`, the communicator `world`, and a stream for NCCL. It exits with 0 unless told otherwise.
+ * `options` are those of `buildTrace`, or a function from the rank to them.
+ */
 export function buildJob(size, options = {}) {
   const ranks = [];
   let identities = 0;
   /** Makes a communicator of these ranks, and returns their sides of it in the same order. */
-  function communicator(members, line = 2) {
+  function communicator(members, line = 2, nranks = members.length) {
     const identity = ++identities;
     return members.map((member, rank) => {
-      const place = { identity, rank, nranks: members.length };
+      const place = { identity, rank, nranks };
       const { comm } = ranks[member].main.call('ncclCommInitRank', place, at(line));
       return new Communicator(ranks[member], comm, place);
     });
   }
   for (let rank = 0; rank < size; rank++) {
-    const own = { rank, properties: { 'source.nccl': 'on' }, ...options };
+    const own = {
+      rank,
+      properties: { 'source.nccl': 'on' },
+      ...(typeof options === 'function' ? options(rank) : options),
+    };
     const program = scenario({}, rank === 0 ? buildTrace(own) : ranks[0].main.process(own));
     const ncclStream = program.stream();
     program.main.end('exit', { code: 0 });

@@ -912,6 +912,40 @@ void main() {
   cudaFree(values);
 }
 }
+namespace example184 {
+#line 10 "straggler.md"
+void main() {
+  ncclComm_t comm;
+  float *gradients;
+  int rank = startRanks(3, &comm);
+  cudaMalloc(&gradients, 64 * sizeof(float));
+  for (int step = 0; step < 20; step++) {
+    touch<<<1, 1>>>(gradients);
+    if (rank == 1) usleep(200'000);  // writes a log to a slow disk
+    ncclAllReduce(gradients, gradients, 64, ncclFloat, ncclSum, comm, 0);  // reported here
+    cudaDeviceSynchronize();
+  }
+  ncclCommDestroy(comm);
+  cudaFree(gradients);
+}
+}
+namespace example185 {
+#line 29 "straggler.md"
+void main() {
+  ncclComm_t comm;
+  float *gradients;
+  int rank = startRanks(3, &comm);
+  cudaMalloc(&gradients, 64 * sizeof(float));
+  for (int step = 0; step < 20; step++) {
+    touch<<<1, 1>>>(gradients);
+    ncclAllReduce(gradients, gradients, 64, ncclFloat, ncclSum, comm, 0);
+    cudaDeviceSynchronize();
+  }
+  if (rank == 1) usleep(200'000);  // writes the log once
+  ncclCommDestroy(comm);
+  cudaFree(gradients);
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -990,4 +1024,6 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("host-crash.fixed"); else if (!strcmp(argv[1], "host-crash.fixed")) example181::main();
   if (argc < 2) puts("host-pointer-in-kernel"); else if (!strcmp(argv[1], "host-pointer-in-kernel")) example182::main();
   if (argc < 2) puts("host-pointer-in-kernel.fixed"); else if (!strcmp(argv[1], "host-pointer-in-kernel.fixed")) example183::main();
+  if (argc < 2) puts("straggler"); else if (!strcmp(argv[1], "straggler")) example184::main();
+  if (argc < 2) puts("straggler.fixed"); else if (!strcmp(argv[1], "straggler.fixed")) example185::main();
 }

@@ -13,7 +13,7 @@ import type * as step from './step.js';
 import type * as violation from './violation.js';
 
 export type { AccessKind } from './state/accesses.js';
-export { isComplete } from './state/communicators.js';
+export { isComplete, isNcclKernel } from './state/communicators.js';
 export type { MemoryKind } from './state/memory.js';
 export { predecessorAt } from './state/memory.js';
 export { isDone, precedes, tail } from './state/order.js';

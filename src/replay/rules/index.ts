@@ -32,6 +32,7 @@ import { pageableAsyncCopy } from './pageable-async-copy.js';
 import { primaryContextImbalance } from './primary-context-imbalance.js';
 import { redundantSync } from './redundant-sync.js';
 import type { Rule } from './rule.js';
+import { straggler } from './straggler.js';
 import { strayContext } from './stray-context.js';
 import { streamRace } from './stream-race.js';
 import { unfinishedCall } from './unfinished-call.js';
@@ -78,6 +79,7 @@ export const rules: readonly Rule[] = [
   redundantSync,
   unfinishedCall,
   outOfMemory,
+  straggler,
   apiError,
   hostCrash,
   modelDivergence,

@@ -4,6 +4,7 @@ import type { Call } from '../../trace/call.js';
 import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
+import { collectiveMismatch } from './collective-mismatch.js';
 import { watchCrashes } from './crashes/crash.js';
 import { memoryOf } from './crashes/crash-memory.js';
 import { memoryStory } from './crashes/crash-words.js';
@@ -11,15 +12,10 @@ import { watchDump } from './faults/dump-match.js';
 import { dumpedKernels, dumpRemark } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
+import { joinRanks, type RankAtEnd } from './ranks/join.js';
+import { watchStanding } from './ranks/standing.js';
 import type { Checker, Draft, Rule } from './rule.js';
-import {
-  endlessPoll,
-  isCrash,
-  type ProcessAtEnd,
-  processAtEnd,
-  rankUnfinished,
-  watchLastCalls,
-} from './stalls/hangs.js';
+import { endlessPoll, isCrash, processAtEnd, watchLastCalls } from './stalls/hangs.js';
 import type { Stall } from './stalls/stall.js';
 import { stallLinks, waitedFor, workLinks, worksName } from './stalls/stall-rule.js';
 import { CUT_SHORT_NOTE_NS, CUT_SHORT_WARNING_NS, STUCK_NS } from './stalls/thresholds.js';
@@ -83,7 +79,7 @@ function reportCutShort(checker: Checker, call: Call, until: number, stall: Stal
   });
 }
 
-export const unfinishedCall: Rule<ProcessAtEnd> = {
+export const unfinishedCall: Rule<RankAtEnd> = {
   id: 'unfinished-call',
   severity: 'error',
   summary: 'The process crashed, was killed or is stuck inside a call that no other rule explains',
@@ -93,6 +89,7 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
     checker.shared(watchProgress);
     checker.shared(watchDump);
     const crashes = checker.shared(watchCrashes);
+    const standing = watchStanding(checker);
 
     function reportCrash(signal: string | undefined): void {
       const { crash } = crashes;
@@ -176,11 +173,11 @@ export const unfinishedCall: Rule<ProcessAtEnd> = {
         if (!hasDumpedFault(checker.process)) reportEnd();
         const lastCalls = Array.from(threads.byThread.values(), ({ last }) => last.call.start);
         checker.publish(
-          processAtEnd(checker),
+          { ...processAtEnd(checker), standing: standing() },
           lastCalls.reduce((a, b) => Math.min(a, b), ending.time),
         );
       },
     };
   },
-  join: (processes) => ({ unfinished: rankUnfinished(processes) }),
+  join: (processes, _, factsOf) => joinRanks(processes, factsOf(collectiveMismatch)),
 };

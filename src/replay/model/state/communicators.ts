@@ -87,6 +87,10 @@ export class Communicator {
 /** What NCCL's kernels have been called since 2.19, and before. */
 const KERNEL_NAME = /nccl(Dev)?Kernel_/;
 
+export function isNcclKernel(kernel: ReadonlyDeep<KernelInfo> | undefined): boolean {
+  return kernel !== undefined && KERNEL_NAME.test(kernel.name);
+}
+
 export class Communicators {
   /** In order of first sight. */
   readonly all: Communicator[] = [];
@@ -101,7 +105,7 @@ export class Communicators {
   }
 
   noteKernel(kernel: KernelInfo | undefined): void {
-    this.hasLaunched ||= kernel !== undefined && KERNEL_NAME.test(kernel.name);
+    this.hasLaunched ||= isNcclKernel(kernel);
   }
 
   add(communicator: Communicator): Communicator {

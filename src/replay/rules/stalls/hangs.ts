@@ -7,13 +7,6 @@
  *    polled shortly before the end (POLL_GAP_NS). It waits for the unfinished work that happens before what it polls.
  * 2. Outside CUDA: its last call returned.
  * 3. Stuck: its last call did not return. If waits.ts has an open stall for the call, that says what it waits for.
- *
- * In a job of several processes, the culprit is usually the one that differs from the rest:
- *
- * 1. Leave out the processes that exited normally, unless they have a rank and launched something.
- * 2. If any process launched something, compare only those that did or that have a rank.
- * 3. Put first one that exited or crashed while others went on; then one that is outside CUDA while others wait in it;
- *    then one that has made the fewest launches; then one that waits at a line where fewer than half do.
  */
 import { isByDumper } from '../../../symbols/gpu-dump/dumper.js';
 import { type Call, HANDLER_LEVELS, type Mark, NO_RESULT } from '../../../trace/call.js';
@@ -22,6 +15,7 @@ import { describeEnding, processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
 import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
+import { whereaboutsOf } from '../../whereabouts.js';
 import { dumpedWorks } from '../faults/dumped-hang.js';
 import { watchProgress } from '../faults/progress.js';
 import type { Checker, Watcher } from '../rule.js';
@@ -112,8 +106,15 @@ function threadStatus(checker: Checker, waits: Waits, latest: LastCall): ThreadS
     const waitsFor = `for ${worksName(checker, poll.works)}`;
     return { state: 'polling', call: describer.describeOutermost(poll.call), ageMs: since(poll.call.start), waitsFor };
   }
+  // A call of another library, such as NCCL, may be under way around driver calls that have all returned.
+  const around = last.returned ? checker.inFlight.find(({ thread }) => thread === last.thread)?.call : undefined;
+  if (around) return { state: 'stuck', call: describer.describeOutermost(around), ageMs: since(around.start) };
   const call = describer.describeOutermost(last.call);
-  if (last.returned) return { state: 'outside', call, ageMs: since(last.call.end) };
+  if (last.returned) {
+    const stays = checker.shared(whereaboutsOf).between(last.call.thread, last.call.end, process.ending.time);
+    const { location, stack } = describer.placeOf(stays.at(-1)?.site ?? 0);
+    return { state: 'outside', call, ageMs: since(last.call.end), ...(location && { seenAt: { location, stack } }) };
+  }
   const stall = waits.open.get(last);
   return { state: 'stuck', call, ageMs: since(last.call.start), ...(stall && { waitsFor: waitedFor(checker, stall) }) };
 }
@@ -152,53 +153,4 @@ export function processAtEnd(checker: Checker): ProcessAtEnd {
             .map(({ call }) => describer.describeOutermost(call)),
     },
   };
-}
-
-function isWaiting({ status }: ProcessAtEnd): boolean {
-  return status.threads.some(({ state }) => state !== 'outside');
-}
-
-function placeOf({ status }: ProcessAtEnd): string {
-  const call = status.threads[0]?.call;
-  return `${call?.via ?? call?.function} ${call?.location?.file} ${call?.location?.line}`;
-}
-
-/** Why a process stands out from its peers, if it does. The earlier reasons are the more telling. */
-function outlierOf(
-  own: ProcessAtEnd,
-  all: readonly ProcessAtEnd[],
-): { readonly odd: string; readonly weight: number } | undefined {
-  const others = all.filter((other) => other !== own && other.kind === 'unfinished');
-  const isMinority = (same: (other: ProcessAtEnd) => boolean): boolean =>
-    all.filter(same).length < all.filter((other) => !same(other)).length;
-  if (others.length === 0) return undefined;
-  if (own.kind !== 'unfinished')
-    return { odd: `it ${own.kind === 'crashed' ? 'crashed' : 'exited'} while others went on`, weight: 4 };
-  if (!isWaiting(own) && others.some(isWaiting))
-    return { odd: 'it is not in CUDA, while others wait in it', weight: 3 };
-  if (others.every((other) => other.launches > own.launches))
-    return { odd: 'it has made the fewest launches', weight: 2 };
-  const isElsewhere =
-    isWaiting(own) && others.some(isWaiting) && isMinority((other) => placeOf(other) === placeOf(own));
-  return isElsewhere ? { odd: 'it waits at another place than most', weight: 1 } : undefined;
-}
-
-/** The processes worth showing, the odd ones first. Empty if nothing was left unfinished. */
-export function rankUnfinished(facts: readonly ProcessAtEnd[]): ProcessStatus[] {
-  const processes = facts.filter(({ status }) => status.threads.length > 0);
-  if (!processes.some(({ kind }) => kind === 'unfinished')) return [];
-  // Helpers and launchers come and go; a rank that has left is news.
-  const peers = processes.filter(
-    ({ kind, status, launches }) => kind !== 'finished' || (status.process.rank !== null && launches > 0),
-  );
-  const workers = peers.some(({ launches }) => launches > 0)
-    ? peers.filter((one) => one.launches > 0 || one.status.process.rank !== null)
-    : peers;
-  return peers
-    .map((process) => ({
-      status: process.status,
-      outlier: workers.includes(process) ? outlierOf(process, workers) : undefined,
-    }))
-    .sort((a, b) => (b.outlier?.weight ?? 0) - (a.outlier?.weight ?? 0))
-    .map(({ status, outlier }) => (outlier ? { ...status, odd: outlier.odd } : status));
 }

@@ -110,3 +110,22 @@ export const STUCK_NS = 100 * MS;
 export const POLL_GAP_NS = 2e9;
 /** After long polling, the gap must also be this share of that time, since loops back off. Judgement. */
 export const POLL_GAP_SHARE = 1 / 10;
+
+// Ranks.
+
+/** A rank that has waited this long for another when the job ends was hung, and not just ahead. Judgement. */
+export const RANK_WAIT_NS = 1e9;
+/** A rank that ends this much before another of its host died first. Judgement: one signal ends all within less. */
+export const DIED_FIRST_NS = 50 * MS;
+/** The longest between the watcher's notes that a process is alive. */
+export const SIGN_OF_LIFE_NS = 100 * MS;
+
+/** A straggler takes this share of each step longer than its peers, and this long. Judgement. */
+export const LAG_SHARE = 0.1;
+export const LAG_NS = 2 * MS;
+/** The stages of a pipeline do different work, and must differ by more. Judgement. */
+export const STAGE_LAG_SHARE = 0.25;
+export const STAGE_LAG_NS = 10 * MS;
+/** It does so over this many operations of one channel, and at a place where it has been this often. Judgement. */
+export const LAG_OPERATIONS = 6;
+export const LAG_VISITS = 4;

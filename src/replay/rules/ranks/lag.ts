@@ -1,0 +1,116 @@
+/**
+ * The ranks that take longer than their peers between the same operations. Only durations are compared, each taken on
+ * its rank's own clock, so it does not matter how the hosts' clocks are set.
+ */
+import { groupBy, least, sum } from '../../../base/collections.js';
+import { lineKeyOf } from '../../describe.js';
+import { LAG_NS, LAG_SHARE, STAGE_LAG_NS, STAGE_LAG_SHARE } from '../stalls/thresholds.js';
+import type { ChannelPace, Haunt, Pace } from './pace.js';
+
+/** The most work that is taken to have been queued during a lag, as a multiple of the slow rank's own later wait. */
+const MOST_HIDDEN = 2;
+/** A place is named if it accounts for this share of the lag. */
+const PLACE_SHARE = 0.1;
+
+export interface Runner extends ChannelPace {
+  readonly pace: Pace;
+}
+
+export interface Excess {
+  readonly haunt: Haunt;
+  /** What the slow rank spends there, and how much of that its peer does not. */
+  readonly ns: number;
+  readonly excessNs: number;
+}
+
+/** Times are for each step. */
+export interface Lag {
+  /** The slowest first. */
+  readonly slow: readonly [Runner, ...Runner[]];
+  readonly others: readonly Runner[];
+  /** The slowest of the others. */
+  readonly peer: Runner;
+  readonly stepNs: number;
+  readonly lagNs: number;
+  /** The slow rank's GPU may have had work for some of the lag, or for none of it. This lies halfway. */
+  readonly gainNs: number;
+  /** Enough of the lag is left even if it had. */
+  readonly isSure: boolean;
+  readonly places: readonly Excess[];
+}
+
+/** A short absence may be sampled on one rank and not on another, but is at the same line or near it. */
+function keyOf({ how, location }: Haunt): string {
+  return `${how === 'inside'} ${lineKeyOf(location)}`;
+}
+
+function excessesOf(slow: Runner, peer: Runner, scale: number): (Excess & { readonly isShared: boolean })[] {
+  return slow.pace.haunts
+    .map((haunt) => {
+      const same = peer.pace.haunts.filter((other) => keyOf(other) === keyOf(haunt));
+      const ns = haunt.share * slow.ownNs * scale;
+      return {
+        haunt,
+        ns,
+        excessNs: ns - sum(same, ({ share }) => share * peer.ownNs * scale),
+        isShared: same.length > 0,
+      };
+    })
+    .sort((a, b) => b.excessNs - a.excessNs);
+}
+
+function lagBetween(slow: readonly [Runner, ...Runner[]], others: readonly [Runner, ...Runner[]]): Lag | undefined {
+  const [[slowest], [peer]] = [slow, others];
+  const periodNs = slowest.ownNs + slowest.waitedNs;
+  const stepNs = slowest.pace.stepNs ?? periodNs;
+  const scale = stepNs / periodNs;
+  const excesses = excessesOf(slowest, peer, scale);
+  // A wait for its own GPU that the peer does not make says nothing: the peer's GPU may take as long, unobserved.
+  const isFair = ({ haunt, isShared }: (typeof excesses)[number]): boolean => haunt.how !== 'inside' || isShared;
+  const lagNs = (slowest.ownNs - peer.ownNs) * scale - sum(excesses, (each) => (isFair(each) ? 0 : each.ns));
+  const large = excesses.filter((each) => isFair(each) && each.excessNs >= PLACE_SHARE * lagNs);
+  // While one thread is at a sampled line, another may be between two calls for the same reason.
+  const sampled = large.filter(({ haunt }) => haunt.how !== 'before');
+  const places = sum(sampled, ({ excessNs }) => excessNs) >= lagNs / 2 ? sampled : large;
+  const isPlaced = sum(places, ({ excessNs }) => excessNs) >= lagNs / 2;
+
+  const first = isPlaced ? places[0]?.haunt : undefined;
+  const queued = first?.how === 'inside' ? 0 : (first?.queued ?? 1);
+  // The work after the lag is taken to fill the rank's later wait. That also holds the collective itself, so a little
+  // work before the lag counts for less than its share.
+  const hiddenNs = Math.min(MOST_HIDDEN, (queued / (1 - queued)) ** 2) * slowest.blockedNs * scale;
+  const areStages = slowest.pace.isStage || peer.pace.isStage;
+  const leastNs = areStages ? Math.max(STAGE_LAG_NS, STAGE_LAG_SHARE * stepNs) : Math.max(LAG_NS, LAG_SHARE * stepNs);
+  const isWaitedFor = peer.everWaitedNs * scale >= lagNs / 2;
+  const isSure = lagNs - hiddenNs >= leastNs;
+  const isLag = lagNs >= leastNs && isWaitedFor && (isPlaced || (isSure && !areStages));
+  const gainNs = Math.max(0, lagNs - hiddenNs / 2);
+  return isLag ? { slow, others, peer, stepNs, lagNs, gainNs, isSure, places } : undefined;
+}
+
+/** The slow ranks are those above the widest gap in the slower half. */
+function lagAmong(runners: readonly Runner[]): Lag | undefined {
+  const sorted = runners.toSorted((a, b) => b.ownNs - a.ownNs);
+  const counts = Array.from({ length: Math.floor(sorted.length / 2) }, (_, at) => at + 1);
+  const count = least(counts, (at) => (sorted[at]?.ownNs ?? 0) - (sorted[at - 1]?.ownNs ?? 0)) ?? 0;
+  const [[slowest, ...slow], [peer, ...others]] = [sorted.slice(0, count), sorted.slice(count)];
+  if (!slowest || !peer) return undefined;
+  // Among many ranks whose times merely scatter, no gap holds most of the difference.
+  const isApart = 2 * (slow.at(-1) ?? slowest).ownNs >= slowest.ownNs + peer.ownNs;
+  return isApart ? lagBetween([slowest, ...slow], [peer, ...others]) : undefined;
+}
+
+/** One for each slowest rank, with the others of all its communicators. */
+export function lagsAmong(paces: readonly Pace[]): Lag[] {
+  const runners = paces.flatMap((pace) => pace.channels.map((channel) => ({ ...channel, pace })));
+  const lags = groupBy(runners, ({ key }) => key)
+    .flatMap((channel) => lagAmong(channel) ?? [])
+    .sort((a, b) => Number(b.isSure) - Number(a.isSure) || b.others.length - a.others.length || b.gainNs - a.gainNs);
+  const blamed = new Set<Pace>();
+  return groupBy(lags, ({ slow }) => slow[0].pace).flatMap((same) => {
+    const [lag] = same;
+    if (blamed.has(lag.slow[0].pace)) return [];
+    for (const { pace } of lag.slow) blamed.add(pace);
+    return { ...lag, others: same.flatMap(({ others }) => others) };
+  });
+}

@@ -1,0 +1,302 @@
+/**
+ * How a rank's time divides between its own work and waiting for others.
+ *
+ * A thread that has submitted work is waiting while it is in a call, or polls, and an operation may be under way that
+ * the call can be held up by. The rest of the time is the rank's own. A stretch lasts from one operation to the next.
+ * One in which a stack is seen for the first time is start-up, and does not count. The longest stretches are then cut
+ * down to the next longest, so that what happens only now and then, as a checkpoint does, does not count either.
+ */
+import { isProgress } from '../../../api/progress.js';
+import { groupBy, obtain, sum } from '../../../base/collections.js';
+import { type Call, type FunctionInfo, isKept, type Mark, outermost, type ThreadInfo } from '../../../trace/call.js';
+import { lineKeyOf, processRefOf } from '../../describe.js';
+import { NOT_READY } from '../../model/codes.js';
+import { type Channel, type Issued, isComplete, precedes, type Step } from '../../model/view.js';
+import type { CallReport, ProcessRef, Site } from '../../report-types.js';
+import { StepFinder } from '../../steps/finder.js';
+import { SHORTEST_ABSENCE_NS, type Whereabouts, whereaboutsOf } from '../../whereabouts.js';
+import type { Checker, Watcher } from '../rule.js';
+import { LAG_OPERATIONS, LAG_VISITS } from '../stalls/thresholds.js';
+
+/** At most this many stretches are cut down, and at most one for each `STEPS_FOR_A_CUT` steps. */
+const MOST_CUT = 32;
+const STEPS_FOR_A_CUT = 5;
+/** About the most that a call takes when nothing holds it up. */
+const CALL_NS = 20e3;
+const MOST_PLACES = 8;
+const MOST_CHANNELS = 64;
+
+/** A line at which a rank spends time of its own. */
+export interface Haunt extends Pick<Site, 'process' | 'location' | 'node' | 'stack'> {
+  /** Seen there by a sample; outside CUDA before the call there; or inside that call. */
+  readonly how: 'sampled' | 'before' | 'inside';
+  /** Of the rank's own time. */
+  readonly share: number;
+  readonly count: number;
+  /** The share of a step's work that the GPU had been given since the last wait, and may have gone on with. */
+  readonly queued: number;
+}
+
+/** Times are means, for each of the channel's operations. */
+export interface ChannelPace {
+  /** Equal on the ranks that take part. */
+  readonly key: string;
+  readonly ownNs: number;
+  readonly waitedNs: number;
+  /** That, less what the calls cost in any case. */
+  readonly blockedNs: number;
+  /** With the waits of start-up and those after the last operation. */
+  readonly everWaitedNs: number;
+  /** The latest operation from the stack that comes after the most time of its own. */
+  readonly call: CallReport;
+}
+
+export interface Pace {
+  readonly process: ProcessRef;
+  /** In its first communicator, for a job without a launcher. */
+  readonly rank: number;
+  readonly stepNs: number | undefined;
+  /** It sends or receives in step after step. */
+  readonly isStage: boolean;
+  readonly channels: readonly ChannelPace[];
+  /** The largest first. */
+  readonly haunts: readonly Haunt[];
+}
+
+interface Totals {
+  readonly time: number;
+  readonly ownNs: number;
+  readonly waitedNs: number;
+  readonly blockedNs: number;
+}
+
+interface ChannelLog {
+  readonly first: Totals;
+  last: Totals;
+  operations: number;
+  /** By site, the own time since the channel's operation before. */
+  readonly bySite: Map<number, { call: Call; ns: number }>;
+}
+
+interface Visits {
+  readonly site: number;
+  readonly how: Haunt['how'];
+  ns: number;
+  count: number;
+  /** The sum of work queued, times time. */
+  queuedNs: number;
+}
+
+interface Track {
+  readonly thread: ThreadInfo;
+  awayFrom: number;
+  hasWorked: boolean;
+  /** It issues operations, or waits for them. */
+  leads: boolean;
+  isPolling: boolean;
+}
+
+function keyOf({ communicator: { identity, rank }, kind, peer }: Channel): string {
+  return kind === 'collectives' ? `${identity}` : `${identity} ${kind === 'sends' ? [rank, peer] : [peer, rank]}`;
+}
+
+export class PaceWatcher implements Watcher {
+  readonly allDomains = true;
+  private readonly whereabouts: Whereabouts;
+  private readonly steps: StepFinder;
+  private readonly tracks = new Map<ThreadInfo, Track>();
+  private readonly channels = new Map<Channel, ChannelLog>();
+  private readonly visits = new Map<string, Visits>();
+  private readonly knownSites = new Set<number>();
+  /** The first and the latest operation since all were last seen complete. */
+  private open: { readonly first: Issued; latest: Issued } | undefined = undefined;
+  private totals: Totals = { time: 0, ownNs: 0, waitedNs: 0, blockedNs: 0 };
+  private longest: { readonly time: number; readonly ownNs: number }[] = [];
+  private stretch = { isNew: true, waitedNs: 0, blockedNs: 0, visits: [] as Visits[] };
+  private everWaitedNs = 0;
+  private waitedUntil = 0;
+  private workAtWait = 0;
+  private work = 0;
+
+  constructor(private readonly checker: Checker) {
+    this.whereabouts = checker.shared(whereaboutsOf);
+    this.steps = new StepFinder(checker.process);
+  }
+
+  readonly functions = ({ domain }: FunctionInfo): boolean => !domain.forwards && !domain.reported;
+
+  marked(mark: Mark): void {
+    if (this.channels.size > 0) this.steps.add(mark);
+    if (mark.kind === 'threadExit') this.tracks.delete(mark.thread);
+  }
+
+  entered(step: Step): void {
+    if (this.channels.size === 0 && !step.issued) return;
+    const { call, work, issued } = step;
+    this.steps.add(call);
+    if (isKept(call)) this.stretch.isNew = true;
+    if (isKept(call) || !step.returned) return;
+    const { thread } = call;
+    const track = obtain(this.tracks, thread, () => ({
+      thread,
+      awayFrom: call.start,
+      hasWorked: false,
+      leads: false,
+      isPolling: false,
+    }));
+    track.hasWorked ||= work !== undefined || issued !== undefined;
+    if (!track.hasWorked) return;
+    if (work && !this.knownSites.has(call.site)) {
+      this.knownSites.add(call.site);
+      this.stretch.isNew = true;
+    }
+    this.account(step, track);
+    if (work) this.work++;
+    if (step.awaited && step.succeeded) this.workAtWait = this.work;
+    if (issued?.length) this.issue(issued, call, track);
+  }
+
+  private account(step: Step, track: Track): void {
+    const { call } = step;
+    const end = call.detail?.lastRepeat ?? call.end;
+    const isWaiting = this.mayWaitForOthers(step);
+    if (track.isPolling) this.wait(track.awayFrom, call.start);
+    else if (track.leads && call.start - track.awayFrom >= SHORTEST_ABSENCE_NS) {
+      for (const { site, from, to } of this.whereabouts.between(track.thread, track.awayFrom, call.start))
+        this.visit(site || outermost(call).site, site ? 'sampled' : 'before', to - from);
+    }
+    if (isWaiting) this.wait(call.start, end);
+    else if (track.leads && end - call.start >= SHORTEST_ABSENCE_NS)
+      this.visit(outermost(call).site, 'inside', end - call.start);
+    track.leads ||= isWaiting && step.awaited !== undefined;
+    if (call.result === NOT_READY) track.isPolling = isWaiting;
+    else if (track.isPolling) track.isPolling = !step.awaited && !isProgress(call.fn);
+    track.awayFrom = Math.max(track.awayFrom, end);
+  }
+
+  /** Any call can be held up by a full queue of launches, and one of NCCL's by its peers. */
+  private mayWaitForOthers({ call, awaited }: Step): boolean {
+    if (this.open && isComplete(this.open.latest)) this.open = undefined;
+    if (!call.fn.domain.cudaResults) return true;
+    if (!this.open || !awaited) return this.open !== undefined;
+    const ends = [this.open.first.end, this.open.latest.end];
+    return ends.some((end) => end && awaited.some((point) => precedes(end, point)));
+  }
+
+  /** Calls overlap: those of several threads, and those within NCCL's. */
+  private wait(from: number, to: number): void {
+    const ns = Math.max(0, to - Math.max(from, this.waitedUntil));
+    this.stretch.waitedNs += ns;
+    this.stretch.blockedNs += Math.max(0, ns - CALL_NS);
+    this.everWaitedNs += ns;
+    this.waitedUntil = Math.max(this.waitedUntil, to);
+  }
+
+  private visit(site: number, how: Haunt['how'], ns: number): void {
+    const { visits } = this.stretch;
+    const queuedNs = ns * (this.work - this.workAtWait);
+    const known = visits.find((each) => each.site === site && each.how === how);
+    if (known) Object.assign(known, { ns: known.ns + ns, queuedNs: known.queuedNs + queuedNs });
+    else visits.push({ site, how, ns, count: 1, queuedNs });
+  }
+
+  private issue(issued: readonly Issued[], call: Call, track: Track): void {
+    track.leads = true;
+    const counts = this.endStretch(Math.max(call.start, this.waitedUntil));
+    const { totals } = this;
+    for (const each of issued) {
+      const { channel, call: own } = each.operation;
+      this.open = { first: this.open?.first ?? each, latest: each };
+      const log = obtain(this.channels, channel, () => ({
+        first: totals,
+        last: totals,
+        operations: -Number(counts),
+        bySite: new Map(),
+      }));
+      const atSite = obtain(log.bySite, own.site, () => ({ call: own, ns: 0 }));
+      [atSite.call, atSite.ns] = [own, atSite.ns + totals.ownNs - log.last.ownNs];
+      log.operations += Number(counts);
+      log.last = totals;
+    }
+  }
+
+  /** Returns whether it counts. */
+  private endStretch(time: number): boolean {
+    const { totals, stretch } = this;
+    const gap = this.checker.process.window?.gap;
+    const counts = !stretch.isNew && !(gap && totals.time < gap.to && time > gap.from);
+    this.totals = { ...totals, time };
+    this.stretch = { isNew: false, waitedNs: 0, blockedNs: 0, visits: [] };
+    if (!counts) return false;
+    const ownNs = Math.max(0, time - totals.time - stretch.waitedNs);
+    this.totals = {
+      time,
+      ownNs: totals.ownNs + ownNs,
+      waitedNs: totals.waitedNs + stretch.waitedNs,
+      blockedNs: totals.blockedNs + stretch.blockedNs,
+    };
+    if (this.longest.push({ time, ownNs }) > 4 * MOST_CUT) this.longest = this.longestStretches(MOST_CUT);
+    for (const { site, how, ns, queuedNs } of stretch.visits) {
+      const all = obtain(this.visits, `${site} ${how}`, () => ({ site, how, ns: 0, count: 0, queuedNs: 0 }));
+      [all.ns, all.count, all.queuedNs] = [all.ns + ns, all.count + 1, all.queuedNs + queuedNs];
+    }
+    return true;
+  }
+
+  /** The longest, and the one after them. */
+  private longestStretches(count: number): PaceWatcher['longest'] {
+    return this.longest.toSorted((a, b) => b.ownNs - a.ownNs).slice(0, count + 1);
+  }
+
+  /** Undefined for a process that has no steady run of operations. */
+  pace(): Pace | undefined {
+    const { process, model, describer } = this.checker;
+    const steady = [...this.channels]
+      .filter(([, { operations }]) => operations >= LAG_OPERATIONS)
+      .sort(([, a], [, b]) => b.operations - a.operations)
+      .slice(0, MOST_CHANNELS);
+    if (!steady[0]) return undefined;
+    const steps = this.steps.steps();
+    const stepCount = steps?.count ?? steady[0][1].operations;
+    const longest = this.longestStretches(Math.min(MOST_CUT, Math.ceil(stepCount / STEPS_FOR_A_CUT)));
+    const usualNs = longest.at(-1)?.ownNs ?? 0;
+    const cutFrom = ({ first, last }: ChannelLog): number =>
+      sum(longest, ({ time, ownNs }) => (time > first.time && time <= last.time ? ownNs - usualNs : 0));
+    return {
+      process: processRefOf(process),
+      rank: model.communicators.all[0]?.rank ?? 0,
+      stepNs: steps?.meanNs,
+      isStage: steady.some(([{ kind }]) => kind !== 'collectives'),
+      channels: steady.map(([channel, log]) => {
+        const { first, last, operations, bySite } = log;
+        const { call } = [...bySite.values()].reduce((most, each) => (each.ns > most.ns ? each : most));
+        return {
+          key: keyOf(channel),
+          ownNs: (last.ownNs - first.ownNs - cutFrom(log)) / operations,
+          waitedNs: (last.waitedNs - first.waitedNs) / operations,
+          blockedNs: (last.blockedNs - first.blockedNs) / operations,
+          everWaitedNs: this.everWaitedNs / operations,
+          call: describer.describe(call),
+        };
+      }),
+      haunts: this.haunts(this.work / stepCount, this.totals.ownNs - sum(longest, ({ ownNs }) => ownNs - usualNs)),
+    };
+  }
+
+  private haunts(workInStep: number, ownNs: number): Haunt[] {
+    const { describer } = this.checker;
+    const atLines = groupBy(this.visits.values(), ({ site, how }) => how + lineKeyOf(describer.stacks.location(site)));
+    return atLines
+      .map((same) => ({ same, ns: sum(same, ({ ns }) => ns), count: sum(same, ({ count }) => count) }))
+      .filter(({ count }) => count >= LAG_VISITS)
+      .sort((a, b) => b.ns - a.ns)
+      .slice(0, MOST_PLACES)
+      .map(({ same, ns, count }) => ({
+        ...describer.placeOf(same[0].site),
+        how: same[0].how,
+        share: Math.min(1, ns / ownNs),
+        count,
+        queued: Math.min(1, sum(same, ({ queuedNs }) => queuedNs) / ns / Math.max(1, workInStep)),
+      }));
+  }
+}
