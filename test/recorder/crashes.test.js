@@ -32,6 +32,7 @@ const CRASHES = {
   null: ['SIGSEGV', /the host (writes to|touches) 0x0, through a null pointer/],
   thread: ['SIGSEGV', /null pointer/],
   child: ['SIGSEGV', /null pointer/],
+  crowd: ['SIGSEGV', /null pointer/],
   waiting: ['SIGSEGV', /null pointer/],
   restored: ['SIGSEGV', /null pointer/],
   relay: ['SIGSEGV', /null pointer/],
@@ -109,6 +110,10 @@ for (const [name, env] of [['handlers'], ['early-handler'], ['sent'], ['null', {
   });
 }
 
+unsanitized("a crash takes its course though another thread keeps the loader's lock", async (t) => {
+  t.is((await alarmsOf(t, [crashes(), 'locked'])).signal, 'SIGSEGV');
+});
+
 unsanitized('a window ends with the crash', async (t) => {
   const { alarms } = await alarmsOf(t, [crashes(), 'delete'], { env: { CUTRACE_KEEP: '128K' } });
   t.like(alarms, [{ rule: 'host-crash' }]);
@@ -147,20 +152,14 @@ const javac = findProgram('javac');
   const classes = folderWith(t);
   execFileSync(javac, ['-d', classes, fileURLToPath(new URL('programs/jvm/Guest.java', import.meta.url))]);
   const java = join(realpathSync(javac), '../java');
-  const command = [
-    java,
-    '-Xcheck:jni',
-    '-XX:-CreateCoredumpOnCrash',
-    '-cp',
-    classes,
-    'Guest',
-    program('jvm/guest', { shared: true }),
-  ];
+  const command = [java, '-Xcheck:jni', '-cp', classes, 'Guest', program('jvm/guest', { shared: true })];
   const healthy = await alarmsOf(t, command);
   t.like(healthy, { status: 0, stdout: 'result 0, caught 11\n', alarms: [] });
 
   const tidy = (text) => /# {2}SIGSEGV.*\[libguest\.so\+\w+\]/s.exec(text)?.[0].replace(/(pc|[pt]id)=\w+/g, '');
-  t.truthy(tidy((await alarmsOf(t, [...command, 'crash'], { tidy })).stdout));
+  const crashed = await alarmsOf(t, [...command, 'crash'], { tidy });
+  t.truthy(tidy(crashed.stdout));
+  t.like(crashed.alarms, [{ call: { function: 'SIGSEGV', location: { function: 'Java_Guest_crash' } } }]);
 
   // With libjsig, sigaction tells of the handler to which the JVM would pass a signal on, and not of its own.
   const jsig = join(java, '../../lib/libjsig.so');

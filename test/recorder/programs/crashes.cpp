@@ -1,5 +1,6 @@
 // `crashes NAME` ends in one way. A comment names the ways that end at its line.
 #include <assert.h>
+#include <link.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -18,7 +19,7 @@ extern "C" {
 static volatile int *volatile null;
 static volatile int zero;
 
-static void write_null() { *null = 1; }  // null thread child relay late-relay answered restored waiting
+static void write_null() { *null = 1; }  // null thread crowd child relay late-relay answered restored waiting
 
 static int recurse(int depth) { return depth < 0 ? 0 : recurse(depth + 1) + zero; }  // overflow thread-overflow
 
@@ -94,6 +95,17 @@ int main(int, char **words) {
   CUcontext context = use_primary_context();
   if (name == "null" || name == "early-handler") write_null();
   if (name == "thread") std::thread(write_null).join();
+  if (name == "crowd") {
+    for (int i = 0; i < 8; i++) std::thread(write_null).detach();
+    pause();
+  }
+  if (name == "locked") {
+    std::thread(
+        dl_iterate_phdr, [](dl_phdr_info *, size_t, void *) { return zero = 1, pause(); }, nullptr)
+        .detach();
+    while (!zero) usleep(1000);
+    write_null();
+  }
   if (name == "overflow") recurse(0);
   if (name == "thread-overflow") std::thread([=] { cuCtxSetCurrent(context), recurse(0); }).join();
   if (name == "jump") ((void (*)())null)();                                                      // jump

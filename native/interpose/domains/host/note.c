@@ -33,11 +33,14 @@ static ucontext_t *context_of_fault(const siginfo_t *info, ucontext_t *context) 
   return earlier ? earlier : context_is_page_fault(context) ? context : NULL;
 }
 
-// Other handlers, such as the JVM's, answer a fault with an abort.
+// Other handlers, such as the JVM's, answer a fault with an abort. A context tells of the thread's last fault whatever
+// its own signal is.
 static bool answers_fault(const ucontext_t *context) {
   const ucontext_t *earlier = earlier_context(context);
-  return earlier && context_is_page_fault(earlier) && sigismember(&context->uc_sigmask, SIGSEGV) &&
-         !sigismember(&earlier->uc_sigmask, SIGSEGV);
+  if (!earlier || !context_is_page_fault(earlier)) return false;
+  const siginfo_t *info = context_siginfo(earlier);
+  if (info->si_signo == SIGSEGV && word_of(info->si_addr) == context_fault_address(earlier)) return true;
+  return sigismember(&context->uc_sigmask, SIGSEGV) && !sigismember(&earlier->uc_sigmask, SIGSEGV);
 }
 
 static Access access_of(const siginfo_t *info, const ucontext_t *fault, uintptr_t address) {
