@@ -13,6 +13,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { formatCount } from '../dist/base/units.js';
 import { timeCommand } from './check/command.js';
 import { writeJob } from './digests/ranks.js';
 import { median } from './overhead/estimate.js';
@@ -30,12 +31,15 @@ async function measure(fault, size) {
   const folder = mkdtempSync(join(tmpdir(), 'cutrace-digests-'));
   try {
     const { oddRank, bytes } = await writeJob(join(folder, 'job'), size, fault);
-    const runs = Array.from({ length: Number(values.rounds) }, () => timeCommand(folder, 'check', join(folder, 'job')));
+    const check = () => timeCommand(folder, 'check', join(folder, 'job'), '--format', 'text');
+    const runs = Array.from({ length: Number(values.rounds) }, check);
     const [wall, cpu, peak] = ['wallSeconds', 'seconds', 'mebibytes'].map((key) => median(runs.map((run) => run[key])));
-    const { findings, summary } = runs[0].result;
-    const alarms = findings.filter(({ severity }) => severity !== 'note');
-    const isFound = summary.processes === size && alarms.length === 1 && `${alarms[0].culpritRanks}` === `${oddRank}`;
-    const verdict = alarms.map(({ rule, culpritRanks }) => `${rule} by rank ${culpritRanks}`).join(', ');
+    const report = runs[0].stdout.toString();
+    const rules = report.match(/(?<=^(error|warning)\[)[\w-]+/gm) ?? [];
+    const culprits = report.match(/(?<=caused by rank )\d+$/gm) ?? [];
+    const isWhole = report.includes(`in ${formatCount(size)} processes`);
+    const isFound = isWhole && rules.length === 1 && `${culprits}` === `${oddRank}`;
+    const verdict = `${rules} by rank ${culprits}`;
     const cost = `${wall.toFixed(2)} s, CPU ${cpu.toFixed(2)} s, peak ${peak.toFixed(0)} MiB`;
     console.log(`${fault}, ${size} ranks of ${(bytes / 1024).toFixed(1)} KiB: ${cost}; ${verdict}`);
     if (!isFound) {

@@ -21,6 +21,7 @@ export function timeCommand(folder, ...args) {
     wallSeconds,
     seconds: (userCPUTime + systemCPUTime) / 1e6,
     mebibytes: maxRSS / 1024,
+    stdout,
     result: format.length > 0 && JSON.parse(stdout),
   };
 }

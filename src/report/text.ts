@@ -112,6 +112,20 @@ export function wrap(prose: string, width: number): string[] {
   return [...lines, line];
 }
 
-export function jsonLines(value: unknown): string[] {
-  return JSON.stringify(value, null, 2).split('\n');
+/** Its lists go out an item at a time: the report on thousands of hung ranks is longer than a string can be. */
+export function* jsonLines(report: object): Generator<string> {
+  const linesOf = (indent: string, head: string, value: unknown, comma: string): string[] =>
+    `${head}${JSON.stringify(value, null, 2)}${comma}`.split('\n').map((line) => indent + line);
+  const commaAt = (at: number, all: readonly unknown[]): string => (at < all.length - 1 ? ',' : '');
+  const fields = Object.entries(report).filter(([, value]) => value !== undefined);
+  yield '{';
+  for (const [at, [key, value]] of fields.entries()) {
+    const [head, comma] = [`${JSON.stringify(key)}: `, commaAt(at, fields)];
+    if (Array.isArray(value) && value.length > 0) {
+      yield `  ${head}[`;
+      for (const [place, item] of value.entries()) yield* linesOf('    ', '', item, commaAt(place, value));
+      yield `  ]${comma}`;
+    } else yield* linesOf('  ', head, value, comma);
+  }
+  yield '}';
 }

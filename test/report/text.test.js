@@ -11,7 +11,7 @@ test('control and direction characters are escaped, with or without colour', (t)
 });
 
 test('escaping leaves JSON with the same meaning', (t) => {
-  const printed = jsonLines({ hostile }).map((line) => render(line));
+  const printed = Array.from(jsonLines({ hostile }), (line) => render(line));
   t.regex(printed.join(''), /^[ -~]+$/);
   t.deepEqual(JSON.parse(printed.join('\n')), { hostile });
 });
@@ -58,4 +58,15 @@ test('numbers take the unit that suits them', (t) => {
   t.deepEqual([0, 0.0001, 0.034, 0.5].map(formatShare), ['0%', '<0.1%', '3.4%', '50%']);
   t.is(formatCount(1234567), '1,234,567');
   t.is(formatRuns([6, 0, 1, 2, 2, 3]), '0-3, 6');
+});
+
+test('JSON that goes out in pieces is laid out as a whole is', (t) => {
+  const report = {
+    none: [],
+    absent: undefined,
+    list: [{ inner: [1, 2] }, 'a\nb', []],
+    summary: { n: 1 },
+    last: [null],
+  };
+  t.is([...jsonLines(report)].join('\n'), JSON.stringify(report, null, 2));
 });
