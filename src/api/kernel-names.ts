@@ -35,6 +35,9 @@ export const indexingKernels: readonly string[] = [
 /** Those that assert on other data. */
 export const assertingKernels: readonly string[] = ['assert', 'binary_cross_entropy', 'ultinomial'];
 
+/** Kernels whose threads each handle a few elements, so that a small grid takes microseconds. */
+export const elementwiseKernels: readonly string[] = ['elementwise_kernel', 'multi_tensor_apply', 'triton_poi_'];
+
 /** Kernels whose structures have room for many dimensions or tensors, and are not cleared first. */
 export const partlyFilledKernels: readonly string[] = ['2at6native'];
 

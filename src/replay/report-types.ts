@@ -189,6 +189,8 @@ export interface ProcessStatus {
   readonly ending: string;
   /** Why this process stands out from the others, if it does. */
   readonly odd?: string;
+  /** In a large job, the other ranks that ended in the same way at the same lines, and are not listed. */
+  readonly alikeRanks?: readonly UInt[];
   readonly threads: readonly ThreadStatus[];
   /** The latest launches that nothing has shown to be complete. */
   readonly pendingKernels: readonly CallReport[];

@@ -1,7 +1,8 @@
 /** Where each thread of a hung or killed job stands. */
 
-import { groupBy } from '../base/collections.js';
+import { sum } from '../base/collections.js';
 import { counted, formatMs, formatRanks } from '../base/units.js';
+import { withoutAlike } from '../replay/alike.js';
 import type { CallReport, ProcessStatus, ThreadStatus } from '../replay/report-types.js';
 import { formatBrief, formatNode, formatPlace, formatProcess, formatThread } from './calls.js';
 import type { TextOptions } from './finding-text.js';
@@ -12,32 +13,26 @@ export const threadStates = { stuck: 'stuck in', polling: 'polling', outside: 'o
 
 const MAX_GROUPS = 8;
 
-/** Equal for ranks that differ only in their times. */
-function likenessOf({ process, ending, odd, threads }: ProcessStatus): string {
-  const places = threads.map(({ state, call, seenAt }) => `${state} ${formatPlace((seenAt ?? call).location)}`);
-  return process.rank === null ? process.id : [ending, odd, ...places.sort()].join('\n');
-}
-
 export function* unfinishedLines(all: readonly ProcessStatus[], { sources, verbose }: TextOptions): Generator<Text> {
   yield bold('Where each unfinished process stands');
-  const groups = groupBy(all, (status) => (verbose ? status : likenessOf(status)));
+  const groups = verbose ? all : withoutAlike(all);
   const shown = verbose ? groups : groups.slice(0, MAX_GROUPS);
   // One table for all processes, so that ranks can be compared down a column.
-  const threads = shown.flatMap(([status]) => status.threads);
+  const threads = shown.flatMap((status) => status.threads);
   const rows = table(
     threads.map((thread) => threadRow(thread, sources)),
     'llrl',
   ).values();
-  for (const [status, ...alike] of shown) {
+  for (const status of shown) {
     yield [formatProcess(status.process), `: ${status.ending}`, status.odd ? bold(yellow(` <- ${status.odd}`)) : ''];
     for (const { waitsFor } of status.threads) {
       yield ['  ', rows.next().value ?? ''];
       if (waitsFor) yield dim(`    waits ${waitsFor}`);
     }
     yield* indent(pendingLines(status.pendingKernels, sources));
-    if (alike.length > 0) yield dim(`  the same on ${formatRanks(alike.flatMap(({ process }) => process.rank ?? []))}`);
+    if (status.alikeRanks) yield dim(`  the same on ${formatRanks(status.alikeRanks)}`);
   }
-  const hidden = groups.slice(shown.length).flat().length;
+  const hidden = sum(groups.slice(shown.length), ({ alikeRanks = [] }) => 1 + alikeRanks.length);
   if (hidden > 0) yield dim(`... and ${counted(hidden, 'more process', 'more processes')}; --verbose shows them`);
 }
 

@@ -1,5 +1,8 @@
 // Hangs across ranks, on made-up jobs. rank-recordings.test.js has real ones.
 import test from 'ava';
+import { checkLines } from '../../dist/report/check-text.js';
+import { Sources } from '../../dist/report/sources.js';
+import { render } from '../../dist/report/text.js';
 import { buildJob } from '../helpers/ranks.js';
 import { at, MS, outline } from './scenario.js';
 
@@ -248,4 +251,18 @@ test('a rank that is busy with work of its own is not said to be stuck', async (
   const { message, severity } = await onlyAlarm(t, job);
   t.is(message, 'Rank 0 went on with other work for 10.0 s, while rank 1 waits for it in ncclAllReduce.');
   t.is(severity, 'warning');
+});
+
+test('ranks that stand alike are listed once', async (t) => {
+  const job = running(260);
+  waitIn(job.ranks);
+  end(job.ranks, 10 * SECOND);
+  const result = await job.check();
+  t.deepEqual(
+    result.unfinished.map(({ process, alikeRanks }) => [process.rank, alikeRanks.length]),
+    [[0, 259]],
+  );
+  const lines = [...checkLines(result, { sources: new Sources([]) })].map((line) => render(line));
+  t.true(lines.includes('  the same on ranks 1-259'));
+  t.true(lines.length < 30);
 });

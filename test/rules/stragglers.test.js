@@ -15,6 +15,7 @@ async function stragglersOf({
   after = 4,
   tailMs = 1,
   samples = true,
+  also = () => {},
   options,
 }) {
   const job = buildJob(size, options);
@@ -28,6 +29,9 @@ async function stragglersOf({
         return { at: time };
       };
       for (let kernel = 0; kernel < before; kernel++) program.launch(ncclStream, 20 + kernel, next());
+      also(program, next, (ms) => {
+        time += ms * MS;
+      });
       const ms = away(rank, step);
       if (samples && ms > 2) main.sample('train.py:7 write_log', { at: time + 2 * MS });
       time += ms * MS;
@@ -99,4 +103,33 @@ test('a lag during which its GPU may have had work is only a note', async (t) =>
 test('a lag before the GPU has any work counts, however long that work then takes', async (t) => {
   const [finding] = await stragglersOf({ away: late([1], 50), tailMs: 100 });
   t.is(Math.round(finding.gainMsPerStep), 50);
+});
+
+test('a line that makes many short calls on one rank is named', async (t) => {
+  function also({ rank, launch, ncclStream }, next, pass) {
+    for (let call = 0; rank === 1 && call < 200; call++) {
+      pass(0.095);
+      launch(ncclStream, 60, next());
+    }
+  }
+  const [{ severity, sites }] = await stragglersOf({ away: () => 0, also });
+  t.like(sites[0], {
+    label: 'rank 1 spends 21.1 ms of each step making many short calls here',
+    location: { line: 60 },
+  });
+  t.is(severity, 'warning');
+});
+
+test('a wait for its own GPU counts if the others make it too, or lack that work', async (t) => {
+  const culprits = async (launches, waitMs) => {
+    function also({ rank, launch, sync, ncclStream }, next, pass) {
+      for (let kernel = 0; kernel < launches[rank]; kernel++) launch(ncclStream, 60, next());
+      if (waitMs[rank] > 0) sync(61, { ...next(), duration: waitMs[rank] * MS });
+      pass(waitMs[rank]);
+    }
+    return (await stragglersOf({ away: () => 0, also })).flatMap(({ culpritRanks }) => culpritRanks);
+  };
+  t.deepEqual(await culprits([5, 5, 5], [10, 50, 10]), [1]);
+  t.deepEqual(await culprits([0, 5, 0], [0, 50, 0]), [1]);
+  t.deepEqual(await culprits([5, 5, 5], [0, 50, 0]), []);
 });

@@ -11,24 +11,29 @@ const PLACES_SHOWN = 3;
 
 const hints = {
   host: 'Every rank goes at the pace of the slowest. Move that work to another thread or process, do it less often, or share it evenly among the ranks.',
-  gpu: 'Its GPU takes longer than the others. Give the ranks equal work; if they have it, look at the clocks and temperature of that GPU, and at who else uses it.',
+  gpu: 'It spends that time in the driver, or waiting for its own GPU. Give the ranks equal work; if they have it, look at the clocks and temperature of that GPU, and at who else uses it.',
   unsure:
     'Its GPU had work queued meanwhile, which may hide the lag. If a step is shorter without that line, move its work to another thread or process.',
   spread:
     'No one line accounts for it, so it has more to do or a slower host. Compare the sizes of its batches, and look at the load and the CPU binding on its host.',
 };
 
-const manners = { sampled: 'here, outside CUDA', before: 'outside CUDA before this call', inside: 'in this call' };
+const manners = {
+  sampled: 'here, outside CUDA',
+  before: 'outside CUDA before this call',
+  inside: 'in this call',
+  calling: 'making many short calls here',
+};
 
 function numbersOf(runners: readonly Runner[]): number[] {
   return distinct(runners.map(({ pace }) => pace.process.rank ?? pace.rank)).sort((a, b) => a - b);
 }
 
 function siteOf({ haunt, ns, excessNs }: Excess, { slow: [slowest], peer }: Lag): Site {
-  const { how, share: _, queued: __, ...place } = haunt;
+  const { how, place, count } = haunt;
   const beside = ns - excessNs >= ns / 100 ? `, and ${formatRanks(numbersOf([peer]))} ${formatNs(ns - excessNs)}` : '';
   const label = `${formatRanks(numbersOf([slowest]))} spends ${formatNs(ns)} of each step ${manners[how]}${beside}`;
-  return { ...place, label, ms: ns / 1e6 };
+  return { ...place, label, count, ms: ns / 1e6 };
 }
 
 function describe(lag: Lag): Finding {

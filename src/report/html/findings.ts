@@ -1,6 +1,6 @@
 /** A check on the page: a card for each finding, and for each process that did not finish. */
 
-import { counted, formatMs } from '../../base/units.js';
+import { counted, formatMs, formatRanks } from '../../base/units.js';
 import type { Finding, ProcessStatus, ThreadStatus } from '../../replay/report-types.js';
 import { formatBrief, formatCircumstances, formatFrame, formatProcess, formatThread, type Located } from '../calls.js';
 import { footnotes, verdict } from '../check-text.js';
@@ -89,7 +89,7 @@ function unfinishedSection(side: ReportSide, located: ReadonlySet<string>): Cont
 }
 
 function unfinishedCard(status: ProcessStatus, position: number, side: ReportSide, located: ReadonlySet<string>): Html {
-  const { process, ending, odd, threads, pendingKernels } = status;
+  const { process, ending, odd, alikeRanks, threads, pendingKernels } = status;
   const id = cardId('unfinished', position, side);
   const telling = threads.find(({ state }) => state !== 'outside') ?? threads[0];
   const items = threads.slice(0, MAX_THREADS).map(
@@ -102,6 +102,7 @@ function unfinishedCard(status: ProcessStatus, position: number, side: ReportSid
       <span class="headline"><span class="badge">${ending}</span><b>${formatProcess(process, side.names)}</b></span>
       ${telling && html`<span class="preview">${doing(telling)}</span>`}
       ${odd && html`<span class="extent">${odd}</span>`}
+      ${alikeRanks && html`<span class="extent">the same on ${formatRanks(alikeRanks)}</span>`}
     </summary>
     <div class="body">
       <ol class="history">${items}</ol>

@@ -1,5 +1,6 @@
 /** What `unfinished-call` concludes from all processes together. */
 import { groupBy } from '../../../base/collections.js';
+import { withoutAlike } from '../../alike.js';
 import { lineKeyOf } from '../../describe.js';
 import type { ProcessStatus } from '../../report-types.js';
 import type { CollectiveSummary } from '../collectives/summary.js';
@@ -13,6 +14,9 @@ import { holdupsAmong, ranksOf } from './wait-graph.js';
 export interface RankAtEnd extends ProcessAtEnd {
   readonly standing: Standing;
 }
+
+/** In a larger job, ranks that stand alike are listed once. */
+const MOST_LISTED = 256;
 
 /** Why a process stands out, the more telling reasons first. */
 const reasons = {
@@ -73,5 +77,9 @@ export function joinRanks(processes: readonly RankAtEnd[], summaries: readonly C
   const standings = processes.map(({ standing }) => standing);
   const groups = holdupsAmong(ranksOf(standings, summaries));
   const hangs = groups.flatMap((holdups) => hangOf(holdups, new Set()) ?? []);
-  return { unfinished: listUnfinished(processes, hangs), revise: (findings) => foldHangs(groups, findings) };
+  const unfinished = listUnfinished(processes, hangs);
+  return {
+    unfinished: unfinished.length > MOST_LISTED ? withoutAlike(unfinished) : unfinished,
+    revise: (findings) => foldHangs(groups, findings),
+  };
 }

@@ -5,10 +5,13 @@
 import { groupBy, least, sum } from '../../../base/collections.js';
 import { lineKeyOf } from '../../describe.js';
 import { LAG_NS, LAG_SHARE, STAGE_LAG_NS, STAGE_LAG_SHARE } from '../stalls/thresholds.js';
-import type { ChannelPace, Haunt, Pace } from './pace.js';
+import type { Haunt } from './haunts.js';
+import type { ChannelPace, Pace } from './pace.js';
 
 /** The most work that is taken to have been queued during a lag, as a multiple of the slow rank's own later wait. */
 const MOST_HIDDEN = 2;
+/** A wait that is for its own extra work has this share of the launches before it to itself. */
+const EXTRA_SHARE = 0.75;
 /** A place is named if it accounts for this share of the lag. */
 const PLACE_SHARE = 0.1;
 
@@ -40,8 +43,8 @@ export interface Lag {
 }
 
 /** A short absence may be sampled on one rank and not on another, but is at the same line or near it. */
-function keyOf({ how, location }: Haunt): string {
-  return `${how === 'inside'} ${lineKeyOf(location)}`;
+function keyOf({ how, place }: Haunt): string {
+  return `${how === 'inside'} ${lineKeyOf(place.location)}`;
 }
 
 function excessesOf(slow: Runner, peer: Runner, scale: number): (Excess & { readonly isShared: boolean })[] {
@@ -65,8 +68,11 @@ function lagBetween(slow: readonly [Runner, ...Runner[]], others: readonly [Runn
   const stepNs = slowest.pace.stepNs ?? periodNs;
   const scale = stepNs / periodNs;
   const excesses = excessesOf(slowest, peer, scale);
-  // A wait for its own GPU that the peer does not make says nothing: the peer's GPU may take as long, unobserved.
-  const isFair = ({ haunt, isShared }: (typeof excesses)[number]): boolean => haunt.how !== 'inside' || isShared;
+  // A wait for its own GPU that the peer does not make says nothing, unless the peer lacks that work too: the peer's
+  // GPU may take as long, unobserved.
+  const extra = Math.max(0, slowest.pace.launches - peer.pace.launches);
+  const isFair = ({ haunt, isShared }: (typeof excesses)[number]): boolean =>
+    haunt.how !== 'inside' || isShared || extra >= EXTRA_SHARE * haunt.queued;
   const lagNs = (slowest.ownNs - peer.ownNs) * scale - sum(excesses, (each) => (isFair(each) ? 0 : each.ns));
   const large = excesses.filter((each) => isFair(each) && each.excessNs >= PLACE_SHARE * lagNs);
   // While one thread is at a sampled line, another may be between two calls for the same reason.
@@ -75,7 +81,11 @@ function lagBetween(slow: readonly [Runner, ...Runner[]], others: readonly [Runn
   const isPlaced = sum(places, ({ excessNs }) => excessNs) >= lagNs / 2;
 
   const first = isPlaced ? places[0]?.haunt : undefined;
-  const queued = first?.how === 'inside' ? 0 : (first?.queued ?? 1);
+  const queued = !first
+    ? 1
+    : first.how === 'inside'
+      ? 0
+      : Math.min(1, first.queued / Math.max(1, slowest.pace.launches));
   // The work after the lag is taken to fill the rank's later wait. That also holds the collective itself, so a little
   // work before the lag counts for less than its share.
   const hiddenNs = Math.min(MOST_HIDDEN, (queued / (1 - queued)) ** 2) * slowest.blockedNs * scale;

@@ -6,36 +6,39 @@
  * One in which a stack is seen for the first time is start-up, and does not count. The longest stretches are then cut
  * down to the next longest, so that what happens only now and then, as a checkpoint does, does not count either.
  */
+import { elementwiseKernels, isNamedIn } from '../../../api/kernel-names.js';
 import { isProgress } from '../../../api/progress.js';
-import { groupBy, obtain, sum } from '../../../base/collections.js';
-import { type Call, type FunctionInfo, isKept, type Mark, outermost, type ThreadInfo } from '../../../trace/call.js';
-import { lineKeyOf, processRefOf } from '../../describe.js';
+import { obtain, sum } from '../../../base/collections.js';
+import {
+  type Call,
+  type FunctionInfo,
+  isKept,
+  type Mark,
+  outermost,
+  slotOf,
+  type ThreadInfo,
+} from '../../../trace/call.js';
+import { processRefOf } from '../../describe.js';
 import { NOT_READY } from '../../model/codes.js';
 import { type Channel, type Issued, isComplete, precedes, type Step } from '../../model/view.js';
-import type { CallReport, ProcessRef, Site } from '../../report-types.js';
+import type { CallReport, ProcessRef } from '../../report-types.js';
 import { StepFinder } from '../../steps/finder.js';
 import { SHORTEST_ABSENCE_NS, type Whereabouts, whereaboutsOf } from '../../whereabouts.js';
 import type { Checker, Watcher } from '../rule.js';
-import { LAG_OPERATIONS, LAG_VISITS } from '../stalls/thresholds.js';
+import { LAG_OPERATIONS } from '../stalls/thresholds.js';
+import { type Haunt, HauntLog, type Manner } from './haunts.js';
 
 /** At most this many stretches are cut down, and at most one for each `STEPS_FOR_A_CUT` steps. */
 const MOST_CUT = 32;
 const STEPS_FOR_A_CUT = 5;
 /** About the most that a call takes when nothing holds it up. */
 const CALL_NS = 20e3;
-const MOST_PLACES = 8;
+/** Of the operations not seen complete, the first and about this many of the latest are remembered. */
+const MOST_OPEN = 32;
+/** An elementwise kernel of this many blocks runs for less time than its launch takes. */
+const BRIEF_BLOCKS = 1024;
+const MOST_STEPS_AN_OPERATION = 16;
 const MOST_CHANNELS = 64;
-
-/** A line at which a rank spends time of its own. */
-export interface Haunt extends Pick<Site, 'process' | 'location' | 'node' | 'stack'> {
-  /** Seen there by a sample; outside CUDA before the call there; or inside that call. */
-  readonly how: 'sampled' | 'before' | 'inside';
-  /** Of the rank's own time. */
-  readonly share: number;
-  readonly count: number;
-  /** The share of a step's work that the GPU had been given since the last wait, and may have gone on with. */
-  readonly queued: number;
-}
 
 /** Times are means, for each of the channel's operations. */
 export interface ChannelPace {
@@ -56,6 +59,8 @@ export interface Pace {
   /** In its first communicator, for a job without a launcher. */
   readonly rank: number;
   readonly stepNs: number | undefined;
+  /** Of graphs, and of kernels that may keep the GPU busy, in a step. */
+  readonly launches: number;
   /** It sends or receives in step after step. */
   readonly isStage: boolean;
   readonly channels: readonly ChannelPace[];
@@ -78,15 +83,6 @@ interface ChannelLog {
   readonly bySite: Map<number, { call: Call; ns: number }>;
 }
 
-interface Visits {
-  readonly site: number;
-  readonly how: Haunt['how'];
-  ns: number;
-  count: number;
-  /** The sum of work queued, times time. */
-  queuedNs: number;
-}
-
 interface Track {
   readonly thread: ThreadInfo;
   awayFrom: number;
@@ -100,23 +96,28 @@ function keyOf({ communicator: { identity, rank }, kind, peer }: Channel): strin
   return kind === 'collectives' ? `${identity}` : `${identity} ${kind === 'sends' ? [rank, peer] : [peer, rank]}`;
 }
 
+function isBrief(call: Call): boolean {
+  const blocks = call.args[slotOf(call.fn, 'gridDimX')] ?? Number.POSITIVE_INFINITY;
+  return blocks <= BRIEF_BLOCKS && isNamedIn(elementwiseKernels, call.kernel?.name ?? '');
+}
+
 export class PaceWatcher implements Watcher {
   readonly allDomains = true;
   private readonly whereabouts: Whereabouts;
   private readonly steps: StepFinder;
   private readonly tracks = new Map<ThreadInfo, Track>();
   private readonly channels = new Map<Channel, ChannelLog>();
-  private readonly visits = new Map<string, Visits>();
+  private readonly haunts = new HauntLog();
   private readonly knownSites = new Set<number>();
-  /** The first and the latest operation since all were last seen complete. */
-  private open: { readonly first: Issued; latest: Issued } | undefined = undefined;
+  private open: Issued[] = [];
   private totals: Totals = { time: 0, ownNs: 0, waitedNs: 0, blockedNs: 0 };
   private longest: { readonly time: number; readonly ownNs: number }[] = [];
-  private stretch = { isNew: true, waitedNs: 0, blockedNs: 0, visits: [] as Visits[] };
+  private stretch = { isNew: true, waitedNs: 0, blockedNs: 0 };
   private everWaitedNs = 0;
   private waitedUntil = 0;
-  private workAtWait = 0;
-  private work = 0;
+  private launches = 0;
+  private launchesAtWait = 0;
+  private hasWaited = false;
 
   constructor(private readonly checker: Checker) {
     this.whereabouts = checker.shared(whereaboutsOf);
@@ -151,8 +152,8 @@ export class PaceWatcher implements Watcher {
       this.stretch.isNew = true;
     }
     this.account(step, track);
-    if (work) this.work++;
-    if (step.awaited && step.succeeded) this.workAtWait = this.work;
+    if (work?.kind === 'graph' || (work?.kind === 'kernel' && !isBrief(call))) this.launches++;
+    if (step.awaited && step.succeeded) [this.launchesAtWait, this.hasWaited] = [this.launches, true];
     if (issued?.length) this.issue(issued, call, track);
   }
 
@@ -161,26 +162,31 @@ export class PaceWatcher implements Watcher {
     const end = call.detail?.lastRepeat ?? call.end;
     const isWaiting = this.mayWaitForOthers(step);
     if (track.isPolling) this.wait(track.awayFrom, call.start);
-    else if (track.leads && call.start - track.awayFrom >= SHORTEST_ABSENCE_NS) {
-      for (const { site, from, to } of this.whereabouts.between(track.thread, track.awayFrom, call.start))
-        this.visit(site || outermost(call).site, site ? 'sampled' : 'before', to - from);
-    }
+    else if (track.leads) this.noteAbsence(track, call);
     if (isWaiting) this.wait(call.start, end);
-    else if (track.leads && end - call.start >= SHORTEST_ABSENCE_NS)
-      this.visit(outermost(call).site, 'inside', end - call.start);
+    else if (track.leads)
+      this.visit(outermost(call).site, end - call.start < SHORTEST_ABSENCE_NS ? 'calling' : 'inside', end - call.start);
     track.leads ||= isWaiting && step.awaited !== undefined;
     if (call.result === NOT_READY) track.isPolling = isWaiting;
     else if (track.isPolling) track.isPolling = !step.awaited && !isProgress(call.fn);
     track.awayFrom = Math.max(track.awayFrom, end);
   }
 
+  private noteAbsence({ thread, awayFrom }: Track, call: Call): void {
+    const { site: next } = outermost(call);
+    if (call.start - awayFrom < SHORTEST_ABSENCE_NS) this.visit(next, 'calling', call.start - awayFrom);
+    else {
+      for (const { site, from, to } of this.whereabouts.between(thread, awayFrom, call.start))
+        this.visit(site || next, site ? 'sampled' : 'before', to - from);
+    }
+  }
+
   /** Any call can be held up by a full queue of launches, and one of NCCL's by its peers. */
   private mayWaitForOthers({ call, awaited }: Step): boolean {
-    if (this.open && isComplete(this.open.latest)) this.open = undefined;
+    if (this.hasWaited) this.open = this.open.filter((issued) => !isComplete(issued));
+    this.hasWaited = false;
     if (!call.fn.domain.cudaResults) return true;
-    if (!this.open || !awaited) return this.open !== undefined;
-    const ends = [this.open.first.end, this.open.latest.end];
-    return ends.some((end) => end && awaited.some((point) => precedes(end, point)));
+    return this.open.some(({ end }) => !awaited || (end && awaited.some((point) => precedes(end, point))));
   }
 
   /** Calls overlap: those of several threads, and those within NCCL's. */
@@ -192,12 +198,8 @@ export class PaceWatcher implements Watcher {
     this.waitedUntil = Math.max(this.waitedUntil, to);
   }
 
-  private visit(site: number, how: Haunt['how'], ns: number): void {
-    const { visits } = this.stretch;
-    const queuedNs = ns * (this.work - this.workAtWait);
-    const known = visits.find((each) => each.site === site && each.how === how);
-    if (known) Object.assign(known, { ns: known.ns + ns, queuedNs: known.queuedNs + queuedNs });
-    else visits.push({ site, how, ns, count: 1, queuedNs });
+  private visit(site: number, how: Manner, ns: number): void {
+    this.haunts.add(site, how, ns, this.launches - this.launchesAtWait);
   }
 
   private issue(issued: readonly Issued[], call: Call, track: Track): void {
@@ -206,7 +208,7 @@ export class PaceWatcher implements Watcher {
     const { totals } = this;
     for (const each of issued) {
       const { channel, call: own } = each.operation;
-      this.open = { first: this.open?.first ?? each, latest: each };
+      if (this.open.push(each) > 2 * MOST_OPEN) this.open.splice(1, MOST_OPEN);
       const log = obtain(this.channels, channel, () => ({
         first: totals,
         last: totals,
@@ -226,7 +228,8 @@ export class PaceWatcher implements Watcher {
     const gap = this.checker.process.window?.gap;
     const counts = !stretch.isNew && !(gap && totals.time < gap.to && time > gap.from);
     this.totals = { ...totals, time };
-    this.stretch = { isNew: false, waitedNs: 0, blockedNs: 0, visits: [] };
+    this.stretch = { isNew: false, waitedNs: 0, blockedNs: 0 };
+    this.haunts.endStretch(counts);
     if (!counts) return false;
     const ownNs = Math.max(0, time - totals.time - stretch.waitedNs);
     this.totals = {
@@ -236,10 +239,6 @@ export class PaceWatcher implements Watcher {
       blockedNs: totals.blockedNs + stretch.blockedNs,
     };
     if (this.longest.push({ time, ownNs }) > 4 * MOST_CUT) this.longest = this.longestStretches(MOST_CUT);
-    for (const { site, how, ns, queuedNs } of stretch.visits) {
-      const all = obtain(this.visits, `${site} ${how}`, () => ({ site, how, ns: 0, count: 0, queuedNs: 0 }));
-      [all.ns, all.count, all.queuedNs] = [all.ns + ns, all.count + 1, all.queuedNs + queuedNs];
-    }
     return true;
   }
 
@@ -256,8 +255,10 @@ export class PaceWatcher implements Watcher {
       .sort(([, a], [, b]) => b.operations - a.operations)
       .slice(0, MOST_CHANNELS);
     if (!steady[0]) return undefined;
-    const steps = this.steps.steps();
-    const stepCount = steps?.count ?? steady[0][1].operations;
+    const [found, { operations }] = [this.steps.steps(), steady[0][1]];
+    // Where a loop turns many times for each operation, the ranks' step is from one operation to the next.
+    const steps = found && found.count <= MOST_STEPS_AN_OPERATION * operations ? found : undefined;
+    const stepCount = steps?.count ?? operations;
     const longest = this.longestStretches(Math.min(MOST_CUT, Math.ceil(stepCount / STEPS_FOR_A_CUT)));
     const usualNs = longest.at(-1)?.ownNs ?? 0;
     const cutFrom = ({ first, last }: ChannelLog): number =>
@@ -266,6 +267,7 @@ export class PaceWatcher implements Watcher {
       process: processRefOf(process),
       rank: model.communicators.all[0]?.rank ?? 0,
       stepNs: steps?.meanNs,
+      launches: this.launches / stepCount,
       isStage: steady.some(([{ kind }]) => kind !== 'collectives'),
       channels: steady.map(([channel, log]) => {
         const { first, last, operations, bySite } = log;
@@ -279,24 +281,7 @@ export class PaceWatcher implements Watcher {
           call: describer.describe(call),
         };
       }),
-      haunts: this.haunts(this.work / stepCount, this.totals.ownNs - sum(longest, ({ ownNs }) => ownNs - usualNs)),
+      haunts: this.haunts.list(describer, this.totals.ownNs - sum(longest, ({ ownNs }) => ownNs - usualNs)),
     };
-  }
-
-  private haunts(workInStep: number, ownNs: number): Haunt[] {
-    const { describer } = this.checker;
-    const atLines = groupBy(this.visits.values(), ({ site, how }) => how + lineKeyOf(describer.stacks.location(site)));
-    return atLines
-      .map((same) => ({ same, ns: sum(same, ({ ns }) => ns), count: sum(same, ({ count }) => count) }))
-      .filter(({ count }) => count >= LAG_VISITS)
-      .sort((a, b) => b.ns - a.ns)
-      .slice(0, MOST_PLACES)
-      .map(({ same, ns, count }) => ({
-        ...describer.placeOf(same[0].site),
-        how: same[0].how,
-        share: Math.min(1, ns / ownNs),
-        count,
-        queued: Math.min(1, sum(same, ({ queuedNs }) => queuedNs) / ns / Math.max(1, workInStep)),
-      }));
   }
 }
