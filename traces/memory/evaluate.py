@@ -12,4 +12,4 @@ with torch.no_grad():
         batch = torch.randn(512, 2048, device="cuda")
         logits = model(batch)
         scores = logits.softmax(-1)
-        results.append(scores.argmax(-1).cpu() if "fixed" in sys.argv else scores)
+        results.append(scores.argmax(-1) if "fixed" in sys.argv else scores)

@@ -90,7 +90,9 @@ function linesIn(runs: readonly PeakOfRun[]): Line[] {
 /** Lines move, so those of each function are aligned in their order. */
 function pairsOf(lines: Both<readonly Line[]>): Pair[] {
   const functionOf = ({ location, first }: Line): string =>
-    [first.kind, first.device, basename(location?.file ?? location?.module ?? ''), location?.function].join(' ');
+    [first.kind, first.device, first.unit, basename(location?.file ?? location?.module ?? ''), location?.function].join(
+      ' ',
+    );
   const tagged = sides.flatMap((side) => lines[side].map((line) => ({ side, line })));
   tagged.sort((x, y) => positionOf(x.line) - positionOf(y.line));
   return groupBy(tagged, ({ line }) => functionOf(line)).flatMap((same) =>

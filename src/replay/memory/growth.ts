@@ -24,6 +24,8 @@ const FEWEST_DATES = 8;
 const QUIET_INTERVALS = 4;
 
 export interface Growth {
+  /** How much of what the line holds has come of it. */
+  readonly bytes: number;
   /** Absent where the process has no steps. */
   readonly bytesPerStep?: number;
 }
@@ -91,12 +93,17 @@ export class StepSamples {
     return index < this.#previousIndex;
   }
 
+  /** Whether the steps work on something that lasts, where those of a set-up only make one thing after another. */
+  comeBack(): boolean {
+    return this.#isUsual(({ returningSteps }) => returningSteps);
+  }
+
   /** Gives the growth that the samples so far show for a line. */
   judge(): (line: HoldingLine) => Growth | undefined {
     const history = this.#usable().map(
       ({ balances }) => new Map(linesOf(this.stacks, balances).map(({ key, bytes }) => [key, bytes])),
     );
-    const mayBeLoading = !this.#isUsual(({ returningSteps }) => returningSteps);
+    const mayBeLoading = !this.comeBack();
     return (line) =>
       mayBeLoading && isInPythonLibrary(this.stacks, line)
         ? undefined
@@ -114,9 +121,10 @@ export class StepSamples {
     if (dates.length < FEWEST_DATES || !isSpread || launches - last > QUIET_INTERVALS * interval) return undefined;
     const samples = this.#usable();
     const [from, to] = [samples[0], samples.at(-1)];
-    if (!this.areSteps || !from || !to) return {};
+    const bytes = sum(pile, ({ size }) => size);
+    if (!this.areSteps || !from || !to) return { bytes };
     const launchesPerStep = (to.progress.launches - from.progress.launches) / (to.step - from.step);
-    return { bytesPerStep: Math.round((sum(pile, ({ size }) => size) * launchesPerStep) / (last - first + interval)) };
+    return { bytes, bytesPerStep: Math.round((bytes * launchesPerStep) / (last - first + interval)) };
   }
 
   /** Steps may each bring a batch that was loaded beforehand, but layers do not also wait for the GPU. */
@@ -141,8 +149,9 @@ export class StepSamples {
     const [floor, least] = [Math.min(...third), Math.min(...last)];
     if (!(Math.min(...second) < floor && floor < least && Math.max(...second) < least)) return undefined;
     const from = held.length >> 2;
-    const steps = (held.length - 1 - from) * this.#stride;
-    return this.areSteps ? { bytesPerStep: Math.round(((held.at(-1) ?? 0) - (held[from] ?? 0)) / steps) } : {};
+    const rise = ((held.at(-1) ?? 0) - (held[from] ?? 0)) / (held.length - 1 - from);
+    const bytes = Math.min(held.at(-1) ?? 0, Math.round(rise * held.length));
+    return this.areSteps ? { bytes, bytesPerStep: Math.round(rise / this.#stride) } : { bytes };
   }
 }
 

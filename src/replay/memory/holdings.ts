@@ -2,6 +2,7 @@
  * A holding is memory that one line of the program keeps: an allocator's block, or an allocation of the driver's that
  * no allocator has cut up. What an allocator has reserved and not handed out belongs to no line.
  */
+import { groupBy } from '../../base/collections.js';
 import { arg, type Call } from '../../trace/call.js';
 import { hasKernelPointers } from '../model/kernel-pointers.js';
 import { type Allocation, isBlock, type ModelView } from '../model/view.js';
@@ -17,6 +18,13 @@ export function heldKindOf({ actsAs, kind, onHost }: Allocation): HeldKind | und
   return actsAs === 'managed' ? 'managed' : 'device';
 }
 
+/** Under PyTorch's cudaMallocAsync backend, an allocation from the driver's pool is a block too. */
+export type Unit = 'block' | 'allocation';
+
+export function unitOf({ isTensor }: Allocation): Unit {
+  return isTensor ? 'block' : 'allocation';
+}
+
 /** Pinned memory is on no device, and counts as the first one's. */
 export function deviceOf(allocation: Allocation): number {
   if (heldKindOf(allocation) === 'pinned') return 0;
@@ -26,6 +34,16 @@ export function deviceOf(allocation: Allocation): number {
 
 export function liveHoldings({ blocks, memory }: ModelView): Allocation[] {
   return [...blocks.live(), ...[...memory.live()].filter((allocation) => !blocks.segmentOf(allocation))];
+}
+
+/** Leaves out what a stack made only once or twice, as a library does with its workspace. The order stays. */
+export function recurring(holdings: readonly Allocation[]): Allocation[] {
+  const counts = new Map(groupBy(holdings, siteOf).map((same) => [siteOf(same[0]), same.length]));
+  return holdings.filter((holding) => (counts.get(siteOf(holding)) ?? 0) > 2);
+}
+
+export function siteOf({ created }: Allocation): number {
+  return created?.site ?? 0;
 }
 
 /** The live holdings that a launch or a copy is given. */

@@ -3,7 +3,7 @@ import { sum } from '../../base/collections.js';
 import { type Call, isKept } from '../../trace/call.js';
 import { type Allocation, isAllocation, isBlock, type ModelView, type Resource, type Step } from '../model/view.js';
 import type { Observer } from '../replay.js';
-import { deviceOf, type HeldKind, heldKindOf } from './holdings.js';
+import { deviceOf, type HeldKind, heldKindOf, type Unit, unitOf } from './holdings.js';
 
 /** Stands for the site of what allocators have reserved and not handed out. */
 export const CACHED = -1;
@@ -13,6 +13,7 @@ export interface Account {
   readonly site: number;
   readonly kind: HeldKind;
   readonly device: number;
+  readonly unit: Unit;
   /** The call that first added to it. */
   readonly first: Call;
   bytes: number;
@@ -169,7 +170,15 @@ export class MemoryLedger implements Observer {
     const site = isCached ? CACHED : first.site;
     const others = this.#bySite.get(site) ?? [];
     for (const account of others) if (account.kind === kind && account.device === device) return account;
-    const account = { site, kind, device, first, bytes: 0, count: 0 };
+    const account: Account = {
+      site,
+      kind,
+      device,
+      unit: isCached ? 'block' : unitOf(allocation),
+      first,
+      bytes: 0,
+      count: 0,
+    };
     this.#bySite.set(site, [...others, account]);
     this.accounts.push(account);
     return account;

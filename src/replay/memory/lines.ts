@@ -3,11 +3,11 @@ import { groupBy, least, sum } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
 import { lineKeyOf } from '../describe.js';
 import type { Allocation } from '../model/view.js';
-import { deviceOf, type HeldKind, heldKindOf } from './holdings.js';
+import { deviceOf, type HeldKind, heldKindOf, siteOf, unitOf } from './holdings.js';
 import { type Account, type Balance, CACHED } from './ledger.js';
 
 export interface HoldingLine {
-  /** The same for one line, kind and device throughout a process. */
+  /** The same for one line, kind, device and unit throughout a process. */
   readonly key: string;
   /** The stack that holds the most. */
   readonly account: Account;
@@ -15,14 +15,17 @@ export interface HoldingLine {
   readonly count: number;
 }
 
-export function keyOf(stacks: Stacks, { site, kind, device }: Pick<Account, 'site' | 'kind' | 'device'>): string {
-  return `${kind} ${device} ${lineKeyOf(stacks.location(site))}`;
+export function keyOf(
+  stacks: Stacks,
+  { site, kind, device, unit }: Pick<Account, 'site' | 'kind' | 'device' | 'unit'>,
+): string {
+  return `${kind} ${device} ${unit} ${lineKeyOf(stacks.location(site))}`;
 }
 
 /** That of its line. */
 export function keyOfHolding(stacks: Stacks, holding: Allocation): string {
   const kind = heldKindOf(holding);
-  return kind ? keyOf(stacks, { site: holding.created?.site ?? 0, kind, device: deviceOf(holding) }) : '';
+  return kind ? keyOf(stacks, { site: siteOf(holding), kind, device: deviceOf(holding), unit: unitOf(holding) }) : '';
 }
 
 /** The largest first. */
@@ -44,8 +47,4 @@ export function totalsOf(balances: readonly Balance[], kinds: readonly HeldKind[
       kinds.includes(account.kind) && (account.site === CACHED) === isCached ? bytes : 0,
     );
   return { held: total(false), cached: total(true) };
-}
-
-export function unitOf({ account }: HoldingLine): 'block' | 'allocation' {
-  return account.first.fn.traits.carves ? 'block' : 'allocation';
 }

@@ -2,7 +2,7 @@
  * Replays a process once more to say who holds memory at some call, and which lines grow. Rules ask for that only once
  * they have something to explain, so a healthy run does not pay for it.
  */
-import { groupBy } from '../../base/collections.js';
+import { groupBy, sum } from '../../base/collections.js';
 import type { Stacks } from '../../symbols/frame.js';
 import { stacksOf } from '../../symbols/stacks.js';
 import { type Call, isKept, type Mark } from '../../trace/call.js';
@@ -13,22 +13,24 @@ import { StepFinder, stepFinderOf } from '../steps/finder.js';
 import { isMarkedBy, isWork } from '../steps/markers.js';
 import type { StepMarker } from '../steps/types.js';
 import { type Growth, StepSamples } from './growth.js';
-import { holdingsUsedBy, liveHoldings } from './holdings.js';
+import { holdingsUsedBy, liveHoldings, recurring } from './holdings.js';
 import { MemoryLedger } from './ledger.js';
 import { type HoldingLine, keyOfHolding, linesOf } from './lines.js';
+import { RecentLaunches } from './totals.js';
 
 /** A line that has given back old holdings, this many for each that it has, is a queue or a cache that has filled. */
 const QUEUE_SHARE = 1 / 16;
 
 export interface SurveyedLine extends HoldingLine {
   readonly growth: Growth | undefined;
-  /** The oldest first. They belong to the survey's model. */
-  readonly holdings: readonly Allocation[];
+  /** Its recurring holdings, the oldest first. They belong to the survey's model. */
+  readonly pile: readonly Allocation[];
 }
 
 export class MemorySurvey implements Observer {
   readonly model: ModelView;
   readonly ledger = new MemoryLedger(() => this.model);
+  readonly recent = new RecentLaunches();
   /** The latest call that was entered. */
   call: Call | undefined = undefined;
   /** The most that allocators have had reserved, by device. */
@@ -40,6 +42,8 @@ export class MemorySurvey implements Observer {
   readonly #lastUses = new WeakMap<Allocation, number>();
   /** By line, the holdings that were given back after more than a step, and a quarter of the run so far. */
   readonly #recycled = new Map<string, number>();
+  readonly #launchSites = new Set<number>();
+  #latestNewLaunch = 0;
   #catchUps = 0;
 
   /** Steps count from `fromNs`. */
@@ -82,13 +86,37 @@ export class MemorySurvey implements Observer {
     const piles = new Map(groupBy(byAge, keyOf).map((pile) => [keyOf(pile[0]), pile]));
     const growthOf = this.#samples.judge();
     return linesOf(this.#stacks, this.ledger.statement().balances).map((line) => {
-      const holdings = piles.get(line.key) ?? [];
+      const pile = recurring(piles.get(line.key) ?? []);
       const recycled = this.#recycled.get(line.key) ?? 0;
       const bySteps = recycled < QUEUE_SHARE * line.count ? growthOf(line) : undefined;
-      const goesByDates = model.wholeSince > 0 && recycled === 0;
-      const growth = bySteps ?? (goesByDates ? this.#samples.judgeByDates(holdings, model.order.launches) : undefined);
-      return { ...line, holdings, growth };
+      if (model.wholeSince === 0) return { ...line, pile, growth: bySteps };
+      // A window's steps show only the end of a rise.
+      const lasting = pile.filter(
+        ({ created }) => created && (isKept(created) || this.#samples.isBeforeLastStep(created.index)),
+      );
+      if (!bySteps)
+        return {
+          ...line,
+          pile,
+          growth: recycled ? undefined : this.#samples.judgeByDates(lasting, model.order.launches),
+        };
+      return {
+        ...line,
+        pile,
+        growth: {
+          ...bySteps,
+          bytes: Math.max(
+            bySteps.bytes,
+            sum(lasting, ({ size }) => size),
+          ),
+        },
+      };
     });
+  }
+
+  /** Whether a pile came from a loop that only made things, and the program then turned to something else. */
+  isSetUp(pile: readonly Allocation[]): boolean {
+    return !this.#samples.comeBack() && this.#latestNewLaunch > (pile.at(-1)?.created?.index ?? 0);
   }
 
   /** The index of the latest launch or copy that was given a holding of this survey's model; -1 if none was. */
@@ -112,7 +140,13 @@ export class MemorySurvey implements Observer {
       });
     }
     if (!isWork(call)) return;
-    for (const holding of holdingsUsedBy(this.model, call)) {
+    if (call.fn.traits.category === 'launch' && !this.#launchSites.has(call.site)) {
+      this.#launchSites.add(call.site);
+      this.#latestNewLaunch = call.index;
+    }
+    const holdings = holdingsUsedBy(this.model, call);
+    if (call.fn.traits.category === 'launch') this.recent.add(call, holdings);
+    for (const holding of holdings) {
       this.#samples.noteUse(holding.created?.index ?? 0, this.lastUseOf(holding));
       this.#lastUses.set(holding, call.index);
     }

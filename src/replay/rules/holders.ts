@@ -1,12 +1,15 @@
-/** What `out-of-memory` and `leak` both say of the lines that hold memory. Lines come the largest first. */
+/** What `out-of-memory` and `leak` both say of the lines that hold memory. */
 import { basename } from 'node:path';
-import { distinct, least, sum } from '../../base/collections.js';
+import { distinct, groupBy, least, sum } from '../../base/collections.js';
 import { counted, formatBytes } from '../../base/units.js';
 import type { Call } from '../../trace/call.js';
-import { unitOf } from '../memory/lines.js';
+import { lineKeyOf } from '../describe.js';
+import { siteOf } from '../memory/holdings.js';
 import type { SurveyedLine } from '../memory/survey.js';
+import type { RecentLaunches } from '../memory/totals.js';
+import type { Allocation } from '../model/view.js';
 import type { Site } from '../report-types.js';
-import { frameworkOf } from './libraries.js';
+import { frameworkOf, isByAllocator } from './libraries.js';
 import type { Checker, Link } from './rule.js';
 import { link } from './words.js';
 
@@ -30,56 +33,81 @@ export function growthWords(checker: Checker, growing: readonly SurveyedLine[]):
   return `${name}${others} ${rateOf(growing)}`;
 }
 
-export function holderSites({ describer }: Checker, lines: readonly SurveyedLine[]): Site[] {
+/** The one that has grown the most first. */
+export function growingOf(lines: readonly SurveyedLine[]): SurveyedLine[] {
+  return lines.filter(({ growth }) => growth).sort((a, b) => (b.growth?.bytes ?? 0) - (a.growth?.bytes ?? 0));
+}
+
+/** For an allocation that the framework's own figures leave out, as those of cuBLAS and NCCL. */
+function apartness(checker: Checker, { account }: SurveyedLine): string {
+  const isApart =
+    account.unit === 'allocation' && account.kind === 'device' && frameworkOf(checker, account.first) === 'PyTorch';
+  return isApart && !isByAllocator(checker, account.first) ? " outside PyTorch's allocator" : '';
+}
+
+export function holderSites(checker: Checker, lines: readonly SurveyedLine[]): Site[] {
+  const { describer } = checker;
   return lines.slice(0, MOST_SITES).map((line) => ({
-    label: `holds ${formatBytes(line.bytes)} in ${counted(line.count, unitOf(line))}${line.growth ? `, and grows ${rateOf([line])}` : ''}`,
+    label: `holds ${formatBytes(line.bytes)} in ${counted(line.count, line.account.unit)}${apartness(checker, line)}${line.growth ? `, and grows ${rateOf([line])}` : ''}`,
     ...describer.placeOf(line.account.site),
     bytes: line.bytes,
     count: line.count,
   }));
 }
 
-/** A call that made a typical one of what the line holds. */
-export function sampleOf({ holdings, account }: SurveyedLine): Call {
-  const own = holdings.filter(({ created }) => created?.site === account.site);
-  return own[own.length >> 1]?.created ?? account.first;
+/** The oldest call of the stack that has piled up the most. */
+export function sampleOf({ pile, account }: SurveyedLine): Call {
+  return least(groupBy(pile, siteOf), (same) => -sum(same, ({ size }) => size))?.[0].created ?? account.first;
 }
 
 function isPyTorchs(checker: Checker, line: SurveyedLine | undefined): boolean {
   return line !== undefined && frameworkOf(checker, line.account.first) === 'PyTorch';
 }
 
-/** The line that was the last to begin its pile, and so comes last in a step. In an autograd graph, it holds all before it. */
-function lastOf(growing: readonly SurveyedLine[]): SurveyedLine | undefined {
-  return least(growing, ({ holdings }) => -(holdings[0]?.created?.index ?? 0));
+/** The holdings of the stack that was the last to begin its pile, and so comes last in a step. */
+function lastsOf(growing: readonly SurveyedLine[]): readonly Allocation[] {
+  const stacks = growing.flatMap(({ pile }) => groupBy(pile, siteOf));
+  return least(stacks, ([first]) => -(first.created?.index ?? 0)) ?? [];
 }
 
-/** Links to the lines that grow, but for `shown`, which the finding already leads with. */
+/**
+ * Links to the lines that grow, but for `shown`, which the finding already leads with. In an autograd graph what comes
+ * last holds all before it, so that comes early, with the total that it is added to.
+ */
 export function growthLinks(
   checker: Checker,
   growing: readonly SurveyedLine[],
   shown: SurveyedLine | undefined,
-): (Link | undefined)[] {
-  const last = growing.length > 1 && isPyTorchs(checker, growing[0]) ? lastOf(growing) : undefined;
-  return distinct([growing[0], last, ...growing])
-    .flatMap((line) => (line && line !== shown ? line : []))
-    .slice(0, MOST_LINKS)
-    .map((line) => {
-      const label = line === last ? 'the last of what each step leaves is made here' : `grows here, ${rateOf([line])}`;
-      return link('grows', label, sampleOf(line));
-    });
+  recent: RecentLaunches,
+): Link[] {
+  const lasts = isPyTorchs(checker, growing[0]) ? lastsOf(growing) : [];
+  const last = growing.length > 1 ? growing.find(({ pile }) => pile.some((each) => each === lasts[0])) : undefined;
+  const [first, ...others] = growing.map((line) => link('grows', `grows here, ${rateOf([line])}`, sampleOf(line)));
+  const links = [
+    first,
+    link(
+      'grows',
+      "each step's result goes into a running total here, which keeps its autograd graph",
+      recent.totalAfter(lasts),
+    ),
+    last && link('grows', 'the last of what each step leaves is made here', lasts[0]?.created),
+    ...others,
+  ].filter((each) => each !== undefined);
+  const lineOf = (site: number) => lineKeyOf(checker.describer.stacks.location(site));
+  return groupBy(links, ({ call }) => lineOf(call.site))
+    .map(([each]) => each)
+    .filter(({ call }) => !shown || lineOf(call.site) !== lineOf(shown.account.site))
+    .slice(0, MOST_LINKS);
 }
 
 /** What grows from several stacks is a whole computation, whose result holds on to its steps. */
 export function growthCure(checker: Checker, growing: readonly SurveyedLine[]): string {
   const [first] = growing;
   if (!first || !frameworkOf(checker, first.account.first)) {
-    const verb = first && unitOf(first) === 'block' ? 'Give each back to its pool' : 'Free each';
+    const verb = first && first.account.unit === 'block' ? 'Give each back to its pool' : 'Free each';
     return `${verb} after its last use, or take one outside the loop and reuse it.`;
   }
-  const sites = growing.flatMap(({ holdings }) =>
-    holdings.slice(holdings.length >> 1).map(({ created }) => created?.site),
-  );
+  const sites = growing.flatMap(({ pile }) => pile.slice(pile.length >> 1).map(siteOf));
   const graph = isPyTorchs(checker, first) && distinct(sites).length > 1;
   return `Look for a list, a dictionary or a running total that keeps these, or a view of one. Keep only the latest few, or a copy on the host.${graph ? ' A loss or a hidden state that is kept without .item() or .detach() keeps its whole autograd graph.' : ''}`;
 }

@@ -17,6 +17,7 @@ import { lineKeyOf } from '../describe.js';
 import type { Progress, ResourceType } from '../model/view.js';
 import { isAllocation, type Resource } from '../model/view.js';
 import { isByAllocator, isInLibrary, libraryEntry } from './libraries.js';
+import { refusals } from './out-of-memory.js';
 import { PiledBlocks, servesAsBlock } from './piled-blocks.js';
 import type { Checker, Rule } from './rule.js';
 import { freeFunction, nameOf, nounOf } from './words.js';
@@ -148,6 +149,7 @@ export const leak: Rule = {
     let lastCopy = 0;
     let lastLaunch = 0;
     const blocks = new PiledBlocks(checker);
+    const shortages = checker.shared(refusals);
     function add(resource: Resource, atExit: boolean): void {
       const call = resource.created;
       if (!call || !isOwed(resource) || checker.isBlamed(resource) || servesAsBlock(checker, resource)) return;
@@ -188,11 +190,12 @@ export const leak: Rule = {
       },
       finished() {
         const { memory, handles, contexts } = checker.model;
-        blocks.report(lastLaunch);
+        const isExplained = shortages.isReported;
+        if (!isExplained) blocks.report(lastLaunch);
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
         for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);
-        for (const pile of byLine()) report(checker, pile, lastCopy);
+        for (const pile of byLine()) if (!isExplained || !isAllocation(pile.sample)) report(checker, pile, lastCopy);
       },
     };
   },

@@ -5,10 +5,10 @@ import type { Call } from '../../trace/call.js';
 import { MemorySurvey } from '../memory/survey.js';
 import type { Site } from '../report-types.js';
 import type { FailedAllocation, Outcome } from './failed-allocations.js';
-import { growthCure, growthLinks, growthWords, holderSites, lineName, MOST_SITES } from './holders.js';
+import { growingOf, growthCure, growthLinks, growthWords, holderSites, lineName, MOST_SITES } from './holders.js';
 import { frameworkOf } from './libraries.js';
 import type { Checker, Draft, Rule, Watcher } from './rule.js';
-import { type Shortage, shortageOf } from './shortages.js';
+import { type Cause, type Shortage, shortageOf } from './shortages.js';
 import { actor, capitalised } from './words.js';
 
 /** Lines that hold less than this share of the total are left out. */
@@ -17,6 +17,8 @@ const LEAST_SHARE = 0.01;
 export interface Refusals extends Watcher {
   /** Undefined unless this rule is in use. Returns false for a refusal that turns out to be harmless. */
   report?: (failure: FailedAllocation, outcome: Outcome) => boolean;
+  /** A finding says who holds the memory, so `leak` need not. */
+  isReported?: true;
 }
 
 /** For `Checker.shared`. */
@@ -26,10 +28,6 @@ export const refusals = (): Refusals => ({});
 export function requesterOf(checker: Checker, call: Call): string {
   if (call.fn.domain.cudaResults && call.result !== 0) return capitalised(actor(checker, call));
   return frameworkOf(checker, call) === 'PyTorch' ? "PyTorch's allocator" : 'The allocator';
-}
-
-function growingOf(lines: Shortage['lines']): Shortage['lines'] {
-  return lines.filter(({ growth }) => growth);
 }
 
 function requestOf(checker: Checker, { steps }: FailedAllocation, shortage: Shortage): string {
@@ -142,9 +140,8 @@ function describe(checker: Checker, failure: FailedAllocation, shortage: Shortag
     message: `${requestOf(checker, failure, shortage)}: ${reasonOf(checker, shortage)}.`,
     hint: [cureOf(checker, shortage, framework), ...remarksOn(shortage, framework)].join(' '),
     // The sites go by size, so a line that grows beside a larger one is put before them.
-    related: cause.kind === 'growth' ? growthLinks(checker, growing, lines[0]) : [],
+    related: cause.kind === 'growth' ? growthLinks(checker, growing, lines[0], shortage.recent) : [],
     sites: sitesOf(checker, shortage),
-    about: lines.flatMap(({ growth, account }) => (growth && checker.describer.stacks.location(account.site)) || []),
   };
 }
 
@@ -155,23 +152,23 @@ export const outOfMemory: Rule = {
   watch(checker) {
     let survey: MemorySurvey | undefined;
     /** By site. Each takes a survey, and the first speaks for those after it. */
-    const explained = new Map<number, { draft: Draft; isGrowth: boolean }>();
+    const explained = new Map<number, { draft: Draft; cause: Cause['kind'] }>();
 
     function explain(failure: FailedAllocation) {
       const { index } = (failure.steps.at(-1) ?? failure.steps[0]).call;
       if (!survey || (survey.call?.index ?? -1) > index) survey = new MemorySurvey(checker.process);
       const shortage = shortageOf(checker, failure, survey.advanceTo(index));
-      return { draft: describe(checker, failure, shortage), isGrowth: shortage.cause.kind === 'growth' };
+      return { draft: describe(checker, failure, shortage), cause: shortage.cause.kind };
     }
 
     checker.shared(refusals).report = (failure, outcome) => {
       const { call } = failure.steps[0];
       if (checker.fold(failure.run, call)) return true;
-      const { draft, isGrowth } = obtain(explained, call.site, () => explain(failure));
+      const { draft, cause } = obtain(explained, call.site, () => explain(failure));
       // A search for the largest batch can end on an exception that it catches.
-      if (failure.raises && outcome === 'gave-up' && !isGrowth) return false;
-      const about = [failure.run, ...(draft.about ?? [])];
-      checker.report({ ...draft, call, about, severity: outcome === 'died' ? 'error' : 'warning' });
+      if (failure.raises && outcome === 'gave-up' && cause !== 'growth') return false;
+      if (cause !== 'size') checker.shared(refusals).isReported = true;
+      checker.report({ ...draft, call, about: [failure.run], severity: outcome === 'died' ? 'error' : 'warning' });
       return true;
     };
     return {};

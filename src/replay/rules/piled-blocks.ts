@@ -6,17 +6,17 @@
  *
  * 1. They are more than a few scalars, and were made at many different times, up to the last quarter of the run.
  * 2. What the line holds rises from step to step, as the survey has it.
- * 3. Three quarters were never used again. Results that are gathered at the end, weights, a replay buffer and a cache's pages are.
+ * 3. Three quarters were never used again, unlike results that are gathered at the end, a replay buffer or a cache.
+ * 4. They are not from a set-up, which only makes things and then gives way to other work.
  */
 import { groupBy, sum } from '../../base/collections.js';
 import { counted, formatBytes } from '../../base/units.js';
 import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
-import { liveHoldings } from '../memory/holdings.js';
-import { unitOf } from '../memory/lines.js';
+import { liveHoldings, recurring, siteOf } from '../memory/holdings.js';
 import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
 import { type Allocation, isAllocation, isBlock, type Resource } from '../model/view.js';
-import { growthCure, growthLinks, holderSites, rateOf } from './holders.js';
+import { growingOf, growthCure, growthLinks, holderSites, rateOf, sampleOf } from './holders.js';
 import { frameworkOf } from './libraries.js';
 import type { Checker } from './rule.js';
 
@@ -26,10 +26,6 @@ const LEAST_BYTES_EACH = 64 << 10;
 const LEAST_BYTES = 32 << 20;
 
 type Pile = readonly [Allocation, ...Allocation[]];
-
-function siteOf({ created }: Allocation): number {
-  return created?.site ?? 0;
-}
 
 /** Whether the resource is this file's to judge. */
 export function servesAsBlock(checker: Checker, resource: Resource): resource is Allocation {
@@ -62,17 +58,15 @@ export class PiledBlocks {
     const piles = this.#pilesOf([...ended, ...liveHoldings(checker.model)]).filter((pile) => this.#isSuspect(pile));
     if (piles.length === 0) return;
     const survey = new MemorySurvey(checker.process).advanceTo(lastLaunch);
-    const growing = survey
-      .lines()
-      .filter(({ growth, holdings: [first] }) => growth && first && servesAsBlock(checker, first));
+    const growing = growingOf(survey.lines()).filter(({ pile: [first] }) => first && servesAsBlock(checker, first));
     survey.advanceTo(Number.POSITIVE_INFINITY);
-    const unused = growing.filter(({ holdings }) => !isUsedAgain(survey, holdings));
+    const unused = growing.filter(({ pile }) => !isUsedAgain(survey, pile) && !survey.isSetUp(pile));
     const suspects = new Set(piles.map(([first]) => this.#lineOf(siteOf(first))));
     const leaks = unused.filter(({ account }) => suspects.has(this.#lineOf(account.site)));
     // One tensor that is kept can hold a whole computation's, so a framework's lines make one finding.
     const isFrameworks = ({ account }: SurveyedLine) => frameworkOf(checker, account.first) !== undefined;
     for (const same of groupBy(leaks, (line) => isFrameworks(line) || line)) {
-      this.#blame(same[0], isFrameworks(same[0]) ? unused.filter(isFrameworks) : same, piles.flat());
+      this.#blame(same[0], isFrameworks(same[0]) ? unused.filter(isFrameworks) : same, piles.flat(), survey);
     }
   }
 
@@ -81,7 +75,7 @@ export class PiledBlocks {
   }
 
   #pilesOf(allocations: readonly Allocation[]): Pile[] {
-    const bySite = groupBy(allocations, siteOf).filter(([first]) => servesAsBlock(this.checker, first));
+    const bySite = groupBy(recurring(allocations), siteOf).filter(([first]) => servesAsBlock(this.checker, first));
     return groupBy(bySite, ([first]) => this.#lineOf(siteOf(first))).map((sites) => sites.flat() as [Allocation]);
   }
 
@@ -91,17 +85,21 @@ export class PiledBlocks {
     const times = new Set(pile.map(({ madeAt }) => madeAt.launches));
     const bytes = sum(pile, ({ size }) => size);
     if (times.size < FEWEST_TIMES || bytes < Math.min(LEAST_BYTES, LEAST_BYTES_EACH * times.size)) return false;
-    const isExplained = (each: Allocation) => checker.isBlamed(checker.describer.stacks.location(siteOf(each)) ?? each);
-    return [...times].some((time) => 4 * time >= 3 * checker.model.order.launches) && !pile.some(isExplained);
+    return [...times].some((time) => 4 * time >= 3 * checker.model.order.launches);
   }
 
   /** `lines` are all that grow with `line`. */
-  #blame(line: SurveyedLine, lines: readonly SurveyedLine[], piled: readonly Allocation[]): void {
+  #blame(
+    line: SurveyedLine,
+    lines: readonly SurveyedLine[],
+    piled: readonly Allocation[],
+    { recent }: MemorySurvey,
+  ): void {
     const { checker } = this;
-    const call = line.holdings.find((each) => siteOf(each) === line.account.site)?.created ?? line.account.first;
+    const call = sampleOf(line);
     const framework = frameworkOf(checker, call);
-    const count = sum(lines, (each) => each.count);
-    const noun = framework ? (framework === 'PyTorch' ? 'tensor' : 'array') : unitOf(line);
+    const all = lines.flatMap(({ pile }) => pile);
+    const noun = framework ? (framework === 'PyTorch' ? 'tensor' : 'array') : line.account.unit;
     const [subject, grow] =
       lines.length > 1
         ? [`This line and ${counted(lines.length - 1, 'other')} pile`, 'grow']
@@ -109,11 +107,16 @@ export class PiledBlocks {
     const keys = new Set(lines.map(({ account }) => this.#lineOf(account.site)));
     checker.report({
       call,
-      count: line.count,
-      message: `${subject} up ${formatBytes(sum(lines, ({ bytes }) => bytes))} in ${counted(count, noun)}, and ${grow} ${rateOf(lines)}.`,
+      count: line.pile.length,
+      message: `${subject} up ${formatBytes(sum(all, ({ size }) => size))} in ${counted(all.length, noun)}, and ${grow} ${rateOf(lines)}.`,
       hint: growthCure(checker, lines),
-      related: growthLinks(checker, lines, line),
-      ...(lines.length > 1 && { sites: holderSites(checker, lines) }),
+      related: growthLinks(checker, lines, line, recent),
+      ...(lines.length > 1 && {
+        sites: holderSites(
+          checker,
+          lines.toSorted((a, b) => b.bytes - a.bytes),
+        ),
+      }),
       about: piled.map((each) =>
         isBlock(each) && keys.has(this.#lineOf(siteOf(each))) ? each.segment?.allocation : undefined,
       ),

@@ -1,11 +1,13 @@
 /** A request for memory that was refused, and what stood in its way. */
 import { least, sum } from '../../base/collections.js';
 import { arg, type Call, exactArg, slotOf } from '../../trace/call.js';
-import { fieldOf, inputOf } from '../../trace/params.js';
+import { fieldOf, inputOf, roleOf } from '../../trace/params.js';
 import { type Fragments, fragmentsOf, type SetAside, setAsideIn } from '../memory/fragments.js';
 import type { HeldKind } from '../memory/holdings.js';
+import type { Account } from '../memory/ledger.js';
 import { totalsOf } from '../memory/lines.js';
 import { MemorySurvey, type SurveyedLine } from '../memory/survey.js';
+import type { RecentLaunches } from '../memory/totals.js';
 import { OUT_OF_MEMORY } from '../model/codes.js';
 import type { Step } from '../model/view.js';
 import type { FailedAllocation } from './failed-allocations.js';
@@ -18,7 +20,7 @@ const ASYNC_BACKEND_ALLOCATION = /CudaMallocAsync::.*\b(mallocAsync|allocate|raw
 
 /** From this share of all that the process has, a growing line or scattered free room is taken for the cause. */
 const TELLING_SHARE = 0.1;
-/** A context takes less than this, so a device that refuses one has less free. */
+/** A context, a stream or an event takes less than this, so a device that refuses one has less free. */
 const CONTEXT_BYTES = 2 ** 30;
 const FEWEST_HOLDINGS = 4;
 
@@ -34,7 +36,7 @@ export function isSilentRefusal({ describer }: Checker, { site }: Call): boolean
 /** 0 where the call does not say. */
 export function requestedBy(call: Call): number {
   const { fn } = call;
-  return fn.traits.allocates ? arg(call, inputOf(fn, 'size')) * (arg(call, slotOf(fn, 'Height')) || 1) : 0;
+  return fn.traits.category === 'memory' ? arg(call, inputOf(fn, 'size')) * (arg(call, slotOf(fn, 'Height')) || 1) : 0;
 }
 
 export type Cause =
@@ -57,6 +59,7 @@ export interface Shortage {
   /** At least this much of a full device is not in this process's allocations. */
   readonly elsewhere: number;
   readonly lines: readonly SurveyedLine[];
+  readonly recent: RecentLaunches;
   readonly cause: Cause;
 }
 
@@ -64,6 +67,10 @@ export interface Shortage {
 function poolLimitOf({ subject }: Step): number {
   const created = subject?.type === 'pool' ? subject.created : undefined;
   return created ? arg(created, fieldOf(created.fn, 'maxSize')) : 0;
+}
+
+function isSmall({ fn }: Call): boolean {
+  return fn.traits.makesContext === true || roleOf(fn, 'created', 'stream') >= 0 || roleOf(fn, 'created', 'event') >= 0;
 }
 
 function deviceAskedBy({ call, home }: Step): number {
@@ -82,10 +89,10 @@ function withLateGrowth(
   lines: SurveyedLine[],
   floor: number,
 ): SurveyedLine[] {
-  if (sum(lines, ({ growth, bytes }) => (growth ? bytes : 0)) > floor) return lines;
+  if (sum(lines, ({ growth }) => growth?.bytes ?? 0) > floor) return lines;
   const starts = lines
-    .filter(({ bytes, count }) => bytes > floor && count >= FEWEST_HOLDINGS)
-    .flatMap(({ holdings }) => holdings[holdings.length >> 2]?.created ?? []);
+    .filter(({ bytes, pile }) => bytes > floor && pile.length >= FEWEST_HOLDINGS)
+    .flatMap(({ pile }) => pile[pile.length >> 2]?.created ?? []);
   const start = least(starts, ({ index }) => -index);
   if (!start) return lines;
   const end = failure.refusals.find(({ index }) => index > start.index) ?? failure.steps[0].call;
@@ -94,7 +101,7 @@ function withLateGrowth(
       .lines()
       .map((line) => [line.key, line]),
   );
-  return lines.map((line) => ({ ...line, growth: line.growth ?? late.get(line.key)?.growth }));
+  return lines.map((line) => ({ ...line, growth: late.get(line.key)?.growth ?? line.growth }));
 }
 
 /** `survey` stands at the failure's last call. */
@@ -106,18 +113,19 @@ export function shortageOf(checker: Checker, failure: FailedAllocation, survey: 
   const kind = pinningFunctions.has(first.call.fn.name) ? 'pinned' : 'device';
   const device = kind === 'pinned' ? 0 : (told?.device ?? deviceAskedBy(first));
   const kinds: HeldKind[] = kind === 'pinned' ? [kind] : [kind, 'managed'];
-  const balances = survey.ledger.statement().balances.filter(({ account }) => account.device === device);
-  const { held, cached } = totalsOf(balances, kinds);
-  const surveyed = survey.lines().filter(({ account }) => account.device === device && kinds.includes(account.kind));
-  const lines = withLateGrowth(checker, failure, surveyed, TELLING_SHARE * (held + cached));
-
   const poolLimit = poolLimitOf(first);
   const inPools = survey.model.memory.bytes.pool;
   const byDriver = first.call.fn.domain.cudaResults && first.failed;
   const limit = !byDriver ? 'cap' : poolLimit > 0 && inPools + size > poolLimit ? 'pool' : 'driver';
+
+  // A cap is on the allocator's own memory alone.
+  const counts = ({ account }: { account: Account }): boolean =>
+    account.device === device && kinds.includes(account.kind) && (limit !== 'cap' || account.unit === 'block');
+  const balances = survey.ledger.statement().balances.filter(counts);
+  const { held, cached } = totalsOf(balances, kinds);
+  const lines = withLateGrowth(checker, failure, survey.lines().filter(counts), TELLING_SHARE * (held + cached));
   const total = kind === 'pinned' ? undefined : checker.process.devices[device]?.memory || undefined;
-  const free =
-    told?.deviceFree ?? (size || (first.call.fn.traits.makesContext ? CONTEXT_BYTES : Number.POSITIVE_INFINITY));
+  const free = told?.deviceFree ?? (size || (isSmall(first.call) ? CONTEXT_BYTES : Number.POSITIVE_INFINITY));
   // Managed memory gives way, and so explains none of a full device.
   const own = sum(Object.values(totalsOf(balances, ['device'])), Number);
   const elsewhere = limit === 'driver' && total ? Math.max(0, total - own - free) : 0;
@@ -131,6 +139,7 @@ export function shortageOf(checker: Checker, failure: FailedAllocation, survey: 
     cached,
     elsewhere,
     lines,
+    recent: survey.recent,
   } as const;
   const { blocks } = survey.model;
   const { stacks } = checker.describer;
@@ -164,7 +173,7 @@ function causeOf(facts: Omit<Shortage, 'cause'>, call: Call, { fragments, pools,
     [{ kind: 'fragments', fragments }, isScattered ? fragments.free : 0],
     [{ kind: 'others' }, elsewhere > held + cached ? elsewhere : 0],
     [{ kind: 'set-aside', pools }, setAside > held ? setAside : 0],
-    [{ kind: 'growth' }, sum(lines, ({ growth, bytes }) => (growth ? bytes : 0))],
+    [{ kind: 'growth' }, sum(lines, ({ growth }) => growth?.bytes ?? 0)],
   ];
   const telling = candidates.filter(([, bytes]) => bytes > floor);
   return least(telling, ([, bytes]) => -bytes)?.[0] ?? { kind: 'holders' };

@@ -5,7 +5,7 @@ import { counted } from '../../base/units.js';
 import type { CallDescriber } from '../../replay/describe.js';
 import type { HeldKind } from '../../replay/memory/holdings.js';
 import { MemoryLedger } from '../../replay/memory/ledger.js';
-import { totalsOf, unitOf } from '../../replay/memory/lines.js';
+import { totalsOf } from '../../replay/memory/lines.js';
 import { MemorySurvey } from '../../replay/memory/survey.js';
 import type { ModelView, Resource, Step } from '../../replay/model/view.js';
 import type { Observer } from '../../replay/replay.js';
@@ -42,6 +42,8 @@ export interface MemoryHolders {
   readonly allocated: MemoryUse;
   /** That, and what allocators have got from CUDA and not handed out. */
   readonly reserved: MemoryUse;
+  /** The part of device memory that is an allocator's: PyTorch's `memory_allocated` and `memory_reserved`. */
+  readonly blocks: { readonly allocated: UInt; readonly reserved: UInt };
   /** The largest first. */
   readonly lines: readonly HolderStats[];
 }
@@ -83,6 +85,10 @@ export class MomentFinder implements Observer {
   holders(describer: CallDescriber, finder: StepFinder): MemoryHolders {
     const survey = new MemorySurvey(describer.process, finder).advanceTo(this.#indexIn(describer));
     const { balances } = survey.ledger.statement();
+    const blocks = totalsOf(
+      balances.filter(({ account }) => account.unit === 'block'),
+      ['device'],
+    );
     const use = (part: (totals: ReturnType<typeof totalsOf>) => number): MemoryUse => {
       const of = (kind: HeldKind): number => part(totalsOf(balances, [kind]));
       return { device: of('device'), managed: of('managed'), pinned: of('pinned') };
@@ -92,11 +98,21 @@ export class MomentFinder implements Observer {
       call: survey.call ? describer.describeOutermost(survey.call) : null,
       allocated: use(({ held }) => held),
       reserved: use(({ held, cached }) => held + cached),
+      blocks: { allocated: blocks.held, reserved: blocks.held + blocks.cached },
       lines: survey.lines().map((line) => {
         const { account, bytes, count, growth } = line;
         const { location, stack } = describer.placeOf(account.site);
-        const { kind, device } = account;
-        return { location, stack, kind, device, bytes, count, unit: unitOf(line), ...growth };
+        const { kind, device, unit } = account;
+        return {
+          location,
+          stack,
+          kind,
+          device,
+          bytes,
+          count,
+          unit,
+          ...(growth?.bytesPerStep !== undefined && { bytesPerStep: growth.bytesPerStep }),
+        };
       }),
     };
   }

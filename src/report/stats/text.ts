@@ -164,14 +164,17 @@ function* holderLines(
 ): Generator<Text> {
   yield processHeading(process, command);
   if (!holders?.call) return;
-  const { at, call, allocated, reserved, lines } = holders;
+  const { at, call, allocated, reserved, blocks, lines } = holders;
   const moment = `call ${call.index}, ${formatMs(call.startNs / 1e6)} into the run, at ${formatPlace(call.location, sources)}`;
+  const figures = (held: number, all: number): string =>
+    `${formatBytes(held)} allocated${all > held ? `, of ${formatBytes(all)} reserved` : ''}`;
+  const isMixed = blocks.reserved > 0 && blocks.reserved < reserved.device;
   const totals = heldKinds
     .filter((kind) => reserved[kind] > 0)
-    .map((kind): Fact => {
-      const cache = reserved[kind] > allocated[kind] ? `, of ${formatBytes(reserved[kind])} reserved` : '';
-      return [`${kind} memory`, `${formatBytes(allocated[kind])} allocated${cache}`];
-    });
+    .flatMap((kind): Fact[] => [
+      [`${kind} memory`, figures(allocated[kind], reserved[kind])],
+      ...(kind === 'device' && isMixed ? [['  in blocks', figures(blocks.allocated, blocks.reserved)] as Fact] : []),
+    ]);
   const facts: Fact[] = [[at === 'index' ? 'after' : at, moment], ...totals];
   yield* indent(table(facts.map(([label, value]) => [dim(label), value])));
   yield '';
