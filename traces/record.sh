@@ -1,6 +1,6 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls (these need the GPU to themselves), crashes, drivers, pairs and windows. All of them by default.
+# PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, drivers, pairs and windows. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -26,6 +26,7 @@ targets() {
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
   for name in crashes pointers; do printf '%s\0' "$here/crashes/$name.cu" '--extended-lambda -lcublas' "$bin/$name"; done
+  for name in shortage pooled; do printf '%s\0' "$here/memory/$name.cu" '' "$bin/$name"; done
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
   for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
@@ -102,4 +103,22 @@ windows() {
   done
 }
 
-for part in ${@:-build cases stalls crashes drivers pairs windows}; do $part; done
+# Some of these fill the GPU.
+memory() {
+  local folder=$here/memory async=backend:cudaMallocAsync
+  for name in cache crowded overflow pinned pool search; do record "memory/shortage.$name" -- ./shortage $name; done
+  for name in leak race stale; do for twin in '' fixed; do record "memory/pooled.$name${twin:+.fixed}" -- ./pooled $name $twin; done; done
+  for name in asks_too_much captures_each_size fills_device fragments frees_and_retries keeps_graphs loads_too_much \
+    searches_batch_size skips_failed_batches validates_with_gradients; do
+    record "memory/$name" -- python "$folder/tensors.py" $name
+  done
+  record memory/creeps.keep --keep 2M -- python "$folder/tensors.py" creeps
+  PYTORCH_CUDA_ALLOC_CONF=$async record memory/keeps_outputs.async -- python "$folder/tensors.py" keeps_outputs
+  PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True record memory/keeps_outputs.expandable -- python "$folder/tensors.py" keeps_outputs
+  for twin in '' fixed; do record "memory/evaluate${twin:+.fixed}" -- python "$folder/evaluate.py" $twin; done
+  PYTORCH_CUDA_ALLOC_CONF=$async record memory/evaluate.async -- python "$folder/evaluate.py"
+  record memory/train -- python "$folder/train.py"
+  grep '^{' "$out/memory/train.log" >"$out/memory/train.jsonl"
+}
+
+for part in ${@:-build cases stalls memory crashes drivers pairs windows}; do $part; done

@@ -82,6 +82,9 @@ function chart({ side, process, history }: ProcessMemory, columns: readonly Colu
     `M0 ${HEIGHT}${bytes.map((each) => `V${Math.round(HEIGHT * (1 - each / top))}h1`).join('')}V${HEIGHT}`;
   const stacked = (count: number) => columns.map((_, at) => sum(bands.slice(0, count), ({ bytes }) => bytes[at] ?? 0));
   const frameOf = ({ line }: Band) => (line ? stacksOf(process).location(line.account.site) : null);
+  const hasBlocks = bands.some(({ line }) => line?.account.unit === 'block');
+  const sourceOf = (band: Band): string =>
+    `${hasBlocks && band.line?.account.unit === 'allocation' ? '(not blocks) ' : ''}${side.sources.excerpt(frameOf(band), MAX_TEXT) ?? ''}`;
   const nameOf = (band: Band): string =>
     band.line ? clip(basename(formatPlace(frameOf(band), side.sources)), MAX_TEXT) : 'other lines';
   const toneOf = (band: Band): string => (band.line ? `band-${bands.indexOf(band)}` : 'band-rest');
@@ -92,9 +95,7 @@ function chart({ side, process, history }: ProcessMemory, columns: readonly Colu
   const row = (tone: string, name: string, source: string, bytes: readonly number[]): Html =>
     html`<tr><th scope="row"><i class="${tone}"></i>${name}</th><td><code>${source}</code></td>
       <td>${formatBytes(bytes[atPeak] ?? 0)}</td><td>${formatBytes(Math.max(...bytes))}</td></tr>`;
-  const rows = bands.map((band) =>
-    row(toneOf(band), nameOf(band), side.sources.excerpt(frameOf(band), MAX_TEXT) ?? '', band.bytes),
-  );
+  const rows = bands.map((band) => row(toneOf(band), nameOf(band), sourceOf(band), band.bytes));
   const cached = columns.map(({ held, reserved }) => reserved - held);
   const whose = side.processes.length > 1 ? `${formatProcess(processRefOf(process), side.names)}: ` : '';
   const caption = `${whose}${formatBytes(peak.held)} allocated at the peak${cached.some(Boolean) ? `, and up to ${formatBytes(top)} reserved` : ''}`;
@@ -107,7 +108,7 @@ function chart({ side, process, history }: ProcessMemory, columns: readonly Colu
       </svg>
     </div>
     <div class="times"><span>${formatNs(history.fromNs ?? 0)}</span><span>${formatNs(history.toNs)}</span></div>
-    <table><thead><tr><th>Line</th><td></td><th>At the peak</th><th>At most</th></tr></thead><tbody>
+    <table><thead><tr><th>Line</th><td></td><th>At peak</th><th>At most</th></tr></thead><tbody>
       ${cached.some(Boolean) && row('band-cached', 'reserved', 'and not allocated', cached)}
       ${rows.toReversed()}
     </tbody></table>

@@ -11,6 +11,7 @@ import type { ModelView, Resource, Step } from '../../replay/model/view.js';
 import type { Observer } from '../../replay/replay.js';
 import type { CallReport } from '../../replay/report-types.js';
 import type { StepFinder } from '../../replay/steps/finder.js';
+import { isWork } from '../../replay/steps/markers.js';
 import type { Frame } from '../../symbols/frame.js';
 import { type Call, outermost } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
@@ -128,10 +129,12 @@ export class MomentFinder implements Observer {
     return peak && this.#peak.bytes > 0 ? peak.index : this.#endIn(describer);
   }
 
-  /** The program's last call, before Python or the runtime clears away what it left. */
+  /** The program's last call, before the runtime clears away what it left. Python does that as each function returns. */
   #endIn({ process, stacks }: CallDescriber): number {
-    const isPrograms = ({ site }: Call): boolean =>
-      runsPython(process) ? process.site(site).python.length > 0 : stacks.isUsers(site);
+    const isPrograms = (call: Call): boolean =>
+      runsPython(process)
+        ? process.site(call.site).python.length > 0 && (isWork(call) || call.fn.traits.allocates === true)
+        : stacks.isUsers(call.site);
     const calls = this.#latest.filter((call) => call !== undefined).sort((a, b) => b.index - a.index);
     return calls.find(isPrograms)?.index ?? this.#calls - 1;
   }
