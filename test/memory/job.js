@@ -17,12 +17,14 @@ export function job(options = {}) {
   let next = main.call('cuMemAlloc', { bytesize: 4096 * MIB }, by(ALLOCATOR, 1)).dptr;
   const program = {
     ...p,
-    tensor(mebibytes, line) {
+    tensor(mebibytes, line, frame = ALLOCATOR) {
       const block = { address: next, size: mebibytes * MIB };
       next += block.size;
-      main.call('blockAlloc', { ...block, requested: block.size }, by(ALLOCATOR, line));
+      main.call('blockAlloc', { ...block, requested: block.size }, by(frame, line));
       return block;
     },
+    /** From the same line as a tensor, by another stack. */
+    workspace: (mebibytes, line) => program.tensor(mebibytes, line, { ...ALLOCATOR, offset: 0x180 }),
     drop: (block, line = 1) => main.call('blockFree', block, by(ALLOCATOR, line)),
     use: (line, ...blocks) => p.launch(0, line, by(OPERATOR, line, { pointers: blocks.map(({ address }) => address) })),
     /** A new tensor, computed from these. */

@@ -111,6 +111,37 @@ test('a context that is refused on an idle process blames the others on that dev
   t.regex((await p.check()).findings[0].message, /on device 1: .* 0 B .* at least 39(\.0)? GiB is other processes'/);
 });
 
+test('a request that is larger than all that is held is itself to blame', async (t) => {
+  const p = job();
+  p.train(10);
+  die(p);
+  t.regex((await p.found())[0].hint, /^This one request is more than all/);
+});
+
+test("scalars that pile up beside a line's workspace are no leak, and not why memory runs out", async (t) => {
+  const run = () => {
+    const p = job();
+    p.workspace(900, 12);
+    p.train(60, (_, batch) => p.compute(1 / 2048, 12, batch));
+    return p;
+  };
+  t.deepEqual(await run().alarms(), []);
+  const dying = run();
+  die(dying, 500);
+  t.notRegex((await dying.found())[0].message, /grow/);
+});
+
+test('a loop that only fills tensors is a leak, unless other work follows it', async (t) => {
+  const alarmsOf = (isFollowed) => {
+    const p = job();
+    for (let entry = 0; entry < 40; entry++) p.compute(4, 12);
+    if (isFollowed) p.compute(512, 14);
+    return p.alarms();
+  };
+  t.deepEqual(await alarmsOf(false), ['leak@12']);
+  t.deepEqual(await alarmsOf(true), []);
+});
+
 test('a pitched request counts all its rows', async (t) => {
   const p = scenario({ devices: [{ memory: 80 * GIB }] });
   p.main.call('cuMemAllocPitch', { WidthInBytes: MIB, Height: 100 * 1024 }, at(10, REFUSED));

@@ -67,7 +67,7 @@ function reasonOf(checker: Checker, shortage: Shortage): string {
   }
 }
 
-function cureOf(checker: Checker, { cause, lines }: Shortage, framework: string | undefined): string {
+function cureOf(checker: Checker, { cause, lines, size, held }: Shortage, framework: string | undefined): string {
   const inPyTorch = framework === 'PyTorch';
   switch (cause.kind) {
     case 'size':
@@ -86,6 +86,8 @@ function cureOf(checker: Checker, { cause, lines }: Shortage, framework: string 
     case 'others':
       return 'nvidia-smi lists the processes on the device. Contexts, loaded code, arrays and what pools keep cached also take memory that no call gives the size of.';
     case 'holders':
+      if (size > held)
+        return 'This one request is more than all that the program holds. Check its size, or do that work in parts.';
       return inPyTorch
         ? "For activations, make the batch smaller, checkpoint them, or run inference under torch.no_grad(). For weights, gradients and an optimizer's state, use a smaller type or shard them."
         : 'Free sooner what the lines above allocate, or work in smaller parts.';
