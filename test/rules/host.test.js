@@ -84,6 +84,22 @@ test("a kernel's name tells its parameters apart, inside templates too", (t) => 
 
 const CRASHES = {
   callback: /the host reads \w+, in 4 KiB of device memory/,
+  thread: /the host reads \w+, in 4 KiB of device memory/,
+  memcpy: /the host reads \w+, in 4 KiB of device memory/,
+  scalar: /the host reads \w+, in 4 B of device memory/,
+  pool: /in 4 KiB of pool memory/,
+  'freed-pinned': /pinned host memory that was freed/,
+  'freed-managed': /managed memory that was freed/,
+  reset: /pinned host memory whose context was reset/,
+  overrun: /just past the end of 4 MiB of pinned/,
+  'overrun-small': /1 MiB past the end of 1 MiB of pinned/,
+  'overrun-managed': /just past the end of 3 MiB of managed/,
+  'free-device': /free or delete is given 4 KiB of device/,
+  'free-second-device': /free or delete is given 4 KiB of device/,
+  'free-managed': /free or delete is given 4 KiB of managed/,
+  'free-second-managed': /free or delete is given 4 KiB of managed/,
+  realloc: /free or delete is given 4 KiB of pinned/,
+  owner: /free or delete is given 4 KiB of pinned/,
   'delete-after-data': /free or delete is given 4 KiB of pinned/,
   'delete-second-pinned': /free or delete is given 4 KiB of pinned/,
 };
@@ -99,14 +115,23 @@ for (const [way, message] of Object.entries(CRASHES)) {
   });
 }
 
-test('an abort after a fault is its consequence', async (t) => {
-  t.deepEqual(
-    (await alarmsOf(t, traceOf('crashes.after-fault'))).map(({ rule, related }) => [
-      rule,
-      related.at(-1).call.function,
-    ]),
-    [['context-poisoned', 'SIGABRT']],
-  );
+for (const [way, cause, signal] of [
+  ['after-fault', 'context-poisoned', 'SIGABRT'],
+  ['exception', 'out-of-memory', 'SIGABRT'],
+  ['null', 'out-of-memory', 'SIGSEGV'],
+]) {
+  test(`${way}: the crash is a consequence of the ${cause}`, async (t) => {
+    const alarms = await alarmsOf(t, traceOf(`crashes.${way}`));
+    t.deepEqual(
+      alarms.map(({ rule, related }) => [rule, related.at(-1).call.function]),
+      [[cause, signal]],
+    );
+  });
+}
+
+test("a crash in one of CUDA's libraries names the function that wanted a host pointer", async (t) => {
+  const [{ hint }] = await alarmsOf(t, traceOf('crashes.scalar'));
+  t.regex(hint, /^cublasSscal takes that argument for a host pointer/);
 });
 
 test("under Python's faulthandler, a read of a tensor leads back to its line", async (t) => {

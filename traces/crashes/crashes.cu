@@ -79,6 +79,5 @@ int main(int, char **words) {
     store<<<1, 1>>>(nullptr);
     if (cudaDeviceSynchronize() != cudaSuccess) abort();
   }
-  if (name == "direction") cudaMemcpy(device(4096), copy, sizeof copy, cudaMemcpyHostToHost);
   puts("survived");
 }

@@ -3,7 +3,7 @@ import { MemoryAccess } from '../../../api/calls/host.js';
 import { formatBytes } from '../../../base/units.js';
 import { demangle } from '../../../symbols/names.js';
 import { hex } from '../../describe.js';
-import { frameworkOf } from '../libraries.js';
+import { frameworkOf, libraryEntry } from '../libraries.js';
 import type { Checker, Draft } from '../rule.js';
 import { creation, destruction, endingVerb, freeFunction, inApiOf, thing } from '../words.js';
 import type { Crash } from './crash.js';
@@ -40,6 +40,9 @@ function cure(checker: Checker, { call }: Crash, { relation, allocation }: Crash
     return `Only memory from malloc or new goes to free or delete.${free && !ending ? ` Release this with ${free}.` : ''}`;
   }
   if (!isForHost(allocation)) {
+    const entry = libraryEntry(checker, call);
+    if (entry && checker.describer.stacks.attributed(call.site)[0]?.origin === 'cuda')
+      return `${entry} takes that argument for a host pointer. Give it one or, for a scalar, set the library's pointer mode to the device.`;
     const copies = {
       PyTorch: '.cpu()',
       CuPy: 'cupy.asnumpy',
@@ -58,7 +61,8 @@ function cure(checker: Checker, { call }: Crash, { relation, allocation }: Crash
 /** As in "the host reads 0x7f0000000000, in 4 KiB of device memory". */
 export function memoryStory(crash: Crash, { relation, allocation }: CrashMemory): string {
   const { address = 0 } = crash;
-  const what = thing(allocation) + (allocation.ending ? ` that was ${endingVerb(allocation)}` : '');
+  const ended = allocation.ending?.of.type === 'context' ? 'whose context' : 'that';
+  const what = thing(allocation) + (allocation.ending ? ` ${ended} was ${endingVerb(allocation)}` : '');
   const use = `the host ${verbs[crash.access]} ${hex(address)},`;
   const stories = {
     released: `free or delete is given ${allocation.ending ? 'a pointer to ' : ''}${what}`,
