@@ -148,6 +148,41 @@ test('the ranks that a launcher ends on the host of a killed one are not blamed 
   t.deepEqual((await onlyAlarm(t, job)).culpritRanks, [1]);
 });
 
+test('a killed rank is named though the others abort before they come to wait', async (t) => {
+  const job = running(3);
+  const [a, odd, b] = job.ranks;
+  odd.launch(0, 30);
+  end([odd], MS, 'abrupt');
+  end([a, b], 300 * MS, 'abrupt', { signal: 'SIGABRT' });
+  const { message, call, ranks } = await onlyAlarm(t, job);
+  t.deepEqual(
+    [message, call.location.line, ranks],
+    ['Rank 1 died first, and ranks 0, 2 ended after that.', 30, [0, 2]],
+  );
+});
+
+test('no rank is named where all exit with an error, or one outlives the rest to save its work', async (t) => {
+  const failing = running(3);
+  for (const rank of failing.ranks) end([rank], 200 * MS, 'exit', { code: 1 });
+  const stopped = running(4);
+  end(stopped.ranks.slice(1), MS, 'abrupt', { signal: 'SIGTERM' });
+  end([stopped.ranks[0]], 20 * SECOND, 'exit', { code: 143 });
+  t.deepEqual([await failing.alarms(), await stopped.alarms()], [[], []]);
+});
+
+test('a stuck rank that a signal ends before the others keeps its line', async (t) => {
+  const job = running(2);
+  const [other, odd] = job.ranks;
+  odd.main.wait(5 * MS).sample('loader.py:7');
+  waitIn([other]);
+  odd.main.wait(600 * SECOND).sample('handlers.py:3');
+  end([odd], SECOND, 'exit', { code: 143 });
+  end([other], 30 * SECOND, 'abrupt');
+  const { message, sites } = await onlyAlarm(t, job);
+  t.regex(message, /^Rank 1 exited with status 143 after 10 min 0 s outside CUDA, and rank 0 waited/);
+  t.is(sites[0].location.line, 7);
+});
+
 test('a rank that was killed inside the collective is the cause, though it is not behind', async (t) => {
   const job = running(3);
   const [a, odd, b] = job.ranks;
@@ -171,7 +206,7 @@ test("the waits are folded into a rank's fault, also where it then closes its co
     end(closes ? job.ranks : [a, b], 10 * SECOND);
     const { rule, message, culpritRanks, related } = await onlyAlarm(t, job);
     t.deepEqual([rule, culpritRanks, related.at(-1).role], ['context-poisoned', [1], 'consequence']);
-    t.regex(message, / Ranks 0, 2 waited in ncclAllReduce as a result\.$/);
+    t.regex(message, / As a result, ranks 0, 2 waited in ncclAllReduce\.$/);
   }
 });
 

@@ -85,6 +85,7 @@ test("another rank's long pause does not hide it", async (t) => {
 });
 
 for (const [name, job] of Object.entries({
+  'one host takes a quarter longer at the same work': { away: (rank) => (rank === 1 ? 50 : 40) },
   'all are as slow': { away: () => 50 },
   'each step has another slow rank': { away: (rank, step) => (step % 3 === rank ? 50 : 0) },
   'one is slow to start': { away: (rank, step) => (rank === 0 && step < 3 ? 2000 : 5) },

@@ -3,8 +3,8 @@ import { groupBy } from '../../../base/collections.js';
 import type { CallReport, Finding } from '../../report-types.js';
 import { isCrash } from '../stalls/hangs.js';
 import { numbersOf, ownFinding, withHang, withWaiters } from './hang-finding.js';
-import { type Hang, hangOf } from './roots.js';
-import type { Holdup } from './wait-graph.js';
+import { type Hang, hangsIn } from './roots.js';
+import type { WaitGraph } from './wait-graph.js';
 
 const [UNFINISHED, MISMATCH] = ['unfinished-call', 'collective-mismatch'];
 
@@ -22,10 +22,9 @@ function isFatal(finding: Finding): boolean {
   return FATAL.includes(finding.rule) && finding.severity !== 'note' && !followsFromWaiting(finding);
 }
 
-/** `groups` are those of `holdupsAmong`. */
-export function foldHangs(groups: readonly (readonly Holdup[])[], findings: readonly Finding[]): readonly Finding[] {
+export function foldHangs(graph: WaitGraph, findings: readonly Finding[]): readonly Finding[] {
   const failing = new Set(findings.filter(isFatal).map(({ call }) => call.process.id));
-  const hangs = groups.flatMap((holdups) => hangOf(holdups, failing) ?? []);
+  const hangs = hangsIn(graph, failing);
   const byProcess = new Map(
     groupBy(findings, ({ call }) => call.process.id).map((own) => [own[0].call.process.id, own]),
   );
@@ -35,8 +34,6 @@ export function foldHangs(groups: readonly (readonly Holdup[])[], findings: read
   const added: Finding[] = [];
 
   for (const hang of hangs) {
-    const [waits] = hang.chain;
-    if (!waits) continue;
     const ofRoots = hang.roots.flatMap(({ process }) => byProcess.get(process.id) ?? []);
     const all = hang.ranks.flatMap(({ process }) => byProcess.get(process.id) ?? []);
     for (const finding of all.filter(followsFromWaiting)) replaced.set(finding, []);
@@ -47,8 +44,8 @@ export function foldHangs(groups: readonly (readonly Holdup[])[], findings: read
       continue;
     }
     if (mismatch) replaced.set(mismatch, []);
-    if (causes.length === 0) added.push(ownFinding(UNFINISHED, hang, waits));
-    for (const cause of causes) replaced.set(cause, [withWaiters(cause, hang, waits)]);
+    if (causes.length === 0) added.push(...ownFinding(UNFINISHED, hang));
+    for (const cause of causes) replaced.set(cause, [withWaiters(cause, hang)]);
   }
   return [...findings.flatMap((finding) => replaced.get(finding) ?? finding), ...added];
 }

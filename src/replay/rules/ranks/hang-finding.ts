@@ -1,6 +1,6 @@
 /** Words a hang across ranks, as a finding of its own or as the end of another's story. */
 import { distinct, groupBy } from '../../../base/collections.js';
-import { counted, formatNs, formatRanks } from '../../../base/units.js';
+import { counted, formatMs, formatNs, formatRanks } from '../../../base/units.js';
 import { lineKeyOf } from '../../describe.js';
 import { findingOf, RELATED_LIMIT } from '../../findings.js';
 import type { CallReport, Finding, Related, Severity, Site } from '../../report-types.js';
@@ -11,16 +11,18 @@ import type { Rank, Wait } from './wait-graph.js';
 
 const LINKS_SHOWN = 3;
 const PLACES_SHOWN = 3;
+/** Longer than a program takes to wind up. */
+const LONG_AWAY_MS = 5000;
 
 const hints = {
   away: 'The others only wait for it. Find what it is waiting for or looping over there: a loader, a lock, a file or a socket.',
   unsampled:
     'The others only wait for it. It is somewhere after the call shown, in code that makes no CUDA call; a debugger or py-spy on the live process says where.',
   busy: 'The others only wait for it. Look for a loop that does not end on this rank, or for work that it alone does and that outlasts the timeout.',
-  failed:
-    'The others only wait for it, and any timeout or NCCL error of theirs follows from that. Read the end of its own log.',
+  failed: 'Any wait, timeout or NCCL error of the others follows from that. Read the end of its own log.',
   killed:
-    "The others only wait for it, and any timeout or NCCL error of theirs follows from that. If its own log says nothing, look in its host's kernel log (dmesg) for the out-of-memory killer, and in the scheduler's.",
+    "Any wait, timeout or NCCL error of the others follows from that. If its own log says nothing, look in its host's kernel log (dmesg) for the out-of-memory killer, and in the scheduler's.",
+  late: 'It was stuck there before it ended, and may have been ended for that. Find what it was waiting for, and read the end of its own log.',
   blocked: 'The others only wait for it. Look at the work that its own GPU had not finished.',
   unseen: 'Check the traces of all hosts together. A rank that has no trace made no CUDA call, or could not write one.',
   circle: 'Each waits for an operation that another would issue next. Give all ranks one order of operations.',
@@ -51,10 +53,25 @@ function endingOf({ ending }: Rank, several: boolean): string {
   return ending.signal ? `${was} killed by ${ending.signal}` : 'died';
 }
 
+/** A signal that ends a hung job can end the rank that is outside CUDA well before those that are inside. */
+function wasStuck({ positions: [position], blocked, hasFaulted }: Rank): boolean {
+  return !blocked && !hasFaulted && (position?.site.ms ?? 0) >= LONG_AWAY_MS;
+}
+
+function hintFor({ trouble }: Hang, root: Rank): string {
+  const { ending, positions } = root;
+  if (trouble === 'away') return positions[0]?.isSeen ? hints.away : hints.unsampled;
+  if (trouble !== 'failed') return hints.blocked;
+  if (wasStuck(root)) return hints.late;
+  return ending.kind === 'abrupt' && (ending.signal ?? 'SIGKILL') === 'SIGKILL' ? hints.killed : hints.failed;
+}
+
 /** What the roots do, as the start of a sentence. */
 function rootClause({ trouble, roots }: Hang, root: Rank): string {
   const [name, several] = [nameOf(roots), roots.length > 1];
   const had = root.ending.kind !== 'running' ? 'had' : several ? 'have' : 'has';
+  if (trouble === 'failed' && wasStuck(root))
+    return `${name} ${endingOf(root, several)} after ${formatMs(root.positions[0]?.site.ms ?? 0)} outside CUDA`;
   if (trouble === 'failed') return `${name} ${root.hasFaulted ? 'had a fault' : endingOf(root, several)} first`;
   if (trouble === 'held') return `the GPU of ${name} ${had === 'had' ? had : 'has'} not got past an earlier kernel`;
   if (root.blocked)
@@ -66,7 +83,7 @@ function ageOf({ ending }: Rank, { startNs }: CallReport): number {
   return Math.max(0, ending.time - startNs);
 }
 
-/** As in "ranks 0-1 waited for it in ncclAllReduce, and rank 2 behind them". */
+/** As in "ranks 0-1 waited for it in ncclAllReduce, with rank 2 held up in turn". */
 function waitClause({ chain, roots }: Hang, [nearest, ...alike]: readonly [Wait, ...Wait[]]): string {
   const waiters = waitersOf([nearest, ...alike]);
   const verb = nearest.rank.ending.kind !== 'running' ? 'waited' : waiters.length > 1 ? 'wait' : 'waits';
@@ -83,13 +100,8 @@ function wordsOf(hang: Hang, waits: readonly [Wait, ...Wait[]]): Pick<Finding, '
   const say = (message: string, hint: string) => ({ message: `${capitalised(message)}.`, hint });
   if (root && trouble === 'away' && root.idleNs < Math.min(ageNs / 2, RANK_WAIT_NS))
     return say(`${nameOf(roots)} went on with other work for ${formatNs(ageNs)}, while ${waiting}`, hints.busy);
-  if (root) {
-    const isKilled = root.ending.kind === 'abrupt' && (root.ending.signal ?? 'SIGKILL') === 'SIGKILL';
-    const away = root.positions[0]?.isSeen ? hints.away : hints.unsampled;
-    const hint =
-      trouble === 'failed' ? hints[isKilled ? 'killed' : 'failed'] : trouble === 'away' ? away : hints.blocked;
-    return say(`${rootClause(hang, root)}, ${trouble === 'failed' ? 'and' : 'while'} ${waiting}`, hint);
-  }
+  if (root)
+    return say(`${rootClause(hang, root)}, ${trouble === 'failed' ? 'and' : 'while'} ${waiting}`, hintFor(hang, root));
   const after = `for ${formatNs(ageNs)}, ${waiting}`;
   const unseen = holdups.reduce((most, each) => Math.max(most, each.unseen), 0);
   if (unseen > 0) return say(`${after}; the trace lacks ${counted(unseen, 'rank')} that must take part`, hints.unseen);
@@ -100,10 +112,12 @@ function wordsOf(hang: Hang, waits: readonly [Wait, ...Wait[]]): Pick<Finding, '
 }
 
 function linksOf({ chain, roots }: Hang, role: Related['role']): Related[] {
-  const isRoot = new Set(roots);
+  const nearer = new Set(roots);
   return chain.slice(0, LINKS_SHOWN).map((waits) => {
     const [{ holdup, call }] = waits;
-    const awaited = holdup.absent.length > 0 ? holdup.absent : holdup.ranks.filter((rank) => isRoot.has(rank));
+    const causes = (holdup.absent.length > 0 ? holdup.absent : holdup.ranks).filter((rank) => nearer.has(rank));
+    const awaited = causes.length > 0 ? causes : holdup.absent;
+    for (const { rank } of roots.length > 0 ? waits : []) nearer.add(rank);
     const whom = awaited.length > 0 ? ` for ${nameOf(awaited)}` : '';
     const verb = waits.length > 1 ? 'wait' : 'waits';
     return {
@@ -137,31 +151,42 @@ function severityOf({ trouble, chain }: Hang): Severity {
   return ended('running') || waits.some(gaveUp) ? 'warning' : 'note';
 }
 
-export function ownFinding(rule: string, hang: Hang, waits: readonly [Wait, ...Wait[]]): Finding {
-  const [{ rank, call }] = waits;
-  const finding = findingOf(
-    { id: rule, severity: severityOf(hang) },
-    {
-      call: rank.blocked ?? call,
-      ...wordsOf(hang, waits),
-      related: linksOf(hang, 'waited-for'),
-      sites: sitesOf(hang),
-      culpritRanks: numbersOf(hang.roots),
-    },
-  );
-  return { ...finding, ranks: numbersOf(waitersOf(hang.chain.flat())) };
+/** The ranks that wait, or else all that the death of the roots ended. */
+function victimsOf({ chain, ranks, roots }: Hang): Rank[] {
+  const isRoot = new Set(roots);
+  return chain.length > 0 ? waitersOf(chain.flat()) : ranks.filter((rank) => !isRoot.has(rank));
 }
 
-/** Adds the others' waits to what a root reported of itself. */
-export function withWaiters(cause: Finding, hang: Hang, waits: readonly [Wait, ...Wait[]]): Finding {
-  const [link] = linksOf(hang, 'consequence');
+function contentOf(hang: Hang): Pick<Finding, 'call' | 'message' | 'hint'> | undefined {
+  const [[waits], [root]] = [hang.chain, hang.roots];
+  if (waits) return { call: waits[0].rank.blocked ?? waits[0].call, ...wordsOf(hang, waits) };
+  const call = root?.blocked ?? root?.last;
+  if (!root || !call) return undefined;
+  const message = `${capitalised(rootClause(hang, root))}, and ${nameOf(victimsOf(hang))} ended after that.`;
+  return { call, message, hint: hintFor(hang, root) };
+}
+
+export function ownFinding(rule: string, hang: Hang): Finding[] {
+  const content = contentOf(hang);
+  if (!content) return [];
+  const finding = findingOf(
+    { id: rule, severity: severityOf(hang) },
+    { ...content, related: linksOf(hang, 'waited-for'), sites: sitesOf(hang), culpritRanks: numbersOf(hang.roots) },
+  );
+  return [{ ...finding, ranks: numbersOf(victimsOf(hang)) }];
+}
+
+/** Adds what became of the others to what a root reported of itself. */
+export function withWaiters(cause: Finding, hang: Hang): Finding {
+  const [[link], [waits], victims] = [linksOf(hang, 'consequence'), hang.chain, victimsOf(hang)];
   const culprits = hang.roots.filter(({ process }) => process.id === cause.call.process.id);
+  const upshot = waits ? waitClause({ ...hang, roots: [] }, waits) : `${nameOf(victims)} ended`;
   return {
     ...cause,
-    message: `${cause.message} ${capitalised(waitClause({ ...hang, roots: [] }, waits))} as a result.`,
-    related: [...cause.related.slice(0, RELATED_LIMIT - 1), ...(link ? [link] : [])],
+    message: `${cause.message} As a result, ${upshot}.`,
+    related: link ? [...cause.related.slice(0, RELATED_LIMIT - 1), link] : cause.related,
     ...(cause.rule === 'unfinished-call' && !cause.sites && hang.trouble === 'blocked' && { sites: sitesOf(hang) }),
-    ranks: numbersOf([...culprits, ...waitersOf(hang.chain.flat())]),
+    ranks: numbersOf([...culprits, ...victims]),
     culpritRanks: numbersOf(culprits),
   };
 }

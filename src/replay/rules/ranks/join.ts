@@ -7,9 +7,9 @@ import type { CollectiveSummary } from '../collectives/summary.js';
 import type { JobResult } from '../rule.js';
 import type { ProcessAtEnd } from '../stalls/hangs.js';
 import { foldHangs } from './fold.js';
-import { type Hang, hangOf } from './roots.js';
+import { type Hang, hangsIn } from './roots.js';
 import type { Standing } from './standing.js';
-import { holdupsAmong, ranksOf } from './wait-graph.js';
+import { waitGraphOf } from './wait-graph.js';
 
 export interface RankAtEnd extends ProcessAtEnd {
   readonly standing: Standing;
@@ -75,11 +75,10 @@ function listUnfinished(facts: readonly RankAtEnd[], hangs: readonly Hang[]): Pr
 
 export function joinRanks(processes: readonly RankAtEnd[], summaries: readonly CollectiveSummary[]): JobResult {
   const standings = processes.map(({ standing }) => standing);
-  const groups = holdupsAmong(ranksOf(standings, summaries));
-  const hangs = groups.flatMap((holdups) => hangOf(holdups, new Set()) ?? []);
-  const unfinished = listUnfinished(processes, hangs);
+  const graph = waitGraphOf(standings, summaries);
+  const unfinished = listUnfinished(processes, hangsIn(graph));
   return {
     unfinished: unfinished.length > MOST_LISTED ? withoutAlike(unfinished) : unfinished,
-    revise: (findings) => foldHangs(groups, findings),
+    revise: (findings) => foldHangs(graph, findings),
   };
 }

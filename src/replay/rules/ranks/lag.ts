@@ -4,7 +4,15 @@
  */
 import { groupBy, least, sum } from '../../../base/collections.js';
 import { lineKeyOf } from '../../describe.js';
-import { LAG_NS, LAG_SHARE, STAGE_LAG_NS, STAGE_LAG_SHARE } from '../stalls/thresholds.js';
+import {
+  LAG_NS,
+  LAG_SHARE,
+  OWN_WORK_FACTOR,
+  SAME_WORK_FACTOR,
+  SAME_WORK_LAG_NS,
+  STAGE_LAG_NS,
+  STAGE_LAG_SHARE,
+} from '../stalls/thresholds.js';
 import type { Haunt } from './haunts.js';
 import type { ChannelPace, Pace } from './pace.js';
 
@@ -62,6 +70,16 @@ function excessesOf(slow: Runner, peer: Runner, scale: number): (Excess & { read
     .sort((a, b) => b.excessNs - a.excessNs);
 }
 
+/**
+ * How long the GPU may have worked during a lag at this place, as a multiple of the rank's later wait. The launches after
+ * the lag are taken to fill that wait. It also holds the collective itself, so a few before count for less than their share.
+ */
+function hiddenFactor({ launches }: Pace, haunt: Haunt | undefined): number {
+  if (haunt?.how === 'inside') return 0;
+  const share = haunt ? Math.min(1, haunt.queued / Math.max(1, launches)) : 1;
+  return Math.min(MOST_HIDDEN, (share / (1 - share)) ** 2);
+}
+
 function lagBetween(slow: readonly [Runner, ...Runner[]], others: readonly [Runner, ...Runner[]]): Lag | undefined {
   const [[slowest], [peer]] = [slow, others];
   const periodNs = slowest.ownNs + slowest.waitedNs;
@@ -80,20 +98,15 @@ function lagBetween(slow: readonly [Runner, ...Runner[]], others: readonly [Runn
   const places = sum(sampled, ({ excessNs }) => excessNs) >= lagNs / 2 ? sampled : large;
   const isPlaced = sum(places, ({ excessNs }) => excessNs) >= lagNs / 2;
 
-  const first = isPlaced ? places[0]?.haunt : undefined;
-  const queued = !first
-    ? 1
-    : first.how === 'inside'
-      ? 0
-      : Math.min(1, first.queued / Math.max(1, slowest.pace.launches));
-  // The work after the lag is taken to fill the rank's later wait. That also holds the collective itself, so a little
-  // work before the lag counts for less than its share.
-  const hiddenNs = Math.min(MOST_HIDDEN, (queued / (1 - queued)) ** 2) * slowest.blockedNs * scale;
+  const hiddenNs = hiddenFactor(slowest.pace, isPlaced ? places[0]?.haunt : undefined) * slowest.blockedNs * scale;
   const areStages = slowest.pace.isStage || peer.pace.isStage;
   const leastNs = areStages ? Math.max(STAGE_LAG_NS, STAGE_LAG_SHARE * stepNs) : Math.max(LAG_NS, LAG_SHARE * stepNs);
   const isWaitedFor = peer.everWaitedNs * scale >= lagNs / 2;
   const isSure = lagNs - hiddenNs >= leastNs;
-  const isLag = lagNs >= leastNs && isWaitedFor && (isPlaced || (isSure && !areStages));
+  // Hosts that share their cores differ somewhat at the very same work.
+  const isOwnWork = isPlaced && places.some(({ ns, excessNs }) => ns >= OWN_WORK_FACTOR * (ns - excessNs));
+  const isMarked = isOwnWork || (slowest.ownNs >= SAME_WORK_FACTOR * peer.ownNs && lagNs >= SAME_WORK_LAG_NS);
+  const isLag = lagNs >= leastNs && isMarked && isWaitedFor && (isPlaced || (isSure && !areStages));
   const gainNs = Math.max(0, lagNs - hiddenNs / 2);
   return isLag ? { slow, others, peer, stepNs, lagNs, gainNs, isSure, places } : undefined;
 }

@@ -6,7 +6,7 @@
  * One in which a stack is seen for the first time is start-up, and does not count. The longest stretches are then cut
  * down to the next longest, so that what happens only now and then, as a checkpoint does, does not count either.
  */
-import { elementwiseKernels, isNamedIn } from '../../../api/kernel-names.js';
+import { elementwiseKernels, isNamedIn, sleepingKernels, vendorKernels } from '../../../api/kernel-names.js';
 import { isProgress } from '../../../api/progress.js';
 import { obtain, sum } from '../../../base/collections.js';
 import {
@@ -35,8 +35,9 @@ const STEPS_FOR_A_CUT = 5;
 const CALL_NS = 20e3;
 /** Of the operations not seen complete, the first and about this many of the latest are remembered. */
 const MOST_OPEN = 32;
-/** An elementwise kernel of this many blocks runs for less time than its launch takes. */
-const BRIEF_BLOCKS = 1024;
+/** A vendor spreads any large task over more blocks than this. */
+const BRIEF_BLOCKS = 64;
+const BRIEF_ELEMENTWISE_BLOCKS = 1024;
 const MOST_STEPS_AN_OPERATION = 16;
 const MOST_CHANNELS = 64;
 
@@ -96,9 +97,13 @@ function keyOf({ communicator: { identity, rank }, kind, peer }: Channel): strin
   return kind === 'collectives' ? `${identity}` : `${identity} ${kind === 'sends' ? [rank, peer] : [peer, rank]}`;
 }
 
-function isBrief(call: Call): boolean {
-  const blocks = call.args[slotOf(call.fn, 'gridDimX')] ?? Number.POSITIVE_INFINITY;
-  return blocks <= BRIEF_BLOCKS && isNamedIn(elementwiseKernels, call.kernel?.name ?? '');
+/** A kernel that runs for about as long as its launch takes cannot keep the GPU busy. */
+function isBrief({ fn, args, kernel }: Call): boolean {
+  const grid = slotOf(fn, 'gridDimX', 'config.gridDimX');
+  if (grid < 0 || !kernel) return false;
+  const blocks = args.slice(grid, grid + 3).reduce((product, size) => product * size, 1);
+  if (blocks <= BRIEF_ELEMENTWISE_BLOCKS && isNamedIn(elementwiseKernels, kernel.name)) return true;
+  return blocks <= BRIEF_BLOCKS && isNamedIn(vendorKernels, kernel.name) && !isNamedIn(sleepingKernels, kernel.name);
 }
 
 export class PaceWatcher implements Watcher {

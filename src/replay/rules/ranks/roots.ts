@@ -2,7 +2,7 @@
 import { distinct, groupBy, least } from '../../../base/collections.js';
 import { isCrash } from '../stalls/hangs.js';
 import { CUT_SHORT_WARNING_NS, DIED_FIRST_NS, RANK_WAIT_NS, SIGN_OF_LIFE_NS } from '../stalls/thresholds.js';
-import type { Holdup, Rank, Wait } from './wait-graph.js';
+import type { Holdup, Rank, Wait, WaitGraph } from './wait-graph.js';
 
 /**
  * - `failed`: it faulted, or ended before those that wait for it.
@@ -18,7 +18,7 @@ export interface Hang {
   /** Undefined where no rank of the trace is to blame. */
   readonly trouble: Trouble | undefined;
   readonly roots: readonly Rank[];
-  /** The waits of the other ranks, those nearest to the roots first. Each rank is in one list. */
+  /** The other ranks' waits, those nearest to the roots first. Empty if a death ended them before they could wait. */
   readonly chain: readonly (readonly [Wait, ...Wait[]])[];
 }
 
@@ -44,16 +44,18 @@ function leadOver(rank: Rank, other: Rank): number {
   return Number(other.origin - rank.origin) + other.ending.time - rank.ending.time;
 }
 
+/** For ranks of one host. The watcher looks the more rarely, the longer a process has been idle. */
+function endedSooner(rank: Rank, other: Rank): boolean {
+  const lead = leadOver(rank, other);
+  return lead >= DIED_FIRST_NS + Math.min(rank.idleNs, SIGN_OF_LIFE_NS) || (lead > 0 && hasFailed(rank));
+}
+
 /** Across hosts only durations are compared, each on its own clock. */
 function endedBefore(rank: Rank, { rank: other, ageNs }: Wait): boolean {
   const { ending, idleNs } = rank;
   if (ending.kind === 'running' || ending.kind === 'timeout' || rank === other) return false;
   if (other.ending.kind === 'running' || other.ending.kind === 'timeout') return true;
-  if (rank.bootId !== '' && rank.bootId === other.bootId) {
-    const lead = leadOver(rank, other);
-    // The watcher looks the more rarely, the longer a process has been idle.
-    return lead >= DIED_FIRST_NS + Math.min(idleNs, SIGN_OF_LIFE_NS) || (lead > 0 && hasFailed(rank));
-  }
+  if (rank.bootId !== '' && rank.bootId === other.bootId) return endedSooner(rank, other);
   return ageNs - sinceLastOperation(rank) >= RANK_WAIT_NS || (hasFailed(rank) && idleNs < CUT_SHORT_WARNING_NS);
 }
 
@@ -128,8 +130,7 @@ function chainFrom(roots: readonly Rank[], holdups: readonly Holdup[]): Hang['ch
   return chain;
 }
 
-/** `failing` holds the processes that have an error which ends a program, such as running out of memory. */
-export function hangOf(holdups: readonly Holdup[], failing: ReadonlySet<string>): Hang | undefined {
+function hangOf(holdups: readonly Holdup[], failing: ReadonlySet<string>): Hang | undefined {
   const ranks = distinct(holdups.flatMap((holdup) => holdup.ranks));
   const [trouble, roots = []] = rootsOf(holdups, ranks, failing).find(([, some]) => some.length > 0) ?? [];
   const chain = chainFrom(roots, holdups);
@@ -138,4 +139,35 @@ export function hangOf(holdups: readonly Holdup[], failing: ReadonlySet<string>)
     (rank.blocked !== undefined || rank.ending.kind !== 'exit' || hasFailed(rank)) &&
     (ageNs >= RANK_WAIT_NS || trouble === 'failed');
   return chain.some((waits) => waits.some(isAmiss)) ? { holdups, ranks, trouble, roots, chain } : undefined;
+}
+
+/** A launcher, or NCCL's word of a lost peer, can end all ranks before any has come to its next operation. */
+function deathIn(ranks: readonly Rank[], failing: ReadonlySet<string>): Hang | undefined {
+  const wasCutOff = ({ ending, summary }: Rank): boolean =>
+    (ending.kind === 'abrupt' || (ending.kind === 'exit' && Boolean(ending.code))) &&
+    summary?.communicators[0]?.left?.how !== 'closed';
+  if (!ranks.every(wasCutOff)) return undefined;
+  const firsts = groupBy(ranks, ({ bootId }) => bootId).flatMap((onHost) => {
+    const [first, second] = onHost.toSorted((a, b) => leadOver(b, a));
+    // Ranks that all exit with an error may have had the same one.
+    return first && second && endedSooner(first, second) && !onHost.every(hasFailed) ? first : [];
+  });
+  const roots = firstOf(
+    ranks.filter(({ hasFaulted, process }) => hasFaulted || failing.has(process.id)),
+    firsts.filter((rank) => !hasFailed(rank)),
+    firsts,
+  );
+  const isFew = roots.length > 0 && 2 * roots.length <= ranks.length;
+  return isFew ? { holdups: [], ranks, trouble: 'failed', roots, chain: [] } : undefined;
+}
+
+/** `failing` holds the processes that have an error which ends a program, such as running out of memory. */
+export function hangsIn({ ranks, groups }: WaitGraph, failing: ReadonlySet<string> = new Set()): Hang[] {
+  const hangs = groups.flatMap((holdups) => hangOf(holdups, failing) ?? []);
+  if (hangs.length > 0) return hangs;
+  const jobs = groupBy(
+    ranks.filter(({ summary }) => summary),
+    ({ summary }) => summary?.communicators[0]?.identity,
+  );
+  return jobs.flatMap((job) => deathIn(job, failing) ?? []);
 }

@@ -7,10 +7,11 @@ import type { Ending } from '../../../trace/process.js';
 import { processRefOf } from '../../describe.js';
 import { isNcclKernel, type Step } from '../../model/view.js';
 import type { CallReport, ProcessRef, Site } from '../../report-types.js';
-import { whereaboutsOf } from '../../whereabouts.js';
+import { type Stay, whereaboutsOf } from '../../whereabouts.js';
 import { watchProgress } from '../faults/progress.js';
 import type { Checker, Watcher } from '../rule.js';
 import { endlessPoll, watchLastCalls } from '../stalls/hangs.js';
+import { RANK_WAIT_NS } from '../stalls/thresholds.js';
 
 const THREADS_SHOWN = 2;
 
@@ -81,18 +82,28 @@ export function watchStanding(checker: Checker): () => Standing {
     return latest && endlessPoll(checker, latest)?.call;
   }
 
+  /** The last samples of a process that exits show only how it winds up, perhaps from a signal's handler. */
+  function stayOf({ thread, end }: Call): Stay | undefined {
+    const stays = whereabouts.between(thread, end, ending.time).filter(({ site }) => site !== 0);
+    return ending.kind === 'exit'
+      ? stays.find(({ from, to }) => to - from >= (ending.time - end) / 2 + RANK_WAIT_NS)
+      : stays.at(-1);
+  }
+
   function positionOf({ last }: Worker, blocked: Call | undefined): Position {
-    const at = (site: number, label: string, since: number, isSeen = true): Position => ({
-      site: { label, ...describer.placeOf(site), ms: Math.max(0, ending.time - since) / 1e6 },
-      isSeen,
+    const at = (site: number, label: string, since: number, until = ending.time): Position => ({
+      site: { label, ...describer.placeOf(site), ms: Math.max(0, until - since) / 1e6 },
+      isSeen: true,
     });
     const is = ending.kind === 'running' ? 'is' : 'was';
     if (blocked) return at(outermost(blocked).site, `${is} here, in ${describer.nameOf(blocked)}`, blocked.start);
-    // The samples of a process that exits show only how it winds up.
-    const stays = ending.kind === 'exit' ? [] : whereabouts.between(last.thread, last.end, ending.time);
-    const stay = stays.findLast(({ site }) => site !== 0);
-    if (stay) return at(stay.site, `${is} here, outside CUDA, for ${formatNs(stay.to - stay.from)}`, stay.from);
-    return at(outermost(last).site, `made its last call here, to ${describer.nameOf(last)}`, last.end, false);
+    const stay = stayOf(last);
+    if (stay)
+      return at(stay.site, `${is} here, outside CUDA, for ${formatNs(stay.to - stay.from)}`, stay.from, stay.to);
+    return {
+      ...at(outermost(last).site, `made its last call here, to ${describer.nameOf(last)}`, last.end),
+      isSeen: false,
+    };
   }
 
   return () => {

@@ -36,13 +36,19 @@ export interface Holdup {
   readonly unseen: number;
 }
 
+export interface WaitGraph {
+  readonly ranks: readonly Rank[];
+  /** No rank is in two. */
+  readonly groups: readonly (readonly Holdup[])[];
+}
+
 interface Seat extends Member {
   readonly rank: Rank;
 }
 
 type Entered = readonly [rank: Rank, call: CallReport | undefined, since?: number | undefined];
 
-export function ranksOf(standings: readonly Standing[], summaries: readonly CollectiveSummary[]): Rank[] {
+function ranksOf(standings: readonly Standing[], summaries: readonly CollectiveSummary[]): Rank[] {
   const byProcess = new Map(summaries.map((summary) => [summary.process.id, summary]));
   return standings.map((standing) => {
     const summary = byProcess.get(standing.process.id);
@@ -204,8 +210,8 @@ function connected(holdups: readonly Holdup[]): Holdup[][] {
   });
 }
 
-/** Fills in the ranks' `waits`, and returns the holdups in groups that share no rank. */
-export function holdupsAmong(ranks: readonly Rank[]): Holdup[][] {
+/** Fills in the ranks' `waits`. */
+function holdupsAmong(ranks: readonly Rank[]): Holdup[][] {
   const bySummary = new Map(ranks.map((rank) => [rank.summary, rank]));
   const summaries = ranks.flatMap(({ summary }) => summary ?? []);
   // A rank's helpers have its number too.
@@ -227,4 +233,9 @@ export function holdupsAmong(ranks: readonly Rank[]): Holdup[][] {
     ].flat();
   });
   return connected(holdups);
+}
+
+export function waitGraphOf(standings: readonly Standing[], summaries: readonly CollectiveSummary[]): WaitGraph {
+  const ranks = ranksOf(standings, summaries);
+  return { ranks, groups: holdupsAmong(ranks) };
 }

@@ -122,7 +122,14 @@ export const SIGN_OF_LIFE_NS = 100 * MS;
 
 /** A straggler takes this share of each step longer than its peers, and this long. Judgement. */
 export const LAG_SHARE = 0.1;
-export const LAG_NS = 2 * MS;
+export const LAG_NS = 4 * MS;
+/**
+ * It spends this many times as long as they do at some line, or else that many times as long in all, with a lag of that
+ * length. Judgement: on a loaded host, ranks were measured to differ by a quarter at the same work.
+ */
+export const OWN_WORK_FACTOR = 3;
+export const SAME_WORK_FACTOR = 1.5;
+export const SAME_WORK_LAG_NS = 10 * MS;
 /** The stages of a pipeline do different work, and must differ by more. Judgement. */
 export const STAGE_LAG_SHARE = 0.25;
 export const STAGE_LAG_NS = 10 * MS;
