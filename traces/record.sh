@@ -1,6 +1,7 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, drivers, pairs and windows. All of them by default.
+# PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, drivers, pairs,
+# windows, tensors and tensor_ranks. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -121,4 +122,27 @@ memory() {
   grep '^{' "$out/memory/train.log" >"$out/memory/train.jsonl"
 }
 
-for part in ${@:-build cases stalls memory crashes drivers pairs windows}; do $part; done
+# Programs share a recording, since most of one is PyTorch's stacks. clean-borrowed caps the memory, so it comes last.
+tensors() {
+  local bin=$here/tensors faulty healthy twin
+  local few='download-skips-record-stream.py graph-weight-replaced.py side-stream-skips-wait.py weights-skip-record-stream.py'
+  faulty=$(cd "$bin" && grep -l '# expect' -- *.py | grep -Ev 'all-reduce|long-server')
+  healthy=$(cd "$bin" && ls clean-*.py | grep -Ev 'ddp|fsdp|fully-shard|borrowed')
+  record tensors/healthy -- python run.py $healthy clean-borrowed.py &
+  for twin in '' fixed; do
+    record "tensors/native${twin:+.fixed}" -- python run.py $twin $faulty
+    PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True record "tensors/expandable${twin:+.fixed}" -- python run.py $twin $few
+    PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync record "tensors/async${twin:+.fixed}" -- python run.py $twin $few
+  done &
+  record tensors/prefetcher -- python prefetcher.py
+  for name in fixed fixed-again; do record "tensors/prefetcher.$name" -- python prefetcher.py wait record; done
+  record tensors/long-server --keep 1M -- python long-server.py
+  wait
+}
+
+tensor_ranks() {
+  local bin=$here/tensors
+  record tensors/ranks -- python run.py ranks clean-ddp.py clean-fsdp.py clean-fully-shard.py all-reduce-skips-wait.py
+}
+
+for part in ${@:-build cases stalls memory crashes drivers pairs windows tensors tensor_ranks}; do $part; done

@@ -3,4 +3,4 @@ from common import *
 from torch.distributed.fsdp import FullyShardedDataParallel
 from torch.distributed.fsdp.wrap import ModuleWrapPolicy
 
-run_ranks(lambda: train(FullyShardedDataParallel(mlp().cuda(), auto_wrap_policy=ModuleWrapPolicy([nn.Linear]), device_id=0)))
+train(FullyShardedDataParallel(mlp().cuda(), auto_wrap_policy=ModuleWrapPolicy([nn.Linear]), device_id=0))

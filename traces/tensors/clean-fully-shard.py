@@ -2,12 +2,7 @@
 from common import *
 from torch.distributed.fsdp import fully_shard
 
-
-def main():
-    model = mlp().cuda()
-    for layer in [*model, model]:
-        fully_shard(layer)
-    train(model)
-
-
-run_ranks(main)
+model = mlp().cuda()
+for layer in [*model, model]:
+    fully_shard(layer)
+train(model)

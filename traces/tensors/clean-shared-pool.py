@@ -8,7 +8,7 @@ inputs = torch.zeros(64, 256, device="cuda")
 
 def step():
     optimizer.zero_grad()
-    loss = torch.cat([model(inputs), inputs]).mean()
+    loss = torch.cat([model(inputs), nn.functional.dropout(inputs)]).mean()
     loss.backward()
     optimizer.step()
     return loss.detach()

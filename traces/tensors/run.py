@@ -1,5 +1,6 @@
 """run.py [fixed] [ranks] PROGRAM...: runs programs in turn, in one process or in two ranks, so that they share their stacks."""
 import gc
+import os
 import signal
 import tempfile
 

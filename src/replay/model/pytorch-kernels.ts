@@ -31,11 +31,10 @@ function operandArray(from: number, to: number): Layout {
   };
 }
 
-/** A closure of an OffsetCalculator, the operands' addresses and a small functor. */
-function stridedOperands(start: number, size: number): Layout {
-  const count = Math.floor((size - CALCULATOR_BYTES) / (STRIDE_BYTES + WORD));
+/** A closure that begins with an OffsetCalculator and the operands' addresses. */
+function stridedOperands(start: number, count: number, more = 0): Layout {
   const from = start + Math.ceil((CALCULATOR_BYTES + count * STRIDE_BYTES) / WORD) * WORD;
-  return operandArray(from, from + count * WORD);
+  return operandArray(from, from + (count + more) * WORD);
 }
 
 /** The output, then a table of inputs with a row of the grid for each. */
@@ -80,7 +79,10 @@ export function layoutOf({ name, paramOffsets, paramSizes }: KernelInfo): Layout
   if (!name.startsWith('_ZN2at6native')) return undefined;
   const [[, second = 0, third = 0], [firstSize = 0, secondSize = 0, thirdSize = 0]] = [paramOffsets, paramSizes];
   if (/^\w{13}(29vectorized|27unrolled)_elementwise_kernel/.test(name)) return operandArray(third, third + thirdSize);
-  if (/^\w{13}18elementwise_kernel\w*gpu_kernel_impl/.test(name)) return stridedOperands(second, secondSize);
+  if (/elementwise_kernel\w*(gpu_kernel_impl|index_(copy|fill)_kernel_impl)/.test(name))
+    return stridedOperands(second, Math.floor((secondSize - CALCULATOR_BYTES) / (STRIDE_BYTES + WORD)));
+  // The output, the input, a count, and the first of the indexes.
+  if (/index_elementwise_kernel\w*gpu_index_kernel/.test(name)) return stridedOperands(second, 3, 1);
   if (name.includes('CatArrayBatchedCopy') && second === WORD) return concatenation;
   const lists = /multi_tensor_apply_kernel\w*?ListMetadataI\w*?Li([1-5])EE/.exec(name)?.[1];
   return lists && firstSize <= MAX_LIST_TABLE_BYTES ? tensorLists(Number(lists), writtenList(name)) : undefined;

@@ -40,8 +40,10 @@ export function touch(model: Model, step: Step, work: Work, use: Use): void {
   const access = accessOf(use, work);
   if (use.kind !== 'alloc' && use.kind !== 'free') holderOf(use).usedBy |= isPointer(use) ? BY_KERNEL : BY_TRANSFER;
   const own = logOf(holderOf(use), work);
-  if (own.accesses.length === 0 && use.tensor instanceof Block) findReuse(model, step, use, access, use.tensor);
-  if (own.others) findRace(model, step, use, access, own);
+  // A wait for the tensor's own writer would also order the work on the block's earlier tensors.
+  const races = own.others !== undefined && findRace(model, step, use, access, own);
+  if (!races && own.accesses.length === 0 && use.tensor instanceof Block)
+    findReuse(model, step, use, access, use.tensor);
   // A first push would make room for 17, and most allocations are used once or twice.
   if (own.accesses.length === 0) own.accesses = [access];
   else if (own.accesses.push(access) > 2 * ACCESS_LIMIT) own.accesses = own.accesses.slice(ACCESS_LIMIT);
@@ -128,9 +130,9 @@ function logOf(allocation: Allocation, work: Work): AccessLog {
   return allocation.log;
 }
 
-function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own: AccessLog): void {
+function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own: AccessLog): boolean {
   const [allocation, { work, kind }] = [holderOf(use), access];
-  if (work.afterUnseenWait) return;
+  if (work.afterUnseenWait) return false;
   for (const log of own.others ?? []) {
     const races = (other: MemoryAccess): boolean =>
       isPlaced(model, other) &&
@@ -140,9 +142,10 @@ function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own:
     if (kind === 'write' || kind === 'free') other ??= findArgument(log, allocation, work, races);
     if (other) {
       stateRace(step, use, other);
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 /** How much of a tensor a kernel uses is not known, and is taken to be all of it. */

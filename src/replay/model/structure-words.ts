@@ -16,7 +16,7 @@
 import { clearedKernels, isNamedIn, partlyFilledKernels } from '../../api/kernel-names.js';
 import { obtain } from '../../base/collections.js';
 import type { Call, KernelInfo } from '../../trace/call.js';
-import { isTrusted, parameterOf } from './kernel-pointers.js';
+import { isTrusted, parameterOf, startsParameter } from './kernel-pointers.js';
 import type { Model } from './model.js';
 import { layoutOf } from './pytorch-kernels.js';
 import type { Meaning, WordHistory } from './state/launch-sites.js';
@@ -29,6 +29,17 @@ const TAIL_BYTES = 64;
 const GAP_BYTES = 16;
 /** An empty operand has no address, and must not discredit its place for good. */
 const USUAL_SHARE = 7 / 8;
+
+/** Expandable segments and the driver's pools lie this low, where a pair of 32-bit integers can point. */
+const LOW_ADDRESSES = 2 ** 44;
+
+/** Whether the word may well be two integers: one that is small, and a size, a power of two or a divisor's multiplier. */
+export function mayBeIntegers({ blocks, memory }: Model, call: Call, index: number): boolean {
+  const address = call.items[index + 1] as number;
+  if (address >= LOW_ADDRESSES) return false;
+  if (address % 2 ** 32 < 2 ** 24 || address % 2 ** 28 === 0) return true;
+  return (blocks.at(address) ?? memory.at(address))?.handle !== address && !startsParameter(call, index);
+}
 
 function isLive({ memory, blocks }: Model, address: number): boolean {
   const block = blocks.at(address);
@@ -44,17 +55,21 @@ function newHistory(kernel: KernelInfo): WordHistory {
 }
 
 /** Returns the offsets that have held live memory in each launch from the call's site, this one included. */
-function learn(model: Model, history: WordHistory, { items, site }: Call): readonly number[] {
+function learn(model: Model, history: WordHistory, call: Call): readonly number[] {
+  const { items, site } = call;
   const { liveCounts, steadyBySite } = history;
   history.launches++;
   const live: number[] = [];
   for (let index = 0; index + 1 < items.length; index += 2) {
-    if (!isLive(model, items[index + 1] as number)) continue;
+    if (mayBeIntegers(model, call, index)) continue;
+    if (!isLive(model, items[index + 1] as number)) {
+      history.clearedFrom = Infinity;
+      continue;
+    }
     const offset = items[index] as number;
     liveCounts.set(offset, (liveCounts.get(offset) ?? 0) + 1);
     live.push(offset);
   }
-  if (2 * live.length < items.length) history.clearedFrom = Infinity;
   const before = steadyBySite.get(site);
   if (before?.length === live.length && before.every((offset, at) => offset === live[at])) return before;
   const steady = before ? before.filter((offset) => live.includes(offset)) : live;
@@ -95,7 +110,7 @@ function meantPointers(model: Model, call: Call, kernel: KernelInfo, history: Wo
     const isAtEnd = isTrusted(call, index) || (runEnd === start && offset >= start + size - TAIL_BYTES);
     const isUsual = (isAtEnd || launches >= clearedFrom) && (liveCounts.get(offset) ?? 0) >= launches * USUAL_SHARE;
     while ((steady[place] ?? offset) < offset) place++;
-    meant.push(size === WORD || (steady[place] === offset && (isInRun || isUsual)));
+    meant.push(size === WORD ? !mayBeIntegers(model, call, index) : steady[place] === offset && (isInRun || isUsual));
   }
   if (meant.includes(true)) return meant;
   const [from, to] = aroundOutput(model, call);

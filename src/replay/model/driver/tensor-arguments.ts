@@ -8,6 +8,7 @@ import { Block } from '../state/blocks.js';
 import type { Meaning } from '../state/launch-sites.js';
 import { type Allocation, BY_KERNEL, type Use } from '../state/memory.js';
 import type { Step } from '../step.js';
+import { mayBeIntegers } from '../structure-words.js';
 import { isGone } from '../tensors.js';
 
 /** Thrust and its like pass the end of one tensor, which is the start of the next. */
@@ -40,7 +41,8 @@ export function checkTensorArgument(
   const { call, work } = step;
   const address = call.items[index + 1] as number;
   if (tensor.ending) {
-    if (isGone(tensor) && startsParameter(call, index) && !isEndOfNeighbour(model, call, index, tensor))
+    const isPointer = startsParameter(call, index) && !mayBeIntegers(model, call, index);
+    if (isGone(tensor) && isPointer && !isEndOfNeighbour(model, call, index, tensor))
       step.violate({ kind: 'dead-tensor', tensor, address, use: 'argument', outcome: 'accepts' });
     return;
   }

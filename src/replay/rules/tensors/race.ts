@@ -135,6 +135,12 @@ function draftOf(checker: Checker, work: Work, tensor: Allocation, race: Race): 
   };
 }
 
+/** PyTorch fills a graph's random seed on the capture's stream and again on the replay's, and does not order the two. */
+function isGraphsSeed({ describer }: Checker, { created }: Allocation): boolean {
+  const frames = describer.stacks.attributed(created?.site ?? 0);
+  return frames.some((frame) => /capture_begin|CUDAGeneratorState/.test(frame.function ?? ''));
+}
+
 /** One missing call lets many tensors race, and a freed block goes to whichever line asks next. Each call is one finding. */
 export class TensorRaces {
   /** By the stream that does not wait and the one that it should wait for, the work before which a wait is due. */
@@ -145,6 +151,7 @@ export class TensorRaces {
 
   report(work: Work, tensor: Allocation, race: Race): void {
     const { use, other, former, doubt } = race;
+    if (isGraphsSeed(this.checker, former ?? tensor)) return;
     const draft = draftOf(this.checker, work, tensor, race);
     const dropped = former ?? (use.kind === 'free' ? tensor : undefined);
     const causes = doubt?.likely
