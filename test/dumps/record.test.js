@@ -10,7 +10,7 @@ import { adoptedDump, fileWith } from './dumps.js';
 
 const DEBUGGER = compile(new URL('programs/cudadebugger.c', import.meta.url), { shared: true });
 const DUMPED = compile(new URL('programs/dumped.c', import.meta.url), { flags: [DEBUGGER] });
-const [FAULTS, HARMLESS] = ['stray_in_a_loop', 'does_nothing_ok'];
+const [FAULTS, HANGS, HARMLESS] = ['stray_in_a_loop', 'spin_in_a_while', 'does_nothing_ok'];
 const ABORTED = 134;
 
 /** Without marks, only the dump can tell the launches apart. */
@@ -138,4 +138,27 @@ test('a dump that the driver began and never wrote still shows that a kernel fau
   const { stderr, processes } = await record(t, undefined, { env: { LATE_DEBUGGER: '1' } });
   t.regex(stderr, /the driver began a GPU dump, but SIGABRT ended the process without one/);
   t.like(await errorIn(t, processes('run.cutrace')), { rule: 'context-poisoned', candidateCount: 300 });
+});
+
+test('the program is kept out of the driver once that has begun to dump', async (t) => {
+  const { status, processes } = await record(t, undefined, { args: [HARMLESS], env: { LATE_DEBUGGER: '1' } });
+  t.is(status, ABORTED);
+  t.false(callsOf(processes('run.cutrace')[0]).some(({ fn }) => fn.name === 'cuCtxSynchronize'));
+});
+
+test('in a hang each worker is dumped, while their launcher is stopped', async (t) => {
+  const options = ['-o', 'run.cutrace', '--hang-timeout', '3'];
+  const ended = await record(t, adoptedDump(t, 'hang', HANGS), { options, args: [HANGS, 'launcher'] });
+  t.is(ended.stdout, '');
+  t.is(ended.dumps.length, 2);
+  t.notRegex(ended.stderr, /warning: pid/);
+  t.deepEqual(readdirSync(ended.temporary), []);
+  const workers = ended.processes('run.cutrace').filter(({ gpuDump }) => gpuDump.state === 'read');
+  t.is(workers.length, 2);
+  for (const worker of workers) {
+    t.is(worker.ending.kind, 'timeout');
+    const { message, hint } = await assertNamed(t, worker, 'unfinished-call');
+    t.regex(message, /waiting for kernel spin_in_a_while at dumped.c:\d+/);
+    t.regex(hint, /The GPU dump shows 1 kernel running: kernel spin_in_a_while at faults.cu:\d+/);
+  }
 });

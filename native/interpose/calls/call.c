@@ -17,6 +17,7 @@
 #include "calls/distinct.h"
 #include "calls/handles.h"
 #include "calls/messages.h"
+#include "calls/pause.h"
 #include "calls/polls.h"
 #include "calls/record.h"
 #include "calls/values.h"
@@ -187,6 +188,7 @@ static ALWAYS_INLINE int forward(EntryPoint *entry, uint64_t *args, Target targe
   Call *call = open_call(entry, args, target.by_runtime, frame, caller);
   if (unlikely(!call)) return signature->invoke(target.function, args);
 
+  pause_observe(call);
   if (call->wanted || may_crash(signature, args)) enter(call);
   level_release(call->thread);
   int result = signature->invoke(target.function, args);

@@ -85,7 +85,7 @@ cuDriverGetVersion(out driverVersion: int) since 2020; distinct; is query probe
 cuFlushGPUDirectRDMAWrites(target: enum:CUflushGPUDirectRDMAWritesTarget, scope: enum:CUflushGPUDirectRDMAWritesScope) since 11030
 cuGetErrorName(error: enum:CUresult, pStr: opaque) since 6000; counted; is query probe
 cuGetErrorString(error: enum:CUresult, pStr: opaque) since 6000; counted; is query probe
-cuGetExportTable(ppExportTable: opaque, in pExportTableId: uuid/128) since 3000; is query probe
+cuGetExportTable(ppExportTable: opaque, in pExportTableId: uuid/128) since 3000; before notice_dumper(); is query probe
 cuGetProcAddress(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64) since 11030; counted; is query probe
 cuGetProcAddress_v2(symbol: text, pfn: opaque, cudaVersion: int, flags: flags/64, out symbolStatus: enum:CUdriverProcAddressQueryResult) since 12000; counted; is query probe
 cuGreenCtxCreate(out phCtx: greenContext created, desc: handle, dev: device, flags: flags) since 12040; is slow keeps=retain

@@ -14,6 +14,7 @@ const copies3d = `items dst: pointer written, src: pointer read, size: size, dst
 
 export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuInit$/, ['before begin_init()', 'after describe_devices()']],
+  [/^cuGetExportTable$/, ['before notice_dumper()']],
 
   [/^cu(GL|VDPAU)CtxCreate/, ['after forget_context()']],
   [/^cuCtxCreate/, ['after set_context(pctx)']],

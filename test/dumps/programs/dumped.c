@@ -5,7 +5,7 @@
 
 #include "check.h"
 
-void attach_debugger(void);
+void attach_debugger(intptr_t is_for_fault);
 
 static int launch_children(char **argv) {
   for (int child = 0; child < 2; child++) {
@@ -22,13 +22,13 @@ int main(int argc, char **argv) {
   CUmodule module;
   CUfunction kernel;
   use_primary_context();
-  attach_debugger();
+  attach_debugger(0);
   OK(cuModuleLoadData(&module, ""));
   OK(cuModuleGetFunction(&kernel, module, argv[1]));
   for (int number = 1; number <= 300; number++) {
     uint64_t parameter = number == 173 ? 60000000000 : 0;
     OK(cuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, NULL, (void *[]){&parameter}, NULL));
   }
-  if (getenv("LATE_DEBUGGER")) attach_debugger();
+  if (getenv("LATE_DEBUGGER")) attach_debugger(1);
   return cuCtxSynchronize() != CUDA_SUCCESS;
 }

@@ -2,13 +2,16 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "base/lock.h"
+#include "base/objects.h"
 #include "base/spare_stack.h"
 #include "base/system.h"
 #include "base/wire.h"
 #include "calls/ask.h"
 #include "calls/messages.h"
+#include "calls/pause.h"
 #include "log/definitions.h"
 #include "log/options.h"
 #include "session/process.h"
@@ -105,4 +108,21 @@ void prepare_diagnostics(Thread *thread) {
   void *handle;
   ASK(thread, cuLogsRegisterCallback, (uintptr_t)hear, 0, word_of(&handle));
   if (options.gpu_dump || option_is_on("CUDA_ENABLE_COREDUMP_ON_EXCEPTION")) on_spare_stack(prepare_dump, thread);
+}
+
+static bool is_debugger(const Object *object, UNUSED void *context) { return strstr(object->name, "libcudadebugger."); }
+
+// To dump, the driver's event thread loads the debugger's library, which first asks for the driver's tables. A copy
+// between device buffers that the program begins before that has attached crashes in it, and there is then no dump.
+// The pause runs out only where the dump fails and the driver does not abort.
+void notice_dumper(HOOK) {
+  static const uint64_t pause_ns = 10000000000;
+  static atomic_flag has_paused = ATOMIC_FLAG_INIT;
+  if (!options.gpu_dump || call->thread->calls.callback_depth) return;
+  PRESERVE_ERRNO;
+  char name[16] = "";
+  Object debugger;
+  prctl(PR_GET_NAME, name);
+  if (strcmp(name, "cuda-EvtHandlr") != 0 || !object_search(is_debugger, NULL, &debugger)) return;
+  if (!atomic_flag_test_and_set(&has_paused)) pause_calls(pause_ns);
 }

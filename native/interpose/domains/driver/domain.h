@@ -5,6 +5,7 @@
 #include "domains/driver/callbacks.h"
 #include "domains/driver/context.h"
 #include "domains/driver/devices.h"
+#include "domains/driver/diagnostics.h"
 #include "domains/driver/failed_free.h"
 #include "domains/driver/launches.h"
 #include "domains/driver/lists.h"

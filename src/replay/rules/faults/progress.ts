@@ -2,6 +2,7 @@
  * What the marks add to the host's waits: which unfinished work was done after all, and which had not begun. They were
  * read at the first fault or at the end, so this holds only there. It is no part of the model's order, and excuses no race.
  */
+import { hasDumpedFault } from '../../../symbols/gpu-dump/find.js';
 import { arg, type FunctionInfo } from '../../../trace/call.js';
 import { inputOf } from '../../../trace/params.js';
 import type { StreamReading } from '../../../trace/process.js';
@@ -12,6 +13,8 @@ import type { WorkTiming } from '../stalls/work-timing.js';
 
 /** The watcher reads marks every 10 ms. A reading that has stood for this long is not merely out of date. */
 const SETTLED_NS = 100e6;
+/** Streams stand still from a fault until its dump is written, which for a small program takes only 45 ms. */
+const SETTLED_IN_DUMP_NS = 25e6;
 
 /** A mark's place among its stream's work. It was placed at some instant between the start and the end of its launch. */
 interface Marked {
@@ -87,7 +90,8 @@ export class StreamProgress implements Watcher {
   }
 
   private isFresh({ atFault, since }: StreamReading): boolean {
-    return atFault || this.checker.process.ending.time - since >= SETTLED_NS;
+    const { process } = this.checker;
+    return atFault || process.ending.time - since >= (hasDumpedFault(process) ? SETTLED_IN_DUMP_NS : SETTLED_NS);
   }
 
   private note({ call, work, stream }: Step, reading: StreamReading): void {

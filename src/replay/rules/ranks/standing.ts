@@ -1,7 +1,9 @@
 /** What a rank was doing when its trace ends, as far as that bears on the ranks that may be waiting for it. */
+
 import { isProgress } from '../../../api/progress.js';
 import { obtain } from '../../../base/collections.js';
 import { formatNs } from '../../../base/units.js';
+import { hasDumpedFault } from '../../../symbols/gpu-dump/find.js';
 import { type Call, outermost, type ThreadInfo } from '../../../trace/call.js';
 import type { Ending } from '../../../trace/process.js';
 import { processRefOf } from '../../describe.js';
@@ -127,7 +129,7 @@ export function watchStanding(checker: Checker): () => Standing {
       ...(last && { last: describer.describeOutermost(last) }),
       idleNs: Math.max(0, ending.time - (last?.end ?? 0)),
       positions: positions.filter(({ isSeen }, at) => at === 0 || isSeen).slice(0, THREADS_SHOWN),
-      hasFaulted: model.fault !== undefined,
+      hasFaulted: model.fault !== undefined || hasDumpedFault(process),
       runs: runsNccl ? 'nccl' : kernels.length > 0 ? 'other kernels' : 'nothing',
     };
   };
