@@ -1,6 +1,6 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
-# PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, drivers, pairs,
+# PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, dumps, drivers, pairs,
 # windows, tensors and tensor_ranks. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
@@ -78,6 +78,20 @@ crashes() {
   record programs/torch_backward -- python "$here/programs/torch_backward.py"
 }
 
+# One at a time, since the driver may not dump two processes on one GPU. A dump holds its source's path.
+dumps() {
+  mkdir -p /tmp/dumps && cp "$here"/dumps/*.cu /tmp/dumps
+  for name in faults refused; do nvcc -std=c++17 -arch="$ARCH" -g -lineinfo "/tmp/dumps/$name.cu" -o "$bin/$name" -ldl -lcuda; done
+  for name in address-{threads,transfers,graph,updated,forked} {address,assert,shared,trap}-line; do
+    record "dumps/$name" --gpu-dump -- ./faults "${name%-*}" "${name#*-}"
+  done
+  record dumps/hang-line --gpu-dump --hang-timeout 2 -- ./faults hang line
+  CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0 record dumps/address-off --gpu-dump -- ./faults address line
+  record dumps/refused -- ./refused
+  for kind in address trap hang; do brotli -f "$out/dumps/$kind"-line.*.cudacore -o "$out/dumps/$kind.cudacore.br"; done
+  rm "$out"/dumps/{*.cudacore,{address,trap}-line.cutrace}
+}
+
 drivers() {
   record drivers/free-managed-580 -- ./free-managed
   record drivers/free-managed-595 --driver "$SECOND_DRIVER" -- ./free-managed
@@ -145,4 +159,4 @@ tensor_ranks() {
   record tensors/ranks -- python run.py ranks clean-ddp.py clean-fsdp.py clean-fully-shard.py all-reduce-skips-wait.py
 }
 
-for part in ${@:-build cases stalls memory crashes drivers pairs windows tensors tensor_ranks}; do $part; done
+for part in ${@:-build cases stalls memory crashes dumps drivers pairs windows tensors tensor_ranks}; do $part; done

@@ -116,7 +116,7 @@ export class CoreFile {
     const faulted = lanes.filter((lane) => lane.readUInt32LE(Lane.exception) !== 0);
     const mask = warp.bytes.readUInt32LE(Warp.activeLanes);
     const active = lanes.find((lane) => (mask >>> lane.readUInt32LE(Lane.number)) & 1);
-    // A trap raises no exception in a dump. It stops its warp as a breakpoint does.
+    // A trap raises no exception in a dump. It stops its warp as a breakpoint does, but at the next instruction.
     const trap = warp.bytes.readUInt32LE(Warp.isAtBreakpoint) ? Exception.illegalInstruction : 0;
     const [first, last] = [faulted[0] ?? active ?? lanes[0], faulted.length > 1 ? faulted.at(-1) : undefined];
     // A thread runs on for a few instructions after most faults.
@@ -125,7 +125,7 @@ export class CoreFile {
       exception: first?.readUInt32LE(Lane.exception) || trap,
       block: wordsAt(block.bytes, Block.index, 3),
       thread: [first, last].flatMap((lane) => (lane ? wordsAt(lane, Lane.index, 3) : [])),
-      pc: hasErrorPc ? u64(warp.bytes, Warp.errorPc) : first ? u64(first, Lane.pc) : 0,
+      pc: hasErrorPc ? u64(warp.bytes, Warp.errorPc) : first ? u64(first, Lane.pc) - (trap ? 1 : 0) : 0,
     };
   }
 
