@@ -129,6 +129,7 @@ export function feed(folder, { process: original, opening, steps }, inserts = ne
       siteCount,
       ending,
     },
+    logMessages: original.logMessages,
     site: (id) => original.site(id),
     text: (id) => original.text(id),
     cursor: (since) => fed.cursor(since),
