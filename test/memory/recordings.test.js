@@ -60,7 +60,16 @@ for (const [name, kind, words, line] of FAULTY) {
   });
 }
 
-for (const name of ['searches_batch_size', 'shortage.search', 'train']) {
+for (const name of [
+  'evaluate.fixed',
+  'frees_and_retries',
+  'pooled.leak.fixed',
+  'pooled.race.fixed',
+  'pooled.stale.fixed',
+  'searches_batch_size',
+  'shortage.search',
+  'train',
+]) {
   test(`${name} gets no error or warning`, async (t) => {
     t.deepEqual(
       (await alarmsOf(name)).map(({ message }) => message),

@@ -21,15 +21,18 @@ async function recorded(t, env) {
   return { trace, logged, expected: stdout.trim().split('\n') };
 }
 
-test('each region is logged as it begins, is resized, and ends by pointer, by handle or with its heap', async (t) => {
-  const { trace, logged, expected } = await recorded(t);
-  t.is(normalised(logged), normalised(expected));
-
+function checkHolders(t, trace, expected) {
   const sizes = new Map();
   for (const [call, address, size] of expected.map((line) => line.split(' ')))
     sizes.set(address, call === 'blockUnregister' ? 0 : Number(size));
   const { allocated, reserved } = collectStats(trace, { holdersAt: 'end' }).processes[0].holders;
   t.deepEqual([allocated.device, reserved.device], [[...sizes.values()].reduce((a, b) => a + b), 600 * 1024]);
+}
+
+test('each region is logged as it begins, is resized, and ends by pointer, by handle or with its heap', async (t) => {
+  const { trace, logged, expected } = await recorded(t);
+  t.is(normalised(logged), normalised(expected));
+  checkHolders(t, trace, expected);
 });
 
 test("beside a profiler, the program gets the profiler's handles, and they still end regions", async (t) => {
@@ -40,4 +43,10 @@ test("beside a profiler, the program gets the profiler's handles, and they still
 
 test('no region is logged without the source blocks', async (t) => {
   t.deepEqual((await recorded(t, { CUTRACE_WITHOUT: 'blocks' })).logged, []);
+});
+
+test('a window has the regions that are still live', async (t) => {
+  const { trace, logged, expected } = await recorded(t, { CUTRACE_KEEP: '2M' });
+  t.true(logged.length < expected.length / 2);
+  checkHolders(t, trace, expected);
 });

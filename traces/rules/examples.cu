@@ -946,6 +946,35 @@ void main() {
   cudaFree(gradients);
 }
 }
+namespace example286 {
+#line 26 "out-of-memory.md"
+void main() {
+  cudaMemPoolProps limits = {cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice, 0}, nullptr, 256 << 20};
+  cudaMemPool_t pool;
+  cudaMemPoolCreate(&pool, &limits);
+  for (int step = 0; step < 50; step++) {
+    float *frame;
+    if (cudaMallocFromPoolAsync(&frame, 8 << 20, pool, 0)) exit(1);  // reported here
+    touch<<<1, 1>>>(frame);
+    cudaDeviceSynchronize();
+  }
+}
+}
+namespace example287 {
+#line 42 "out-of-memory.md"
+void main() {
+  cudaMemPoolProps limits = {cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice, 0}, nullptr, 256 << 20};
+  cudaMemPool_t pool;
+  cudaMemPoolCreate(&pool, &limits);
+  for (int step = 0; step < 50; step++) {
+    float *frame;
+    if (cudaMallocFromPoolAsync(&frame, 8 << 20, pool, 0)) exit(1);
+    touch<<<1, 1>>>(frame);
+    cudaFreeAsync(frame, 0);
+    cudaDeviceSynchronize();
+  }
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -1026,4 +1055,6 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("host-pointer-in-kernel.fixed"); else if (!strcmp(argv[1], "host-pointer-in-kernel.fixed")) example183::main();
   if (argc < 2) puts("straggler"); else if (!strcmp(argv[1], "straggler")) example184::main();
   if (argc < 2) puts("straggler.fixed"); else if (!strcmp(argv[1], "straggler.fixed")) example185::main();
+  if (argc < 2) puts("out-of-memory"); else if (!strcmp(argv[1], "out-of-memory")) example286::main();
+  if (argc < 2) puts("out-of-memory.fixed"); else if (!strcmp(argv[1], "out-of-memory.fixed")) example287::main();
 }

@@ -25,6 +25,8 @@ export interface SurveyedLine extends HoldingLine {
   readonly growth: Growth | undefined;
   /** Its recurring holdings, the oldest first. They belong to the survey's model. */
   readonly pile: readonly Allocation[];
+  /** Those of them that are older than the last whole step. */
+  readonly lasting: readonly Allocation[];
 }
 
 export class MemorySurvey implements Observer {
@@ -87,30 +89,10 @@ export class MemorySurvey implements Observer {
     const growthOf = this.#samples.judge();
     return linesOf(this.#stacks, this.ledger.statement().balances).map((line) => {
       const pile = recurring(piles.get(line.key) ?? []);
-      const recycled = this.#recycled.get(line.key) ?? 0;
-      const bySteps = recycled < QUEUE_SHARE * line.count ? growthOf(line) : undefined;
-      if (model.wholeSince === 0) return { ...line, pile, growth: bySteps };
-      // A window's steps show only the end of a rise.
       const lasting = pile.filter(
         ({ created }) => created && (isKept(created) || this.#samples.isBeforeLastStep(created.index)),
       );
-      if (!bySteps)
-        return {
-          ...line,
-          pile,
-          growth: recycled ? undefined : this.#samples.judgeByDates(lasting, model.order.launches),
-        };
-      return {
-        ...line,
-        pile,
-        growth: {
-          ...bySteps,
-          bytes: Math.max(
-            bySteps.bytes,
-            sum(lasting, ({ size }) => size),
-          ),
-        },
-      };
+      return { ...line, pile, lasting, growth: this.#growthOf(line, lasting, growthOf(line)) };
     });
   }
 
@@ -164,6 +146,23 @@ export class MemorySurvey implements Observer {
   marked(mark: Mark): void {
     if (mark.start >= this.fromNs && this.#marker && isMarkedBy(this.#marker, mark))
       this.#samples.beginStep(this.call?.index ?? 0, this.model.order.progress);
+  }
+
+  #growthOf(line: HoldingLine, lasting: readonly Allocation[], bySteps: Growth | undefined): Growth | undefined {
+    const { wholeSince, order } = this.model;
+    const recycled = this.#recycled.get(line.key) ?? 0;
+    if (recycled >= QUEUE_SHARE * line.count) return undefined;
+    if (wholeSince === 0) return bySteps;
+    // A window's steps show only the end of a rise.
+    if (bySteps)
+      return {
+        ...bySteps,
+        bytes: Math.max(
+          bySteps.bytes,
+          sum(lasting, ({ size }) => size),
+        ),
+      };
+    return recycled > 0 ? undefined : this.#samples.judgeByDates(lasting, order.launches);
   }
 
   #noteEnd(resource: Resource): void {

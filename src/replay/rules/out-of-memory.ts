@@ -9,7 +9,7 @@ import { growingOf, growthCure, growthLinks, growthWords, holderSites, lineName,
 import { frameworkOf } from './libraries.js';
 import type { Checker, Draft, Rule, Watcher } from './rule.js';
 import { type Cause, type Shortage, shortageOf } from './shortages.js';
-import { actor, capitalised } from './words.js';
+import { actor, capitalised, link } from './words.js';
 
 /** Lines that hold less than this share of the total are left out. */
 const LEAST_SHARE = 0.01;
@@ -96,11 +96,17 @@ function cureOf(checker: Checker, { cause, lines, size, held }: Shortage, framew
 
 function remarksOn({ limit, cause, elsewhere, held }: Shortage, framework: string | undefined): string[] {
   if (cause.kind === 'size' || cause.kind === 'others') return [];
-  if (limit === 'cap' && framework === 'PyTorch') return ['The cap comes from set_per_process_memory_fraction.'];
-  const isMuch = elsewhere > LEAST_SHARE * held;
-  return isMuch
-    ? [`Another ${formatBytes(elsewhere)} or more is other processes', or unseen, as contexts and code are.`]
-    : [];
+  const inPyTorch = framework === 'PyTorch';
+  const remarks = [
+    inPyTorch &&
+      cause.kind === 'holders' &&
+      cause.wouldFit &&
+      'With PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, what is cached could serve this request.',
+    inPyTorch && limit === 'cap' && 'The cap comes from set_per_process_memory_fraction.',
+    elsewhere > LEAST_SHARE * held &&
+      `Another ${formatBytes(elsewhere)} or more is other processes', or unseen, as contexts and code are.`,
+  ];
+  return remarks.filter((remark) => remark !== false);
 }
 
 function sitesOf(checker: Checker, { cause, lines, held }: Shortage): Site[] {
@@ -147,6 +153,14 @@ function describe(checker: Checker, failure: FailedAllocation, shortage: Shortag
   };
 }
 
+/** The trace does not show whether the program had dealt with the refusal. */
+function staleWords({ hint, related = [] }: Draft, fetch: Call): Pick<Draft, 'hint' | 'related'> {
+  return {
+    hint: `If the program deals with this refusal, call cudaGetLastError() there: it stays the last error until then, and the next check blames it on a launch. Otherwise: ${hint}`,
+    related: [...related, link('consequence', 'the error is fetched only here, after a launch that succeeded', fetch)],
+  };
+}
+
 export const outOfMemory: Rule = {
   id: 'out-of-memory',
   severity: 'error',
@@ -170,7 +184,13 @@ export const outOfMemory: Rule = {
       // A search for the largest batch can end on an exception that it catches.
       if (failure.raises && outcome === 'gave-up' && cause !== 'growth') return false;
       if (cause !== 'size') checker.shared(refusals).isReported = true;
-      checker.report({ ...draft, call, about: [failure.run], severity: outcome === 'died' ? 'error' : 'warning' });
+      checker.report({
+        ...draft,
+        ...(failure.fetchedLate && staleWords(draft, failure.fetchedLate)),
+        call,
+        about: [failure.run],
+        severity: outcome === 'died' ? 'error' : 'warning',
+      });
       return true;
     };
     return {};

@@ -5,7 +5,7 @@
  * One line's blocks that are live then are a leak if:
  *
  * 1. They are more than a few scalars, and were made at many different times, up to the last quarter of the run.
- * 2. What the line holds rises from step to step, as the survey has it.
+ * 2. What the line holds rises from step to step, and most are old, unlike a KV cache that each step makes anew.
  * 3. Three quarters were never used again, unlike results that are gathered at the end, a replay buffer or a cache.
  * 4. They are not from a set-up, which only makes things and then gives way to other work.
  */
@@ -60,7 +60,9 @@ export class PiledBlocks {
     const survey = new MemorySurvey(checker.process).advanceTo(lastLaunch);
     const growing = growingOf(survey.lines()).filter(({ pile: [first] }) => first && servesAsBlock(checker, first));
     survey.advanceTo(Number.POSITIVE_INFINITY);
-    const unused = growing.filter(({ pile }) => !isUsedAgain(survey, pile) && !survey.isSetUp(pile));
+    const unused = growing.filter(
+      ({ pile, lasting }) => 2 * lasting.length >= pile.length && !isUsedAgain(survey, pile) && !survey.isSetUp(pile),
+    );
     const suspects = new Set(piles.map(([first]) => this.#lineOf(siteOf(first))));
     const leaks = unused.filter(({ account }) => suspects.has(this.#lineOf(account.site)));
     // One tensor that is kept can hold a whole computation's, so a framework's lines make one finding.

@@ -18,8 +18,10 @@ const pinningFunctions: ReadonlySet<string> = new Set(['cuMemAllocHost', 'cuMemH
 /** PyTorch's cudaMallocAsync backend reports no refusal, but asks how much is free for the text of its exception. */
 const ASYNC_BACKEND_ALLOCATION = /CudaMallocAsync::.*\b(mallocAsync|allocate|raw_alloc\w*)\(/;
 
-/** From this share of all that the process has, a growing line or scattered free room is taken for the cause. */
+/** From this share of all that the process has, growth is taken for the cause. */
 const TELLING_SHARE = 0.1;
+/** The same for scattered free room, of which a healthy job that changes its shapes has up to a quarter. */
+const SCATTERED_SHARE = 0.3;
 /** A context, a stream or an event takes less than this, so a device that refuses one has less free. */
 const CONTEXT_BYTES = 2 ** 30;
 const FEWEST_HOLDINGS = 4;
@@ -44,7 +46,9 @@ export type Cause =
   | { readonly kind: 'fragments'; readonly fragments: Fragments }
   | { readonly kind: 'set-aside'; readonly pools: readonly SetAside[] }
   | { readonly kind: 'growth' }
-  | { readonly kind: 'others' | 'holders' };
+  | { readonly kind: 'others' }
+  /** With `wouldFit`, the request would just have fitted into the allocator's free room, had that been in one piece. */
+  | { readonly kind: 'holders'; readonly wouldFit: boolean };
 
 export interface Shortage {
   readonly size: number;
@@ -170,11 +174,16 @@ function causeOf(facts: Omit<Shortage, 'cause'>, call: Call, { fragments, pools,
   const setAside = kind === 'device' ? sum(pools, ({ bytes }) => bytes) : 0;
   const isScattered = kind === 'device' && size > fragments.largest && fragments.free + unreserved >= size;
   const candidates: [Cause, number][] = [
-    [{ kind: 'fragments', fragments }, isScattered ? fragments.free : 0],
+    [
+      { kind: 'fragments', fragments },
+      isScattered && fragments.free > SCATTERED_SHARE * (held + cached) ? fragments.free : 0,
+    ],
     [{ kind: 'others' }, elsewhere > held + cached ? elsewhere : 0],
     [{ kind: 'set-aside', pools }, setAside > held ? setAside : 0],
     [{ kind: 'growth' }, sum(lines, ({ growth }) => growth?.bytes ?? 0)],
   ];
   const telling = candidates.filter(([, bytes]) => bytes > floor);
-  return least(telling, ([, bytes]) => -bytes)?.[0] ?? { kind: 'holders' };
+  return (
+    least(telling, ([, bytes]) => -bytes)?.[0] ?? { kind: 'holders', wouldFit: isScattered && !fragments.areExpandable }
+  );
 }

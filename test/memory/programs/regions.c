@@ -102,6 +102,7 @@ static void pass_nonsense(void) {
 }
 
 int main(void) {
+  int rounds = getenv("CUTRACE_KEEP") ? 150000 : 6000;
   Extension extension = {3, sizeof extension, 1, 0x102, 1, &(struct Segment){1, SLOTS, nvtx}};
   void *tool = dlopen(getenv("NVTX_INJECTION64_PATH"), RTLD_LAZY);
   CHECK(((int (*)(Extension *))dlsym(tool, "InitializeInjectionNvtxExtension"))(&extension));
@@ -110,7 +111,7 @@ int main(void) {
   OK(cuMemAlloc_v2(&base, BLOCKS * SPACING));
   for (int at = 0; at < BLOCKS; at++) blocks[at].address = base + at * SPACING;
   for (int at = 0; at < HEAPS; at++) heaps[at] = nvtx[HEAP_REGISTER](0, NULL);
-  for (int round = 0; round < 6000; round++) change(rand() % BLOCKS, rand() % 300);
+  for (int round = 0; round < rounds; round++) change(rand() % BLOCKS, rand() % 300);
   if (!getenv("EXPECT_TOOL")) pass_nonsense();
 }
 #endif
