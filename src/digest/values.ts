@@ -29,7 +29,7 @@ export class ValueWriter {
     }
     const entries = Object.entries(value).map(([key, member]): [string, Json] => [
       key,
-      key === 'stack' && Array.isArray(member) ? { $: 'stack', v: this.#stack(member) } : this.#encode(member),
+      isStackLike(key, member) ? { $: 'stack', v: this.#stack(member) } : this.#encode(member),
     ]);
     // A trace names its functions' parameters, and may call one anything.
     return Object.hasOwn(value, '$') || Object.hasOwn(value, '__proto__')
@@ -43,6 +43,11 @@ export class ValueWriter {
       return numberIn(this.stacks, JSON.stringify(numbers));
     });
   }
+}
+
+/** A process's table of collectives' shapes is stored as a stack is, since ranks have most of its entries in common too. */
+function isStackLike(key: string, member: unknown): member is unknown[] {
+  return Array.isArray(member) && (key === 'stack' || (key === 'shapes' && typeof member[0] === 'object'));
 }
 
 function numberIn(table: Map<string, number>, text: string): number {

@@ -138,7 +138,7 @@ test('of two digests of one process, the later holds', async (t) => {
 });
 
 test('any plain data comes back as it went in, and nothing else goes in', (t) => {
-  const key = fc.oneof(fc.constantFrom('$', 'v', 'stack', '__proto__'), fc.string());
+  const key = fc.oneof(fc.constantFrom('$', 'v', 'stack', 'shapes', '__proto__'), fc.string());
   const kinds = { key, withBigInt: true, withMap: true, withSet: true, maxDepth: 4 };
   const values = [fc.string(), fc.boolean(), fc.double().map((x) => x + 0), fc.constantFrom(null, undefined)];
   const reader = new ValueReader();
