@@ -15,6 +15,7 @@ import { groupBy } from '../dist/base/collections.js';
 import { recorderPath } from '../dist/native/parts.js';
 import { check } from '../dist/replay/check.js';
 import { contextPoisoned } from '../dist/replay/rules/context-poisoned.js';
+import { outermost } from '../dist/trace/call.js';
 import { openTrace } from '../dist/trace/open.js';
 import { candidatesAt } from './faults/candidates.js';
 
@@ -51,7 +52,7 @@ function culpritOf(process, { kernel, launch }) {
   const cursor = process.cursor();
   for (let [call, number] = [cursor.next(), 0]; call; call = cursor.next()) {
     const isLaunch = call.kind === 'call' && call.fn.name.startsWith('cuLaunch') && call.kernel?.name.includes(kernel);
-    if (isLaunch && number++ === launch) return call.index;
+    if (isLaunch && number++ === launch) return call;
   }
   throw new Error(`the trace lacks launch ${launch} of ${kernel}`);
 }
@@ -60,9 +61,9 @@ function culpritOf(process, { kernel, launch }) {
 async function judge(run, trace) {
   const [culprit, candidates] = [culpritOf(trace.processes[0], run), await candidatesAt(trace.processes[0])];
   const [first] = (await check(trace, { rules: [contextPoisoned] })).findings[0]?.related ?? [];
-  const isFirst = first?.call.index === culprit;
+  const isFirst = first?.call.index === outermost(culprit).index;
   const isAlone = isFirst && first.role === 'faulted';
-  return { ...run, count: candidates.length, isAmong: candidates.includes(culprit), isFirst, isAlone };
+  return { ...run, count: candidates.length, isAmong: candidates.includes(culprit.index), isFirst, isAlone };
 }
 
 function summary(name, runs) {

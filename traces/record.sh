@@ -1,7 +1,7 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
 # PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, dumps, drivers, pairs,
-# windows, tensors and tensor_ranks. All of them by default.
+# faults, windows, tensors and tensor_ranks. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -30,6 +30,7 @@ targets() {
   for name in shortage pooled; do printf '%s\0' "$here/memory/$name.cu" '' "$bin/$name"; done
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
+  printf '%s\0' "$here/faults/scenes.cu" '' "$bin/scenes"
   for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
   for name in ledger_close tile_render_farm; do printf '%s\0' "$here/windows/$name.cu" -DFIXED "$bin/$name.fixed"; done
 }
@@ -111,6 +112,11 @@ pairs() {
   wait
 }
 
+faults() {
+  for name in streams threads assertion hang reset; do record "faults/$name" -- ./scenes $name; done
+  for name in padding label compiled; do record "faults/$name" -- python "$here/faults/train.py" $name; done
+}
+
 windows() {
   for name in audio_plugin_host ledger_close{,.fixed} speech_gateway tile_render_farm.fixed; do record "windows/$name" --keep 2M -- "./$name"; done
   for twin in '' fixed; do
@@ -159,4 +165,4 @@ tensor_ranks() {
   record tensors/ranks -- python run.py ranks clean-ddp.py clean-fsdp.py clean-fully-shard.py all-reduce-skips-wait.py
 }
 
-for part in ${@:-build cases stalls memory crashes dumps drivers pairs windows tensors tensor_ranks}; do $part; done
+for part in ${@:-build cases stalls memory crashes dumps drivers faults pairs windows tensors tensor_ranks}; do $part; done

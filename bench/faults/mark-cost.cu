@@ -59,7 +59,8 @@ int main() {
   cudaFree(nullptr);
   void *page = mmap(nullptr, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CUdeviceptr word;
-  if (cuMemHostRegister(page, PAGE, CU_MEMHOSTREGISTER_DEVICEMAP) || cuMemHostGetDevicePointer(&word, page, 0)) return 1;
+  if (cuMemHostRegister(page, PAGE, CU_MEMHOSTREGISTER_DEVICEMAP) || cuMemHostGetDevicePointer(&word, page, 0))
+    return 1;
   std::vector<double> host, gpu;
   for (int round = 0; round < ROUNDS; round++) {
     Times bare = run_round(nullptr, 0), marked = run_round(nullptr, word);

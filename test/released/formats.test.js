@@ -75,7 +75,12 @@ test("today's JSON fits the release's schemas, and has every field and value of 
   for (const call of await outputOf('show --format jsonl', recording('shared'))) assertFits(t, 'call', call);
 
   // The library gives what the commands print. These bring out the rarer fields.
-  for (const path of ['conformance/results-580', 'programs/hang-behind-free', 'programs/torch_stalls']) {
+  for (const path of [
+    'conformance/results-580',
+    'programs/hang-behind-free',
+    'programs/torch_stalls',
+    'faults/threads',
+  ]) {
     assertFits(t, 'check', await check(open(path)));
   }
   for (const file of readdirSync(join(TRACES, 'rules')).filter((name) => name.endsWith('.cutrace'))) {

@@ -16,8 +16,9 @@ import { NOT_READY } from '../../model/codes.js';
 import type { Step, ThreadState, Work } from '../../model/view.js';
 import type { ProcessStatus, ThreadStatus } from '../../report-types.js';
 import { whereaboutsOf } from '../../whereabouts.js';
-import { dumpedWorks } from '../faults/dumped-hang.js';
+import { dumpedKernels, dumpedWorks } from '../faults/dumped-hang.js';
 import { watchProgress } from '../faults/progress.js';
+import { stuckKernels } from '../faults/stuck.js';
 import type { Checker, Watcher } from '../rule.js';
 import { candidatesOf, waitedFor, worksName } from './stall-rule.js';
 import { POLL_GAP_NS, POLL_GAP_SHARE } from './thresholds.js';
@@ -97,13 +98,17 @@ export function endlessPoll(
   return { call, works: timingOf(checker).unfinished(awaited) };
 }
 
+function kernelsAwaited(checker: Checker, waiter: Step): string | undefined {
+  return (dumpedKernels(checker, waiter) ?? stuckKernels(checker, waiter, true))?.waiting;
+}
+
 function threadStatus(checker: Checker, waits: Waits, latest: LastCall): ThreadStatus {
   const { describer, process } = checker;
   const { last } = latest;
   const poll = endlessPoll(checker, latest);
   const since = (time: number): number => Math.max(0, process.ending.time - time) / 1e6;
   if (poll) {
-    const waitsFor = `for ${worksName(checker, poll.works)}`;
+    const waitsFor = kernelsAwaited(checker, latest.firstPoll ?? last) ?? `for ${worksName(checker, poll.works)}`;
     return { state: 'polling', call: describer.describeOutermost(poll.call), ageMs: since(poll.call.start), waitsFor };
   }
   // A call of another library, such as NCCL, may be under way around driver calls that have all returned.
@@ -116,7 +121,9 @@ function threadStatus(checker: Checker, waits: Waits, latest: LastCall): ThreadS
     return { state: 'outside', call, ageMs: since(last.call.end), ...(location && { seenAt: { location, stack } }) };
   }
   const stall = waits.open.get(last);
-  return { state: 'stuck', call, ageMs: since(last.call.start), ...(stall && { waitsFor: waitedFor(checker, stall) }) };
+  const kernels = stall && !stall.blocker ? kernelsAwaited(checker, last) : undefined;
+  const waitsFor = kernels ?? (stall && waitedFor(checker, stall));
+  return { state: 'stuck', call, ageMs: since(last.call.start), ...(waitsFor && { waitsFor }) };
 }
 
 /** Where a process stood when its trace ends. */
