@@ -77,6 +77,13 @@ test('windows that begin at different steps are lined up', async (t) => {
   t.regex(mismatchesIn(result)[0].message, /^At collective 4990 .* rank 1 calls ncclAllReduce with count 1,/);
 });
 
+test('a graph that was captured before the window still has its collectives', async (t) => {
+  const { ranks, result } = await run(t, [linked(), 'old_graph'], { env: { CUTRACE_KEEP: '256K' } });
+  t.true(named(ranks[2], 'cuGraphLaunch').length < 50);
+  t.deepEqual(alarmsIn(result), ['collective-mismatch']);
+  t.regex(mismatchesIn(result)[0].message, /collective 197 .* rank 3 .* count 4, but ranks 0–2 .* count 1\b/);
+});
+
 test('a call that NCCL refuses is an api-error and nothing more', async (t) => {
   const { result } = await run(t, [linked(), 'bad_root']);
   t.deepEqual(alarmsIn(result), ['api-error']);

@@ -50,9 +50,10 @@ function pipeline(last) {
   const calls = {
     take: (own) => own.rank > 0 && receive(own, 10),
     pass: (own) => own.rank < 2 && send(own, 11),
+    stray: (own) => own.world.send(13, 0),
     reduce: (own) => own.world.allReduce(12),
   };
-  const job = stepping({}, (own) => Object.values(calls).map((call) => call(own)));
+  const job = stepping({}, (own) => [calls.take(own), calls.pass(own), calls.reduce(own)]);
   for (const [rank, names] of last.entries()) {
     const own = job.ranks[rank];
     for (const name of names) calls[name](own);
@@ -81,6 +82,10 @@ test('in a circle of waits, the rank that went past its transfer is blamed', asy
   const found = await pipeline([['reduce'], ['take'], ['take']]);
   t.like(found, [{ culpritRanks: [0], lines: [10, 12] }]);
   t.is(found.length, 1);
+});
+
+test('a send from a new line, for which the others wait as in every step, is blamed on its rank', async (t) => {
+  t.like(await pipeline([['pass', 'reduce'], ['take', 'stray'], ['take']]), [{ culpritRanks: [1], lines: [13, 12] }]);
 });
 
 test('a rank that is only late is no mismatch', async (t) => {

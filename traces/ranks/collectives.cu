@@ -64,7 +64,7 @@ static void run(const ncclUniqueId &id) {
   int filler = getenv("FILLER") ? atoi(getenv("FILLER")) * (2 + rank) : 0;
   for (step = 0; step < STEPS; step++) {
     // Each rank's window then starts at another step.
-    for (int i = 0; i < filler; i++) cudaStreamSynchronize(side);
+    for (int i = 0; i < filler; i++) cudaFree(nullptr);
     if (!fixed && step >= BAD_STEP) alarm(3);  // as a scheduler ends a job that hangs
     if (exec) {
       if (!wrong("graph")) cudaGraphLaunch(exec, stream);

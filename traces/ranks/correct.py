@@ -120,6 +120,7 @@ def graph(rank):
 def work(rank):
     for kind in sys.argv[1:]:
         tensors = [each.to_local() if isinstance(each, DTensor) else each for each in globals()[kind](rank)]
+        torch.cuda.synchronize()
         data = b"".join(each.detach().cpu().numpy().tobytes() for each in tensors)
         print(f"{kind} {rank} {hashlib.sha1(data).hexdigest()}\n", end="", flush=True)
 

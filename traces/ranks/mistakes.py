@@ -25,14 +25,15 @@ def work(rank):
             signal.alarm(3)  # as a scheduler ends a job that hangs
         if wrong == "batches":
             break
-        for _ in range(int(os.environ.get("FILLER", 0)) * (2 + rank)):  # each rank's window then starts at another step
-            torch.cuda.synchronize()
+        for _ in range(int(os.environ.get("FILLER", 0))):  # so that a window fills
+            torch.cuda.Event().record()
         loss = model(torch.randn(8, 64, device="cuda")).square().mean()
         loss.backward()  # batches
         if wrong == "extra":
             dist.all_reduce(loss.detach())  # extra
         values = metrics[:48] if wrong == "count" else metrics.int() if wrong == "type" else metrics
-        dist.all_reduce(values)  # count, type
+        if wrong != "skip":
+            dist.all_reduce(values)  # count, type, skip
         dist.broadcast(seed, int(wrong == "root"))  # root
         if twin:
             for group in (twin, None) if wrong == "order" else (None, twin):

@@ -91,7 +91,8 @@ export function actor(checker: Checker, call: Call): string {
 export function workName(checker: Checker, { kind, call }: Work): string {
   if (kind === 'kernel') return call.kernel ? `kernel ${shortenKernel(call.kernel.name)}` : 'a kernel';
   if (kind === 'graph') return 'a graph';
-  return kind === 'host' ? 'a host function' : `a ${nameOf(checker, call)}`;
+  if (kind === 'host') return 'a host function';
+  return `${kind === 'collective' ? 'an' : 'a'} ${nameOf(checker, call)}`;
 }
 
 /** A function's name keeps its case. */

@@ -36,14 +36,19 @@ static void splits(void) {
   reduce(second, 2 + rank % 2);
 }
 
-// Rank 1 launches it once less.
-static void graph(void) {
+static void *capture(void) {
   void *graph, *executable;
   OK(cuStreamBeginCapture_v2(stream, 0));
   reduce(world, 1);
   reduce(world, 2);
   OK(cuStreamEndCapture(stream, &graph));
   OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  return executable;
+}
+
+// Rank 1 launches it once less.
+static void graph(void) {
+  void *executable = capture();
   for (int step = rank == 1; step < 3; step++) OK(cuGraphLaunch(executable, stream));
   reduce(world, 3);
 }
@@ -55,6 +60,22 @@ static void long_run(void) {
   for (int step = 1; step <= 5000; step++) {
     for (int i = 0; i < 4 + 2 * rank; i++) OK(cuEventRecord(event, stream));
     reduce(world, rank == 1 && step == 4990 ? 1 : 16);
+  }
+}
+
+// The windows of ranks 2 and 3 lose the capture. Rank 3 makes one launch's collectives by hand, and gets one wrong.
+static void old_graph(void) {
+  void *executable = capture();
+  CUevent event;
+  OK(cuEventCreate(&event, 0));
+  for (int step = 1; step <= 100; step++) {
+    for (int i = 0; rank >= 2 && i < 400; i++) OK(cuEventRecord(event, stream));
+    if (rank == 3 && step == 99) {
+      reduce(world, 4);
+      reduce(world, 2);
+    } else {
+      OK(cuGraphLaunch(executable, stream));
+    }
   }
 }
 
@@ -73,6 +94,7 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "splits")) splits();
     if (!strcmp(argv[1], "graph")) graph();
     if (!strcmp(argv[1], "long_run")) long_run();
+    if (!strcmp(argv[1], "old_graph")) old_graph();
     if (!strcmp(argv[1], "bad_root")) bad_root();
     OK(cuStreamSynchronize(stream));
     OK(ncclCommDestroy(world));

@@ -3,7 +3,7 @@ import { groupBy, obtain } from '../../../base/collections.js';
 import { componentsOf } from '../../../base/components.js';
 import { memoize } from '../../../base/memoize.js';
 import type { Side } from './compare.js';
-import { entryAt, holdsSeveral, type Member } from './members.js';
+import { entryAt, holdsSeveral, type Member, shapeAt } from './members.js';
 import type { Surplus } from './pairs.js';
 import type { ChannelSummary, CollectiveSummary } from './summary.js';
 
@@ -12,6 +12,8 @@ export interface Wait {
   readonly side: Side;
   readonly sequence: number;
   readonly needs: Awaited;
+  /** All ranks of its communicator. */
+  readonly members: readonly Member[];
 }
 
 /**
@@ -47,7 +49,7 @@ function collectiveWaits(members: readonly Member[], stuck: ReadonlyMap<Collecti
     const channel = member.communicator.collectives;
     const { awaited } = channel;
     if (awaited === undefined) return [];
-    return { side: { ...member, channel }, sequence: Math.min(awaited, byAll + 1), needs: holdersOf(awaited) };
+    return { side: { ...member, channel }, sequence: Math.min(awaited, byAll + 1), needs: holdersOf(awaited), members };
   });
 }
 
@@ -64,7 +66,12 @@ export function deadlocksOf(
   const waits = new Map<Awaited, Wait[]>();
   for (const wait of [
     ...communicators.flatMap((members) => collectiveWaits(members, byProcess)),
-    ...stuck.map((surplus) => ({ side: surplus.ahead, sequence: surplus.sequence, needs: surplus })),
+    ...stuck.map((surplus) => ({
+      side: surplus.ahead,
+      sequence: surplus.sequence,
+      needs: surplus,
+      members: surplus.members,
+    })),
   ]) {
     // While one rank of such a process waits, its others can go on.
     if (!holdsSeveral(wait.side)) obtain(waits, wait.side.summary, () => []).push(wait);
@@ -80,6 +87,12 @@ export function deadlocksOf(
     if (instead) deadlocks.set(surplus, { instead, circle });
   }
   return deadlocks;
+}
+
+/** Whether the rank has made the operation that it waits for in its earlier steps too. */
+export function isRoutine({ side: { summary, channel }, sequence }: Wait): boolean {
+  const stack = shapeAt(summary, channel, sequence)?.call;
+  return channel.tail.shapes.filter((shape) => summary.shapes[shape]?.call === stack).length >= STEPS_ASKED;
 }
 
 /** Whether the rank came to this operation after fewer of the other channel's than it did in its earlier steps. */

@@ -1,10 +1,10 @@
 /** Sends and receives that differ from their partners, or have none. */
-import { groupBy } from '../../../base/collections.js';
+import { distinct, groupBy } from '../../../base/collections.js';
 import { counted } from '../../../base/units.js';
 import { lineKeyOf } from '../../describe.js';
 import type { CallReport, Related } from '../../report-types.js';
 import { firstDifference, firstExtra, originOf, type Side, shapeOf, steadiestSide } from './compare.js';
-import { deadlocksOf, hasGonePast, type Wait } from './deadlocks.js';
+import { deadlocksOf, hasGonePast, isRoutine, type Wait } from './deadlocks.js';
 import { callOf, type Member } from './members.js';
 import {
   callAt,
@@ -113,7 +113,8 @@ function loneTransfer(lone: Lone, matchedLines: ReadonlySet<string>): Mismatch |
     : behind.summary.calls[behind.communicator.left?.call ?? -1];
   const does = instead ? `waits in ${insteadCall?.function ?? 'NCCL'}` : endingVerb(behind);
   const since = origin < sequence ? ` They have been out of step since number ${origin}, which is shown.` : '';
-  const odd = lone.odd ?? (matchedLines.has(lineKeyOf(call.location)) ? behind : undefined);
+  const isNewLine = !matchedLines.has(lineKeyOf(call.location));
+  const odd = lone.odd ?? (isNewLine ? instead && isRoutine(instead) && ahead : behind);
   const related: Related[] = [
     ...relation(
       'earlier',
@@ -147,7 +148,9 @@ function lonesOf(communicators: readonly (readonly Member[])[], surpluses: reado
     const lones = group.map((one) =>
       judge(one, hasFinished(one.behind) ? undefined : deadlocks.get(one)?.instead, wrongPeers.has(one)),
     );
-    return lones.some(({ odd }) => odd) ? lones.filter(({ odd }) => odd) : lones;
+    const members = distinct(lones.flatMap((one) => [one.members, one.instead?.members ?? one.members])).flat();
+    const known = lones.filter(({ odd }) => odd);
+    return (known.length > 0 ? known : lones).map((one) => ({ ...one, members }));
   });
 }
 
