@@ -1,7 +1,7 @@
 #!/bin/bash
 # record.sh OUT [PART...]: make this folder's recordings anew, on a machine with a GPU and nvcc, under OUT.
 # PARTs: build, then any of cases, stalls and memory (these two need the GPU to themselves), crashes, dumps, drivers, pairs,
-# faults, windows, tensors and tensor_ranks. All of them by default.
+# faults, ranks, windows, tensors and tensor_ranks. All of them by default.
 # Settings: ARCH (sm_90), BIN (where programs are built), SECOND_DRIVER (a folder with user-mode driver 595).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -29,6 +29,7 @@ targets() {
   for name in crashes pointers; do printf '%s\0' "$here/crashes/$name.cu" '--extended-lambda -lcublas' "$bin/$name"; done
   for name in shortage pooled; do printf '%s\0' "$here/memory/$name.cu" '' "$bin/$name"; done
   printf '%s\0' "$here/pairs/neighbour.cu" '' "$bin/neighbour"
+  printf '%s\0' "$here/ranks/collectives.cu" -lnccl "$bin/collectives"
   printf '%s\0' "$here/pairs/chance.cu" '' "$bin/chance"
   printf '%s\0' "$here/faults/scenes.cu" '' "$bin/scenes"
   for source in "$here"/windows/*.cu; do printf '%s\0' "$source" -ldl "$bin/$(basename "$source" .cu)"; done
@@ -53,7 +54,7 @@ export -f record
 # Prints the arguments of `record` for each case and each rule's example.
 runs() {
   (cd "$bin" && find cases -type f | sort) | while read -r name; do echo "$name -- ./$name"; done
-  "$bin/examples" | grep -v managed-device-mismatch | while read -r name; do echo "rules/$name -- ./examples $name"; done
+  "$bin/examples" | grep -Ev 'managed-device-mismatch|collective-mismatch' | while read -r name; do echo "rules/$name -- ./examples $name"; done
 }
 
 cases() { runs | grep -Ev "$timed" | xargs -L 1 -P 4 bash -c 'record "$@"' -; }
@@ -117,6 +118,11 @@ faults() {
   for name in padding label compiled; do record "faults/$name" -- python "$here/faults/train.py" $name; done
 }
 
+ranks() {
+  for name in collective-mismatch{,.fixed}; do record "rules/$name" --hang-timeout 15 -- ./examples $name; done
+  for name in order type; do record "ranks/$name" -- ./collectives $name 3; done
+}
+
 windows() {
   for name in audio_plugin_host ledger_close{,.fixed} speech_gateway tile_render_farm.fixed; do record "windows/$name" --keep 2M -- "./$name"; done
   for twin in '' fixed; do
@@ -165,4 +171,4 @@ tensor_ranks() {
   record tensors/ranks -- python run.py ranks clean-ddp.py clean-fsdp.py clean-fully-shard.py all-reduce-skips-wait.py
 }
 
-for part in ${@:-build cases stalls memory crashes dumps drivers faults pairs windows tensors tensor_ranks}; do $part; done
+for part in ${@:-build cases stalls memory crashes dumps drivers faults pairs ranks windows tensors tensor_ranks}; do $part; done

@@ -161,5 +161,5 @@ test('ranks are compared by their own numbers, wherever their traces begin', asy
       world.allReduce(10, { count: rank === 2 && at === 115 ? 1 : at });
   }
   const [found] = await mismatchesOf(job);
-  t.regex(found.message, /^At collective 115 .* rank 2 calls ncclAllReduce with count 1, but ranks 0 and 1 .* 115\.$/);
+  t.regex(found.message, /^At collective 115 .* rank 2 calls ncclAllReduce with count 1, but ranks 0-1 .* 115\.$/);
 });

@@ -81,7 +81,7 @@ test('a graph that was captured before the window still has its collectives', as
   const { ranks, result } = await run(t, [linked(), 'old_graph'], { env: { CUTRACE_KEEP: '256K' } });
   t.true(named(ranks[2], 'cuGraphLaunch').length < 50);
   t.deepEqual(alarmsIn(result), ['collective-mismatch']);
-  t.regex(mismatchesIn(result)[0].message, /collective 197 .* rank 3 .* count 4, but ranks 0–2 .* count 1\b/);
+  t.regex(mismatchesIn(result)[0].message, /collective 197 .* rank 3 .* count 4, but ranks 0-2 .* count 1\b/);
 });
 
 test('a call that NCCL refuses is an api-error and nothing more', async (t) => {

@@ -975,6 +975,35 @@ void main() {
   }
 }
 }
+namespace example288 {
+#line 11 "collective-mismatch.md"
+void main() {
+  ncclComm_t comm;
+  float *losses;
+  int rank = startRanks(3, &comm);
+  cudaMalloc(&losses, 64 * sizeof(float));
+  int count = rank == 1 ? 48 : 64;  // its last batch is shorter
+  ncclAllReduce(losses, losses, count, ncclFloat, ncclSum, comm, 0);  // reported here
+  cudaDeviceSynchronize();
+  ncclCommDestroy(comm);
+  cudaFree(losses);
+}
+}
+namespace example289 {
+#line 27 "collective-mismatch.md"
+void main() {
+  ncclComm_t comm;
+  float *losses;
+  int rank = startRanks(3, &comm);
+  cudaMalloc(&losses, 64 * sizeof(float));
+  int count = rank == 1 ? 48 : 64;
+  cudaMemset(losses + count, 0, (64 - count) * sizeof(float));
+  ncclAllReduce(losses, losses, 64, ncclFloat, ncclSum, comm, 0);
+  cudaDeviceSynchronize();
+  ncclCommDestroy(comm);
+  cudaFree(losses);
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -1057,4 +1086,6 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("straggler.fixed"); else if (!strcmp(argv[1], "straggler.fixed")) example185::main();
   if (argc < 2) puts("out-of-memory"); else if (!strcmp(argv[1], "out-of-memory")) example286::main();
   if (argc < 2) puts("out-of-memory.fixed"); else if (!strcmp(argv[1], "out-of-memory.fixed")) example287::main();
+  if (argc < 2) puts("collective-mismatch"); else if (!strcmp(argv[1], "collective-mismatch")) example288::main();
+  if (argc < 2) puts("collective-mismatch.fixed"); else if (!strcmp(argv[1], "collective-mismatch.fixed")) example289::main();
 }

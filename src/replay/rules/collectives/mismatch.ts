@@ -1,7 +1,8 @@
 /** A disagreement between ranks, and the words that all its kinds share. */
 import { enumName } from '../../../api/enums.js';
 import { elementBytes, FIRST_CUSTOM_OPERATOR } from '../../../api/nccl.js';
-import { counted } from '../../../base/units.js';
+import { distinct } from '../../../base/collections.js';
+import { counted, formatRanks } from '../../../base/units.js';
 import type { CallReport, Related, Severity } from '../../report-types.js';
 import type { Interval } from './checkpoints.js';
 import type { Side } from './compare.js';
@@ -22,26 +23,11 @@ export interface Mismatch {
   readonly epochMs: number;
 }
 
-const NAMED_SPANS = 4;
-
-/** As in "rank 1" or "ranks 0, 2–5, 7, 9 and 100 more". */
 export function ranksName(members: readonly Member[]): string {
-  const ranks = [...new Set(members.map(jobRankOf))].sort((a, b) => a - b);
-  const spans: [number, number][] = [];
-  for (const rank of ranks) {
-    const last = spans.at(-1);
-    if (last?.[1] === rank - 1) last[1] = rank;
-    else spans.push([rank, rank]);
-  }
-  const named = spans
-    .slice(0, NAMED_SPANS)
-    .flatMap(([from, to]) => (to > from + 1 ? `${from}–${to}` : [...new Set([from, to])].map(String)));
-  const rest = spans.slice(NAMED_SPANS).reduce((sum, [from, to]) => sum + to - from + 1, 0);
-  const last = rest > 0 ? `${rest} more` : named.pop();
-  return ranks.length === 1 ? `rank ${last}` : `ranks ${named.length > 0 ? `${named.join(', ')} and ` : ''}${last}`;
+  return formatRanks(distinct(members.map(jobRankOf)).sort((a, b) => a - b));
 }
 
-/** As in "rank 1 calls" or "ranks 0 and 2 call". */
+/** As in "rank 1 calls" or "ranks 0, 2 call". */
 export function ranksThat(members: readonly Member[], singular: string, plural: string): string {
   return `${ranksName(members)} ${members.length === 1 ? singular : plural}`;
 }
