@@ -86,3 +86,18 @@ test('a thread that is still in a call at a normal exit is nothing', async (t) =
   t.deepEqual(outline(result), []);
   t.is(result.unfinished, undefined);
 });
+
+test('a stuck call says where a working thread is that has long been outside CUDA', async (t) => {
+  const p = scenario();
+  const [hStream, feeder, watcher] = [p.stream(), p.thread(), p.thread()];
+  p.launch(hStream, 10, { thread: feeder });
+  feeder.wait(5 * MS).sample('feeder.py:7');
+  watcher.sample('watcher.py:3');
+  p.main.call('cuStreamSynchronize', { hStream }, stuck(11));
+  p.main.wait(60 * SECOND).end('timeout');
+  const [{ sites }] = (await p.check()).findings;
+  t.deepEqual(
+    sites.map(({ label, location }) => [label, location.line]),
+    [['thread 2 was here, outside CUDA, for 60.0 s', 7]],
+  );
+});

@@ -282,6 +282,7 @@ test('a rank that is busy with work of its own is not said to be stuck', async (
     odd.main.wait(100 * MS);
     odd.launch(0, 30);
   }
+  odd.launch(0, 30, STUCK);
   end(job.ranks, MS, 'running');
   const { message, severity } = await onlyAlarm(t, job);
   t.is(message, 'Rank 0 went on with other work for 10.0 s, while rank 1 waits for it in ncclAllReduce.');

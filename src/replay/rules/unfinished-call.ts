@@ -13,7 +13,7 @@ import { dumpedKernels, dumpRemark } from './faults/dumped-hang.js';
 import { watchProgress } from './faults/progress.js';
 import { stuckKernels } from './faults/stuck.js';
 import { joinRanks, type RankAtEnd } from './ranks/join.js';
-import { watchStanding } from './ranks/standing.js';
+import { absentThreads, watchStanding } from './ranks/standing.js';
 import type { Checker, Draft, Rule } from './rule.js';
 import { endlessPoll, isCrash, processAtEnd, watchLastCalls } from './stalls/hangs.js';
 import type { Stall } from './stalls/stall.js';
@@ -57,7 +57,7 @@ function reportStuck(
     related: links?.related,
     candidates: links?.candidates,
     candidateCount: links?.candidateCount,
-    sites: links?.sites,
+    sites: [...(links?.sites ?? []), ...absentThreads(checker, call)],
   });
 }
 

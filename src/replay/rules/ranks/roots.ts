@@ -1,7 +1,7 @@
 /** The ranks at the root of a group of waits. */
 import { distinct, groupBy, least } from '../../../base/collections.js';
 import { isCrash } from '../stalls/hangs.js';
-import { CUT_SHORT_WARNING_NS, DIED_FIRST_NS, RANK_WAIT_NS, SIGN_OF_LIFE_NS } from '../stalls/thresholds.js';
+import { CUT_SHORT_WARNING_NS, DIED_FIRST_NS, RANK_WAIT_NS, SIGN_OF_LIFE_NS, STUCK_NS } from '../stalls/thresholds.js';
 import type { Holdup, Rank, Wait, WaitGraph } from './wait-graph.js';
 
 /**
@@ -87,7 +87,7 @@ function rootsOf(
   const isAhead = (rank: Rank): boolean => rank.waits.some(isForAbsent);
   const died = diedFirst(ranks, waits);
   const isAbsent = new Set(absent);
-  const away = absent.filter(({ blocked }) => !blocked);
+  const away = absent.filter(({ blocked }) => (blocked?.durationNs ?? 0) < STUCK_NS && !blocked?.result);
   const held = distinct(waits.map(({ rank }) => rank)).filter(({ runs }) => runs === 'other kernels');
   return [
     [

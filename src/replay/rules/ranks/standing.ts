@@ -14,6 +14,7 @@ import { watchProgress } from '../faults/progress.js';
 import type { Checker, Watcher } from '../rule.js';
 import { endlessPoll, watchLastCalls } from '../stalls/hangs.js';
 import { RANK_WAIT_NS } from '../stalls/thresholds.js';
+import { threadName } from '../words.js';
 
 const THREADS_SHOWN = 2;
 
@@ -133,6 +134,19 @@ export function watchStanding(checker: Checker): () => Standing {
       runs: runsNccl ? 'nccl' : kernels.length > 0 ? 'other kernels' : 'nothing',
     };
   };
+}
+
+/** Where the other working threads were seen that have long been outside CUDA: a stuck call may be waiting for one. */
+export function absentThreads(checker: Checker, { thread: own }: Call): Site[] {
+  const { ending } = checker.process;
+  const sites = [...checker.shared(watchWorkers).byThread].flatMap(([thread, { last, weight }]) => {
+    const stay = checker.shared(whereaboutsOf).between(thread, last.end, ending.time).at(-1);
+    const ns = stay?.site && weight > 0 && thread !== own && !stay.after ? stay.to - stay.from : 0;
+    if (!stay || ns < RANK_WAIT_NS) return [];
+    const label = `${threadName(last)} ${ending.kind === 'running' ? 'is' : 'was'} here, outside CUDA, for ${formatNs(ns)}`;
+    return { label, ...checker.describer.placeOf(stay.site), ms: ns / 1e6 };
+  });
+  return sites.sort((a, b) => b.ms - a.ms).slice(0, THREADS_SHOWN);
 }
 
 function watchWorkers({ process }: Checker): Workers {
