@@ -125,7 +125,9 @@ const scenarios = {
 
   // The ranks hang after a mismatch, which only the two nodes' digests together show.
   async 'scancel-mismatch'({ sh, submit, ended, checkBothWays }) {
-    sh(`scancel ${await submit(`${SRUN} ${RECORD} job mismatch ready`)}`);
+    const id = await submit(`${SRUN} ${RECORD} job mismatch ready`);
+    // A wait of a moment is no hang.
+    sh(`sleep 6; scancel ${id}`);
     await ended();
     assert.deepEqual(blame(checkBothWays(1)), ['collective-mismatch 2']);
   },

@@ -36,10 +36,13 @@ int main(int argc, char **argv) {
   use_primary_context();
   CUdeviceptr buffer;
   cuMemAlloc_v2(&buffer, 4096);
-  if (!strcmp(mode, "mismatch")) reduce(rank, (void *)buffer);
+  if (!strcmp(mode, "mismatch")) {
+    reduce(rank, (void *)buffer);
+    if (argc > 2) standin_set_hook(hang);
+    return cuCtxSynchronize();
+  }
   cuMemFree_v2(buffer);
 
-  if (!strcmp(mode, "mismatch") && argc == 2) return 0;
   if (!strcmp(mode, "double-free")) {
     if (rank == 2) cuMemFree_v2(buffer);
     return 0;
