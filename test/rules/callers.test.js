@@ -42,6 +42,23 @@ for (const [caller, site, severity, hint, message = /^cuMemcpyDtoHAsync waited/]
   });
 }
 
+for (const [otherMs, severity] of [
+  [100, 'warning'],
+  [5000, 'note'],
+]) {
+  test(`a blocking download by PyTorch beside ${otherMs} ms of other work is a ${severity}`, async (t) => {
+    const p = scenario();
+    const stream = p.stream();
+    p.main.call('cuEventCreate', {}, at(9, { duration: otherMs * MS }));
+    p.launch(stream, 10);
+    const copy = { dst: 0x5600_0000_0000, src: p.allocate(), count: 4, kind: 2, stream };
+    const inner = { dstHost: copy.dst, srcDevice: copy.src, ByteCount: 4, hStream: stream };
+    const nested = () => p.main.call('cuMemcpyDtoHAsync', inner, { duration: 100 * MS });
+    p.main.call('cudaMemcpyAsync', copy, { site: [TORCH, 'train.py:17'], nested });
+    t.like(await stalls(p), [{ rule: 'pageable-async-copy', severity }]);
+  });
+}
+
 test('a stall deep in a framework is a warning where it comes in every step', async (t) => {
   const p = scenario();
   for (let step = 0; step < 12; step++) download(p, DEEP);

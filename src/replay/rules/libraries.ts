@@ -76,7 +76,10 @@ export function libraryEntry(checker: Checker, call: Call): string | undefined {
 
 /** Undefined unless the user's line is in Python. */
 export function frameworkOf(checker: Checker, call: Call): Framework | undefined {
-  const frames = framesOf(checker, call);
+  return frameworkIn(framesOf(checker, call));
+}
+
+export function frameworkIn(frames: Pick<CallReport, 'stack' | 'location'>): Framework | undefined {
   if (frames.location?.module !== null) return undefined;
   const paths = framesBeneath(frames).map(({ module, file }) => module ?? file ?? '');
   if (paths.some((path) => /\/lib(torch|c10)[^/]*$/.test(path))) return 'PyTorch';

@@ -1,8 +1,11 @@
-import { libraryEntry } from './libraries.js';
+import type { Finding } from '../report-types.js';
+import { frameworkIn, libraryEntry } from './libraries.js';
+import type { Rule } from './rule.js';
 import { fixFor, returnsToHost } from './stalls/fixes.js';
 import { stallLinks, stallRule, waitedFor } from './stalls/stall-rule.js';
+import { FRAMEWORK_SHARE } from './stalls/thresholds.js';
 
-export const pageableAsyncCopy = stallRule(
+const rule = stallRule(
   'pageable-async-copy',
   'An asynchronous copy blocks, because its host memory is not pinned',
   (checker, stall) => {
@@ -17,3 +20,13 @@ export const pageableAsyncCopy = stallRule(
     };
   },
 );
+
+/** `.cpu()` and `.tolist()` are meant to wait for their data, so they matter only where that costs much. */
+function isCheapDownload({ call, shareOfRun = 0 }: Finding): boolean {
+  return frameworkIn(call) === 'PyTorch' && call.args.kind === 'cudaMemcpyDeviceToHost' && shareOfRun < FRAMEWORK_SHARE;
+}
+
+export const pageableAsyncCopy: Rule = {
+  ...rule,
+  grade: (finding, settings) => (isCheapDownload(finding) ? 'note' : rule.grade(finding, settings)),
+};

@@ -92,7 +92,7 @@ export function stallRule(
   id: string,
   summary: string,
   explain: (checker: Checker, stall: Stall) => StallExplanation | undefined,
-): Rule {
+): Rule & Required<Pick<Rule, 'grade'>> {
   return {
     id,
     severity: 'warning',
