@@ -120,7 +120,9 @@ faults() {
 
 ranks() {
   for name in collective-mismatch{,.fixed}; do record "rules/$name" --hang-timeout 15 -- ./examples $name; done
-  for name in order type; do record "ranks/$name" -- ./collectives $name 3; done
+  for name in graph order type; do record "ranks/$name" -- ./collectives $name 3; done
+  record ranks/non-blocking.fixed -- ./collectives non-blocking 3 fixed
+  FILLER=700 record ranks/send.keep --keep 512K -- ./collectives send 3
 }
 
 windows() {

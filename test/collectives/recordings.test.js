@@ -8,7 +8,7 @@ const FOLDER = 'traces/ranks';
 
 for (const file of readdirSync(FOLDER).filter((name) => name.endsWith('.cutrace'))) {
   const [name, ...variant] = basename(file, '.cutrace').split('.');
-  const isCorrect = name === 'correct' || variant.includes('fixed');
+  const isCorrect = variant.includes('fixed');
   test(`${file} ${isCorrect ? 'is quiet' : 'is one finding, of rank 1 and at the marked line'}`, async (t) => {
     const { summary, findings } = await check(openTrace(`${FOLDER}/${file}`));
     const alarms = findings.filter(({ severity }) => severity !== 'note');

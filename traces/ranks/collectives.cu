@@ -54,7 +54,7 @@ static void run(const ncclUniqueId &id) {
   cudaGraphExec_t exec = nullptr;
   if (which == "graph") {
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
-    ncclAllReduce(gradients, gradients, COUNT, ncclFloat, ncclSum, world, stream);
+    ncclAllReduce(gradients, gradients, COUNT, ncclFloat, ncclSum, world, stream);  // graph
     ncclReduce(metrics, metrics, 8, ncclFloat, ncclMax, 0, world, stream);
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiate(&exec, graph);

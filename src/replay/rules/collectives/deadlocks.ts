@@ -89,10 +89,10 @@ export function deadlocksOf(
   return deadlocks;
 }
 
-/** Whether the rank has made the operation that it waits for in its earlier steps too. */
+/** Whether the rank has made the operation that it waits for before. */
 export function isRoutine({ side: { summary, channel }, sequence }: Wait): boolean {
   const stack = shapeAt(summary, channel, sequence)?.call;
-  return channel.tail.shapes.filter((shape) => summary.shapes[shape]?.call === stack).length >= STEPS_ASKED;
+  return channel.tail.shapes.filter((shape) => summary.shapes[shape]?.call === stack).length > 1;
 }
 
 /** Whether the rank came to this operation after fewer of the other channel's than it did in its earlier steps. */
