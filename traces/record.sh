@@ -7,7 +7,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 out=$(realpath -m "$1") && shift
 bin=${BIN:-$out/bin}
-timed='blocking-copy|counter-readback|managed-free-waits|reader-copies|scratch-free|stall|pageable|implicit-sync|straggler|unfinished'
+timed='blocking-copy|counter-readback|managed-free-waits|reader-copies|scratch-free|stall|pageable|implicit-sync|/tie-|/pool-|straggler|unfinished'
 founding='free-after-owner|host-frees-device-heap|pinned-buffer-outlives|managed-free-waits|migrating-context'
 ulimit -c 0
 export LD_LIBRARY_PATH=$(dirname "$(command -v nvcc)")/../lib64:${LD_LIBRARY_PATH:-}
@@ -23,6 +23,8 @@ targets() {
     done
   done
   printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl -lnccl" "$bin/examples"
+  printf '%s\0' "$out/rules/examples.cu" "-I$here/rules -ldl -lnccl -cudart shared" "$bin/examples.shared"
+  printf '%s\0' "$here/variants/variants.cu" '-cudart shared' "$bin/variants"
   printf '%s\0' "$here/programs/hang-behind-free.cu" '' "$bin/hang-behind-free"
   printf '%s\0' "$here/programs/blocking.cu" '' "$bin/blocking"
   printf '%s\0' "$here/programs/free-managed.cu" '' "$bin/free-managed"
@@ -54,7 +56,9 @@ export -f record
 # Prints the arguments of `record` for each case and each rule's example.
 runs() {
   (cd "$bin" && find cases -type f | sort) | while read -r name; do echo "$name -- ./$name"; done
-  "$bin/examples" | grep -Ev 'managed-device-mismatch|collective-mismatch' | while read -r name; do echo "rules/$name -- ./examples $name"; done
+  "$bin/examples" | grep -Ev 'managed-device-mismatch|collective-mismatch' | grep -v stale-error | while read -r name; do echo "rules/$name -- ./examples $name"; done
+  for name in stale-error{,.fixed}; do echo "rules/$name -- ./examples.shared $name"; done
+  "$bin/variants" | while read -r name; do echo "variants/$name -- ./variants $name"; done
 }
 
 cases() { runs | grep -Ev "$timed" | xargs -L 1 -P 4 bash -c 'record "$@"' -; }

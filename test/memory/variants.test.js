@@ -151,15 +151,6 @@ test('a KV cache that each step makes anew, a little longer, is no leak', async 
   t.deepEqual(await p.alarms(), []);
 });
 
-test('a refusal that is fetched as the last error of a later launch is a warning that leads there', async (t) => {
-  const p = scenario();
-  p.main.call('cuMemAlloc', { bytesize: 2 ** 45 }, at(10, REFUSED));
-  p.launch(0, 11);
-  p.main.call('cudaGetLastError', {}, at(12, { result: 2 }));
-  p.main.end('exit', { code: 1 });
-  t.like((await p.check()).findings[0], { severity: 'warning', related: [{ call: { location: { line: 12 } } }] });
-});
-
 test('a pitched request counts all its rows', async (t) => {
   const p = scenario({ devices: [{ memory: 80 * GIB }] });
   p.main.call('cuMemAllocPitch', { WidthInBytes: MIB, Height: 100 * 1024 }, at(10, REFUSED));

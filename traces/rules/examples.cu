@@ -1004,6 +1004,101 @@ void main() {
   cudaFree(losses);
 }
 }
+namespace example400 {
+#line 13 "stale-error.md"
+void main() {
+  void *table;
+  if (cudaMalloc(&table, 1ull << 42) != cudaSuccess) cudaMalloc(&table, 4096);
+  spin<<<1, 1>>>(0);
+  if (cudaGetLastError() != cudaSuccess) puts("the launch failed");  // reported here
+  cudaFree(table);
+}
+}
+namespace example401 {
+#line 25 "stale-error.md"
+void main() {
+  void *table;
+  if (cudaMalloc(&table, 1ull << 42) != cudaSuccess) {
+    cudaGetLastError();
+    cudaMalloc(&table, 4096);
+  }
+  spin<<<1, 1>>>(0);
+  if (cudaGetLastError() != cudaSuccess) puts("the launch failed");
+  cudaFree(table);
+}
+}
+namespace example402 {
+#line 13 "ipc-interior-pointer.md"
+void main() {
+  int channel[2];
+  cudaIpcMemHandle_t handle;
+  char *arena, first;
+  socketpair(AF_UNIX, SOCK_STREAM, 0, channel);
+  if (fork() == 0) {
+    read(channel[1], &handle, sizeof handle);
+    cudaIpcOpenMemHandle((void **)&arena, handle, cudaIpcMemLazyEnablePeerAccess);
+    cudaMemcpy(&first, arena, 1, cudaMemcpyDeviceToHost);
+    cudaIpcCloseMemHandle(arena);
+    _exit(0);
+  }
+  cudaMalloc(&arena, 2 << 20);
+  cudaIpcGetMemHandle(&handle, arena + 4096);  // reported here
+  write(channel[0], &handle, sizeof handle);
+  wait(nullptr);
+  cudaFree(arena);
+}
+}
+namespace example403 {
+#line 36 "ipc-interior-pointer.md"
+void main() {
+  int channel[2];
+  cudaIpcMemHandle_t handle;
+  char *arena, first;
+  socketpair(AF_UNIX, SOCK_STREAM, 0, channel);
+  if (fork() == 0) {
+    read(channel[1], &handle, sizeof handle);
+    cudaIpcOpenMemHandle((void **)&arena, handle, cudaIpcMemLazyEnablePeerAccess);
+    cudaMemcpy(&first, arena + 4096, 1, cudaMemcpyDeviceToHost);
+    cudaIpcCloseMemHandle(arena);
+    _exit(0);
+  }
+  cudaMalloc(&arena, 2 << 20);
+  cudaIpcGetMemHandle(&handle, arena);
+  write(channel[0], &handle, sizeof handle);
+  wait(nullptr);
+  cudaFree(arena);
+}
+}
+namespace example404 {
+#line 13 "work-escapes-capture.md"
+void main() {
+  float *partial, *total;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaMalloc(&partial, 4096);
+  cudaMalloc(&total, 4096);
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMemsetAsync(partial, 0, 4096);  // reported here
+  cudaMemcpyAsync(total, partial, 4096, cudaMemcpyDeviceToDevice, stream);
+  cudaStreamEndCapture(stream, &graph);
+}
+}
+namespace example405 {
+#line 30 "work-escapes-capture.md"
+void main() {
+  float *partial, *total;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaMalloc(&partial, 4096);
+  cudaMalloc(&total, 4096);
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMemsetAsync(partial, 0, 4096, stream);
+  cudaMemcpyAsync(total, partial, 4096, cudaMemcpyDeviceToDevice, stream);
+  cudaStreamEndCapture(stream, &graph);
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -1088,4 +1183,10 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("out-of-memory.fixed"); else if (!strcmp(argv[1], "out-of-memory.fixed")) example287::main();
   if (argc < 2) puts("collective-mismatch"); else if (!strcmp(argv[1], "collective-mismatch")) example288::main();
   if (argc < 2) puts("collective-mismatch.fixed"); else if (!strcmp(argv[1], "collective-mismatch.fixed")) example289::main();
+  if (argc < 2) puts("stale-error"); else if (!strcmp(argv[1], "stale-error")) example400::main();
+  if (argc < 2) puts("stale-error.fixed"); else if (!strcmp(argv[1], "stale-error.fixed")) example401::main();
+  if (argc < 2) puts("ipc-interior-pointer"); else if (!strcmp(argv[1], "ipc-interior-pointer")) example402::main();
+  if (argc < 2) puts("ipc-interior-pointer.fixed"); else if (!strcmp(argv[1], "ipc-interior-pointer.fixed")) example403::main();
+  if (argc < 2) puts("work-escapes-capture"); else if (!strcmp(argv[1], "work-escapes-capture")) example404::main();
+  if (argc < 2) puts("work-escapes-capture.fixed"); else if (!strcmp(argv[1], "work-escapes-capture.fixed")) example405::main();
 }

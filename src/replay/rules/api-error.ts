@@ -125,7 +125,6 @@ export const apiError: Rule = {
       },
       failed(step) {
         const { call, violations } = step;
-        if (call.fn.traits.lastError && isRefusal(call)) allocations.lastErrorFetched(step);
         if (!isNews(step) || allocations.covers(step) || isConsequence(step)) return;
         const draft = (isRefusal(call) ? describeShortage : describeFailure)(checker, step);
         if (isRefusal(call) || (call.fn.traits.allocates && violations.length === 0)) allocations.hold(step, draft);

@@ -1,8 +1,10 @@
 import type { Call } from '../../trace/call.js';
 import type { MemoryView, ModelView, Step, Work } from '../model/view.js';
 import { frameworkOf } from './libraries.js';
+import type { Checker, Rule } from './rule.js';
 import type { Stall } from './stalls/stall.js';
 import { stallRule, workLinks, worksName } from './stalls/stall-rule.js';
+import { watchTies } from './stalls/ties.js';
 import { inApiOf, streamName } from './words.js';
 
 function pointersOf({ fn, args }: Call): number[] {
@@ -44,7 +46,13 @@ function unwanted(model: ModelView, { step, kind, works, unrelated }: Stall): re
   return others.filter((work) => !isTransfer(work) && !own.some((copy) => sharesMemory(model.memory, copy.call, work)));
 }
 
-export const defaultStreamStall = stallRule(
+function hintFor(checker: Checker, call: Call): string {
+  return frameworkOf(checker, call)
+    ? 'Do this work on a stream of your own, or make the other streams non-blocking (in CuPy, Stream(non_blocking=True)).'
+    : `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`;
+}
+
+const blockedCalls = stallRule(
   'default-stream-stall',
   'A call on the legacy default stream waits for another stream',
   (checker, stall) => {
@@ -55,10 +63,16 @@ export const defaultStreamStall = stallRule(
     if (!first) return undefined;
     return {
       reason: `for ${worksName(checker, others)} on ${streamName(first.stream)}, because the legacy default stream waits for every blocking stream`,
-      hint: frameworkOf(checker, call)
-        ? 'Do this work on a stream of your own, or make the other streams non-blocking (in CuPy, Stream(non_blocking=True)).'
-        : `Use the asynchronous form on a stream of your own; or create the other streams with ${inApiOf(call, 'cudaStreamNonBlocking', 'CU_STREAM_NON_BLOCKING')}, or compile with --default-stream per-thread.`,
+      hint: hintFor(checker, call),
       related: workLinks(checker, others),
     };
   },
 );
+
+export const defaultStreamStall: Rule = {
+  ...blockedCalls,
+  watch(checker) {
+    blockedCalls.watch(checker);
+    return watchTies(checker, (call) => hintFor(checker, call));
+  },
+};

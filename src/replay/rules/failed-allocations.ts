@@ -29,8 +29,6 @@ export interface FailedAllocation {
   readonly run: object;
   /** The process's first refusals, whatever came of them. */
   readonly refusals: readonly Call[];
-  /** The call that got it as the runtime's last error, after the program had gone on to launch more. */
-  fetchedLate?: Call;
 }
 
 /** `died`: the process failed soon after, or used the null pointer. `gave-up`: nothing shows that it coped, or that. */
@@ -84,11 +82,6 @@ export class FailedAllocations {
     else this.blame(failure, 'gave-up');
   }
 
-  lastErrorFetched({ thread, call }: Step): void {
-    const latest = this.#held.get(thread)?.at(-1);
-    if (latest && !latest.raises && this.checker.model.order.launches > latest.launches) latest.fetchedLate ??= call;
-  }
-
   otherCallFailed(): void {
     this.#failedSince = true;
   }
@@ -133,10 +126,10 @@ export class FailedAllocations {
       else this.excuse(failure);
     }
     for (const failure of [...this.#held.values()].flat()) {
-      if (workedOn && !failure.raises) this.excuse(failure, 'More work followed, and a normal exit');
+      if (this.checker.isBlamed(outermost(failure.draft.call))) this.excuse(failure, 'A later call succeeded');
+      else if (workedOn && !failure.raises) this.excuse(failure, 'More work followed, and a normal exit');
       else if (failure.raises && this.#wentFar(failure)) this.excuse(failure, 'Much more work followed');
-      else
-        this.blame(failure, isWell || this.#wentFar(failure) || (failure.fetchedLate && !fault) ? 'gave-up' : 'died');
+      else this.blame(failure, isWell || this.#wentFar(failure) ? 'gave-up' : 'died');
     }
   }
 

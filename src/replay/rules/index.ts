@@ -19,6 +19,7 @@ import { freeUnknownPointer } from './free-unknown-pointer.js';
 import { hostCrash } from './host-crash.js';
 import { hostPointerInKernel } from './host-pointer-in-kernel.js';
 import { implicitSync } from './implicit-sync.js';
+import { ipcInteriorPointer } from './ipc-interior-pointer.js';
 import { ipcLifetime } from './ipc-lifetime.js';
 import { lazyLoadStall } from './lazy-load-stall.js';
 import { leak } from './leak.js';
@@ -32,6 +33,7 @@ import { pageableAsyncCopy } from './pageable-async-copy.js';
 import { primaryContextImbalance } from './primary-context-imbalance.js';
 import { redundantSync } from './redundant-sync.js';
 import type { Rule } from './rule.js';
+import { staleError } from './stale-error.js';
 import { straggler } from './straggler.js';
 import { strayContext } from './stray-context.js';
 import { streamRace } from './stream-race.js';
@@ -39,6 +41,7 @@ import { unfinishedCall } from './unfinished-call.js';
 import { useAfterContextLoss } from './use-after-context-loss.js';
 import { useAfterFork } from './use-after-fork.js';
 import { useAfterFree } from './use-after-free.js';
+import { workEscapesCapture } from './work-escapes-capture.js';
 import { wrongContext } from './wrong-context.js';
 
 /** In order of precedence: where several fit one call, the first explains it. */
@@ -56,6 +59,7 @@ export const rules: readonly Rule[] = [
   noCurrentContext,
   primaryContextImbalance,
   captureViolation,
+  workEscapesCapture,
   wrongContext,
   strayContext,
   doubleFree,
@@ -69,6 +73,7 @@ export const rules: readonly Rule[] = [
   crossContextFree,
   managedDeviceMismatch,
   ipcLifetime,
+  ipcInteriorPointer,
   collectiveMismatch,
   forbiddenSync,
   pageableAsyncCopy,
@@ -78,6 +83,7 @@ export const rules: readonly Rule[] = [
   implicitSync,
   redundantSync,
   unfinishedCall,
+  staleError,
   outOfMemory,
   straggler,
   apiError,

@@ -16,6 +16,7 @@ import { runsPython } from '../../trace/properties.js';
 import { lineKeyOf } from '../describe.js';
 import type { Progress, ResourceType } from '../model/view.js';
 import { isAllocation, type Resource } from '../model/view.js';
+import { graphMemory, reportGraphLeaks } from './graph-memory.js';
 import { isByAllocator, isInLibrary, libraryEntry } from './libraries.js';
 import { refusals } from './out-of-memory.js';
 import { PiledBlocks, servesAsBlock } from './piled-blocks.js';
@@ -149,6 +150,7 @@ export const leak: Rule = {
     let lastCopy = 0;
     let lastLaunch = 0;
     const blocks = new PiledBlocks(checker);
+    const ofGraphs = checker.shared(graphMemory);
     const shortages = checker.shared(refusals);
     function add(resource: Resource, atExit: boolean): void {
       const call = resource.created;
@@ -192,6 +194,7 @@ export const leak: Rule = {
         const { memory, handles, contexts } = checker.model;
         const isExplained = shortages.isReported;
         if (!isExplained) blocks.report(lastLaunch);
+        if (!isExplained) reportGraphLeaks(checker, ofGraphs);
         for (const allocation of memory.live()) add(allocation, true);
         for (const table of Object.values(handles)) for (const resource of table.live()) add(resource, true);
         for (const context of contexts.all) if (context.kind === 'created' && !context.ending) add(context, true);

@@ -9,7 +9,7 @@ import { growingOf, growthCure, growthLinks, growthWords, holderSites, lineName,
 import { frameworkOf } from './libraries.js';
 import type { Checker, Draft, Rule, Watcher } from './rule.js';
 import { type Cause, type Shortage, shortageOf } from './shortages.js';
-import { actor, capitalised, link } from './words.js';
+import { actor, capitalised } from './words.js';
 
 /** Lines that hold less than this share of the total are left out. */
 const LEAST_SHARE = 0.01;
@@ -153,14 +153,6 @@ function describe(checker: Checker, failure: FailedAllocation, shortage: Shortag
   };
 }
 
-/** The trace does not show whether the program had dealt with the refusal. */
-function staleWords({ hint, related = [] }: Draft, fetch: Call): Pick<Draft, 'hint' | 'related'> {
-  return {
-    hint: `If the program deals with this refusal, call cudaGetLastError() there: it stays the last error until then, and the next check blames it on a launch. Otherwise: ${hint}`,
-    related: [...related, link('consequence', 'the error is fetched only here, after a launch that succeeded', fetch)],
-  };
-}
-
 export const outOfMemory: Rule = {
   id: 'out-of-memory',
   severity: 'error',
@@ -186,7 +178,6 @@ export const outOfMemory: Rule = {
       if (cause !== 'size') checker.shared(refusals).isReported = true;
       checker.report({
         ...draft,
-        ...(failure.fetchedLate && staleWords(draft, failure.fetchedLate)),
         call,
         about: [failure.run],
         severity: outcome === 'died' ? 'error' : 'warning',

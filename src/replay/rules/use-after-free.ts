@@ -1,4 +1,5 @@
 import { hasKernelPointers } from '../model/kernel-pointers.js';
+import { checkGraphMemoryUse, graphMemory } from './graph-memory.js';
 import { leavesStalePointers } from './libraries.js';
 import type { Rule } from './rule.js';
 import { reportDeadTensor } from './tensors/dead.js';
@@ -12,11 +13,16 @@ export const useAfterFree: Rule = {
     'Freed memory, or the block of a dead tensor, is used in a copy, a memset, a kernel argument or a launched graph',
   watch(checker) {
     const keptAddresses = new KeptAddresses(checker);
+    const ofGraphs = checker.shared(graphMemory);
     return {
       allDomains: true,
-      functions: hasKernelPointers,
+      functions: (fn) => hasKernelPointers(fn) || fn.traits.category === 'copy',
       entered({ call, work }) {
         if (work?.kind === 'kernel') keptAddresses.launched(call, work);
+        if (work) checkGraphMemoryUse(checker, ofGraphs, call);
+      },
+      failed({ call }) {
+        if (call.fn.traits.waits === 'transfer') checkGraphMemoryUse(checker, ofGraphs, call);
       },
       violated({ call, work }, violation) {
         if (violation.kind === 'dead-tensor') return reportDeadTensor(checker, call, work, violation);

@@ -1,0 +1,103 @@
+// Made-up variants of trouble that shows somewhere other than at its cause.
+import test from 'ava';
+import { at, MS, scenario } from './scenario.js';
+
+const REFUSED = { result: 2 };
+
+function runtime(p, name, line, options = {}) {
+  return p.main.call(name, {}, at(line, options));
+}
+
+function refusedAllocation(p) {
+  const nested = () => p.main.call('cuMemAlloc', { bytesize: 2 ** 45 }, REFUSED);
+  runtime(p, 'cudaMalloc', 10, { ...REFUSED, nested });
+}
+
+function runtimeLaunch(p, line, pointers) {
+  const kernel = { name: '_Z4workPf', paramOffsets: [0], paramSizes: [8] };
+  runtime(p, 'cudaLaunchKernel', line, { nested: () => p.launch(0, line, { kernel, pointers }) });
+}
+
+test('a refusal that was dealt with, and then ends the program as a stale error, is no shortage', async (t) => {
+  const p = scenario();
+  const data = p.allocate();
+  refusedAllocation(p);
+  runtimeLaunch(p, 11, [data]);
+  runtime(p, 'cudaDeviceSynchronize', 12);
+  runtime(p, 'cudaGetLastError', 13, REFUSED);
+  p.main.end('exit', { code: 1 });
+  t.deepEqual(await p.alarms(), ['stale-error@13 earlier@10 earlier@11']);
+});
+
+test('a refusal whose null pointer goes to the kernel stays a shortage', async (t) => {
+  const p = scenario();
+  refusedAllocation(p);
+  runtimeLaunch(p, 11, []);
+  runtime(p, 'cudaGetLastError', 12, REFUSED);
+  p.main.end('exit', { code: 1 });
+  t.deepEqual(await p.alarms(), ['out-of-memory@10', 'stale-error@12 earlier@10 earlier@11']);
+});
+
+for (const [code, expected] of [
+  [0, []],
+  [1, ['stale-error@12 earlier@10 earlier@11']],
+]) {
+  test(`an error fetched after a memset gives ${expected.length} findings if the exit status is ${code}`, async (t) => {
+    const p = scenario();
+    runtime(p, 'cudaGetDeviceProperties', 10, { result: 101 });
+    runtime(p, 'cudaMemset', 11);
+    runtime(p, 'cudaGetLastError', 12, { result: 101 });
+    p.main.end('exit', { code });
+    t.deepEqual(await p.alarms(), expected);
+  });
+}
+
+const inLibrary = (name, line) => ({
+  site: [{ module: '/usr/lib/libsolver.so', function: name, offset: 0x100 }, `main.cu:${line} main`],
+});
+
+for (const [name, hasOwnWork, expected] of [
+  ['solverDestroy', false, ['implicit-sync@11 waited-for@10']],
+  ['solverResetAsync', false, ['implicit-sync@11 waited-for@10']],
+  ['solverSynchronize', false, []],
+  ['solverSolve', true, []],
+]) {
+  test(`a synchronise inside ${name} gives ${expected.length} findings`, async (t) => {
+    const p = scenario();
+    p.launch(p.stream(), 10);
+    if (hasOwnWork) p.launch(0, 11, inLibrary(name, 11));
+    p.main.call('cuCtxSynchronize', {}, { ...inLibrary(name, 11), duration: 100 * MS });
+    t.deepEqual(await p.alarms(), expected);
+    if (expected.length > 0) t.true((await p.check()).findings[0].message.startsWith(`${name} waited`));
+  });
+}
+
+for (const asks of [false, true]) {
+  test(`a tie is ${asks ? 'not ' : ''}blamed if the stream ${asks ? 'also waits' : 'does not wait'} for an event`, async (t) => {
+    const p = scenario();
+    const [slow, quick, hEvent, dstDevice] = [p.stream(0), p.stream(0), p.event(), p.allocate()];
+    p.launch(slow, 10);
+    p.main.call('cuEventRecord', { hEvent, hStream: slow });
+    p.main.call('cuMemsetD8', { dstDevice, N: 16 }, at(11));
+    if (asks) p.main.call('cuStreamWaitEvent', { hStream: quick, hEvent });
+    p.launch(quick, 12);
+    p.main.call('cuStreamSynchronize', { hStream: quick }, at(13, { duration: 100 * MS }));
+    t.deepEqual(await p.alarms(), asks ? [] : ['default-stream-stall@11 waited-for@10 consequence@13']);
+  });
+}
+
+test("a kernel is given a graph's memory after its free, and again after the next launch", async (t) => {
+  const p = scenario();
+  const hStream = p.stream();
+  p.main.call('cuStreamBeginCapture', { hStream });
+  const { dptr } = p.main.call('cuMemAllocAsync', { bytesize: 4096, hStream }, at(10));
+  const { phGraph } = p.main.call('cuStreamEndCapture', { hStream });
+  const { phGraphExec } = p.main.call('cuGraphInstantiateWithFlags', { hGraph: phGraph });
+  const launchGraph = () => p.main.call('cuGraphLaunch', { hGraphExec: phGraphExec, hStream }, at(11));
+  launchGraph();
+  p.main.call('cuMemFreeAsync', { dptr, hStream }, at(12));
+  p.launch(hStream, 13, { pointers: [dptr + 256] });
+  launchGraph();
+  p.launch(hStream, 14, { pointers: [dptr] });
+  t.deepEqual(await p.alarms(), ['use-after-free@13 destroyed@12 created@10']);
+});
