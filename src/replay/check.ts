@@ -52,7 +52,7 @@ export function combineResults(
   const unfinished = joined.flatMap((result) => result.unfinished ?? []);
   const excused = joined.flatMap((result) => result.excused ?? []);
   const losses = [...new Set([...(trace.losses ?? []), ...results.flatMap((result) => result.losses)])];
-  const unseen = [...new Set(results.flatMap((result) => result.unseen))];
+  const unseen = [...new Set([...results, ...joined].flatMap((result) => result.unseen ?? []))];
   const found: readonly Finding[] = [...results, ...joined].flatMap((result) => result.findings ?? []);
   const runMs = new Map(results.map((result) => [result.id, result.runMs]));
   return {

@@ -229,7 +229,7 @@ export interface Summary {
   readonly complete: boolean;
   /** Logged functions about which the model has no opinion, and entry points unknown to the recorder. */
   readonly unmodelled: readonly string[];
-  /** The sources that were turned off or saw less than all, each with the reason. */
+  /** The sources that were turned off or saw less than all, and what could not be compared across ranks. */
   readonly unseen?: readonly string[];
   readonly processes: UInt;
   readonly threads: UInt;

@@ -26,6 +26,7 @@ async function filesOf(t, job) {
 }
 
 const mismatchesAt = async (...paths) => mismatchesIn(await checkPaths(paths.flat()));
+const unseenAt = async (...paths) => (await checkPaths(paths.flat())).summary.unseen ?? [];
 
 /** As with batches of any length: no count comes twice. */
 const varying = ({ world }, step, isOdd) => world.allReduce(10, { count: isOdd ? 1 : 100 + step });
@@ -104,6 +105,49 @@ test('of a long order across communicators, the end is kept', async (t) => {
   const found = await mismatchesAt(digests);
   t.regex(found[0].message, /of one communicator, where rank \d first calls/);
   t.deepEqual(found, await mismatchesAt(traces));
+  t.deepEqual(await unseenAt(digests), [
+    'the earlier order of collectives across communicators (the digests hold only its end: add the traces of ranks 0-1)',
+  ]);
+  t.deepEqual(await unseenAt(digests, traces), []);
+});
+
+/** Each rank's trace holds the collectives after `starts[rank]`, up to `ends[rank]`. Rank 1 errs in number `wrong`. */
+function stretches(starts, ends, wrong) {
+  const job = buildJob(starts.length);
+  for (const own of job.ranks) {
+    own.world.advance(0, starts[own.rank]);
+    for (let at = starts[own.rank] + 1; at <= ends[own.rank]; at++) varying(own, at, own.rank === 1 && at === wrong);
+    own.main.end('abrupt');
+  }
+  return job;
+}
+
+for (const [where, starts, ends, wrong, gap] of [
+  ['before the first common checkpoint', [1030, 1275], [3000, 3000], 1278, '1276 to 1280'],
+  ['after the last common checkpoint', [0, 0], [3000, 2000], 1900, '1793 to 2000'],
+]) {
+  test(`what lies ${where} is said to be unseen, and the traces settle it`, async (t) => {
+    const { traces, digests } = await filesOf(t, stretches(starts, ends, wrong));
+    t.deepEqual(await mismatchesAt(digests), []);
+    t.deepEqual(await unseenAt(digests), [
+      `whether ranks agree on collectives ${gap} of a communicator of 2 ranks (the digests hold no hash of them: add the traces of ranks 0-1)`,
+    ]);
+    t.is((await mismatchesAt(digests, traces)).length, 1);
+    t.deepEqual(await unseenAt(digests, traces), []);
+  });
+}
+
+test('ranks whose windows reach further back than the others are compared there too', async (t) => {
+  const { digests } = await filesOf(t, stretches([4096, 1024, 0], [6000, 6000, 6000], 2000));
+  t.regex((await mismatchesAt(digests))[0].message, /somewhere in collectives 1793 to 2048 /);
+});
+
+test('without a launcher, ranks whose traces are absent are said to be unseen', async (t) => {
+  const job = buildJob(3, { rank: undefined });
+  for (const { world } of job.ranks) world.allReduce(10);
+  const { traces } = await filesOf(t, job);
+  t.deepEqual(await unseenAt(traces.slice(1)), ['the NCCL calls of 1 rank of a communicator of 3 ranks']);
+  t.deepEqual(await unseenAt(traces), []);
 });
 
 test('communicators beyond the limit are a loss, which the traces make good', async (t) => {

@@ -5,14 +5,14 @@ import { jobRankOf, type Member, membersByCommunicator } from './collectives/mem
 import type { Mismatch } from './collectives/mismatch.js';
 import { watchCollectives } from './collectives/summarise.js';
 import type { CollectiveSummary } from './collectives/summary.js';
+import { uncompared } from './collectives/uncompared.js';
 import { unequalCollectives } from './collectives/unequal-collectives.js';
 import { unequalOrders } from './collectives/unequal-order.js';
 import { unmatchedTransfers } from './collectives/unmatched-transfers.js';
 import type { Rule } from './rule.js';
 import { capitalised } from './words.js';
 
-function mismatchesOf(summaries: readonly CollectiveSummary[]): Mismatch[] {
-  const communicators = membersByCommunicator(summaries);
+function mismatchesOf(communicators: readonly [Member, ...Member[]][]): Mismatch[] {
   const unequal = new Map(
     communicators.map((members) => [members[0].communicator.identity, unequalCollectives(members)]),
   );
@@ -66,5 +66,8 @@ export const collectiveMismatch: Rule<CollectiveSummary> = {
     };
   },
   abridge,
-  join: (summaries) => ({ findings: firstOfEach(mismatchesOf(summaries)).map(toFinding) }),
+  join(summaries) {
+    const communicators = membersByCommunicator(summaries);
+    return { findings: firstOfEach(mismatchesOf(communicators)).map(toFinding), unseen: uncompared(communicators) };
+  },
 };

@@ -108,6 +108,8 @@ export function named(...names: readonly string[]): (fn: FunctionInfo) => boolea
 
 /** What a rule concludes about all processes together. */
 export interface JobResult extends Partial<Pick<CheckResult, 'findings' | 'unfinished' | 'excused'>> {
+  /** What it could not judge, as phrases for `Summary.unseen`. */
+  readonly unseen?: readonly string[];
   /** Changes all rules' findings before they are merged, as by folding some into others. In order of precedence. */
   revise?(findings: readonly Finding[]): readonly Finding[];
 }

@@ -2,6 +2,7 @@
 import { obtain, sum } from '../../../base/collections.js';
 import { formatCount } from '../../../base/units.js';
 import type { Abridged } from '../rule.js';
+import type { Interval } from './checkpoints.js';
 import { countIn, symbolAt } from './runs.js';
 import type { ChannelSummary, CollectiveSummary, CommunicatorSummary, Interleaving, Run, Shape } from './summary.js';
 
@@ -15,6 +16,7 @@ const RUN_COST = 2;
 const SHAPE_COST = 16;
 /** Whatever does not fit is likely to go on for ever, so more of its start would be of little use. */
 const MOST_FOR_A_PART = BUDGET / 4;
+const MOST_STRETCHES = 8;
 
 export function abridge(whole: CollectiveSummary): Abridged<CollectiveSummary> {
   const [, ...later] = whole.communicators;
@@ -35,7 +37,7 @@ export function abridge(whole: CollectiveSummary): Abridged<CollectiveSummary> {
       ...channel,
       ...(pending && { pending: { ...pending, shape: shapes.of(pending.shape) } }),
       runs: kept.map((run) => ({ ...run, pattern: run.pattern.map(shapes.of) })),
-      ...(room !== undefined && { isAbridged: true }),
+      ...(room !== undefined && { isAbridged: true, held: stretchesOf(runs) }),
       tail: { ...tail, shapes: tail.shapes.map(shapes.of) },
     };
   };
@@ -93,6 +95,17 @@ function roomsOf<Item>(items: readonly Item[], cost: (item: Item) => number): Ma
   return new Map(unfit.map((item) => [item, Math.floor(Math.min(left, MOST_FOR_A_PART) / unfit.length)]));
 }
 
+/** Without their patterns. Where there are too many, the earliest count as one. */
+function stretchesOf(runs: readonly Run[]): Interval[] {
+  const stretches: { readonly from: number; to: number }[] = [];
+  for (const { from, to } of runs) {
+    const last = stretches.at(-1);
+    if (last?.to === from - 1) last.to = to;
+    else stretches.push({ from, to });
+  }
+  return stretches.slice(-MOST_STRETCHES).map((each, at) => (at > 0 ? each : { ...each, from: runs[0]?.from ?? 1 }));
+}
+
 /** A channel keeps its start, where a mistake that is made in every step shows first. Its tail has the end. */
 function startOf(runs: readonly Run[], room: number): Run[] {
   const [kept, seen] = [[] as Run[], new Set<number>()];
@@ -129,5 +142,5 @@ function endOf(order: Interleaving, room: number | undefined): Interleaving {
     }
     left -= run.pattern.length;
   }
-  return { before: Array.from(before, (count = 0) => count), runs: kept.reverse() };
+  return { before: Array.from(before, (count = 0) => count), runs: kept.reverse(), isAbridged: true };
 }

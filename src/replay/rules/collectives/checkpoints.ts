@@ -84,26 +84,46 @@ export interface Interval {
 }
 
 /** With the keys of its tail, from which the sums up to each of those follow. */
-interface HashedChannel {
+export interface HashedChannel {
   readonly checkpoints: Checkpoints;
   readonly tailFrom: number;
-  readonly tailKeys: readonly string[];
+  readonly tailLength: number;
+  /** By place in the tail. */
+  readonly keyAt: (at: number) => string;
 }
 
 function sumAt(
-  { checkpoints: { sums, from, stride, total }, tailFrom, tailKeys }: HashedChannel,
+  { checkpoints: { sums, from, stride, total }, tailFrom, tailLength, keyAt }: HashedChannel,
   sequence: number,
 ): number | undefined {
   const within = sequence + 1 - tailFrom;
-  if (within < 0 || within > tailKeys.length) return sums[(sequence - from) / stride];
-  return tailKeys.slice(within).reduce((sum, key, at) => (sum - hashOf(sequence + 1 + at, key)) | 0, total);
+  if (within < 0 || within > tailLength) return sums[(sequence - from) / stride];
+  let sum = total;
+  for (let at = within; at < tailLength; at++) sum = (sum - hashOf(tailFrom + at, keyAt(at))) | 0;
+  return sum;
+}
+
+/** The checkpoints that both have are `stride` apart from `start` on, and both go on to `end`. */
+function commonPlaces(a: HashedChannel, b: HashedChannel): { start: number; end: number; stride: number } {
+  const stride = Math.max(a.checkpoints.stride, b.checkpoints.stride);
+  return {
+    start: Math.ceil(Math.max(a.checkpoints.from, b.checkpoints.from) / stride) * stride,
+    end: Math.min(...[a, b].map(({ tailFrom, tailLength }) => tailFrom + tailLength - 1)),
+    stride,
+  };
+}
+
+/** All that `firstUnequalInterval` can vouch for. */
+export function hashedInterval(a: HashedChannel, b: HashedChannel): Interval | undefined {
+  const { start, end, stride } = commonPlaces(a, b);
+  const to = end + 1 >= Math.max(a.tailFrom, b.tailFrom) ? end : end - (end % stride);
+  return to > start ? { from: start + 1, to } : undefined;
 }
 
 /** The first interval up to `until`, between places for which both have sums, in which the two differ. */
 export function firstUnequalInterval(a: HashedChannel, b: HashedChannel, until: number): Interval | undefined {
-  const stride = Math.max(a.checkpoints.stride, b.checkpoints.stride);
-  const end = Math.min(until, ...[a, b].map(({ tailFrom, tailKeys }) => tailFrom + tailKeys.length - 1));
-  const start = Math.ceil(Math.max(a.checkpoints.from, b.checkpoints.from) / stride) * stride;
+  const { start, end: last, stride } = commonPlaces(a, b);
+  const end = Math.min(until, last);
   const gapAt = (sequence: number): number | undefined => {
     const [first, second] = [sumAt(a, sequence), sumAt(b, sequence)];
     return first === undefined || second === undefined ? undefined : (first - second) | 0;

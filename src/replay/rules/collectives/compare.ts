@@ -1,8 +1,8 @@
 /** Comparing two ranks' sides of one channel. */
-import { obtain } from '../../../base/collections.js';
+import { distinct, least, obtain, sum } from '../../../base/collections.js';
 import { memoize } from '../../../base/memoize.js';
 import { lineKeyOf } from '../../describe.js';
-import { firstUnequalInterval, type Interval, isMatch, keyOf } from './checkpoints.js';
+import { firstUnequalInterval, type HashedChannel, type Interval, isMatch, keyOf } from './checkpoints.js';
 import { type Member, shapeAt } from './members.js';
 import { borders, firstUnequalPlace } from './runs.js';
 import type { ChannelSummary, CommunicatorSummary, Run, Shape } from './summary.js';
@@ -28,6 +28,27 @@ export function knownRuns({ channel: { runs, tail } }: Side): readonly Run[] {
   return pattern.length > 0 ? [...runs, { from, to: from + pattern.length - 1, pattern }] : runs;
 }
 
+/** What its trace holds, of which a digest may know less. */
+export function heldBy(side: Side): readonly Interval[] {
+  return side.channel.held ?? knownRuns(side);
+}
+
+/** The sides that each of the others is compared with: those that know the most, hold the most and got furthest. */
+export function referencesAmong(sides: readonly Side[]): Side[] {
+  const lengthOf = (intervals: readonly Interval[]): number => sum(intervals, ({ from, to }) => to - from + 1);
+  const measures = [
+    (side: Side) => lengthOf(knownRuns(side)),
+    (side: Side) => lengthOf(heldBy(side)),
+    (side: Side) => side.channel.issued,
+  ];
+  return distinct(measures.flatMap((measure) => least(sides, (side) => -measure(side)) ?? []));
+}
+
+export function hashesOf({ summary: { shapes }, channel: { checkpoints, tail } }: Side): HashedChannel | undefined {
+  const keyAt = (at: number): string => keyOf(shapes[tail.shapes[at] as number] as Shape);
+  return checkpoints && { checkpoints, tailFrom: tail.from, tailLength: tail.shapes.length, keyAt };
+}
+
 /** Where two sides first differ: at one operation, or somewhere in an interval that a digest holds only as a hash. */
 export function firstDifference(a: Side, b: Side): number | Interval | undefined {
   const at = ({ summary }: Side, shape: number) => summary.shapes[shape] as Shape;
@@ -36,10 +57,7 @@ export function firstDifference(a: Side, b: Side): number | Interval | undefined
     ...[a, b].map(({ channel }) => (channel.isAbridged ? (channel.runs.at(-1)?.to ?? 0) : Infinity)),
   );
   if (whole === Infinity || (exact !== undefined && exact <= whole)) return exact;
-  const [logA, logB] = [a, b].map((side) => {
-    const { checkpoints, tail } = side.channel;
-    return checkpoints && { checkpoints, tailFrom: tail.from, tailKeys: tail.shapes.map((x) => keyOf(at(side, x))) };
-  });
+  const [logA, logB] = [hashesOf(a), hashesOf(b)];
   return (logA && logB && firstUnequalInterval(logA, logB, (exact ?? Infinity) - 1)) ?? exact;
 }
 

@@ -73,6 +73,8 @@ export interface ChannelSummary {
   readonly runs: readonly Run[];
   /** The runs stop early, to fit a digest. */
   readonly isAbridged?: true;
+  /** With that: the stretches that the trace holds, in order. */
+  readonly held?: readonly Pick<Run, 'from' | 'to'>[];
   readonly checkpoints?: Checkpoints;
   readonly tail: Tail;
 }
@@ -109,6 +111,8 @@ export interface Interleaving {
   readonly before: readonly number[];
   /** Their patterns hold places in `CollectiveSummary.communicators`. */
   readonly runs: readonly Run[];
+  /** Its start is left out, to fit a digest. */
+  readonly isAbridged?: true;
 }
 
 export interface CollectiveSummary {

@@ -9,8 +9,8 @@ import {
   belongsElsewhere,
   firstDifference,
   hasSkipped,
-  knownRuns,
   originOf,
+  referencesAmong,
   type Side,
   shapeOf,
   steadiestSide,
@@ -54,10 +54,6 @@ const hints = {
 };
 
 type Parting = keyof typeof hints;
-
-function most(sides: readonly Side[], measure: (side: Side) => number): Side {
-  return sides.reduce((best, side) => (measure(side) > measure(best) ? side : best));
-}
 
 function startOf(difference: number | Interval): number {
   return typeof difference === 'number' ? difference : difference.from;
@@ -164,14 +160,9 @@ function describe(sides: readonly Side[], shown: number): (Mismatch & { readonly
   };
 }
 
-/** Each rank is compared with the one whose trace holds the most, and with the one that got furthest. */
 export function unequalCollectives(members: readonly Member[]): (Mismatch & { readonly sequence: number }) | undefined {
   const sides = members.map((member) => ({ ...member, channel: member.communicator.collectives }));
-  const references = new Set([
-    most(sides, (side) => knownRuns(side).reduce((sum, { from, to }) => sum + to - from + 1, 0)),
-    most(sides, ({ channel }) => channel.issued),
-  ]);
-  const differences = [...references].flatMap((reference) =>
+  const differences = referencesAmong(sides).flatMap((reference) =>
     sides.flatMap((side) => {
       const at = side === reference ? undefined : firstDifference(side, reference);
       return at === undefined ? [] : { side, reference, at };
