@@ -128,6 +128,7 @@ export class ProcessCheck {
       fold: (about, call) => findings.fold(about, call),
       foldIntoError: (causes, call) => findings.foldIntoError(causes, call),
       isBlamed: (about) => findings.isBlamed(about),
+      firstBlamed: (about) => findings.firstBlamed(about),
       isExplained: (call) => findings.isExplained(call),
       publish: (fact, since = 0) => void facts.push({ rule, fact, since }),
       shared: <T extends Watcher>(create: (checker: Checker) => T): T => {

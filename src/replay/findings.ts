@@ -39,6 +39,10 @@ export class Findings {
     return this.blamed.has(about);
   }
 
+  firstBlamed(about: object): Call | undefined {
+    return this.blamed.get(about)?.draft.call;
+  }
+
   isExplained(call: Call): boolean {
     return this.explained.has(outermost(call));
   }

@@ -110,9 +110,9 @@ test("a mark acquits what its stream waited for, and what waits for its stream, 
 test('the last launch of a stream that has long been idle comes last', async (t) => {
   const p = scenario();
   const [idle, stream] = [p.stream(), p.stream()];
-  p.launch(idle, 5);
+  p.launch(idle, 5, { name: 'own' });
   p.main.wait(1000 * MS);
-  const [passed, next] = launchAll(p, stream, 10, ['a', 'b']);
+  const [passed, next] = launchAll(p, stream, 10, [ADD, ADD]);
   fault(p);
   t.is(linesOf(await findingOf(p, [{ stream, passed, next }])), 'candidate@10 candidate@5');
 });
@@ -129,6 +129,22 @@ test('where a stream stopped before the window, no launch in it is said to have 
   t.is(linesOf(finding), 'candidate@20');
   t.regex(finding.message, /a launch from before the window, or one in it, faulted/);
 });
+
+for (const hasSurvived of [false, true]) {
+  test(`a race ${hasSurvived ? 'that the run has survived does not hide' : 'in the same launch explains'} the fault`, async (t) => {
+    const p = scenario();
+    const [stream, dstDevice] = [p.stream(), p.allocate()];
+    p.launch(p.stream(), 3);
+    for (let step = hasSurvived ? 0 : 1; step < 2; step++) {
+      p.main.call('cuStreamSynchronize', { hStream: stream });
+      p.main.call('cuMemsetD8Async', { dstDevice, N: 4096 }, at(5));
+      p.launch(stream, 10, { pointers: [dstDevice] });
+    }
+    fault(p);
+    const rules = (await p.alarms()).map((alarm) => alarm.split('@')[0]).sort();
+    t.deepEqual(rules, hasSurvived ? ['context-poisoned', 'stream-race'] : ['stream-race']);
+  });
+}
 
 test('in a hang, the stream that stopped short of a mark leads', async (t) => {
   const p = scenario();

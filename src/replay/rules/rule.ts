@@ -74,6 +74,8 @@ export interface Checker<Fact = never> {
   foldIntoError(causes: readonly (object | undefined)[], call: Call): boolean;
   /** Whether some finding is about this object. */
   isBlamed(about: object): boolean;
+  /** The call at which that finding was first made. */
+  firstBlamed(about: object): Call | undefined;
   /** Whether an error or a warning already accounts for the call. */
   isExplained(call: Call): boolean;
   /** State that several rules share: `create` runs once for each process, and its result watches the replay too. */

@@ -128,8 +128,8 @@ export interface Suspect extends Candidate {
 }
 
 /**
- * The likeliest first. Among equals the earliest leads, since a later one ran only if that one did not fault; but the
- * last launches on a stream that has long been idle come last.
+ * The likeliest first. Among equals the earliest leads, since a later one ran only if that one did not fault. The last
+ * launches on a stream that has long been idle come last, unless a pointer or the driver accuses them.
  */
 export function rank(checker: Checker, symptoms: Symptoms, candidates: readonly Candidate[]): Suspect[] {
   const judges = clues.map((clue) => clue(checker, symptoms, candidates));
@@ -137,7 +137,11 @@ export function rank(checker: Checker, symptoms: Symptoms, candidates: readonly 
   const staleness = ({ work }: Candidate): number => Number(progress.isStale(work));
   return candidates
     .map((candidate) => {
-      const evidence = judges.flatMap((judge) => judge(candidate) ?? []).sort((a, b) => b.weight - a.weight);
+      const least = staleness(candidate) ? Weight.named : 0;
+      const evidence = judges
+        .flatMap((judge) => judge(candidate) ?? [])
+        .filter(({ weight }) => weight >= least)
+        .sort((a, b) => b.weight - a.weight);
       return { ...candidate, evidence, weight: evidence.reduce((all, { weight }) => all | weight, 0) };
     })
     .sort((a, b) => b.weight - a.weight || staleness(a) - staleness(b));

@@ -7,7 +7,7 @@ import { ASSERT } from '../../model/codes.js';
 import type { Checker, Draft, Link } from '../rule.js';
 import { capitalised, link, ofDevice } from '../words.js';
 import { byPlace, type Candidate, candidateName, isInGraph, located, origin, type Place } from './candidates.js';
-import type { Symptoms } from './clue.js';
+import { type Symptoms, Weight } from './clue.js';
 import { whyNoDump } from './dump-words.js';
 import { rank, type Suspect } from './evidence.js';
 import { watchProgress } from './progress.js';
@@ -57,6 +57,17 @@ function howToNarrow({ process }: Checker, suspects: readonly Suspect[]): string
   return `${noDump}Record again with --gpu-dump${blocking} to single out the launch.${marks}`;
 }
 
+/**
+ * Whether an earlier finding about the launch explains the fault. One that the run has already survived, such as a race
+ * in every step, may have nothing to do with it, and must not hide which kernel faulted.
+ */
+function isAccountedFor(checker: Checker, { work, weight }: Suspect, candidates: readonly Candidate[]): boolean {
+  const first = checker.firstBlamed(work);
+  if (!first) return false;
+  const isNew = first.end >= work.call.start || candidates.some((other) => other.work.call === first);
+  return isNew || weight >= Weight.badPointer;
+}
+
 export function faultDraft(checker: Checker, fault: Fault): Draft {
   const { call, candidates, opening, details, advice } = fault;
   const assertion = fault.result === ASSERT ? deviceAssertion(checker.process) : undefined;
@@ -91,6 +102,6 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
     candidateCount: suspects.length,
     related: [...evidence.flatMap(({ links }) => links ?? []), link('earlier', 'the graph was launched here', graph)],
     sites: writtenLaunchSite(checker, likeliest?.call),
-    about: candidates.map(({ work }) => work).filter((work) => checker.isBlamed(work)),
+    about: suspects.filter((suspect) => isAccountedFor(checker, suspect, candidates)).map(({ work }) => work),
   };
 }
