@@ -4,8 +4,8 @@ import { buildJob } from '../helpers/ranks.js';
 export const HANGS = { returns: false };
 
 /** A job in which each rank runs `body(rank, step, isOdd)` and waits. `isOdd` holds for one rank in one step. */
-export function stepping({ size = 3, steps = 8, oddRank = 1, oddStep = 5, prepare }, body) {
-  const job = buildJob(size);
+export function stepping({ size = 3, steps = 8, oddRank = 1, oddStep = 5, prepare, options }, body) {
+  const job = buildJob(size, options);
   prepare?.(job);
   for (let step = 0; step < steps; step++) {
     for (const rank of job.ranks) {

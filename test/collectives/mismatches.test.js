@@ -1,7 +1,8 @@
 // Ranks that disagree on a collective, in made-up jobs.
 import test from 'ava';
+import { check } from '../../dist/replay/check.js';
 import { buildJob } from '../helpers/ranks.js';
-import { addTwin, hang, mismatchesOf, stepping } from './jobs.js';
+import { addTwin, hang, mismatchesIn, mismatchesOf, stepping } from './jobs.js';
 
 const INT32 = 2;
 const UINT8 = 1;
@@ -162,4 +163,29 @@ test('ranks are compared by their own numbers, wherever their traces begin', asy
   }
   const [found] = await mismatchesOf(job);
   t.regex(found.message, /^At collective 115 .* rank 2 calls ncclAllReduce with count 1, but ranks 0-1 .* 115\.$/);
+});
+
+const wrongCount = ({ world }, _, odd) => world.allReduce(10, odd && { count: 5 });
+
+test("workers that inherit one launcher's rank are numbered as NCCL numbers them", async (t) => {
+  const { findings } = await stepping({ options: () => ({ rank: 0 }) }, wrongCount).check();
+  t.like(findings, [{ culpritRanks: [1], ranks: [0, 1, 2], call: { process: { rank: 1 } } }]);
+});
+
+test('two starts of a job with one identity are compared apart, even if the first lacks a rank', async (t) => {
+  const startedAt = (minute) => (rank) => ({ pid: 100 * minute + rank, epochMs: 1.75e12 + minute * 60_000 + rank });
+  const first = stepping({ options: startedAt(1) }, ({ world }) => world.broadcast(7));
+  for (const oddRank of [-1, 1]) {
+    const second = stepping({ oddRank, options: startedAt(2) }, wrongCount);
+    const processes = [...first.trace().processes.slice(1), ...second.trace().processes];
+    t.deepEqual(
+      mismatchesIn(await check({ processes })).map(({ culpritRanks }) => culpritRanks),
+      oddRank < 0 ? [] : [[1]],
+    );
+  }
+});
+
+test('a majority that absent ranks could outvote gives way to the earlier steps', async (t) => {
+  const job = stepping({ size: 8 }, (own, step) => wrongCount(own, step, own.rank < 2 && step === 5));
+  t.like(mismatchesIn(await check({ processes: job.trace().processes.slice(0, 3) })), [{ culpritRanks: [0, 1] }]);
 });

@@ -3,6 +3,7 @@ import type { Finding } from '../report-types.js';
 import { abridge } from './collectives/abridge.js';
 import { jobRankOf, type Member, membersByCommunicator } from './collectives/members.js';
 import type { Mismatch } from './collectives/mismatch.js';
+import { reconciled } from './collectives/reconcile.js';
 import { watchCollectives } from './collectives/summarise.js';
 import type { CollectiveSummary } from './collectives/summary.js';
 import { uncompared } from './collectives/uncompared.js';
@@ -67,7 +68,7 @@ export const collectiveMismatch: Rule<CollectiveSummary> = {
   },
   abridge,
   join(summaries) {
-    const communicators = membersByCommunicator(summaries);
+    const communicators = membersByCommunicator(reconciled(summaries));
     return { findings: firstOfEach(mismatchesOf(communicators)).map(toFinding), unseen: uncompared(communicators) };
   },
 };

@@ -5,6 +5,7 @@ import { inputOf } from '../../trace/params.js';
 import { waitKindOf } from '../model/blocking.js';
 import type { Step } from '../model/view.js';
 import { collectiveMismatch } from './collective-mismatch.js';
+import { reconciled } from './collectives/reconcile.js';
 import { watchCrashes } from './crashes/crash.js';
 import { memoryOf } from './crashes/crash-memory.js';
 import { memoryStory } from './crashes/crash-words.js';
@@ -179,5 +180,5 @@ export const unfinishedCall: Rule<RankAtEnd> = {
       },
     };
   },
-  join: (processes, _, factsOf) => joinRanks(processes, factsOf(collectiveMismatch)),
+  join: (processes, _, factsOf) => joinRanks(processes, reconciled(factsOf(collectiveMismatch))),
 };

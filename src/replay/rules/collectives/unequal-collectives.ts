@@ -43,7 +43,7 @@ const SAME_ORDER = 'Every rank must make the same collectives in the same order.
 /** For each way in which ranks part. */
 const hints = {
   fewer:
-    'Every rank must make the same number of collectives. Look for a loop whose length depends on the data of one rank, or a collective under a condition.',
+    'Every rank must make the same number of collectives. Look for a loop whose length depends on the data of one rank, a collective under a condition, or a signal handler that lets one rank stop alone.',
   elsewhere: 'Give this call the same communicator, or process group, on every rank.',
   swapped: `${SAME_ORDER} Look for a branch on the rank, or a loop over an unordered set.`,
   skipped: `${SAME_ORDER} Find the condition under which this rank went past that one, and make it the same on all ranks.`,
@@ -105,9 +105,9 @@ function partingOf(odd: Side, usual: Side, sequence: number, isSameLine: boolean
   return isSameLine ? 'arguments' : 'path';
 }
 
-/** The camp that is the largest, or else the one that goes on as in its earlier steps. */
-function usualCamp(camps: readonly Camp[], sequence: number): Camp | undefined {
-  const tied = camps.filter(({ length }) => length === camps[0]?.length).slice(0, 1 + OTHER_CAMPS);
+/** The camp that is the largest whatever the absent ranks did, or else the one that goes on as in its earlier steps. */
+function usualCamp(camps: readonly Camp[], absent: number, sequence: number): Camp | undefined {
+  const tied = camps.filter(({ length }) => length + absent >= (camps[0]?.length ?? 0)).slice(0, 1 + OTHER_CAMPS);
   if (tied.length === 1) return tied[0];
   const steady = steadiestSide(
     tied.map(([side]) => side),
@@ -121,7 +121,7 @@ function describe(sides: readonly Side[], shown: number): (Mismatch & { readonly
   const [largest, second] = camps;
   if (!largest || !second) return undefined;
   const sequence = originOf(second[0], largest[0], shown);
-  const steady = usualCamp(camps, sequence);
+  const steady = usualCamp(camps, Math.max(0, largest[0].communicator.size - sides.length), sequence);
   const usual = steady ?? largest;
   const [odd = second, ...rest] = camps.filter((camp) => camp !== usual);
   const [call, usualCall] = [callAt(odd[0], sequence), callAt(usual[0], sequence)];
