@@ -46,6 +46,15 @@ for (const [way, message] of Object.entries(POINTERS)) {
   });
 }
 
+test('a kernel is said to fault only where no other can have', async (t) => {
+  const [[alone], [inGraph]] = await Promise.all(
+    ['stack', 'graph'].map((way) => alarmsOf(t, traceOf(`pointers.${way}`))),
+  );
+  t.regex(alone.message, /; it faults with /);
+  t.regex(inGraph.message, /; of the 22 launches that may have caused \w+, it is the likeliest/);
+  t.deepEqual([alone.candidateCount, inGraph.candidateCount], [1, 22]);
+});
+
 test('a host pointer that no fault follows is a warning', async (t) => {
   t.deepEqual(
     (await alarmsOf(t, traceOf('pointers.unused'))).map(({ rule, severity }) => [rule, severity]),

@@ -126,8 +126,14 @@ export const hostPointerInKernel: Rule = {
         const pointer = blamedPointer(culprit, running, registered, candidates.length === 1);
         if (!pointer) continue;
         faulted = culprit.call;
+        const count = candidates.flat().length;
+        const upshot =
+          candidates.length > 1
+            ? `; of the ${count} launches that may have caused ${resultWords(call)}, it is the likeliest`
+            : `; it faults with ${resultWords(call)}`;
         checker.report({
-          ...draftOf(checker, faulted, pointer, `; it faults with ${resultWords(call)}`),
+          ...draftOf(checker, faulted, pointer, upshot),
+          candidateCount: count,
           related: [link('earlier', 'the graph was launched here', isInGraph(culprit) ? culprit.work.call : undefined)],
           about: [fault],
           formerRule: 'context-poisoned',
