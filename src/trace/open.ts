@@ -12,6 +12,7 @@ import {
   reading,
   TraceFile,
 } from './file.js';
+import { DUMP_EXTENSION } from './gpu-dump.js';
 import { PACKED_MAGIC } from './packed/layout.js';
 import { readPacked } from './packed/read.js';
 import type { Participant, ProcessOutline, ProcessTrace, Trace } from './process.js';
@@ -36,6 +37,8 @@ export const traceReader: Reader<ProcessTrace> = {
   read(file, magic) {
     if (RAW_MAGIC.startsWith(magic)) return { processes: [readRaw(file)] };
     if (magic === PACKED_MAGIC) return readPacked(file);
+    if (file.path.endsWith(DUMP_EXTENSION))
+      throw new CutraceError(`${file.path} is a GPU dump, which is for cuda-gdb; give the trace that lies beside it`);
     throw new CutraceError(
       magic === DIGEST_MAGIC ? `${file.path} is a digest. ${NO_CALLS}` : `${file.path} is not a cutrace trace`,
     );
@@ -59,7 +62,10 @@ export function openWith<Process extends ProcessOutline>(
   const named = paths.filter((path) => !isFolder(path));
   const listed = new Set(paths.filter(isFolder).flatMap((folder) => filesInFolder(folder, reader.isListed)));
   for (const path of named) listed.delete(path);
-  const outcomes = distinct([...named, ...listed]).map((path) => tryFile(path, reader));
+  const all = distinct([...named, ...listed]);
+  // A pattern such as `run.*` also matches the dumps beside a trace, and they are no lost part of it.
+  const traces = all.filter((path) => !path.endsWith(DUMP_EXTENSION));
+  const outcomes = (traces.length > 0 ? traces : all).map((path) => tryFile(path, reader));
   const files = outcomes.filter((outcome): outcome is Trace<Process> => !(outcome instanceof CutraceError));
   const failures = outcomes.filter((outcome) => outcome instanceof CutraceError);
   if (files.length === 0) throw failures[0];

@@ -1,5 +1,5 @@
 // `record --gpu-dump` with the real recorder, on the stand-in driver, which writes a copy of a real dump.
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { check } from '../../dist/replay/check.js';
@@ -138,6 +138,37 @@ test('a dump that the driver began and never wrote still shows that a kernel fau
   const { stderr, processes } = await record(t, undefined, { env: { LATE_DEBUGGER: '1' } });
   t.regex(stderr, /the driver began a GPU dump, but SIGABRT ended the process without one/);
   t.like(await errorIn(t, processes('run.cutrace')), { rule: 'context-poisoned', candidateCount: 300 });
+});
+
+test('so does one that a launcher cut off before there was a file', async (t) => {
+  const { stderr, processes } = await record(t, undefined, { env: { LATE_DEBUGGER: 'killed' } });
+  t.regex(stderr, /the driver began a GPU dump, but SIGKILL ended the process without one/);
+  t.like(await errorIn(t, processes('run.cutrace')), { rule: 'context-poisoned', candidateCount: 300 });
+});
+
+test("so does one whose place another process's dump has taken", async (t) => {
+  const foreign = adoptedDump(t, 'address', FAULTS, { context: '\x10\x20\x30\0\0\0\0\0' });
+  const env = { LATE_DEBUGGER: '1', CUDA_COREDUMP_FILE: fileWith(t, foreign) };
+  const { processes } = await record(t, undefined, { env });
+  const finding = await errorIn(t, processes('run.cutrace'));
+  t.like(finding, { rule: 'context-poisoned', candidateCount: 300 });
+  t.regex(finding.message, /is another process's/);
+});
+
+test("a killed process did not fault for another's cut dump, in a file that they share", async (t) => {
+  const shared = fileWith(t, adoptedDump(t, 'address', FAULTS).subarray(0, 70_000));
+  utimesSync(shared, new Date(), new Date(Date.now() + 600_000));
+  const env = { CUDA_COREDUMP_FILE: shared, KILLED: '1' };
+  const { processes } = await record(t, undefined, { args: [HARMLESS], env });
+  const { findings } = await check({ processes: processes('run.cutrace') });
+  t.false(findings.some(({ rule }) => rule === 'context-poisoned'));
+});
+
+test('a dump is passed over among traces, and is said to be one when it is given alone', async (t) => {
+  const { dumps, run } = await record(t, adoptedDump(t, 'address', FAULTS));
+  const both = await run(['check', '--format', 'json', 'run.cutrace', ...dumps]);
+  t.true(JSON.parse(both.stdout).summary.complete);
+  t.regex((await run(['check', ...dumps])).stderr, /is a GPU dump, which is for cuda-gdb; give the trace/);
 });
 
 test('the program is kept out of the driver once that has begun to dump', async (t) => {

@@ -72,19 +72,21 @@ function isFile(path: string): boolean {
 function read(process: ProcessTrace, armed: GpuDump): GpuDump {
   const path = findDump(process);
   const { ending } = process;
+  const signal = ending.kind === 'abrupt' ? ending.signal : undefined;
   // Only these endings can be a dump's doing, so for any other nothing is amiss if there is none.
-  const isDue =
-    ending.kind === 'timeout' ? hasHadContext(process) : ending.kind === 'abrupt' && ending.signal === 'SIGABRT';
+  const isDue = ending.kind === 'timeout' ? hasHadContext(process) : signal === 'SIGABRT';
+  // The driver's own calls show the fault, whatever has become of the file. Looking for them takes a pass.
+  let begun: boolean | undefined;
+  const hasBegun = (): boolean => (begun ??= ending.kind === 'abrupt' && hasBegunDump(process));
   const lacking = (state: GpuDump['state'], problem: string, matters = isDue): GpuDump => ({
-    state,
+    state: hasBegun() ? 'damaged' : state,
     file: path ? resolve(path) : '',
     grids: [],
-    ...(matters && { problem }),
+    ...((matters || hasBegun()) && { problem }),
   });
   if (armed.problem) return lacking('absent', armed.problem, true);
-  const hasCrashed = ending.kind === 'abrupt' && ['SIGABRT', 'SIGSEGV'].includes(ending.signal ?? '');
-  if (!path && hasCrashed && hasBegunDump(process)) {
-    return lacking('damaged', `the driver began a GPU dump, but ${ending.signal} ended the process without one`, true);
+  if (!path && hasBegun()) {
+    return lacking('damaged', `the driver began a GPU dump, but ${signal ?? 'a signal'} ended the process without one`);
   }
   if (!path) return lacking('absent', whyAbsent(process, armed));
 
@@ -103,7 +105,11 @@ function read(process: ProcessTrace, armed: GpuDump): GpuDump {
     return core.isWhole ? { isOwn: isOf(process, core), grids: core.grids() } : undefined;
   });
   if (found?.isOwn) return { state: 'read', file: resolve(path), grids: found.grids };
-  if (found || !mayBeOf(process, statSync(path).mtimeMs)) return lacking('unusable', `${named} is another process's`);
+  // A cut dump names no context, and a file that the user has named may be the same for all processes of a job.
+  const isCutOwn =
+    !found && (isDue || ending.kind === 'running' || basename(path).startsWith(process.info.id) || hasBegun());
+  if (!isCutOwn || !mayBeOf(process, statSync(path).mtimeMs))
+    return lacking('unusable', `${named} is another process's`);
   if (ending.kind === 'running') return lacking('absent', `${named} is still being written`, true);
   return lacking(
     'damaged',

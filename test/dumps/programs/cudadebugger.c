@@ -1,6 +1,8 @@
 // Stands in for the library with which the driver dumps.
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -14,10 +16,11 @@ static void *attach(void *is_for_fault) {
   sem_post(&attached);
   if (!is_for_fault) return NULL;
   usleep(500000);
+  if (strcmp(getenv("LATE_DEBUGGER"), "killed") == 0) raise(SIGKILL);
   abort();
 }
 
-// For a fault, it aborts the process a little later, and writes no dump.
+// For a fault, it ends the process a little later, and writes no dump.
 void attach_debugger(intptr_t is_for_fault) {
   pthread_t thread;
   sem_init(&attached, 0, 0);

@@ -1,5 +1,6 @@
 // dumped KERNEL: 300 launches on the stand-in driver, shaped like those of traces/dumps/faults.cu. The 173rd goes
 // wrong. With a second argument it is a launcher, which initialises CUDA, runs two such children and says if one ends.
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,5 +31,6 @@ int main(int argc, char **argv) {
     OK(cuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, NULL, (void *[]){&parameter}, NULL));
   }
   if (getenv("LATE_DEBUGGER")) attach_debugger(1);
+  if (getenv("KILLED")) raise(SIGKILL);
   return cuCtxSynchronize() != CUDA_SUCCESS;
 }
