@@ -12,6 +12,10 @@ test('the watcher takes no signal that the program waits for', async (t) => {
   t.like(await watched('signal'), { status: 0 });
 });
 
+test('the watcher opens no file, which could take the descriptor that the program expects next', async (t) => {
+  t.like(await watched('files'), { status: 0 });
+});
+
 test('the child of a fork gets a watcher of its own', async (t) => {
   t.like(await watched('fork'), { status: 0 });
 });

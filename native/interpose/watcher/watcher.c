@@ -21,9 +21,11 @@ static _Atomic bool has_failed;
 static sigset_t programs_mask;
 
 // A process whose main thread has called pthread_exit ends with its last other thread. Until then the main thread is a
-// zombie, and is counted.
+// zombie, and is counted. The link, which a zombie lacks, is asked first: an open file could take the very descriptor
+// that the program has just closed and expects to get back.
 static bool is_last_thread(void) {
   char status[512];
+  if (system_read_link("/proc/self/exe", status, sizeof status)) return false;
   system_read_file("/proc/self/stat", status, sizeof status);
   const char *at = strrchr(status, ')');
   if (!at || strncmp(++at, " Z", 2) != 0) return false;
