@@ -17,12 +17,15 @@ export function sourceProblem(process: Recorded, source: Source): string | undef
   return sourceState(process, source) === 'limited' ? process.properties.get(SOURCE_PREFIX + source) : undefined;
 }
 
-/** A phrase for each source that was turned off or limited. `found` are limits that only a replay shows. */
+/**
+ * A phrase for each source that was turned off or limited. `found` are limits that only a replay shows. A source that the
+ * recorder did not know is named only where the replay missed it.
+ */
 export function describeUnseen(process: Recorded, found: Partial<Record<Source, string>> = {}): string[] {
   return sources.flatMap((source) => {
-    const isTurnedOff = process.properties.get(SOURCE_PREFIX + source) === 'off';
-    const problem = sourceState(process, source) === 'on' ? found[source] : sourceProblem(process, source);
-    const why = isTurnedOff ? `recorded --without ${source}` : problem;
+    const state = process.properties.get(SOURCE_PREFIX + source);
+    const missed = state === undefined ? found[source] && 'recorded by an earlier release' : found[source];
+    const why = state === 'off' ? `recorded --without ${source}` : (sourceProblem(process, source) ?? missed);
     return why ? [`${sourceSubjects[source]} (${why})`] : [];
   });
 }

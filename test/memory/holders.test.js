@@ -36,6 +36,22 @@ test('a window still has the holders from before it', (t) => {
   t.like(holdersOf('creeps.keep', 'end').lines[0], { bytes: 400 << 20, count: 25, unit: 'block' });
 });
 
+test('a call from before a window is refused, since only a part of what was held then is in the trace', (t) => {
+  const { message } = t.throws(() => holdersOf('creeps.keep', 3));
+  const first = Number(/^call 3 is from outside the window.* inside it is (\d+)$/.exec(message)[1]);
+  t.throws(() => holdersOf('creeps.keep', first - 1));
+  t.like(holdersOf('creeps.keep', first).lines[0], { unit: 'block' });
+});
+
+test("an earlier release's trace of PyTorch is said to lack the blocks, and one without PyTorch is not", async (t) => {
+  const outputOf = async (command, path) => (await cutrace([...command.split(' '), resolve(path)])).stdout;
+  const old = 'traces/programs/torch_gate.inside.cutrace';
+  t.regex(await outputOf('check', old), /^Not seen: the allocator's blocks \(recorded by an earlier release\)\.$/m);
+  t.regex(await outputOf('stats --by memory', old), /^Not seen: PyTorch's blocks/m);
+  t.notRegex(await outputOf('check', 'traces/released/shared.cutrace'), /Not seen/);
+  t.notRegex(await outputOf('stats --by memory', pathOf('evaluate')), /Not seen/);
+});
+
 for (const [args, complaint] of [
   [['--at', 'end'], /--at needs --by memory/],
   [['--by', 'memory', '--at', 'soon'], /peak, end or a call's index/],

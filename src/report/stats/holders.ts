@@ -13,7 +13,7 @@ import type { CallReport } from '../../replay/report-types.js';
 import type { StepFinder } from '../../replay/steps/finder.js';
 import { isWork } from '../../replay/steps/markers.js';
 import type { Frame } from '../../symbols/frame.js';
-import { type Call, outermost } from '../../trace/call.js';
+import { type Call, isKept, outermost } from '../../trace/call.js';
 import { runsPython } from '../../trace/properties.js';
 import type { MemoryUse } from './memory.js';
 
@@ -45,6 +45,8 @@ export interface MemoryHolders {
   readonly reserved: MemoryUse;
   /** The part of device memory that is an allocator's: PyTorch's `memory_allocated` and `memory_reserved`. */
   readonly blocks: { readonly allocated: UInt; readonly reserved: UInt };
+  /** Present if PyTorch's allocator ran and the trace lacks its blocks. A segment then goes to the line that needed it. */
+  readonly lacksBlocks?: true;
   /** The largest first. */
   readonly lines: readonly HolderStats[];
 }
@@ -56,11 +58,13 @@ export class MomentFinder implements Observer {
   /** The latest call from each site. */
   readonly #latest: (Call | undefined)[] = [];
   #calls = 0;
-  #index: number | undefined = undefined;
+  #call: Call | undefined = undefined;
+  /** The first index at which a window begins, or resumes, after the moment. */
+  #nextWhole: number | undefined = undefined;
 
   constructor(
     private readonly moment: Moment,
-    model: () => ModelView,
+    private readonly model: () => ModelView,
   ) {
     this.#ledger = new MemoryLedger(model);
     this.#peak = this.#ledger.highWater();
@@ -72,7 +76,8 @@ export class MomentFinder implements Observer {
     this.#latest[call.site] = call;
     this.#calls = call.index + 1;
     // A runtime call has its effect through the calls beneath it.
-    if (call.index === this.moment || outermost(call).index === this.moment) this.#index = call.index;
+    if (call.index === this.moment || outermost(call).index === this.moment) this.#call = call;
+    if (this.#call && !isKept(call)) this.#nextWhole ??= call.index;
   }
 
   returned(step: Step): void {
@@ -94,12 +99,14 @@ export class MomentFinder implements Observer {
       const of = (kind: HeldKind): number => part(totalsOf(balances, [kind]));
       return { device: of('device'), managed: of('managed'), pinned: of('pinned') };
     };
+    const { areExpected, exist } = this.model().blocks;
     return {
       at: typeof this.moment === 'number' ? 'index' : this.moment,
       call: survey.call ? describer.describeOutermost(survey.call) : null,
       allocated: use(({ held }) => held),
       reserved: use(({ held, cached }) => held + cached),
       blocks: { allocated: blocks.held, reserved: blocks.held + blocks.cached },
+      ...(areExpected && !exist && { lacksBlocks: true }),
       lines: survey.lines().map((line) => {
         const { account, bytes, count, growth } = line;
         const { location, stack } = describer.placeOf(account.site);
@@ -121,7 +128,11 @@ export class MomentFinder implements Observer {
   #indexIn(describer: CallDescriber): number {
     const { moment } = this;
     if (typeof moment === 'number') {
-      if (this.#index !== undefined) return this.#index;
+      if (this.#call && !isKept(this.#call)) return this.#call.index;
+      if (this.#call) {
+        const next = this.#nextWhole === undefined ? '' : `; the next call inside it is ${this.#nextWhole}`;
+        throw new CutraceError(`call ${moment} is from outside the window, so what was held then is not known${next}`);
+      }
       const has = `process ${describer.process.info.pid} has ${counted(this.#calls, 'call')}`;
       throw new CutraceError(`there is no call ${moment}: ${has}, numbered from 0`);
     }

@@ -196,6 +196,8 @@ function* holderLines(
   });
   yield* table([header, ...rows], 'rrrr');
   yield* omission(lines.length - top, 'line');
+  if (holders.lacksBlocks)
+    yield "Not seen: PyTorch's blocks. A line has the segments that it made the allocator reserve, whoever uses them now.";
 }
 
 function sourceOf(location: Frame | null, sources: Sources): Text {
