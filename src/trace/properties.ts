@@ -1,4 +1,5 @@
 /** What a process's recorded properties say. */
+import { basename } from 'node:path';
 import type { ProcessTrace } from './process.js';
 
 /** Whether CUDA_LAUNCH_BLOCKING makes each launch wait for its kernel. */
@@ -22,13 +23,16 @@ export interface DeviceAssertion {
   readonly condition: string;
 }
 
-const ASSERTION_LINE = /([^/]*?:\d+): (?:(.*): )?block: \[(.*?)\], thread: \[(.*?)\] Assertion `(.*?)(?:` failed\.|$)/s;
+const ASSERTION_MIDDLE = /: block: \[([\d,]+)\], thread: \[([\d,]+)\] Assertion `/;
 
-/** The first assertion that failed on the device. */
+/** The first assertion that failed on the device. Its line may have been cut short. */
 export function deviceAssertion({ properties }: ProcessTrace): DeviceAssertion | undefined {
-  const [, place, name = '', block = '', thread = '', condition = ''] =
-    ASSERTION_LINE.exec(properties.get(DEVICE_ASSERTION) ?? '') ?? [];
-  return place === undefined ? undefined : { place, function: name, block, thread, condition };
+  const [head = '', block, thread = '', tail = ''] = (properties.get(DEVICE_ASSERTION) ?? '').split(ASSERTION_MIDDLE);
+  const [path = '', ...name] = head.split(': ');
+  const [condition = ''] = tail.split('` failed.');
+  return block === undefined
+    ? undefined
+    : { place: basename(path), function: name.join(': '), block, thread, condition };
 }
 
 export const LAUNCH_LINE = 'launchLine.';

@@ -146,6 +146,15 @@ for (const hasSurvived of [false, true]) {
   });
 }
 
+test("an error of the GPU's memory is not laid on the kernel that was running", async (t) => {
+  const p = scenario();
+  p.launch(0, 10);
+  fault(p, 'CUDA_ERROR_ECC_UNCORRECTABLE');
+  const finding = await findingOf(p);
+  t.is(linesOf(finding), 'candidate@10');
+  t.regex(finding.message, /ECC could not correct\. 1 launch may have been running\.$/);
+});
+
 test('in a hang, the stream that stopped short of a mark leads', async (t) => {
   const p = scenario();
   const [idle, stream] = [p.stream(), p.stream()];

@@ -6,6 +6,7 @@ import { kernelsOf } from './faults/candidates.js';
 import { watchDump } from './faults/dump-match.js';
 import { dumpedFault, unreportedFault } from './faults/dumped-fault.js';
 import { faultDraft } from './faults/fault-draft.js';
+import { outsideFault } from './faults/outside.js';
 import { watchProgress } from './faults/progress.js';
 import type { Rule } from './rule.js';
 import { watchLastCalls } from './stalls/hangs.js';
@@ -31,9 +32,9 @@ export const contextPoisoned: Rule = {
       const works = progress.mayBeRunning().filter((work) => work.call.start < call.end);
       const candidates = kernelsOf(checker, works);
       const opening = `${capitalised(actor(checker, call))} reports ${resultWords(call)}`;
-      const dumped = dumpedFault(checker, call, { opening });
-      if (dumped) {
-        checker.report({ ...dumped, about: [first] });
+      const known = dumpedFault(checker, call, { opening }) ?? outsideFault(call, opening, first.result, candidates);
+      if (known) {
+        checker.report({ ...known, about: [first] });
         return;
       }
       if (candidates.length === 0 && call.kernel && launchesBlock(checker.process)) {
