@@ -1,18 +1,24 @@
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import test from 'ava';
 import { start } from '../helpers/standin.js';
-import { program } from './recording.js';
+import { canFilter, program } from './recording.js';
 
 const root = resolve('native/interpose');
 const parts = ['watcher/watcher.c', 'base/fork.c', 'base/system.c', 'log/clock.c'].map((part) => `${root}/${part}`);
-const flags = [`-I${root}`, `-I${root}/arch/x86_64`, ...parts];
+// Builds are cached by their flags, and not by what these files hold.
+const version = `-DVERSION_${hash('sha1', parts.map((part) => readFileSync(part)).join())}`;
+const flags = [version, `-I${root}`, `-I${root}/arch/x86_64`, ...parts];
 const watched = (how) => start([program('watched', { flags, link: [] }), how]).finished;
 
 test('the watcher takes no signal that the program waits for', async (t) => {
   t.like(await watched('signal'), { status: 0 });
 });
 
-test('the watcher opens no file, which could take the descriptor that the program expects next', async (t) => {
+const filtered = (await canFilter()) ? test : test.skip;
+
+filtered('the watcher opens no file, which could take the descriptor that the program expects next', async (t) => {
   t.like(await watched('files'), { status: 0 });
 });
 
