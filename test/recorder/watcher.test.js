@@ -11,12 +11,11 @@ const parts = ['watcher/watcher.c', 'base/fork.c', 'base/system.c', 'log/clock.c
 const version = `-DVERSION_${hash('sha1', parts.map((part) => readFileSync(part)).join())}`;
 const flags = [version, `-I${root}`, `-I${root}/arch/x86_64`, ...parts];
 const watched = (how) => start([program('watched', { flags, link: [] }), how]).finished;
+const filtered = (await canFilter()) ? test : test.skip;
 
 test('the watcher takes no signal that the program waits for', async (t) => {
   t.like(await watched('signal'), { status: 0 });
 });
-
-const filtered = (await canFilter()) ? test : test.skip;
 
 filtered('the watcher opens no file, which could take the descriptor that the program expects next', async (t) => {
   t.like(await watched('files'), { status: 0 });
