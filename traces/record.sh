@@ -158,7 +158,7 @@ memory() {
 tensors() {
   local bin=$here/tensors faulty healthy twin
   local few='download-skips-record-stream.py graph-weight-replaced.py side-stream-skips-wait.py weights-skip-record-stream.py'
-  faulty=$(cd "$bin" && grep -l '# expect' -- *.py | grep -Ev 'all-reduce|long-server')
+  faulty=$(cd "$bin" && grep -l '# expect' -- *.py | grep -v all-reduce)
   healthy=$(cd "$bin" && ls clean-*.py | grep -Ev 'ddp|fsdp|fully-shard|borrowed')
   record tensors/healthy -- python run.py $healthy clean-borrowed.py &
   for twin in '' fixed; do
@@ -168,7 +168,6 @@ tensors() {
   done &
   record tensors/prefetcher -- python prefetcher.py
   for name in fixed fixed-again; do record "tensors/prefetcher.$name" -- python prefetcher.py wait record; done
-  record tensors/long-server --keep 1M -- python long-server.py
   wait
 }
 

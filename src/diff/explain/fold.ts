@@ -2,7 +2,7 @@
  * Merges the changes that have one cause, in this order:
  *
  * 1. A runtime call and the driver calls beneath it become one change.
- * 2. An allocator's blocks give way to a change of the work at their line, and its frees to a change of its allocations.
+ * 2. An allocator's blocks give way to a change of the work at their line.
  * 3. Calls that only A makes, and as many that only B makes at the same point, become a replacement.
  * 4. Groups whose counts all grew by the same ratio become one loop with more iterations.
  */
@@ -44,16 +44,12 @@ function foldLayers(changes: readonly Change[], processes: Both<ProcessTrace>): 
   });
 }
 
-/** Every operator allocates its result, which is freed at some other line. */
+/** Every operator allocates its result. */
 function foldBlocks(changes: readonly Change[]): Change[] {
   const traitsOf = (change: Change) => callSiteOf(change).fn.traits;
   const lineOf = (change: Change) => callSiteOf(change).caller.location;
   const lines = new Set(changes.filter((change) => traitsOf(change).immediate).map(lineOf));
-  const allocates = changes.some((change) => traitsOf(change).carves && traitsOf(change).allocates);
-  return changes.filter((change) => {
-    const traits = traitsOf(change);
-    return !traits.carves || (traits.allocates ? !lines.has(lineOf(change)) : !allocates);
-  });
+  return changes.filter((change) => !traitsOf(change).carves || !lines.has(lineOf(change)));
 }
 
 /** Calls that only A makes and as many that only B makes, at the same point or with only the kernel changed. */

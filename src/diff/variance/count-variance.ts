@@ -11,12 +11,13 @@
  *    polls events. The program's own events and pinned memory qualify only where every run has the group, the counts
  *    differ, and some poll of several events found one busy. The segments of PyTorch's allocator qualify if it polls
  *    for the end of a block's use on other streams, and every run has the blocks to compare instead.
- * 5. `autotuning`: it depends on a library's timing of kernels, as autotuning.ts decides.
+ * 5. `drop`: it frees an allocator's block, which falls to the garbage collector or to whichever thread lets go last.
+ * 6. `autotuning`: it depends on a library's timing of kernels, as autotuning.ts decides.
  *
  * Only where the counts differ:
  *
- * 6. `polling loop`: they are equal without the calls made between a not-ready poll and the next.
- * 7. `thread set-up`: each worker makes as many, and the same work was spread over more or fewer workers.
+ * 7. `polling loop`: they are equal without the calls made between a not-ready poll and the next.
+ * 8. `thread set-up`: each worker makes as many, and the same work was spread over more or fewer workers.
  */
 import { allEqual, sum } from '../../base/collections.js';
 import { isAllocatorSite } from '../../trace/allocator.js';
@@ -24,7 +25,8 @@ import type { SiteGroup } from '../match/site-groups.js';
 import type { Survey } from '../survey/survey.js';
 import { Autotuning } from './autotuning.js';
 
-export type VarianceReason = 'query' | 'poll' | 'binding' | 'pool' | 'polling loop' | 'thread set-up' | 'autotuning';
+export type VarianceReason =
+  'query' | 'poll' | 'binding' | 'pool' | 'drop' | 'polling loop' | 'thread set-up' | 'autotuning';
 
 export class CountVariance {
   /** Functions whose successful calls some run counted rather than logged. */
@@ -66,6 +68,7 @@ export class CountVariance {
     if (traits.query && this.counted.has(name)) return 'query';
     if (traits.setsThreadState && byLibrary) return 'binding';
     if (this.fillsPool(group) || this.growsAllocator(group)) return 'pool';
+    if (traits.carves && !traits.allocates) return 'drop';
     return this.autotuning.affects(group) ? 'autotuning' : undefined;
   }
 

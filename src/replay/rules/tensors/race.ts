@@ -11,7 +11,7 @@ import {
   type Work,
 } from '../../model/view.js';
 import type { Checker, Draft } from '../rule.js';
-import { capitalised, link, workName } from '../words.js';
+import { capitalised, link, streamName, workName } from '../words.js';
 import { apiOf, nounIn, type TensorApi, tensorName } from './words.js';
 
 type Race = ViolationOf<'race'>;
@@ -30,15 +30,21 @@ function isDefault({ kind }: Stream): boolean {
   return kind === 'legacy' || kind === 'perThread';
 }
 
-/** A stream's handle means nothing to a framework's user, so the two are named by how they differ. */
-function streamNames({ stream: own }: Work, { stream: other }: Work, article: 'a' | 'the'): [string, string] {
+/** A stream's handle means nothing to PyTorch's user, so the two are named by how they differ. */
+function streamNames(
+  api: TensorApi,
+  { stream: own }: Work,
+  { stream: other }: Work,
+  article: 'a' | 'the',
+): [string, string] {
+  if (api === 'pool') return [streamName(own), streamName(other)];
   if (isDefault(own) === isDefault(other)) return ['the current stream', `${article} second stream`];
   const side = `${article} side stream`;
   return isDefault(own) ? ['the default stream', side] : [side, 'the default stream'];
 }
 
 function waitCure(api: TensorApi, work: Work, other: Work): string {
-  const [waiter, earlier] = streamNames(work, other, 'the');
+  const [waiter, earlier] = streamNames(api, work, other, 'the');
   const how = {
     python: 'wait_stream, or with wait_event for an event that is recorded after that work',
     libtorch: 'a CUDAEvent that is recorded after that work, and its block()',
@@ -50,7 +56,7 @@ function waitCure(api: TensorApi, work: Work, other: Work): string {
 }
 
 function recordCure(api: TensorApi, work: Work, other: Work): string {
-  const [home, user] = streamNames(work, other, 'the');
+  const [home, user] = streamNames(api, work, other, 'the');
   const keep = `keep it alive until ${home} has waited for that work`;
   if (api === 'pool') return `Give the block back on the stream that used it last, or ${keep}.`;
   const name = api === 'python' ? 'record_stream' : 'CUDACachingAllocator::recordStream';
@@ -71,7 +77,7 @@ function nameOfWork(checker: Checker, work: Work, stream: string): string {
 
 function unordered(checker: Checker, work: Work, tensor: Allocation, { use, other }: Race): Draft {
   const api = apiOf(checker, tensor);
-  const [own, others] = streamNames(work, other.work, 'a');
+  const [own, others] = streamNames(api, work, other.work, 'a');
   return {
     call: work.call,
     message: `${capitalised(nameOfWork(checker, work, own))} ${verbs[use.kind][0]} ${tensorName(api, tensor)} that ${nameOfWork(checker, other.work, others)} may still be ${verbs[other.kind][1]}.`,
@@ -86,7 +92,7 @@ function unordered(checker: Checker, work: Work, tensor: Allocation, { use, othe
 
 function reused(checker: Checker, work: Work, former: Allocation, { other }: Race): Draft {
   const api = apiOf(checker, former);
-  const [own, others] = streamNames(work, other.work, 'a');
+  const [own, others] = streamNames(api, work, other.work, 'a');
   const noun = nounIn(api);
   return {
     call: work.call,
@@ -106,7 +112,7 @@ function reused(checker: Checker, work: Work, former: Allocation, { other }: Rac
 /** Under the cudaMallocAsync backend, the free is work on the tensor's own stream. */
 function freedEarly(checker: Checker, work: Work, tensor: Allocation, { other }: Race): Draft {
   const api = apiOf(checker, tensor);
-  const [, others] = streamNames(work, other.work, 'a');
+  const [, others] = streamNames(api, work, other.work, 'a');
   return {
     call: work.call,
     message: `${capitalised(tensorName(api, tensor))} is dropped, and its memory goes back to the pool while ${nameOfWork(checker, other.work, others)} may still be ${verbs[other.kind][1]} it.`,
