@@ -1,5 +1,5 @@
 import { wildcards } from '../base/wildcards.js';
-import type { Finding } from '../replay/report-types.js';
+import type { CallReport, Finding } from '../replay/report-types.js';
 import { shortenKernel } from '../symbols/kernel-names.js';
 import { shortenName } from '../symbols/names.js';
 
@@ -21,13 +21,17 @@ export interface Suppression {
   readonly place?: string;
 }
 
-export function suppresses(suppression: Suppression, { rule, formerRule, call }: Finding): boolean {
+export function suppresses(suppression: Suppression, { rule, formerRule, call, formerCall }: Finding): boolean {
+  const isForRule = suppression.rule === undefined || suppression.rule === rule || suppression.rule === formerRule;
+  return isForRule && [call, formerCall].some((each) => each && fits(suppression, each));
+}
+
+function fits(suppression: Suppression, call: CallReport): boolean {
   const frames = call.location ? [call.location, ...call.stack] : call.stack;
   const functions = [call.function, call.via, call.kernel, call.node, ...frames.map((frame) => frame.function)];
   const files = frames.map((frame) => frame.file);
   const modules = frames.map((frame) => frame.module);
   return (
-    (suppression.rule === undefined || suppression.rule === rule || suppression.rule === formerRule) &&
     meets(suppression.function, functionPattern, functions.flatMap(spellings)) &&
     meets(suppression.file, filePattern, files) &&
     meets(suppression.library, libraryPattern, modules)

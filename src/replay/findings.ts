@@ -155,6 +155,7 @@ export class Findings {
         sites: draft.sites,
       }),
       ...(draft.formerRule && { formerRule: draft.formerRule }),
+      ...(draft.formerCall && { formerCall: describer.describeOutermost(draft.formerCall) }),
       severity,
       count,
       ...(candidateCount !== undefined && { candidateCount }),

@@ -92,8 +92,8 @@ function identityOf(call: CallReport): string {
 /** Findings that are alike in all but their lines are told apart by the order of those lines. */
 function fingerprinted(findings: readonly Finding[]): Finding[] {
   const identity = (finding: Finding): string => {
-    const cause = causeOf(finding);
-    return [finding.formerRule ?? finding.rule, identityOf(finding.call), cause && identityOf(cause)].join('\n');
+    const [call, cause] = finding.formerCall ? [finding.formerCall, finding.call] : [finding.call, causeOf(finding)];
+    return [finding.formerRule ?? finding.rule, identityOf(call), cause && identityOf(cause)].join('\n');
   };
   const position = (call: CallReport | undefined): number => {
     const location = call && frameOf(call);

@@ -125,6 +125,8 @@ export interface Finding {
   readonly rule: string;
   /** The rule that earlier releases reported it under. Settings and baselines for that one apply to it too. */
   readonly formerRule?: string;
+  /** The call that `formerRule` reported, if that was another one. */
+  readonly formerCall?: CallReport;
   readonly severity: Severity;
   readonly message: string;
   /** The cure. */

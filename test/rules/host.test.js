@@ -1,8 +1,10 @@
 // The programs in traces/crashes, as recorded on a real GPU. A comment in each names the ways that its line is reported in.
 import { readFileSync } from 'node:fs';
 import test from 'ava';
+import { applyPolicy } from '../../dist/config/policy.js';
 import { check } from '../../dist/replay/check.js';
 import { parameterKind } from '../../dist/replay/rules/faults/parameter-kinds.js';
+import { rules } from '../../dist/replay/rules/index.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { assertSchema } from '../helpers/schemas.js';
 
@@ -53,6 +55,19 @@ test('a kernel is said to fault only where no other can have', async (t) => {
   t.regex(alone.message, /; it faults with /);
   t.regex(inGraph.message, /; of the 22 launches that may have caused \w+, it is the likeliest/);
   t.deepEqual([alone.candidateCount, inGraph.candidateCount], [1, 22]);
+});
+
+test('a baseline or a suppression of the fault still holds once a host pointer explains it', async (t) => {
+  const without = rules.filter(({ id }) => id !== 'host-pointer-in-kernel');
+  const [former] = (await check(traceOf('pointers.stack'), { rules: without })).findings;
+  t.is(former.rule, 'context-poisoned');
+  const result = await check(traceOf('pointers.stack'));
+  const suppressions = [{ rule: former.rule, function: former.call.function, reason: 'known' }];
+  const errorsUnder = (policy) => applyPolicy(result, policy).findings.filter(({ severity }) => severity === 'error');
+  t.deepEqual(
+    [{}, { baseline: [former] }, { suppressions }].map((policy) => errorsUnder(policy).length),
+    [1, 0, 0],
+  );
 });
 
 test('a host pointer that no fault follows is a warning', async (t) => {

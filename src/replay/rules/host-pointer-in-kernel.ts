@@ -137,6 +137,7 @@ export const hostPointerInKernel: Rule = {
           related: [link('earlier', 'the graph was launched here', isInGraph(culprit) ? culprit.work.call : undefined)],
           about: [fault],
           formerRule: 'context-poisoned',
+          formerCall: call,
         });
         checker.fold(fault, call);
         return;

@@ -38,6 +38,8 @@ export interface Draft {
   readonly sites?: readonly Site[];
   /** The rule under which a release reported the same call, with the same first link. */
   readonly formerRule?: string;
+  /** If that rule reported another call instead, with this one as its first link. */
+  readonly formerCall?: Call;
   /** The launches that may be the cause, the likeliest first. They come before `related`, and leave it room. */
   readonly candidates?: readonly Link[];
   /** How many launches those stand for. */
