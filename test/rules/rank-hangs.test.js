@@ -1,5 +1,6 @@
 // Hangs across ranks, on made-up jobs. rank-recordings.test.js has real ones.
 import test from 'ava';
+import { check } from '../../dist/replay/check.js';
 import { checkLines } from '../../dist/report/check-text.js';
 import { Sources } from '../../dist/report/sources.js';
 import { render } from '../../dist/report/text.js';
@@ -138,6 +139,56 @@ for (const [where, options] of [
   });
 }
 
+test('a stop signal that ends one rank a little sooner does not make it the cause', async (t) => {
+  for (const waits of [false, true]) {
+    for (const ending of [
+      ['abrupt', { signal: 'SIGTERM' }],
+      ['exit', { code: 143 }],
+    ]) {
+      const job = running(3);
+      const [a, first, b] = job.ranks;
+      end([first], MS, ...ending);
+      if (waits) waitIn([a, b]);
+      end([a, b], 200 * MS, 'abrupt', { signal: 'SIGTERM' });
+      t.false((await job.check()).findings.some(({ culpritRanks }) => culpritRanks));
+    }
+  }
+});
+
+test('a wait like those of every step blames nobody, and a much longer one does', async (t) => {
+  const culpritsAfter = async (ns) => {
+    const job = buildJob(2);
+    const [first, second] = job.ranks;
+    for (let step = 0; step < 5; step++) {
+      second.world.receive(10, 0);
+      first.main.wait(4 * SECOND);
+      first.world.send(20, 1);
+      for (const rank of job.ranks) rank.sync(11);
+    }
+    waitIn([second], ({ world }) => world.receive(10, 0));
+    end(job.ranks, ns, 'abrupt', { signal: 'SIGTERM' });
+    const { findings } = await job.check();
+    return findings.flatMap(({ rule, culpritRanks = [] }) => (rule === 'unfinished-call' ? culpritRanks : []));
+  };
+  t.deepEqual([await culpritsAfter(3 * SECOND), await culpritsAfter(20 * SECOND)], [[], [0]]);
+});
+
+test('a communicator that is rarely used does not excuse a long wait', async (t) => {
+  const job = buildJob(2);
+  const busy = job.communicator([0, 1]);
+  for (let epoch = 0; epoch < 5; epoch++) {
+    for (const { world } of job.ranks) world.allReduce(10);
+    for (let step = 0; step < 200; step++) {
+      job.ranks[0].main.wait(500 * MS);
+      for (const side of busy) side.allReduce(12);
+    }
+    for (const rank of job.ranks) rank.sync(11);
+  }
+  waitIn([job.ranks[0]]);
+  end(job.ranks, 10 * SECOND, 'abrupt', { signal: 'SIGTERM' });
+  t.deepEqual((await onlyAlarm(t, job)).culpritRanks, [1]);
+});
+
 test('the ranks that a launcher ends on the host of a killed one are not blamed with it', async (t) => {
   const job = running(4, (rank) => apart(rank >> 1));
   const [neighbour, odd, ...remote] = job.ranks;
@@ -219,6 +270,30 @@ test("a rank that waits for its own kernel keeps that finding, which takes in th
   end(job.ranks, 10 * SECOND);
   t.deepEqual(await job.alarms(), ['unfinished-call@31 waited-for@30 consequence@10']);
   t.deepEqual((await onlyAlarm(t, job)).culpritRanks, [1]);
+});
+
+function mismatched(ns) {
+  const job = running(3);
+  waitIn(job.ranks, ({ world, rank }) => (rank === 1 ? world.broadcast(12) : world.allReduce(10)));
+  end(job.ranks, ns, 'abrupt', { signal: 'SIGTERM' });
+  return job;
+}
+
+test('however short the wait that follows a mismatch, it is folded into it', async (t) => {
+  t.like(await onlyAlarm(t, mismatched(300 * MS)), { rule: 'collective-mismatch', culpritRanks: [1] });
+});
+
+test("a later start's hang is not folded into the mismatch of an earlier one", async (t) => {
+  const later = running(3, (rank) => ({ pid: 900 + rank, epochMs: 1.76e12, origin: 10n ** 13n }));
+  waitIn(later.ranks.slice(0, 2));
+  end(later.ranks, 60 * SECOND);
+  const { findings } = await check({
+    processes: [mismatched(9 * SECOND), later].flatMap((job) => job.trace().processes),
+  });
+  t.deepEqual(findings.map(({ rule, culpritRanks }) => `${rule} ${culpritRanks}`).sort(), [
+    'collective-mismatch 1',
+    'unfinished-call 2',
+  ]);
 });
 
 test('the hang that follows a mismatch is folded into it', async (t) => {

@@ -46,6 +46,10 @@ async function stragglersOf({
 
 const late = (ranks, ms) => (rank) => (ranks.includes(rank) ? ms : 0);
 
+test('workers that inherit one rank from their launcher are numbered by NCCL', async (t) => {
+  t.like(await stragglersOf({ away: late([1], 50), options: { rank: 0 } }), [{ culpritRanks: [1], ranks: [0, 2] }]);
+});
+
 test('the rank, its lag and its line are named, whatever the clocks say', async (t) => {
   const options = (rank) => ({ host: `node${rank}`, bootId: `boot${rank}`, epochMs: 1.7e12 - rank * 5000 });
   const [finding, ...rest] = await stragglersOf({ away: late([1], 50), options });

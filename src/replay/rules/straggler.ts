@@ -29,6 +29,18 @@ function numbersOf(runners: readonly Runner[]): number[] {
   return distinct(runners.map(({ pace }) => pace.process.rank ?? pace.rank)).sort((a, b) => a - b);
 }
 
+/** Workers that one task of a launcher spawns all inherit its rank. They are then numbered as NCCL numbers them. */
+function withOwnRanks(lag: Lag): Lag {
+  const paces = distinct([...lag.slow, ...lag.others].map(({ pace }) => pace));
+  if (distinct(paces.map(({ process }) => process.rank)).length === paces.length) return lag;
+  const own = (runner: Runner): Runner => {
+    const { pace } = runner;
+    return { ...runner, pace: { ...pace, process: { ...pace.process, rank: pace.rank } } };
+  };
+  const [slowest, ...slow] = lag.slow;
+  return { ...lag, slow: [own(slowest), ...slow.map(own)], others: lag.others.map(own), peer: own(lag.peer) };
+}
+
 function siteOf({ haunt, ns, excessNs }: Excess, { slow: [slowest], peer }: Lag): Site {
   const { how, place, count } = haunt;
   const beside = ns - excessNs >= ns / 100 ? `, and ${formatRanks(numbersOf([peer]))} ${formatNs(ns - excessNs)}` : '';
@@ -66,5 +78,5 @@ export const straggler: Rule<Pace> = {
       },
     };
   },
-  join: (paces) => ({ findings: lagsAmong(paces).map(describe) }),
+  join: (paces) => ({ findings: lagsAmong(paces).map(withOwnRanks).map(describe) }),
 };

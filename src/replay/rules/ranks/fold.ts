@@ -2,9 +2,9 @@
 import { groupBy } from '../../../base/collections.js';
 import type { CallReport, Finding } from '../../report-types.js';
 import { isCrash } from '../stalls/hangs.js';
-import { numbersOf, ownFinding, withHang, withWaiters } from './hang-finding.js';
+import { ownFinding, withHang, withWaiters } from './hang-finding.js';
 import { type Hang, hangsIn } from './roots.js';
-import type { WaitGraph } from './wait-graph.js';
+import type { Rank, WaitGraph } from './wait-graph.js';
 
 const [UNFINISHED, MISMATCH] = ['unfinished-call', 'collective-mismatch'];
 
@@ -22,14 +22,29 @@ function isFatal(finding: Finding): boolean {
   return FATAL.includes(finding.rule) && finding.severity !== 'note' && !followsFromWaiting(finding);
 }
 
+/** Numbers recur in another job, and in another start of this one. So a rank must also share a communicator with it. */
+function mismatchesByRank({ ranks }: WaitGraph, findings: readonly Finding[]): (rank: Rank) => Finding | undefined {
+  const byProcess = new Map(ranks.map((rank) => [rank.process.id, rank]));
+  const keysOf = (rank: Rank | undefined, number: number | undefined): string[] =>
+    rank?.summary?.communicators.map(({ identity }) => `${identity} ${number}`) ?? [];
+  const byKey = new Map<string, Finding>();
+  for (const mismatch of findings.filter(({ rule, severity }) => rule === MISMATCH && severity === 'error')) {
+    const odd = byProcess.get(mismatch.call.process.id);
+    for (const number of mismatch.ranks ?? []) for (const key of keysOf(odd, number)) byKey.set(key, mismatch);
+  }
+  return (rank) =>
+    keysOf(rank, rank.number)
+      .map((key) => byKey.get(key))
+      .find(Boolean);
+}
+
 export function foldHangs(graph: WaitGraph, findings: readonly Finding[]): readonly Finding[] {
   const failing = new Set(findings.filter(isFatal).map(({ call }) => call.process.id));
-  const hangs = hangsIn(graph, failing);
+  const mismatchOf = mismatchesByRank(graph, findings);
+  const hangs = hangsIn(graph, failing, (rank) => mismatchOf(rank) !== undefined);
   const byProcess = new Map(
     groupBy(findings, ({ call }) => call.process.id).map((own) => [own[0].call.process.id, own]),
   );
-  const mismatches = findings.filter(({ rule, severity }) => rule === MISMATCH && severity === 'error');
-  const mismatchOf = new Map(mismatches.flatMap((each) => (each.ranks ?? []).map((rank) => [rank, each] as const)));
   const replaced = new Map<Finding, Finding[]>();
   const added: Finding[] = [];
 
@@ -37,7 +52,7 @@ export function foldHangs(graph: WaitGraph, findings: readonly Finding[]): reado
     const ofRoots = hang.roots.flatMap(({ process }) => byProcess.get(process.id) ?? []);
     const all = hang.ranks.flatMap(({ process }) => byProcess.get(process.id) ?? []);
     for (const finding of all.filter(followsFromWaiting)) replaced.set(finding, []);
-    const mismatch = numbersOf(hang.ranks).flatMap((rank) => mismatchOf.get(rank) ?? [])[0];
+    const mismatch = hang.ranks.map(mismatchOf).find(Boolean);
     const causes = causesAmong(hang, ofRoots);
     if (mismatch && !causes.some((cause) => isWindingUp(mismatch, cause))) {
       replaced.set(mismatch, [withHang(mismatch, hang)]);

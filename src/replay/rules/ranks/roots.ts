@@ -1,7 +1,16 @@
 /** The ranks at the root of a group of waits. */
 import { distinct, groupBy, least } from '../../../base/collections.js';
+import type { ChannelSummary } from '../collectives/summary.js';
 import { isCrash } from '../stalls/hangs.js';
-import { CUT_SHORT_WARNING_NS, DIED_FIRST_NS, RANK_WAIT_NS, SIGN_OF_LIFE_NS, STUCK_NS } from '../stalls/thresholds.js';
+import {
+  CUT_SHORT_WARNING_NS,
+  DIED_FIRST_NS,
+  RANK_WAIT_NS,
+  SIGN_OF_LIFE_NS,
+  STUCK_NS,
+  USUAL_PAUSE_FACTOR,
+  USUAL_PAUSE_TIMES,
+} from '../stalls/thresholds.js';
 import type { Holdup, Rank, Wait, WaitGraph } from './wait-graph.js';
 
 /**
@@ -30,9 +39,33 @@ function longest(waits: Iterable<Wait>): Wait | undefined {
   return least(waits, ({ ageNs }) => -ageNs);
 }
 
-function sinceLastOperation({ summary, ending }: Rank): number {
+function tailsOf({ summary }: Rank): ChannelSummary['tail'][] {
   const channels = summary?.communicators.flatMap((each) => [each.collectives, ...each.sends, ...each.receives]) ?? [];
-  return ending.time - channels.reduce((latest, { tail }) => Math.max(latest, tail.startsNs.at(-1) ?? 0), 0);
+  return channels.map(({ tail }) => tail);
+}
+
+function sinceLastOperation(rank: Rank): number {
+  return rank.ending.time - tailsOf(rank).reduce((latest, { startsNs }) => Math.max(latest, startsNs.at(-1) ?? 0), 0);
+}
+
+/** The longest pause between two operations that the rank keeps making, over the time for which all are known. */
+function usualPauseOf(rank: Rank): number {
+  const tails = tailsOf(rank);
+  const since = tails.reduce((latest, { from, startsNs: [first = 0] }) => Math.max(latest, from > 1 ? first : 0), 0);
+  const times = tails.flatMap(({ startsNs }) => startsNs.filter((time) => time >= since)).sort((a, b) => a - b);
+  const pauses = times.slice(1).map((time, at) => time - (times[at] as number));
+  return pauses.sort((a, b) => b - a)[USUAL_PAUSE_TIMES - 1] ?? 0;
+}
+
+/** The stage of a pipeline may wait for seconds in every step. */
+function isOverdue({ rank, ageNs }: Wait): boolean {
+  return ageNs >= RANK_WAIT_NS && (rank.ending.kind === 'timeout' || ageNs >= USUAL_PAUSE_FACTOR * usualPauseOf(rank));
+}
+
+/** By the signals with which a scheduler or a terminal ends a whole job, or with a shell's status for one. */
+function wasStopped({ ending }: Rank): boolean {
+  if (ending.kind === 'exit') return [129, 130, 143].includes(ending.code ?? 0);
+  return ending.kind === 'abrupt' && ['SIGHUP', 'SIGINT', 'SIGTERM'].includes(ending.signal ?? '');
 }
 
 function hasFailed({ ending }: Rank): boolean {
@@ -130,14 +163,20 @@ function chainFrom(roots: readonly Rank[], holdups: readonly Holdup[]): Hang['ch
   return chain;
 }
 
-function hangOf(holdups: readonly Holdup[], failing: ReadonlySet<string>): Hang | undefined {
+function hangOf(
+  holdups: readonly Holdup[],
+  failing: ReadonlySet<string>,
+  isOutOfStep: (rank: Rank) => boolean,
+): Hang | undefined {
   const ranks = distinct(holdups.flatMap((holdup) => holdup.ranks));
   const [trouble, roots = []] = rootsOf(holdups, ranks, failing).find(([, some]) => some.length > 0) ?? [];
   const chain = chainFrom(roots, holdups);
   // A healthy job that is stopped also has some ranks ahead of others, and some that end sooner.
-  const isAmiss = ({ rank, ageNs }: Wait): boolean =>
-    (rank.blocked !== undefined || rank.ending.kind !== 'exit' || hasFailed(rank)) &&
-    (ageNs >= RANK_WAIT_NS || trouble === 'failed');
+  const hasBrokenDown = (rank: Rank): boolean => rank.hasFaulted || failing.has(rank.process.id) || !wasStopped(rank);
+  const hasCause = (trouble === 'failed' && roots.some(hasBrokenDown)) || ranks.some(isOutOfStep);
+  const isAmiss = (wait: Wait): boolean =>
+    (wait.rank.blocked !== undefined || wait.rank.ending.kind !== 'exit' || hasFailed(wait.rank)) &&
+    (hasCause || isOverdue(wait));
   return chain.some((waits) => waits.some(isAmiss)) ? { holdups, ranks, trouble, roots, chain } : undefined;
 }
 
@@ -150,7 +189,7 @@ function deathIn(ranks: readonly Rank[], failing: ReadonlySet<string>): Hang | u
   const firsts = groupBy(ranks, ({ bootId }) => bootId).flatMap((onHost) => {
     const [first, second] = onHost.toSorted((a, b) => leadOver(b, a));
     // Ranks that all exit with an error may have had the same one.
-    return first && second && endedSooner(first, second) && !onHost.every(hasFailed) ? first : [];
+    return first && second && endedSooner(first, second) && !onHost.every(hasFailed) && !wasStopped(first) ? first : [];
   });
   const roots = firstOf(
     ranks.filter(({ hasFaulted, process }) => hasFaulted || failing.has(process.id)),
@@ -161,9 +200,16 @@ function deathIn(ranks: readonly Rank[], failing: ReadonlySet<string>): Hang | u
   return isFew ? { holdups: [], ranks, trouble: 'failed', roots, chain: [] } : undefined;
 }
 
-/** `failing` holds the processes that have an error which ends a program, such as running out of memory. */
-export function hangsIn({ ranks, groups }: WaitGraph, failing: ReadonlySet<string> = new Set()): Hang[] {
-  const hangs = groups.flatMap((holdups) => hangOf(holdups, failing) ?? []);
+/**
+ * `failing` holds the processes that have an error which ends a program, such as running out of memory. A rank that
+ * `isOutOfStep` with its peers accounts for any wait, however short.
+ */
+export function hangsIn(
+  { ranks, groups }: WaitGraph,
+  failing: ReadonlySet<string> = new Set(),
+  isOutOfStep: (rank: Rank) => boolean = () => false,
+): Hang[] {
+  const hangs = groups.flatMap((holdups) => hangOf(holdups, failing, isOutOfStep) ?? []);
   if (hangs.length > 0) return hangs;
   const jobs = groupBy(
     ranks.filter(({ summary }) => summary),

@@ -115,6 +115,9 @@ export const POLL_GAP_SHARE = 1 / 10;
 
 /** A rank that has waited this long for another when the job ends was hung, and not just ahead. Judgement. */
 export const RANK_WAIT_NS = 1e9;
+/** Nor was one whose wait is within this factor of pauses that it has lately made that many times. Judgement. */
+export const USUAL_PAUSE_FACTOR = 1.5;
+export const USUAL_PAUSE_TIMES = 3;
 /** A rank that ends this much before another of its host died first. Judgement: one signal ends all within less. */
 export const DIED_FIRST_NS = 50 * MS;
 /** The longest between the watcher's notes that a process is alive. */
