@@ -44,6 +44,27 @@ test('a pile that is freed only on the way out is a leak, unless it is gathered 
   t.deepEqual(await alarmsOf(true), []);
 });
 
+test('the tensors of a graph for each size are no leak, but those of a graph for each request are', async (t) => {
+  const alarmsOf = (isPerRequest) => {
+    const p = job();
+    const [{ main }, hStream, weights] = [p, p.stream(), p.tensor(64, 2)];
+    for (let turn = 0; turn < 30; turn++) {
+      const input = p.compute(4, 12, weights);
+      main.call('cuStreamSynchronize', {}, at(13));
+      main.call('cuStreamBeginCapture', { hStream });
+      p.launch(hStream, 14, { pointers: [input.address, weights.address] });
+      const { phGraph } = main.call('cuStreamEndCapture', { hStream });
+      const { phGraphExec } = main.call('cuGraphInstantiateWithFlags', { hGraph: phGraph });
+      main.call('cuGraphDestroy', { hGraph: phGraph });
+      if (isPerRequest || turn === 29) main.call('cuGraphLaunch', { hGraphExec: phGraphExec, hStream: 0 }, at(15));
+    }
+    return p.alarms();
+  };
+  const isOfTensors = (alarm) => alarm.startsWith('leak@12');
+  t.false((await alarmsOf(false)).some(isOfTensors));
+  t.true((await alarmsOf(true)).some(isOfTensors));
+});
+
 test('a line that grows beside a larger one leads the finding, and is no leak besides', async (t) => {
   const p = job();
   p.tensor(2000, 3);

@@ -46,7 +46,38 @@ function withAllocator() {
   });
 }
 
+/** `cache[slots] = x`, whose closure has its output after an OffsetCalculator for three operands. */
+function putByIndex(p, hStream, line, cache) {
+  const name =
+    '_ZN2at6native24index_elementwise_kernelILi128ELi4EZNS0_16gpu_index_kernelIZNS0_21index_put_kernel_implI';
+  p.launch(hStream, line, { kernel: { name, paramOffsets: [0, 8], paramSizes: [8, 1240] }, items: [616, cache] });
+}
+
 const cases = {
+  'two streams may write different rows of a tensor by index': [
+    (p) => {
+      const cache = p.make(p.home, 0, 2);
+      putByIndex(p, p.home, 3, cache);
+      putByIndex(p, p.side, 4, cache);
+    },
+    [],
+  ],
+  'a write by index may miss the page that is being uploaded': [
+    (p) => {
+      const cache = p.make(p.home, 0, 2);
+      p.upload(cache, p.side, 3, SIZE / 4);
+      putByIndex(p, p.home, 4, cache);
+    },
+    [],
+  ],
+  'a write by index races with an upload of the whole tensor': [
+    (p) => {
+      const cache = p.make(p.home, 0, 2);
+      p.upload(cache, p.side, 3);
+      putByIndex(p, p.home, 4, cache);
+    },
+    ['stream-race@4 conflicts-with@3 created@2'],
+  ],
   'a kernel that does not wait for an upload races with it': [
     (p) => {
       const batch = p.make(p.side, 0, 2);
@@ -177,6 +208,18 @@ const cases = {
       launch();
       p.drop(address, 4);
       p.make(p.home, 0, 5);
+      launch();
+    },
+    [],
+  ],
+  'a kernel goes on to a tensor of another size in the same block': [
+    (p) => {
+      const address = p.make(p.home, 0, 2);
+      const launch = () => p.launch(p.home, 3, { pointers: [address] });
+      launch();
+      launch();
+      p.drop(address, 4);
+      p.make(p.home, 0, 5, 2 * SIZE);
       launch();
     },
     [],

@@ -46,6 +46,9 @@ export class MemorySurvey implements Observer {
   readonly #recycled = new Map<string, number>();
   readonly #launchSites = new Set<number>();
   #latestNewLaunch = 0;
+  /** The holdings that were given to work in a capture. */
+  readonly #captured = new WeakSet<Allocation>();
+  #firstGraphLaunch: number | undefined = undefined;
   #catchUps = 0;
 
   /** Steps count from `fromNs`. */
@@ -96,9 +99,15 @@ export class MemorySurvey implements Observer {
     });
   }
 
-  /** Whether a pile came from a loop that only made things, and the program then turned to something else. */
+  /** Whether a pile came from a loop that only made things, or captured graphs, and the program then turned to something else. */
   isSetUp(pile: readonly Allocation[]): boolean {
-    return !this.#samples.comeBack() && this.#latestNewLaunch > (pile.at(-1)?.created?.index ?? 0);
+    const last = pile.at(-1)?.created?.index ?? 0;
+    if (
+      (this.#firstGraphLaunch ?? 0) > last &&
+      2 * pile.filter((each) => this.#captured.has(each)).length > pile.length
+    )
+      return true;
+    return !this.#samples.comeBack() && this.#latestNewLaunch > last;
   }
 
   /** The index of the latest launch or copy that was given a holding of this survey's model; -1 if none was. */
@@ -126,11 +135,13 @@ export class MemorySurvey implements Observer {
       this.#launchSites.add(call.site);
       this.#latestNewLaunch = call.index;
     }
+    if (call.fn.name === 'cuGraphLaunch') this.#firstGraphLaunch ??= call.index;
     const holdings = holdingsUsedBy(this.model, call);
     if (call.fn.traits.category === 'launch') this.recent.add(call, holdings);
     for (const holding of holdings) {
       this.#samples.noteUse(holding.created?.index ?? 0, this.lastUseOf(holding));
       this.#lastUses.set(holding, call.index);
+      if (this.model.captures.active.size > 0) this.#captured.add(holding);
     }
   }
 

@@ -87,3 +87,8 @@ export function layoutOf({ name, paramOffsets, paramSizes }: KernelInfo): Layout
   const lists = /multi_tensor_apply_kernel\w*?ListMetadataI\w*?Li([1-5])EE/.exec(name)?.[1];
   return lists && firstSize <= MAX_LIST_TABLE_BYTES ? tensorLists(Number(lists), writtenList(name)) : undefined;
 }
+
+/** Whether the kernel is given the start of its output, and writes only where its indexes say. */
+export function scatters(kernel: KernelInfo | undefined): boolean {
+  return /^_ZN2at6native\w*index_(put|copy|fill)_kernel_impl/.test(kernel?.name ?? '');
+}

@@ -14,6 +14,7 @@
 import type { Call } from '../../trace/call.js';
 import { isTrusted, mayEndRange } from './kernel-pointers.js';
 import type { Model } from './model.js';
+import { scatters } from './pytorch-kernels.js';
 import { type AccessKind, type AccessLog, type Extent, logFor, type MemoryAccess } from './state/accesses.js';
 import { Block } from './state/blocks.js';
 import { type Allocation, BY_KERNEL, BY_TRANSFER, type Use } from './state/memory.js';
@@ -137,7 +138,9 @@ function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own:
     const races = (other: MemoryAccess): boolean =>
       isPlaced(model, other) &&
       other.work.call.end <= work.call.start &&
-      conflicts(other, access, other.kind === 'argument' ? log : own);
+      conflicts(other, access, other.kind === 'argument' ? log : own) &&
+      !mayScatterApart(other, access, allocation) &&
+      !mayScatterApart(access, other, allocation);
     let other = findAccess(log, work, races);
     if (kind === 'write' || kind === 'free') other ??= findArgument(log, allocation, work, races);
     if (other) {
@@ -146,6 +149,17 @@ function findRace(model: Model, step: Step, use: Use, access: MemoryAccess, own:
     }
   }
   return false;
+}
+
+function isScatter({ kind, work }: MemoryAccess): boolean {
+  return kind === 'output' && scatters(work.call.kernel);
+}
+
+/** A write by index need not touch the rows of another, or the part of the tensor that a copy moves, as in a paged cache. */
+function mayScatterApart(access: MemoryAccess, other: MemoryAccess, tensor: Allocation): boolean {
+  if (!isScatter(access)) return false;
+  const size = tensor instanceof Block ? tensor.requested : tensor.size;
+  return isScatter(other) || ((other.kind === 'read' || other.kind === 'write') && other.to - other.from < size);
 }
 
 /** How much of a tensor a kernel uses is not known, and is taken to be all of it. */

@@ -57,15 +57,19 @@ export class KeptAddresses {
     return found.size > 0 && !isByOperator(this.checker, call) ? found : null;
   }
 
-  /** Whether another line made the block's holder, and it has another shape or the dead tensor has a replacement elsewhere. */
+  /**
+   * Whether another line made the block's holder, and the dead tensor has a replacement elsewhere. Without one, the program
+   * may just have gone on to its next tensor, unless that begins at another address.
+   */
   private isStranger({ address, tensor }: Steady): boolean {
     const { model, describer } = this.checker;
     const lineOf = (call: Call | undefined) => lineKeyOf(describer.stacks.location(call?.site ?? 0));
     const [holder, droppedAt] = [this.tensorAt(address), lineOf(tensor.ending?.call)];
     if (!holder || [lineOf(tensor.created), droppedAt].includes(lineOf(holder.created))) return false;
-    if (holder.handle !== tensor.handle || sizeOf(holder) !== sizeOf(tensor)) return true;
+    if (holder.handle !== tensor.handle) return true;
+    const fits = (each: Allocation) => sizeOf(holder) !== sizeOf(tensor) || sizeOf(each) === sizeOf(tensor);
     const live = isBlock(tensor) ? model.blocks.live() : model.memory.live();
-    return [...live].some((each) => sizeOf(each) === sizeOf(tensor) && lineOf(each.created) === droppedAt);
+    return [...live].some((each) => fits(each) && lineOf(each.created) === droppedAt);
   }
 
   private tensorAt(address: number): Allocation | undefined {
