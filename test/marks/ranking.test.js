@@ -166,3 +166,34 @@ test('in a hang, the stream that stopped short of a mark leads', async (t) => {
   t.is(linesOf(finding), 'candidate@10 candidate@5');
   t.regex(finding.message, /one of 2 launches, most likely kernel a at main.cu:10/);
 });
+
+test('a queued copy is a candidate only if its memory has been unmapped', async (t) => {
+  const lines = [];
+  for (const unmaps of [false, true]) {
+    const p = scenario();
+    const [hStream, dstDevice, ptr, size, handle] = [p.stream(), p.allocate(), 0x7e0000000000, 2 << 20, 0x5000];
+    p.main.call('cuMemAddressReserve', { ptr, size });
+    p.main.call('cuMemCreate', { handle, size });
+    p.main.call('cuMemMap', { ptr, size, handle });
+    p.launch(hStream, 10, { name: 'own' });
+    p.main.call('cuMemcpyDtoDAsync', { dstDevice, srcDevice: ptr, ByteCount: 16, hStream }, at(11));
+    if (unmaps) p.main.call('cuMemUnmap', { ptr, size }, at(12));
+    fault(p);
+    lines.push(linesOf(await findingOf(p)));
+  }
+  t.is(lines[0], 'faulted@10');
+  t.regex(lines[1], /^candidate@11 candidate@10 \S+@12$/);
+});
+
+test('a stream whose last kernel is older than the window puts the verdict in doubt', async (t) => {
+  const p = scenario();
+  const [stream, beside] = [p.stream(), p.stream()];
+  const { start } = p.launch(beside, 20);
+  fault(p);
+  const window = { from: start - 1, to: p.main.now, asked: true, callsLeftOut: 9, progress: [] };
+  t.regex(
+    (await findingOf(p, [{ stream, passed: { start: start - 2 } }], { window })).message,
+    /faulted. That holds unless/,
+  );
+  t.regex((await findingOf(p, [], { window })).message, /faulted.$/);
+});

@@ -8,6 +8,7 @@ import { dumpedFault, unreportedFault } from './faults/dumped-fault.js';
 import { faultDraft } from './faults/fault-draft.js';
 import { outsideFault } from './faults/outside.js';
 import { watchProgress } from './faults/progress.js';
+import { unmappedTransfers } from './faults/unmapped-transfer.js';
 import type { Rule } from './rule.js';
 import { watchLastCalls } from './stalls/hangs.js';
 import { actor, capitalised, resultWords } from './words.js';
@@ -30,7 +31,7 @@ export const contextPoisoned: Rule = {
       if (!first || checker.fold(first, call)) return;
       // A fault spoils the whole process, so the device that reports it need not be the one that had it.
       const works = progress.mayBeRunning().filter((work) => work.call.start < call.end);
-      const candidates = kernelsOf(checker, works);
+      const candidates = [...kernelsOf(checker, works), ...unmappedTransfers(checker, works)];
       const opening = `${capitalised(actor(checker, call))} reports ${resultWords(call)}`;
       const known = dumpedFault(checker, call, { opening }) ?? outsideFault(call, opening, first.result, candidates);
       if (known) {

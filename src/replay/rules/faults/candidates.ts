@@ -45,6 +45,7 @@ export function isInGraph({ work, call }: Candidate): boolean {
 
 export function candidateName({ work, call }: Candidate): string {
   if (call.kernel) return `kernel ${shortenKernel(call.kernel.name)}`;
+  if (work.kind === 'copy' || work.kind === 'memset') return `a ${work.kind}`;
   return work.kind === 'graph' && call === work.call ? 'a graph' : 'a kernel';
 }
 

@@ -11,6 +11,7 @@ import { watchDump } from './dump-match.js';
 import { deedOf, dumpAdvice, gridName, resultOfGrid, siteOf } from './dump-words.js';
 import { type Fault, faultDraft } from './fault-draft.js';
 import { watchProgress } from './progress.js';
+import { unmappedTransfers } from './unmapped-transfer.js';
 
 /** For a fault that `call` reports, or else that ended the process. Undefined unless the dump shows a kernel at fault. */
 export function dumpedFault(
@@ -58,10 +59,11 @@ export function unreportedFault(checker: Checker): Draft | undefined {
   const draft = dumpedFault(checker, call, { closing });
   if (draft) return draft;
   const problem = gpuDumpOf(checker.process)?.problem ?? 'the dump shows no kernel at fault';
+  const works = checker.shared(watchProgress).mayBeRunning();
   const guess = faultDraft(checker, {
     call,
     closing,
-    candidates: kernelsOf(checker, checker.shared(watchProgress).mayBeRunning()),
+    candidates: [...kernelsOf(checker, works), ...unmappedTransfers(checker, works)],
     result: deviceAssertion(checker.process) ? ASSERT : ILLEGAL_ADDRESS,
     said: [],
     device: checker.model.contexts.of(call)?.device?.ordinal,

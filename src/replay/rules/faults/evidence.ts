@@ -20,6 +20,7 @@ import { deadTensor } from './dead-tensor.js';
 import { Habits } from './habits.js';
 import { hostPointerClue } from './host-pointers.js';
 import { watchProgress } from './progress.js';
+import { unmappedTransfer } from './unmapped-transfer.js';
 
 /** The memory, live or dead, to which the kernel's parameters point. */
 function memoryGiven({ model }: Checker, call: Call): Allocation[] {
@@ -113,6 +114,7 @@ const usersKernel: Clue = (checker, _, candidates) => {
 const clues: readonly Clue[] = [
   deadMemory,
   deadTensor,
+  unmappedTransfer,
   unreachableMemory,
   hostPointerClue(isUsersKernel),
   namedByDriver,

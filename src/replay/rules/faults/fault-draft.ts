@@ -31,6 +31,8 @@ export interface Fault extends Symptoms {
   readonly isDumped?: boolean;
 }
 
+const OLDER = 'That holds unless a kernel had been running on another stream since before the window.';
+
 function verdict(checker: Checker, places: readonly Place<Suspect>[], count: number, isPartial: boolean): string {
   const [first, second] = places;
   if (isPartial)
@@ -73,6 +75,8 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
   const assertion = fault.result === ASSERT ? deviceAssertion(checker.process) : undefined;
   const suspects = rank(checker, { ...fault, said: [...fault.said, assertion?.function ?? ''] }, candidates);
   const isPartial = !fault.isDumped && checker.shared(watchProgress).isPartial;
+  // An assertion's text says which kernel it was.
+  const mayBeOlder = !fault.isDumped && !isPartial && !assertion && checker.shared(watchProgress).hasOlderStream;
   const places = byPlace(suspects);
   const spansDevices = suspects.some(({ work }) => work.stream.context.device?.ordinal !== fault.device);
   // What is true of all of them tells none apart.
@@ -94,6 +98,7 @@ export function faultDraft(checker: Checker, fault: Fault): Draft {
     message: sentences(
       opening ? `${opening}: ${blame}.` : `${capitalised(blame)}.`,
       details,
+      mayBeOlder ? OLDER : undefined,
       quote(assertion, fault),
       fault.closing,
     ),

@@ -79,6 +79,12 @@ export class StreamProgress implements Watcher {
     return this.stoppedEarlier.length > 0;
   }
 
+  /** Whether a stream's last mark is older than the window, so that nothing shows whether the kernel after it ended. */
+  get hasOlderStream(): boolean {
+    const { streamReadings = [], window } = this.checker.process;
+    return streamReadings.some(({ passed }) => window && passed !== undefined && passed < window.from);
+  }
+
   /** Whether a mark that was never reached comes after the work, so that it may be what holds a stream up. */
   holdsUpMark(work: Work): boolean {
     return this.unreached.some(({ point }) => precedes(work, point));
