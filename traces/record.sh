@@ -58,6 +58,7 @@ runs() {
   (cd "$bin" && find cases -type f | sort) | while read -r name; do echo "$name -- ./$name"; done
   "$bin/examples" | grep -Ev 'managed-device-mismatch|collective-mismatch' | grep -v stale-error | while read -r name; do echo "rules/$name -- ./examples $name"; done
   for name in stale-error{,.fixed}; do echo "rules/$name -- ./examples.shared $name"; done
+  grep -Eo '(ok-)?torch-[a-z-]+' "$here/variants/tensors.py" | while read -r name; do echo "variants/$name -- python $here/variants/tensors.py $name"; done
   "$bin/variants" | while read -r name; do echo "variants/$name -- ./variants $name"; done
 }
 

@@ -252,3 +252,25 @@ test("an export table's UUID is text", async (t) => {
   );
   t.is(process.text(argsOf(calls[0]).pExportTableId), 'f8010203-0405-0607-0809-0a0b0c0d0e0f');
 });
+
+test('an upload says whether its pinned source has changed, and other memory is not read', async (t) => {
+  const { named } = await recordMain(
+    t,
+    `use_primary_context();
+     enum { SIZE = 1 << 16 };
+     static char pageable[SIZE];
+     char *pinned;
+     CUdeviceptr device, managed;
+     OK(cuMemAlloc_v2(&device, SIZE));
+     OK(cuMemAllocHost_v2((void **)&pinned, SIZE));
+     OK(cuMemAllocManaged(&managed, SIZE, 1));
+     char *sources[] = {pinned, pageable, (char *)managed};
+     for (int at = 0; at < 3; at++)
+       for (int round = 0; round < 4; round++) {
+         sources[at][SIZE - 1] = round / 2;
+         OK(cuMemcpyHtoDAsync_v2(device, sources[at], SIZE, NULL));
+       }`,
+  );
+  const changes = named('cuMemcpyHtoDAsync').map((call) => argsOf(call).srcChanged);
+  t.deepEqual(changes, [0, 0, 1, 0, ...new Array(8).fill(0)]);
+});

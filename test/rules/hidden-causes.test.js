@@ -101,3 +101,39 @@ test("a kernel is given a graph's memory after its free, and again after the nex
   p.launch(hStream, 14, { pointers: [dptr] });
   t.deepEqual(await p.alarms(), ['use-after-free@13 destroyed@12 created@10']);
 });
+
+for (const [slowEvery, expected] of [
+  [1, ['pool-release-stall@10 earlier@12 destroyed@11']],
+  [5, []],
+]) {
+  test(`a pool that is slow after one synchronise in ${slowEvery} gives ${expected.length} findings`, async (t) => {
+    const p = scenario();
+    for (let round = 0; round < 40; round++) {
+      const duration = round % slowEvery === 0 ? 10 * MS : 2000;
+      const { dptr } = p.main.call('cuMemAllocAsync', { bytesize: 1 << 20 }, at(10, { duration }));
+      p.main.call('cuMemFreeAsync', { dptr }, at(11));
+      p.main.call('cuStreamSynchronize', {}, at(12));
+    }
+    t.deepEqual(await p.alarms(), expected);
+  });
+}
+
+for (const [between, act, expected] of [
+  ['nothing', () => {}, ['host-buffer-race@12 conflicts-with@10 created@1']],
+  ['a wait for its stream', (p, hStream) => p.main.call('cuStreamSynchronize', { hStream }), []],
+  [
+    'a wait for another stream',
+    (p) => p.main.call('cuStreamSynchronize', { hStream: p.stream() }),
+    ['host-buffer-race@12 conflicts-with@10 created@1'],
+  ],
+  ['a kernel that is given the buffer', (p, hStream, host) => p.launch(hStream, 11, { pointers: [host] }), []],
+]) {
+  test(`a changed buffer with ${between} between its uploads gives ${expected.length} findings`, async (t) => {
+    const p = scenario();
+    const copy = { dstDevice: p.allocate(8192), srcHost: p.pin(8192), ByteCount: 8192, hStream: p.stream() };
+    p.main.call('cuMemcpyHtoDAsync', copy, at(10));
+    act(p, copy.hStream, copy.srcHost);
+    p.main.call('cuMemcpyHtoDAsync', { ...copy, srcChanged: 1 }, at(12));
+    t.deepEqual(await p.alarms(), expected);
+  });
+}

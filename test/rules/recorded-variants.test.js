@@ -14,10 +14,15 @@ const FAULTY = {
   'graph-leak': ['leak', 'cudaGraphLaunch'],
   'graph-stale': ['use-after-free', 'if (stale) cudaFreeAsync'],
   'ipc-kernel': ['ipc-interior-pointer', 'cudaMalloc'],
+  'pool-event': ['pool-release-stall', 'cudaEventSynchronize'],
+  'pool-low-threshold': ['pool-release-stall', 'cudaEventSynchronize'],
   'stale-launch': ['stale-error', '<<<1, 4096>>>', 'api-error'],
   'stale-query': ['stale-error', 'cudaGetDeviceProperties'],
   'tie-event': ['default-stream-stall', 'spin<<<1, 1, 0, slow>>>'],
   'tie-memset': ['default-stream-stall', 'spin<<<1, 1, 0, slow>>>'],
+  'torch-escape': ['work-escapes-capture', 'torch.cuda.graph(graph)'],
+  'torch-upload': ['host-buffer-race', 'non_blocking=True'],
+  'upload-two-buffers': ['host-buffer-race', 'cudaMemcpyAsync'],
 };
 
 async function alarmsOf(t, name) {

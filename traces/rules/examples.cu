@@ -961,11 +961,12 @@ void main() {
 }
 }
 namespace example287 {
-#line 42 "out-of-memory.md"
+#line 45 "out-of-memory.md"
 void main() {
   cudaMemPoolProps limits = {cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice, 0}, nullptr, 256 << 20};
   cudaMemPool_t pool;
   cudaMemPoolCreate(&pool, &limits);
+  cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &limits.maxSize);
   for (int step = 0; step < 50; step++) {
     float *frame;
     if (cudaMallocFromPoolAsync(&frame, 8 << 20, pool, 0)) exit(1);
@@ -1099,6 +1100,67 @@ void main() {
   cudaStreamEndCapture(stream, &graph);
 }
 }
+namespace example410 {
+#line 12 "pool-release-stall.md"
+void main() {
+  for (int request = 0; request < 50; request++) {
+    void *scratch;
+    cudaMallocAsync(&scratch, 512 << 20, 0);  // reported here
+    cudaFreeAsync(scratch, 0);
+    cudaStreamSynchronize(0);
+  }
+}
+}
+namespace example411 {
+#line 25 "pool-release-stall.md"
+void main() {
+  cudaMemPool_t pool;
+  unsigned long long keep = ~0ull;
+  cudaDeviceGetDefaultMemPool(&pool, 0);
+  cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);
+  for (int request = 0; request < 50; request++) {
+    void *scratch;
+    cudaMallocAsync(&scratch, 512 << 20, 0);
+    cudaFreeAsync(scratch, 0);
+    cudaStreamSynchronize(0);
+  }
+}
+}
+namespace example412 {
+#line 16 "host-buffer-race.md"
+void main() {
+  int *staging, *batch;
+  cudaEvent_t uploaded;
+  cudaMallocHost(&staging, 4096);
+  cudaMalloc(&batch, 4096);
+  cudaEventCreate(&uploaded);
+  for (int id = 0; id < 4; id++) {
+    memset(staging, id, 4096);
+    cudaMemcpyAsync(batch, staging, 4096, cudaMemcpyHostToDevice);  // reported here
+    cudaEventRecord(uploaded);
+    spin<<<1, 1>>>(1);
+  }
+  cudaDeviceSynchronize();
+}
+}
+namespace example413 {
+#line 35 "host-buffer-race.md"
+void main() {
+  int *staging, *batch;
+  cudaEvent_t uploaded;
+  cudaMallocHost(&staging, 4096);
+  cudaMalloc(&batch, 4096);
+  cudaEventCreate(&uploaded);
+  for (int id = 0; id < 4; id++) {
+    cudaEventSynchronize(uploaded);
+    memset(staging, id, 4096);
+    cudaMemcpyAsync(batch, staging, 4096, cudaMemcpyHostToDevice);
+    cudaEventRecord(uploaded);
+    spin<<<1, 1>>>(1);
+  }
+  cudaDeviceSynchronize();
+}
+}
 #line 1 "examples.cu"
 int main(int argc, char **argv) {
   if (argc < 2) puts("api-error"); else if (!strcmp(argv[1], "api-error")) example0::main();
@@ -1189,4 +1251,8 @@ int main(int argc, char **argv) {
   if (argc < 2) puts("ipc-interior-pointer.fixed"); else if (!strcmp(argv[1], "ipc-interior-pointer.fixed")) example403::main();
   if (argc < 2) puts("work-escapes-capture"); else if (!strcmp(argv[1], "work-escapes-capture")) example404::main();
   if (argc < 2) puts("work-escapes-capture.fixed"); else if (!strcmp(argv[1], "work-escapes-capture.fixed")) example405::main();
+  if (argc < 2) puts("pool-release-stall"); else if (!strcmp(argv[1], "pool-release-stall")) example410::main();
+  if (argc < 2) puts("pool-release-stall.fixed"); else if (!strcmp(argv[1], "pool-release-stall.fixed")) example411::main();
+  if (argc < 2) puts("host-buffer-race"); else if (!strcmp(argv[1], "host-buffer-race")) example412::main();
+  if (argc < 2) puts("host-buffer-race.fixed"); else if (!strcmp(argv[1], "host-buffer-race.fixed")) example413::main();
 }

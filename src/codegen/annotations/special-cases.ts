@@ -9,6 +9,7 @@ function kernel(args: string): string[] {
 const nodeKernel =
   'nodeParams.kernel.func, nodeParams.kernel.kern, nodeParams.kernel.kernelParams, nodeParams.kernel.extra';
 
+const sourceChanged = 'adds out srcChanged: uint volatile';
 const sourceOrder = 'srcAccessOrder: enum:CUmemcpySrcAccessOrder';
 const copies3d = `items dst: pointer written, src: pointer read, size: size, dstSpan: size, srcSpan: size, dstArray: array written, srcArray: array read, ${sourceOrder}`;
 
@@ -130,7 +131,9 @@ export const specialCases: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^cuMemAlloc(_v2|Async|FromPoolAsync|Managed)$/, ['after note_memory(dptr, bytesize)']],
   [/^cuMem(AllocHost|HostAlloc)/, ['after note_memory(pp, bytesize)']],
   [/^cuMemAllocPitch_v2$/, ['after note_pitched_memory(dptr, pPitch, Height)']],
-  [/^cuMemHostRegister/, ['after note_memory(p, bytesize)']],
+  [/^cuMemHostRegister/, ['after note_registered_memory(p, bytesize, Flags)']],
+  [/^cuMemcpyAsync$/, [sourceChanged, 'after compare_upload(src, ByteCount, &srcChanged)']],
+  [/^cuMemcpyHtoDAsync_v2$/, [sourceChanged, 'after compare_upload(srcHost, ByteCount, &srcChanged)']],
   [/^cuMemHostGetDevicePointer_v2$/, ['after note_memory(pdptr, 0)']],
   [/^cuMem(AddressReserve|Map)$/, ['after note_memory(ptr, size)']],
   [/^cu(ModuleGetGlobal_v2|LibraryGet(Global|Managed))$/, ['after note_memory(dptr, bytes)']],

@@ -101,6 +101,7 @@ export interface OrderView {
   readonly sequence: number;
   readonly launches: number;
   readonly progress: resources.Progress;
+  readonly unseen: { readonly maybeDone: number };
   endsOf(context: Context): readonly Point[];
   pendingBefore(point: Point): readonly Work[];
   busyStreams(): readonly Stream[];

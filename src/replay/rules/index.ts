@@ -16,6 +16,7 @@ import { freeAfterContextLoss } from './free-after-context-loss.js';
 import { freeDeviceHeap } from './free-device-heap.js';
 import { freeInteriorPointer } from './free-interior-pointer.js';
 import { freeUnknownPointer } from './free-unknown-pointer.js';
+import { hostBufferRace } from './host-buffer-race.js';
 import { hostCrash } from './host-crash.js';
 import { hostPointerInKernel } from './host-pointer-in-kernel.js';
 import { implicitSync } from './implicit-sync.js';
@@ -30,6 +31,7 @@ import { noCurrentContext } from './no-current-context.js';
 import { outOfBounds } from './out-of-bounds.js';
 import { outOfMemory } from './out-of-memory.js';
 import { pageableAsyncCopy } from './pageable-async-copy.js';
+import { poolReleaseStall } from './pool-release-stall.js';
 import { primaryContextImbalance } from './primary-context-imbalance.js';
 import { redundantSync } from './redundant-sync.js';
 import type { Rule } from './rule.js';
@@ -70,6 +72,7 @@ export const rules: readonly Rule[] = [
   useAfterFree,
   outOfBounds,
   streamRace,
+  hostBufferRace,
   crossContextFree,
   managedDeviceMismatch,
   ipcLifetime,
@@ -81,6 +84,7 @@ export const rules: readonly Rule[] = [
   defaultStreamStall,
   crossThreadStall,
   implicitSync,
+  poolReleaseStall,
   redundantSync,
   unfinishedCall,
   staleError,

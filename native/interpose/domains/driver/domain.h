@@ -13,6 +13,7 @@
 #include "domains/driver/marks/streams.h"
 #include "domains/driver/memory.h"
 #include "domains/driver/proc_address.h"
+#include "domains/driver/uploads.h"
 #include "table/domain.h"
 
 extern INTERNAL const DomainOps driver_ops;

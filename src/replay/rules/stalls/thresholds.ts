@@ -85,6 +85,13 @@ export const SAME_END_SHARE = 0.1;
 /** A call is behind another thread's only if the two overlap for this share of its duration. Judgement. */
 export const BLOCKED_SHARE = 1 / 2;
 
+// Pools.
+
+/** An allocation from a pool that has to map memory. Measured: 0.6 ms for 512 MiB, against 0.002 ms from what it holds. */
+export const REFILL_NS = 0.1 * MS;
+/** A line must be that slow after this many synchronises, and after most. Judgement. */
+export const REFILL_REPEATS = 4;
+
 // Severity.
 
 /** The total at one line from which stalls are a warning, unless `--stall-threshold` sets it. Judgement. */

@@ -1,0 +1,11 @@
+// Whether pinned memory has changed between one asynchronous upload from it and the next. Only that answer is recorded:
+// the hash behind it never leaves the process, so a trace says nothing of the contents.
+#pragma once
+
+#include <stdint.h>
+
+#include "calls/hook.h"
+
+// `*changed` is 1 if a sample of the source differs from that of the last upload of the same range, and otherwise 0.
+void compare_upload(HOOK, uint64_t source, uint64_t size, uint64_t *changed);
+void note_registered_memory(HOOK, uint64_t address, uint64_t size, uint64_t flags);
