@@ -1,6 +1,7 @@
 // Shapes of growth and of refusal, on made-up traces.
 import test from 'ava';
 import { diff } from '../../dist/diff/diff.js';
+import { check } from '../../dist/replay/check.js';
 import { at, scenario } from '../rules/scenario.js';
 import { job, MIB } from './job.js';
 
@@ -63,6 +64,21 @@ test('the tensors of a graph for each size are no leak, but those of a graph for
   const isOfTensors = (alarm) => alarm.startsWith('leak@12');
   t.false((await alarmsOf(false)).some(isOfTensors));
   t.true((await alarmsOf(true)).some(isOfTensors));
+});
+
+test('in a window, a rise without steps does not make a finding of a refusal that was caught', async (t) => {
+  const p = job();
+  for (let turn = 0; turn < 12; turn++) {
+    p.use(40 + turn, p.tensor(200, 12));
+    p.main.call('cuStreamSynchronize', {}, at(60 + turn));
+  }
+  p.refuse(3500, 30);
+  p.main.end('exit', { code: 0 });
+  const [whole] = p.main.trace().processes;
+  const window = { from: 0, to: whole.ending.time, asked: true, callsLeftOut: 1, progress: [] };
+  const rulesIn = async (process) => (await check({ processes: [process] })).findings.map(({ rule }) => rule);
+  t.true((await rulesIn(whole)).includes('out-of-memory'));
+  t.deepEqual(await rulesIn(Object.defineProperty(whole, 'window', { value: window })), ['api-error']);
 });
 
 test('a line that grows beside a larger one leads the finding, and is no leak besides', async (t) => {

@@ -160,21 +160,24 @@ export const outOfMemory: Rule = {
   watch(checker) {
     let survey: MemorySurvey | undefined;
     /** By site. Each takes a survey, and the first speaks for those after it. */
-    const explained = new Map<number, { draft: Draft; cause: Cause['kind'] }>();
+    const explained = new Map<number, { draft: Draft; cause: Cause['kind']; grows: boolean }>();
 
     function explain(failure: FailedAllocation) {
       const { index } = (failure.steps.at(-1) ?? failure.steps[0]).call;
       if (!survey || (survey.call?.index ?? -1) > index) survey = new MemorySurvey(checker.process);
       const shortage = shortageOf(checker, failure, survey.advanceTo(index));
-      return { draft: describe(checker, failure, shortage), cause: shortage.cause.kind };
+      const cause = shortage.cause.kind;
+      // Without steps, a window's few catch-ups take any short rise for growth.
+      const isShown = !checker.process.window || shortage.lines.some(({ growth }) => growth?.bytesPerStep);
+      return { draft: describe(checker, failure, shortage), cause, grows: cause === 'growth' && isShown };
     }
 
     checker.shared(refusals).report = (failure, outcome) => {
       const { call } = failure.steps[0];
       if (checker.fold(failure.run, call)) return true;
-      const { draft, cause } = obtain(explained, call.site, () => explain(failure));
+      const { draft, cause, grows } = obtain(explained, call.site, () => explain(failure));
       // A search for the largest batch can end on an exception that it catches.
-      if (failure.raises && outcome === 'gave-up' && cause !== 'growth') return false;
+      if (failure.raises && outcome === 'gave-up' && !grows) return false;
       if (cause !== 'size') checker.shared(refusals).isReported = true;
       checker.report({
         ...draft,
