@@ -70,7 +70,7 @@ test("a launcher's tasks read and write side by side", async (t) => {
 
 test('an anonymous digest holds no host, user or folder, and is that of the anonymised trace', async (t) => {
   const { run, at } = inFolder(t);
-  const home = '/home/alice/project';
+  const home = '/home/login/project';
   const env = { 'env.RANK': '0', 'env.WORLD_SIZE': '2' };
   const { main } = program({
     host: 'gpubox',
@@ -82,21 +82,21 @@ test('an anonymous digest holds no host, user or folder, and is that of the anon
   });
   main.push(`load ${home}/data on gpubox`);
   main
-    .thread({ name: 'alice' })
+    .thread({ name: 'login' })
     .call('cuMemFree', { dptr: 8 }, { site: `${home}/main.cu:9 main`, result: 'CUDA_ERROR_INVALID_CONTEXT' });
   main.call('cuMemFree', { dptr: 8 }, { site: `${home}/main.cu:10 main`, result: 'CUDA_ERROR_INVALID_VALUE' });
-  mkdirSync(at('alice'));
+  mkdirSync(at('login'));
   mkdirSync(at('tmp'));
-  main.exit().pack(at('alice/gpubox.cutrace'));
+  main.exit().pack(at('login/gpubox.cutrace'));
   const textOf = (name) => gunzipSync(readFileSync(at(name)).subarray(12)).toString();
-  await writeDigest(at('alice'), at('plain.cudigest'));
-  await run('digest alice --anonymize -o shared.cudigest', { TMPDIR: at('tmp') });
-  for (const word of ['alice', 'gpubox', 'project']) {
+  await writeDigest(at('login'), at('plain.cudigest'));
+  await run('digest login --anonymize -o shared.cudigest', { TMPDIR: at('tmp') });
+  for (const word of ['login', 'gpubox', 'project']) {
     t.true(textOf('plain.cudigest').includes(word));
     t.false(textOf('shared.cudigest').includes(word), word);
   }
   t.deepEqual(readdirSync(at('tmp')), []);
-  await run('pack alice --anonymize -o tmp/shared.cutrace');
+  await run('pack login --anonymize -o tmp/shared.cutrace');
   const [digested, packed] = [await checkPaths(at('shared.cudigest')), await checkPaths(at('tmp'))];
   t.deepEqual(digested.findings, packed.findings);
   t.deepEqual(digested.summary.losses, ['the folder lacks rank 1 of 2']);

@@ -22,7 +22,7 @@ async function recordLogs(t, scene, ...options) {
 
 test('each call has the messages that were logged during it, and a repeated one is stored once', async (t) => {
   const { logs, process } = await recordLogs(t, 'few');
-  const first = ['No file /home/alice/work/\x1b[31mkernel.ptx', 'Second line'];
+  const first = ['No file /home/login/work/\x1b[31mkernel.ptx', 'Second line'];
   t.deepEqual(logs, [first, ['Size is odd'], ['Size is odd'], undefined]);
   t.is(process.logMessages.filter(({ text }) => text.startsWith('Size')).length, 1);
 });
@@ -38,7 +38,7 @@ test('a finding quotes them, and a terminal gets them as text', async (t) => {
 test('--anonymize takes folders out of them', async (t) => {
   const { logs } = await recordLogs(t, 'few', '--anonymize');
   t.regex(logs[0][0], /^No file .*kernel.ptx$/);
-  t.notRegex(logs[0][0], /alice/);
+  t.notRegex(logs[0][0], /login/);
 });
 
 test('messages that never repeat are bounded, and no call is given an earlier one', async (t) => {

@@ -181,7 +181,7 @@ test.serial('calls go out a row group at a time, and a signal leaves no part', a
 });
 
 test.serial('anonymous tables hold no host, user or folder', async (t) => {
-  const home = '/home/alice/project';
+  const home = '/home/login/project';
   const { main } = program({ host: 'gpubox', directory: home, executable: `${home}/app`, command: [`${home}/app`] });
   main.push(`load ${home}/data on gpubox`);
   main.call(
@@ -195,9 +195,9 @@ test.serial('anonymous tables hold no host, user or folder', async (t) => {
     await exportTo(folder, [trace, ...flags]);
     const own = await database(folder);
     const rows = await Promise.all(readdirSync(join(folder, 'tables')).map((table) => own(`FROM ${table}`)));
-    return ['main.cu', 'alice', 'gpubox', 'project'].filter((word) => JSON.stringify(rows).includes(word));
+    return ['main.cu', 'login', 'gpubox', 'project'].filter((word) => JSON.stringify(rows).includes(word));
   };
-  t.deepEqual(await wordsIn(), ['main.cu', 'alice', 'gpubox', 'project']);
+  t.deepEqual(await wordsIn(), ['main.cu', 'login', 'gpubox', 'project']);
   t.deepEqual(await wordsIn('--anonymize'), ['main.cu']);
 });
 

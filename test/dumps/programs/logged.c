@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
     }
     return 0;
   }
-  fail("No file /home/alice/work/\x1b[31mkernel.ptx\nSecond line");
+  fail("No file /home/login/work/\x1b[31mkernel.ptx\nSecond line");
   fail("Size is odd\n");
   fail("Size is odd\n");
   fail(NULL);
