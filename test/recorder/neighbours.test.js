@@ -74,7 +74,9 @@ given(sysroot)('it records under glibc 2.28', async (t) => {
   const libraries = join(sysroot, 'lib64');
   const source = (path) => new URL(`../standin/${path}.c`, import.meta.url).pathname;
   const old = [`--sysroot=${sysroot}`, `-B${join(sysroot, 'usr/lib64')}`, `-L${libraries}`, `-Wl,-rpath,${libraries}`];
-  const rest = ['contexts', 'memory', 'streams', 'kernels', 'resolver'].map((name) => source(`driver/${name}`));
+  const rest = ['contexts', 'memory', 'streams', 'kernels', 'resolver', 'diagnostics'].map((name) =>
+    source(`driver/${name}`),
+  );
   const driver = compile(source('driver/devices'), {
     link: [],
     shared: true,

@@ -105,7 +105,7 @@ static void prepare_dump(void *thread) {
 void prepare_diagnostics(Thread *thread) {
   PRESERVE_ERRNO;
   // The driver calls every callback that is registered, and goes on writing CUDA_LOG_FILE and its own buffer.
-  void *handle;
+  void *handle = NULL;
   ASK(thread, cuLogsRegisterCallback, (uintptr_t)hear, 0, word_of(&handle));
   if (options.gpu_dump || option_is_on("CUDA_ENABLE_COREDUMP_ON_EXCEPTION")) on_spare_stack(prepare_dump, thread);
 }
