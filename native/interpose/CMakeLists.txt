@@ -45,8 +45,8 @@ target_link_libraries(cutrace PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpth
 if(CUTRACE_SANITIZE)
   target_compile_options(cutrace PRIVATE -g -fsanitize=${CUTRACE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(cutrace PRIVATE -fsanitize=${CUTRACE_SANITIZE})
-  # A sanitizer calls dlsym before it can run instrumented code.
-  set_source_files_properties(base/elf.c base/loader.c resolve/dlopen.c resolve/dlsym.c table/domain.c
-    base/objects.c resolve/weak.c domains/host/actions.c domains/host/crash.c domains/host/signal_stack.c
+  # A sanitizer calls dlsym and sigaction, and libraries start, before it can run instrumented code.
+  set_source_files_properties(base/elf.c base/loader.c base/objects.c base/signals.c resolve/dlopen.c resolve/dlsym.c
+    resolve/weak.c table/domain.c domains/host/actions.c domains/host/crash.c domains/host/signal_stack.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

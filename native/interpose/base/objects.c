@@ -167,7 +167,7 @@ bool object_store(const Object *object, void **slot, void *function) {
   bool is_sealed = page >= page_of(sealed.start) && page < page_of(sealed.start + sealed.size);
   if (!object_is_writable_at(object, (uintptr_t)slot)) return false;
   if (is_sealed && mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ | PROT_WRITE) != 0) return false;
-  *slot = function;
+  __atomic_store_n(slot, function, __ATOMIC_RELEASE);
   if (is_sealed) mprotect((void *)page, ARCH_PAGE_SIZE, PROT_READ);
   return true;
 }

@@ -137,7 +137,6 @@ static void replace(const Attachment *attachment, Import import, void **real, vo
   bool is_plain = *import.slot == function || object_segment_around(attachment->object, word_of(*import.slot)).size;
   if (!function || !is_plain || (*real && *real != function)) return;
   *real = function;
-  atomic_thread_fence(memory_order_release);
   object_store(attachment->object, import.slot, hook);
 }
 
