@@ -6,10 +6,12 @@ import { stacksOf } from '../../dist/symbols/stacks.js';
 import { openTrace } from '../../dist/trace/open.js';
 import { packTrace } from '../../dist/trace/pack.js';
 import { folderWith } from '../helpers/folder.js';
-import { compile } from '../helpers/standin.js';
+import { compile, sanitizers } from '../helpers/standin.js';
 import { entriesOf, program, recordProbes } from './recording.js';
 
 const source = program('backward.cpp');
+// ThreadSanitizer does not see the reference counts by which the engine keeps a node alive.
+const withEngine = sanitizers === 'thread' ? test.skip : test;
 
 /** By number: the line and the node that the program's comments give. */
 const expected = new Map(
@@ -57,7 +59,7 @@ function checkPlaces(t, process, count) {
   );
 }
 
-test('a call in a backward pass has the line that asked for the pass, and its node', async (t) => {
+withEngine('a call in a backward pass has the line that asked for the pass, and its node', async (t) => {
   const { processes } = await run(t);
   checkPlaces(t, processes[0], 209);
   const packed = join(folderWith(t), 'packed.cutrace');
@@ -65,13 +67,13 @@ test('a call in a backward pass has the line that asked for the pass, and its no
   checkPlaces(t, openTrace([packed]).processes[0], 209);
 });
 
-test('a pass keeps its line in a window that has dropped its start', async (t) => {
+withEngine('a pass keeps its line in a window that has dropped its start', async (t) => {
   const { processes } = await run(t, { args: ['long'], env: { CUTRACE_KEEP: '256K' } });
   t.truthy(processes[0].window);
   checkPlaces(t, processes[0], 1);
 });
 
-test("findings keep their fingerprints, and runs stay equal, with and without the caller's line", async (t) => {
+withEngine("findings keep their fingerprints, and runs stay equal, with and without the caller's line", async (t) => {
   const [followed, unfollowed] = await Promise.all([run(t), run(t, { link: ['-Wl,-Bsymbolic'] })]);
   t.not(placesIn(unfollowed.processes[0])[0][1], expected.get(1));
   const [a, b] = [unfollowed, followed].map(({ processes }) => open(processes[0].path));

@@ -35,8 +35,10 @@ static bool is_last_thread(void) {
 
 // Returns when the next is due, or `latest`.
 static uint64_t run_ticks(uint64_t due[MAX_TICKS], uint64_t now, uint64_t latest) {
-  for (int i = 0; i < MAX_TICKS && ticks[i]; i++) {
-    if (due[i] <= now) due[i] = now + ticks[i]();
+  for (int i = 0; i < MAX_TICKS; i++) {
+    Tick tick = atomic_load(&ticks[i]);
+    if (!tick) break;
+    if (due[i] <= now) due[i] = now + tick();
     if (due[i] < latest) latest = due[i];
   }
   return latest;
