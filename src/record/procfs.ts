@@ -1,5 +1,6 @@
 /** What /proc tells of processes. Any of them may end, or be another user's, so nothing here throws. */
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { attempt } from '../base/errors.js';
 
 export interface ProcessStatus {
   readonly pid: number;
@@ -11,7 +12,7 @@ export interface ProcessStatus {
 const THREADS_FIELD = 17;
 
 export function readProcFile(pid: number, name: string): string {
-  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'), '');
 }
 
 /** Undefined once the process has ended, even if nobody has collected it, as happens under a container's PID 1. */
@@ -24,7 +25,7 @@ export function statusOf(pid: number): ProcessStatus | undefined {
 }
 
 export function bootId(): string {
-  return attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()) ?? '';
+  return attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), '');
 }
 
 export function isAnotherUsers(pid: number): boolean {
@@ -47,7 +48,9 @@ export function liveProcesses(): ProcessStatus[] {
  */
 export function inheritedDescriptors(): number[] {
   const descriptors = numbersIn('/proc/self/fd').filter((descriptor) => descriptor > 2);
-  const targets = descriptors.map((descriptor) => attempt(() => readlinkSync(`/proc/self/fd/${descriptor}`)));
+  const targets = descriptors.map((descriptor) =>
+    attempt(() => readlinkSync(`/proc/self/fd/${descriptor}`), undefined),
+  );
   return descriptors.filter((_, index) => {
     const target = targets[index];
     if (!target || target.startsWith('anon_inode:')) return false;
@@ -56,13 +59,7 @@ export function inheritedDescriptors(): number[] {
 }
 
 function numbersIn(folder: string): number[] {
-  return (attempt(() => readdirSync(folder)) ?? []).map(Number).filter(Number.isInteger);
-}
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return attempt(() => readdirSync(folder), [])
+    .map(Number)
+    .filter(Number.isInteger);
 }

@@ -7,7 +7,7 @@ import { countIn, symbolAt } from './runs.js';
 import type { ChannelSummary, CollectiveSummary, CommunicatorSummary, Interleaving, Run, Shape } from './summary.js';
 
 /** What the runs of all a process's channels may cost together, and likewise those of its order across communicators. */
-export const BUDGET = 16_384;
+const BUDGET = 16_384;
 /** Of those that the process has left, besides its first. */
 export const COMMUNICATOR_LIMIT = 256;
 
